@@ -1,0 +1,31 @@
+import { defineConfig } from 'vitest/config';
+
+const SLOW_SUITES = ['public', 'package', 'live'];
+
+export default defineConfig({
+  test: {
+    // Tests import the built package, and Node itself loads it, as it does for a user.
+    server: { deps: { external: [/\/dist\//] } },
+    testTimeout: 60_000,
+    hookTimeout: 600_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: [`test/{interop,${SLOW_SUITES.join(',')}}/**`, '**/fixtures/**'],
+        },
+      },
+      ...SLOW_SUITES.map((name) => ({
+        extends: true as const,
+        test: {
+          name,
+          include: [`test/${name}/**/*.test.ts`],
+          exclude: ['**/fixtures/**'],
+          testTimeout: 600_000,
+        },
+      })),
+    ],
+  },
+});
