@@ -1,0 +1,38 @@
+import type { Principal } from './scope.js';
+
+/** How far a running tool has come. */
+export interface ProgressUpdate {
+  /** What is happening, for a person to read. */
+  message?: string | undefined;
+  /** How much is done. */
+  progress?: number | undefined;
+  /** How much there is in all. */
+  total?: number | undefined;
+}
+
+/** A progress update, with the call that it came from. */
+export interface ToolProgress extends ProgressUpdate {
+  toolCallId: string;
+  /** The tool's name. */
+  name: string;
+}
+
+/** What a tool may know about the call that it serves. The model can't see or set any of it. */
+export interface ToolContext {
+  /** The id that the model gave the call. Models reuse ids, so never use it as a key. */
+  readonly callId: string;
+  /** The tool's name. */
+  readonly tool: string;
+  /** The session's name. */
+  readonly session: string;
+  /** The user, if the caller named one. */
+  readonly principal: Principal | undefined;
+  /** Aborts on a timeout, a cancellation or a lost lease. */
+  readonly signal: AbortSignal;
+  /** Which try this is, counting from 1. */
+  readonly attempt: number;
+  /** A key for downstream services: the same for every attempt, and for every call with one `once` key. */
+  readonly idempotencyKey: string;
+  /** Reports progress to the caller. A string is short for `{ message }`. */
+  readonly progress: (update: ProgressUpdate | string) => void;
+}

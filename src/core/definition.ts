@@ -1,0 +1,25 @@
+import type { ToolContext } from './context.js';
+import type { Policy } from './policy.js';
+
+export const TOOL_DEFINITION: unique symbol = Symbol.for('decotool.ToolDefinition');
+export const TOOL_SOURCE: unique symbol = Symbol.for('decotool.ToolSource');
+
+/** A tool without a class, as `defineTool` makes it. */
+export interface ToolDefinition extends Policy<never> {
+  readonly [TOOL_DEFINITION]: true;
+  readonly name: string;
+  readonly description: string;
+  readonly parameters?: object | undefined;
+  readonly state?: object | undefined;
+  run(args: never, context: ToolContext & { state: never }): unknown;
+}
+
+/** Tools that hold a resource, such as a remote MCP server's. The manager that takes them closes it. */
+export interface ToolSource {
+  readonly [TOOL_SOURCE]: true;
+  /** Shown as the tools' toolset. */
+  readonly name: string;
+  readonly tools: readonly ToolDefinition[];
+  /** Frees the resource. Closing twice does no harm. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,27 @@
+/** Bounds on what a model or a tool can make the manager do. */
+export interface Limits {
+  /** The size of one call's arguments. Default: 1 MiB. */
+  argumentBytes: number;
+  /** How deeply arguments may nest. Default: 64. */
+  argumentDepth: number;
+  /** The calls of a batch beyond this number are refused. Default: 256. */
+  callsPerBatch: number;
+  /** How many calls of a batch run at once. Default: 32. */
+  concurrency: number;
+  /** `content` is cut beyond this length, with a notice. Default: 100,000. */
+  resultChars: number;
+  /** The size of one state as JSON. Default: 8 MiB. */
+  stateBytes: number;
+  /** How long an approval waits for a decision. Default: 24 hours. */
+  approvalMs: number;
+}
+
+export const DEFAULT_LIMITS: Readonly<Limits> = {
+  argumentBytes: 1024 * 1024,
+  argumentDepth: 64,
+  callsPerBatch: 256,
+  concurrency: 32,
+  resultChars: 100_000,
+  stateBytes: 8 * 1024 * 1024,
+  approvalMs: 24 * 60 * 60 * 1000,
+};

@@ -1,0 +1,32 @@
+import type { Limits } from './limits.js';
+import type { ObjectSchema } from './types.js';
+
+export type ArgumentLimits = Pick<Limits, 'argumentBytes' | 'argumentDepth'>;
+
+/** Arguments that a tool may run with. `value` shares nothing with the input or another call. */
+export interface Accepted {
+  ok: true;
+  value: object;
+  repairs: string[] | undefined;
+}
+
+/** Arguments that are refused, in words that let a model fix them. */
+export interface Refused {
+  ok: false;
+  code: 'INVALID_JSON' | 'VALIDATION_ERROR' | 'LIMIT_EXCEEDED';
+  message: string;
+  suggestion?: string;
+}
+
+export type Parsed = Accepted | Refused;
+
+/** A tool's schema and its parser, which come from one reading of its declaration. */
+export interface Parameters {
+  /** Plain JSON Schema (2020-12), before any provider's dialect. */
+  readonly schema: ObjectSchema;
+  /**
+   * Parses, repairs and validates JSON text or a value. It returns a promise only where an async
+   * rule ran, and it throws only what a user's rule, transform or constructor threw.
+   */
+  parse(input: unknown, limits: ArgumentLimits): Parsed | Promise<Parsed>;
+}

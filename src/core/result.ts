@@ -1,0 +1,23 @@
+/** Why a call failed. */
+export interface ToolFailure {
+  /** One of the manager's codes, or the code of a tool's own `ToolError`. */
+  code: string;
+  message: string;
+  /** What the model could do next. */
+  suggestion?: string;
+  /** The exception behind the failure. It never reaches the model. */
+  cause?: unknown;
+  /** With `APPROVAL_REQUIRED`, the id to give to `decide`. */
+  approvalId?: string;
+}
+
+/** The outcome of one call. */
+export type ToolResult = {
+  toolCallId: string;
+  /** The tool's name. */
+  name: string;
+  /** What the model reads. It is never empty. */
+  content: string;
+  /** What was repaired in the call before it ran. */
+  repairs?: string[];
+} & ({ success: true; data: unknown } | { success: false; error: ToolFailure });

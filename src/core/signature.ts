@@ -1,0 +1,99 @@
+import { ConfigError } from './errors.js';
+import type { AbstractConstructor, Json } from './types.js';
+
+/**
+ * What the loader reads from source and attaches to a class or function, as an own property under
+ * this key. `decotool build` bakes it into users' JavaScript, so it is a stored format.
+ */
+export const SIGNATURE: unique symbol = Symbol.for('decotool.signature');
+export const SIGNATURE_VERSION = 1;
+
+/** A type as it was written. Aliases, interfaces and enums are already resolved. */
+export type TypeShape =
+  | { kind: 'string' | 'number' | 'boolean' | 'null' | 'date' }
+  /** A written `unknown`: any JSON value. */
+  | { kind: 'unknown' }
+  | { kind: 'literal'; value: string | number | boolean }
+  | { kind: 'array'; items: TypeShape }
+  /** The first `required` items must be there. */
+  | { kind: 'tuple'; items: TypeShape[]; required: number; rest?: TypeShape }
+  | { kind: 'union'; options: TypeShape[] }
+  /** `rest` is the type of undeclared keys, as in `Record<string, T>`. */
+  | { kind: 'object'; fields: FieldShape[]; rest?: TypeShape }
+  /** A recursive type, found in the signature's `definitions`. */
+  | { kind: 'ref'; name: string }
+  /** `get` is lazy, since classes may refer to each other. It is missing where the class is out of reach. */
+  | { kind: 'class'; name: string; get?: () => AbstractConstructor }
+  | { kind: 'context' }
+  /** It is an error only if a tool's schema needs it. */
+  | { kind: 'unsupported'; text: string; reason: string };
+
+/** A field or a parameter. */
+export interface FieldShape {
+  /** Empty for a destructured parameter. */
+  name: string;
+  /** Missing where there is no annotation, and no literal default to infer one from. */
+  type?: TypeShape;
+  /** It has a `?`, a default, or `undefined` in its type. */
+  optional: boolean;
+  /** The default, where it is a literal. */
+  default?: Json;
+  description?: string;
+}
+
+export interface CallableShape {
+  /** The doc comment, without its tags. */
+  description?: string;
+  /** A rest parameter has an unsupported type. */
+  parameters: FieldShape[];
+  line: number;
+}
+
+interface SignatureBase {
+  version: typeof SIGNATURE_VERSION;
+  /** The source file: an absolute path, or one relative to the project in built output. */
+  file: string;
+  definitions?: Record<string, TypeShape>;
+}
+
+export interface FunctionSignature extends SignatureBase, CallableShape {
+  kind: 'function';
+  name: string;
+}
+
+/** It covers what the class itself declares, not what it inherits. */
+export interface ClassSignature extends SignatureBase {
+  kind: 'class';
+  name: string;
+  line: number;
+  abstract: boolean;
+  description?: string;
+  /** Public instance fields. */
+  fields: FieldShape[];
+  /** Decorated methods only. */
+  methods: Record<string, CallableShape>;
+  staticMethods: Record<string, CallableShape>;
+}
+
+export function classSignatureOf(target: object): ClassSignature | undefined {
+  const signature = ownSignature(target);
+  return signature?.kind === 'class' ? signature : undefined;
+}
+
+export function functionSignatureOf(target: object): FunctionSignature | undefined {
+  const signature = ownSignature(target);
+  return signature?.kind === 'function' ? signature : undefined;
+}
+
+function ownSignature(target: object): ClassSignature | FunctionSignature | undefined {
+  if (!Object.hasOwn(target, SIGNATURE)) return undefined;
+  const signature = Reflect.get(target, SIGNATURE) as ClassSignature | FunctionSignature;
+  const version: number = signature.version;
+  if (version > SIGNATURE_VERSION) {
+    throw new ConfigError(
+      `${signature.file} was built by a newer decotool (signature format ${version}). ` +
+        'Upgrade decotool, or run `decotool build` again with this version.',
+    );
+  }
+  return signature;
+}

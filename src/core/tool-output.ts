@@ -1,0 +1,44 @@
+const TOOL_OUTPUT = Symbol.for('decotool.ToolOutput');
+
+/** One part of a result that is more than text. Binary data is bytes or base64. */
+export type OutputPart =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'audio'; data: Uint8Array | string; mimeType: string }
+  | { type: 'resource'; uri: string; mimeType?: string; text: string }
+  | { type: 'resource'; uri: string; mimeType?: string; data: Uint8Array | string };
+
+/** What `toolOutput` makes. Its binary data is always base64. */
+export interface ToolOutput {
+  readonly parts: readonly OutputPart[];
+}
+
+/**
+ * Makes a result out of text, images, audio and resources. MCP clients get the parts. A provider
+ * that takes only text gets a short note in place of each binary one.
+ */
+export function toolOutput(...parts: (OutputPart | string)[]): ToolOutput {
+  return Object.defineProperty({ parts: parts.map(normalise) }, TOOL_OUTPUT, { value: true });
+}
+
+export function isToolOutput(value: unknown): value is ToolOutput {
+  return typeof value === 'object' && value !== null && TOOL_OUTPUT in value;
+}
+
+/** The text that stands for an output where only text can go. */
+export function outputAsText(output: ToolOutput): string {
+  return output.parts.map(partAsText).join('\n');
+}
+
+function normalise(part: OutputPart | string): OutputPart {
+  if (typeof part === 'string') return { type: 'text', text: part };
+  if (!('data' in part) || typeof part.data === 'string') return part;
+  return { ...part, data: Buffer.from(part.data).toString('base64') };
+}
+
+function partAsText(part: OutputPart): string {
+  if (part.type === 'text') return part.text;
+  if ('text' in part) return `[resource ${part.uri}]\n${part.text}`;
+  const what = part.type === 'resource' ? `resource ${part.uri}` : part.type;
+  const bytes = Buffer.byteLength(part.data, 'base64');
+  return `[${what} (${part.mimeType ?? 'binary'}, ${bytes} bytes) can't be shown as text]`;
+}

@@ -1,0 +1,34 @@
+import type { ToolContext } from './context.js';
+import type { Parameters } from './parameters.js';
+import type { Policy } from './policy.js';
+import type { Constructor } from './types.js';
+
+/** The inner state that a tool works on. */
+export interface StateSpec {
+  readonly key: string;
+  /** The class, where the state has one. */
+  readonly type: Constructor | undefined;
+  /** Whether the key came from a class name, so that a rename would orphan what is stored. */
+  readonly keyFromClassName: boolean;
+  /** Makes a fresh initial value. */
+  readonly create: () => object;
+}
+
+/** What methods, functions and remote tools all become before the manager sees them. */
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  /** The name of the toolset or remote server that it belongs to. */
+  readonly toolset: string | undefined;
+  /** How errors name it, such as `CartTools.add_item`. */
+  readonly origin: string;
+  /** Where it is declared, if its file passed through the loader. */
+  readonly location: { readonly file: string; readonly line: number } | undefined;
+  readonly parameters: Parameters;
+  /** Its own policy over its toolset's, without the manager's defaults. */
+  readonly policy: Policy<never>;
+  readonly state: StateSpec | undefined;
+  /** Whether `run` reads its context. None is made otherwise. */
+  readonly usesContext: boolean;
+  run(args: object, state: object | undefined, context: ToolContext | undefined): unknown;
+}

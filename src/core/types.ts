@@ -1,0 +1,25 @@
+/** A value, or a promise of it. */
+export type Awaitable<T> = T | PromiseLike<T>;
+
+/** A class that can be instantiated. */
+export type Constructor<T = object> = new (...args: never[]) => T;
+
+/** A class, abstract or not. */
+export type AbstractConstructor<T = object> = abstract new (...args: never[]) => T;
+
+/** What JSON can hold. */
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** A JSON Schema. */
+export type JsonSchema = { [keyword: string]: unknown };
+
+/** The JSON Schema of a tool's arguments, which are always an object. */
+export type ObjectSchema = JsonSchema & { type: 'object' };
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isThenable<T>(value: Awaitable<T>): value is PromiseLike<T> {
+  return typeof (value as { then?: unknown } | null | undefined)?.then === 'function';
+}
