@@ -1,0 +1,77 @@
+import type { Json } from '../core/types.js';
+
+/**
+ * What a record holds.
+ *
+ * - In a session's group: `state`, `approval` (pending), `decision` and `conversation`.
+ * - In a `once` key's group: `claim` (running, or its outcome is unknown) and `receipt` (settled).
+ */
+export type RecordKind = 'state' | 'approval' | 'decision' | 'conversation' | 'claim' | 'receipt';
+
+/**
+ * The name of a record, or of a lock. `group` and `key` are opaque, case-sensitive, well-formed
+ * text of at most 255 UTF-16 units, with no NUL. `key` may be empty.
+ */
+export interface RecordId {
+  readonly kind: RecordKind;
+  readonly group: string;
+  readonly key: string;
+}
+
+export interface StoredRecord extends RecordId {
+  /** Nobody changes a value once it is written or read, so a store needn't copy it. */
+  readonly value: Json;
+}
+
+/** A record to put, or with `value: undefined`, to erase. */
+export interface RecordChange extends RecordId {
+  readonly value: Json | undefined;
+}
+
+/** Which records to list. */
+export interface RecordQuery {
+  readonly kind: RecordKind;
+  readonly group?: string | undefined;
+  readonly key?: string | undefined;
+}
+
+/** A held lock. The store keeps it alive until it is released. */
+export interface Lease {
+  /** Frees the lock. It never rejects: a lease that can't be released runs out instead. */
+  release(): Promise<void>;
+}
+
+/** How much `prune` erased. */
+export interface Pruned {
+  sessions: number;
+  receipts: number;
+}
+
+/**
+ * Where state, receipts, approvals and conversations are kept: JSON records, and locks that fence
+ * the writes to them. `decotool/testing` has the contract suite for checking a store of your own.
+ */
+export interface Store {
+  /**
+   * Takes a lock, or gives `undefined` at once if someone holds it. `onLost` is called if the
+   * store finds that the lease has run out before its release.
+   */
+  tryLock(id: RecordId, onLost: () => void): Promise<Lease | undefined>;
+
+  read(id: RecordId): Promise<Json | undefined>;
+
+  /** Gives the matching records as of one moment, in any order. */
+  list(query: RecordQuery): Promise<StoredRecord[]>;
+
+  /**
+   * Makes all the changes, durably, or none. It rejects and changes nothing unless every one of
+   * `leases` is still held. No two changes name the same record.
+   */
+  write(changes: readonly RecordChange[], leases: readonly Lease[]): Promise<void>;
+
+  /**
+   * Erases every group whose last write is at least this old by the store's clock, unless it has a
+   * `claim` or a held lock. A group with a `receipt` counts as a receipt, any other as a session.
+   */
+  prune(olderThanMs: number): Promise<Pruned>;
+}
