@@ -1,0 +1,70 @@
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Config } from '../agent/config.js';
+import { ConfigError } from '../core/errors.js';
+import { likelyMeant } from '../core/nearest.js';
+import { importFile } from '../loader/load.js';
+
+const USUAL_FILES = ['ts', 'mts', 'js', 'mjs'].map((ending) => `config/decotool.config.${ending}`);
+const EXAMPLE = "export default defineConfig({ toolsets: ['./toolsets'] });";
+
+// Records, so that the compiler notices an option that is missing here.
+const OPTIONS: Record<keyof Config, true> = {
+  toolsets: true,
+  tools: true,
+  providers: true,
+  container: true,
+  store: true,
+  defaults: true,
+  limits: true,
+  middleware: true,
+  onError: true,
+  agent: true,
+};
+const AGENT_OPTIONS: Record<keyof NonNullable<Config['agent']>, true> = {
+  model: true,
+  instructions: true,
+  maxSteps: true,
+  escalationMessage: true,
+  historyChars: true,
+};
+
+/** The file that `--config` names, or else the usual one if it exists. */
+export function findConfigFile(named: string | undefined): string | undefined {
+  if (named === undefined) return USUAL_FILES.find((file) => existsSync(file));
+  if (existsSync(named) && statSync(named).isFile()) return named;
+  throw new ConfigError(
+    `--config ${named}: there is no such file. Paths start from the working directory.`,
+  );
+}
+
+export async function readConfigFile(file: string): Promise<Config> {
+  const config: unknown = await (await importFile(resolve(file)))['default'];
+  if (config === undefined) {
+    throw new ConfigError(`${file} has no default export. Add one:\n${EXAMPLE}`);
+  }
+  if (!isOptions(config)) {
+    throw new ConfigError(`${file}: the default export must be an object of options:\n${EXAMPLE}`);
+  }
+  refuseUnknownKeys(file, '', config, OPTIONS);
+
+  const { agent } = config;
+  if (isOptions(agent)) refuseUnknownKeys(file, 'agent.', agent, AGENT_OPTIONS);
+  else if (agent !== undefined) {
+    throw new ConfigError(`${file}: \`agent\` must be an object, such as { instructions: '…' }.`);
+  }
+  return config;
+}
+
+function isOptions(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function refuseUnknownKeys(file: string, prefix: string, given: object, known: object): void {
+  const names = Object.keys(known);
+  const unknown = Object.keys(given).find((key) => !names.includes(key));
+  if (unknown === undefined) return;
+  const meant = likelyMeant(unknown, names);
+  const fix = meant ? `Did you mean \`${prefix}${meant}\`?` : `Use ${names.join(', ')}.`;
+  throw new ConfigError(`${file}: \`${prefix}${unknown}\` isn't an option. ${fix}`);
+}
