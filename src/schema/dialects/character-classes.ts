@@ -1,0 +1,104 @@
+import { isRecord, type JsonSchema } from '../../core/types.js';
+import { mapSubschemas } from './subschemas.js';
+
+const RANGES: Record<string, string> = {
+  d: '0-9',
+  w: 'A-Za-z0-9_',
+  s: String.raw` \t-\r\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff`,
+};
+const LAST_SPACE = 0xfeff;
+
+const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/gs;
+const ATOM = String.raw`\\x\p{AHex}{2}|\\u\p{AHex}{4}|\\[upP]\{[^}]*\}|\\c[A-Za-z]|\\.|.`;
+const ATOM_OR_RANGE = new RegExp(`(${ATOM})(?:-(${ATOM}))?`, 'gsu');
+const SHORTHAND = /^\\[dws]$/i;
+
+/** Spells out `\d`, `\w`, `\s` and their opposites in every pattern, since llama.cpp rejects them. */
+export function withCharacterClasses(schema: JsonSchema): JsonSchema {
+  const result = mapSubschemas(schema, withCharacterClasses);
+  if (typeof result.pattern === 'string') result.pattern = spellOut(result.pattern);
+  if (isRecord(result.patternProperties)) {
+    result.patternProperties = Object.fromEntries(
+      Object.entries(result.patternProperties).map(([key, value]) => [spellOut(key), value]),
+    );
+  }
+  return result;
+}
+
+function spellOut(pattern: string): string {
+  return pattern.replace(ESCAPE_OR_CLASS, (token) => {
+    if (token.startsWith('[')) return spellOutClass(token);
+    if (!SHORTHAND.test(token)) return token;
+    return `[${isOpposite(token) ? '^' : ''}${rangesOf(token)}]`;
+  });
+}
+
+function spellOutClass(source: string): string {
+  const negated = source.startsWith('[^');
+  const body = source.slice(negated ? 2 : 1, -1);
+  const shorthands = body.match(/\\./gs)?.filter((escape) => SHORTHAND.test(escape)) ?? [];
+  if (shorthands.length === 0) return source;
+
+  const opposite = shorthands.find(isOpposite);
+  if (opposite) return invertClass(body, negated, opposite);
+
+  const spelled = body.replace(ATOM_OR_RANGE, (whole, from: string, to?: string, at?: number) => {
+    if (to === undefined) return at === 0 || at === body.length - 1 ? expand(from) : member(from);
+    // Beside a shorthand, a hyphen is itself and makes no range.
+    return SHORTHAND.test(from) || SHORTHAND.test(to) ? `${member(from)}\\-${member(to)}` : whole;
+  });
+  return `[${negated ? '^' : ''}${spelled}]`;
+}
+
+/**
+ * Brackets can't nest, so `\D` has no spelling inside them. But the characters that such a class
+ * leaves out are all digits, few enough to list in a class of the other sign.
+ */
+function invertClass(body: string, negated: boolean, opposite: string): string {
+  const inside = compileClass(body);
+  const candidate = new RegExp(opposite.toLowerCase());
+  const runs: [first: number, last: number][] = [];
+  for (let code = 0; code <= LAST_SPACE; code++) {
+    const character = String.fromCharCode(code);
+    if (!candidate.test(character) || inside.test(character)) continue;
+    const run = runs.at(-1);
+    if (run?.[1] === code - 1) run[1] = code;
+    else runs.push([code, code]);
+  }
+  // Only JavaScript reads `[]` and `[^]` as nothing and anything.
+  if (runs.length === 0) return negated ? '(?:a^)' : String.raw`(?:[^\n]|[\n])`;
+  const listed = runs.map(([first, last]) =>
+    first === last ? literal(first) : `${literal(first)}-${literal(last)}`,
+  );
+  return `[${negated ? '' : '^'}${listed.join('')}]`;
+}
+
+function compileClass(body: string): RegExp {
+  const source = `[${body.replace(/^\^/, '\\^')}]`;
+  try {
+    return new RegExp(source, 'u');
+  } catch {
+    return new RegExp(source);
+  }
+}
+
+function literal(code: number): string {
+  if (code >= 0x20 && code < 0x7f) return String.fromCharCode(code);
+  return `\\u${code.toString(16).padStart(4, '0')}`;
+}
+
+function member(atom: string): string {
+  return atom === '-' ? '\\-' : expand(atom);
+}
+
+function expand(atom: string): string {
+  return SHORTHAND.test(atom) ? rangesOf(atom) : atom;
+}
+
+function rangesOf(shorthand: string): string {
+  return RANGES[shorthand.charAt(1).toLowerCase()]!;
+}
+
+function isOpposite(shorthand: string): boolean {
+  return shorthand !== shorthand.toLowerCase();
+}

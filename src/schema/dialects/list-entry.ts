@@ -1,0 +1,137 @@
+import type { Effect } from '../../core/policy.js';
+import { isRecord, type JsonSchema, type ObjectSchema } from '../../core/types.js';
+import { withCharacterClasses } from './character-classes.js';
+import { checkFormat, type ToolFormat } from './formats.js';
+import { inlineReferences } from './inline-references.js';
+import { withPlainRoot } from './plain-root.js';
+import { STRICT_DIALECTS } from './strict-dialects.js';
+import { Inexpressible } from './strict-schema.js';
+import { toStrict } from './strict.js';
+import { listOf, mapSubschemas } from './subschemas.js';
+
+export type { ToolFormat };
+
+/** The JSON Schema of a tool's arguments, as a provider is sent it. */
+type ListedSchema = {
+  type: 'object';
+  properties?: Record<string, JsonSchema>;
+  required?: string[];
+  [keyword: string]: unknown;
+};
+
+/** How each format lists one tool. */
+export interface ToolEntries {
+  openai: {
+    type: 'function';
+    function: { name: string; description: string; parameters: ListedSchema; strict?: boolean };
+  };
+  'openai-responses': {
+    type: 'function';
+    name: string;
+    description: string;
+    parameters: ListedSchema;
+    strict: boolean;
+  };
+  anthropic: { name: string; description: string; input_schema: ListedSchema; strict?: boolean };
+  gemini: { name: string; description: string; parametersJsonSchema: ListedSchema };
+  mcp: {
+    name: string;
+    description: string;
+    inputSchema: ListedSchema;
+    annotations: { readOnlyHint: boolean; idempotentHint: boolean; destructiveHint: boolean };
+  };
+}
+
+interface ListedTool {
+  name: string;
+  description: string;
+  schema: ObjectSchema;
+  effect: Effect;
+}
+
+const ENTRIES: { [F in ToolFormat]: (tool: ListedTool, strict: boolean) => ToolEntries[F] } = {
+  openai({ name, description, schema }, strict) {
+    const { listed, isStrict } = inDialect(schema, 'openai', strict);
+    return {
+      type: 'function',
+      function: { name, description, parameters: listed, ...(strict && { strict: isStrict }) },
+    };
+  },
+  'openai-responses'({ name, description, schema }, strict) {
+    const { listed, isStrict } = inDialect(schema, 'openai-responses', strict);
+    // Responses tries strict mode unless it is told not to.
+    return { type: 'function', name, description, parameters: listed, strict: isStrict };
+  },
+  anthropic({ name, description, schema }, strict) {
+    const { listed, isStrict } = inDialect(schema, 'anthropic', strict);
+    return { name, description, input_schema: listed, ...(strict && { strict: isStrict }) };
+  },
+  gemini: ({ name, description, schema }) => ({
+    name,
+    description,
+    parametersJsonSchema: asListed(portable(schema)),
+  }),
+  mcp: ({ name, description, schema, effect }) => ({
+    name,
+    description,
+    inputSchema: asListed(mcpSchema(schema)),
+    annotations: {
+      readOnlyHint: effect === 'read',
+      idempotentHint: effect !== 'write',
+      // An idempotent tool may still delete or overwrite.
+      destructiveHint: effect !== 'read',
+    },
+  }),
+};
+
+/** A tool as one format lists it. The entry shares nothing with `tool`. */
+export function listEntry<F extends ToolFormat>(
+  tool: ListedTool,
+  format: F,
+  strict: boolean,
+): ToolEntries[F] {
+  checkFormat(format);
+  return ENTRIES[format](tool, strict);
+}
+
+function inDialect(
+  source: JsonSchema,
+  format: ToolFormat,
+  strict: boolean,
+): { listed: ListedSchema; isStrict: boolean } {
+  const schema = portable(source);
+  const dialect = STRICT_DIALECTS[format];
+  const converted = strict && dialect ? toStrict(schema, dialect) : undefined;
+  if (converted && !(converted instanceof Inexpressible)) {
+    return { listed: asListed(converted), isStrict: true };
+  }
+  const root = withPlainRoot(schema);
+  const listed = withItems({ ...root, properties: root.properties ?? {} });
+  return { listed: asListed(listed), isStrict: false };
+}
+
+function portable(schema: JsonSchema): JsonSchema {
+  return withCharacterClasses(inlineReferences(schema));
+}
+
+/** MCP's conformance suite has a schema that names its dialect keep that name and its `$defs`. */
+function mcpSchema(schema: JsonSchema): JsonSchema {
+  const inlined = inlineReferences(schema);
+  if (!('$schema' in schema)) return withCharacterClasses(inlined);
+  const definitions = [schema.$defs, inlined.$defs].filter(isRecord).flatMap(Object.entries);
+  return withCharacterClasses({
+    $schema: schema.$schema,
+    ...inlined,
+    ...(definitions.length > 0 && { $defs: Object.fromEntries(definitions) }),
+  });
+}
+
+/** OpenAI refuses an array with no `items`, strict or not. */
+function withItems(schema: JsonSchema): JsonSchema {
+  const result = mapSubschemas(schema, withItems);
+  return listOf(result.type).includes('array') ? { ...result, items: result.items ?? {} } : result;
+}
+
+function asListed(schema: JsonSchema): ListedSchema {
+  return { ...structuredClone(schema), type: 'object' };
+}

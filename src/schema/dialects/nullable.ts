@@ -1,0 +1,21 @@
+import { isRecord, type JsonSchema } from '../../core/types.js';
+import { listOf } from './subschemas.js';
+
+/** Whether a schema in strict form accepts `null`. */
+export function acceptsNull(schema: JsonSchema): boolean {
+  if ('anyOf' in schema) return listOf(schema.anyOf).filter(isRecord).some(acceptsNull);
+  return listOf(schema.type).includes('null');
+}
+
+/** Widens a schema in strict form to accept `null`. */
+export function orNull(schema: JsonSchema): JsonSchema {
+  if ('anyOf' in schema) return { ...schema, anyOf: [...listOf(schema.anyOf), { type: 'null' }] };
+  if ('$ref' in schema) return { anyOf: [schema, { type: 'null' }] };
+  const { const: only, ...rest } = schema;
+  const values = 'const' in schema ? [only] : schema.enum;
+  return {
+    ...rest,
+    type: [...listOf(schema.type), 'null'],
+    ...(Array.isArray(values) && { enum: [...values, null] }),
+  };
+}

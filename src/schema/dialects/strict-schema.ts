@@ -1,0 +1,167 @@
+import { isRecord, type JsonSchema } from '../../core/types.js';
+import { describeKeywords } from './describe-keywords.js';
+import { conditionalProperties, mergeAllOf, unionOf } from './merge-all-of.js';
+import { acceptsNull, orNull } from './nullable.js';
+import type { StrictDialect } from './strict-dialects.js';
+import { ANNOTATIONS, listOf, mapValues, propertiesOf, without } from './subschemas.js';
+
+/** Thrown where strict mode would keep a model from making a call that the tool accepts. */
+export class Inexpressible extends Error {
+  constructor(path: string, problem: string) {
+    super(`${path ? `\`${path}\`` : 'the argument object'} ${problem}`);
+  }
+}
+
+interface Place {
+  dialect: StrictDialect;
+  path: string;
+  /** How many objects enclose it. */
+  level: number;
+}
+
+/** Rewrites a schema for strict mode. A rule that the dialect lacks goes into the description. */
+export function strictSchema(source: unknown, place: Place): JsonSchema {
+  if (!isRecord(source)) throw new Inexpressible(place.path, 'has no type');
+  const schema = mergeAllOf(source);
+  const { shape, used } = shapeOf(schema, place);
+  const taken = new Set([...used, ...Object.keys(shape)]);
+  const branches = [shape, ...listOf(shape.anyOf).filter(isRecord)];
+  if (used.includes('type')) for (const key of branches.flatMap(Object.keys)) taken.add(key);
+
+  const { title, description } = schema;
+  const described = describeKeywords(
+    { ...(title !== undefined && { title }), ...(description !== undefined && { description }) },
+    Object.entries(schema).filter(([keyword]) => !taken.has(keyword)),
+  );
+  // A reference may have no keywords beside it.
+  const wrap = '$ref' in shape && Object.keys(described).length > 0;
+  return { ...(wrap ? { anyOf: [shape] } : shape), ...described };
+}
+
+/** The schema's structure, and the keywords that it stands for beyond those that it has. */
+function shapeOf(schema: JsonSchema, place: Place): { shape: JsonSchema; used: string[] } {
+  if ('$ref' in schema) return { shape: referenceShape(schema, place), used: [] };
+  if ('enum' in schema || 'const' in schema) {
+    return { shape: literalShape(schema, place), used: [] };
+  }
+  const union = ['anyOf', 'oneOf'].find((keyword) => keyword in schema);
+  const types = typesOf(schema);
+  if (union && !hasOwnStructure(schema, types)) {
+    const shared = without(schema, [union, ...ANNOTATIONS]);
+    const anyOf = listOf(schema[union])
+      .filter((branch) => branch !== false)
+      .map((branch) => strictSchema({ allOf: [branch, shared] }, place));
+    return { shape: { anyOf }, used: [union, ...Object.keys(shared)] };
+  }
+
+  const shapes = types.map((type) => typedShape(type, schema, place));
+  const [first] = shapes;
+  if (!first) throw new Inexpressible(place.path, 'has no type');
+  if (shapes.length === 1) return { shape: first, used: [] };
+  return { shape: { anyOf: shapes }, used: ['type'] };
+}
+
+function typesOf(schema: JsonSchema): string[] {
+  if ('type' in schema) return listOf(schema.type).map(String);
+  if ('properties' in schema) return ['object'];
+  return 'items' in schema ? ['array'] : [];
+}
+
+/** Whether a union beside these types only adds rules, such as "one of these keys is required". */
+function hasOwnStructure(schema: JsonSchema, types: string[]): boolean {
+  if (types.includes('object')) {
+    return 'properties' in schema && conditionalProperties(schema).size === 0;
+  }
+  return types.includes('array') ? 'items' in schema : types.length > 0;
+}
+
+function referenceShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema {
+  if (!dialect.recursion) throw new Inexpressible(path, 'is recursive');
+  if ('properties' in schema) throw new Inexpressible(path, 'extends a recursive type');
+  return { $ref: schema.$ref };
+}
+
+function literalShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema {
+  const declared = listOf(schema.type);
+  const values = ('const' in schema ? [schema.const] : listOf(schema.enum)).filter(
+    (value) =>
+      declared.length === 0 ||
+      declared.includes(jsonType(value)) ||
+      (declared.includes('integer') && Number.isInteger(value)),
+  );
+  if (values.length === 0) throw new Inexpressible(path, 'lists no value of its own type');
+  const types = [...new Set(values.map(jsonType))].map((type) =>
+    type === 'number' && values.every((value) => typeof value !== type || Number.isInteger(value))
+      ? 'integer'
+      : type,
+  );
+  if (types.includes('object') || types.includes('array')) {
+    throw new Inexpressible(path, 'lists objects or arrays as its values');
+  }
+  const literals = 'const' in schema ? { const: schema.const } : { enum: values };
+  if (!dialect.typesLiterals) return literals;
+  return { type: types.length === 1 ? types[0] : types, ...literals };
+}
+
+function jsonType(value: unknown): string {
+  if (value === null) return 'null';
+  return Array.isArray(value) ? 'array' : typeof value;
+}
+
+function typedShape(type: string, schema: JsonSchema, place: Place): JsonSchema {
+  if (type === 'object') return objectShape(schema, place);
+  const rules = Object.entries(schema).filter((rule) => place.dialect.takes(type, ...rule));
+  const shape = { type, ...Object.fromEntries(rules) };
+  if (type !== 'array') return shape;
+
+  // A tuple becomes a list of any of its items. Their order goes into the description.
+  const tuple = listOf(schema.prefixItems);
+  const items = [...tuple, ...listOf(schema.items)].filter((item) => item !== false);
+  const inner = { ...place, path: `${place.path}[]` };
+  return { ...shape, items: strictSchema(items.length > 0 ? unionOf(items) : true, inner) };
+}
+
+function objectShape(schema: JsonSchema, place: Place): JsonSchema {
+  const { dialect, path } = place;
+  checkObject(schema, place);
+  const required = listOf(schema.required);
+  const allowed = Object.entries(propertiesOf(schema)).filter(([, value]) => value !== false);
+  const properties = mapValues(Object.fromEntries(allowed), (source, name) => {
+    const inner = { dialect, path: path ? `${path}.${name}` : name, level: place.level + 1 };
+    const strict = strictSchema(source, inner);
+    if (!dialect.requiresEveryKey || required.includes(name)) return strict;
+    if (!acceptsNull(strict)) return orNull(strict);
+    // With a default, leaving the key out is the same as sending that.
+    if (isRecord(source) && 'default' in source) return strict;
+    throw new Inexpressible(inner.path, "may be absent or null, and strict mode can't say absent");
+  });
+  return {
+    type: 'object',
+    properties,
+    required: dialect.requiresEveryKey ? Object.keys(properties) : required,
+    additionalProperties: false,
+  };
+}
+
+function checkObject(schema: JsonSchema, { dialect, path, level }: Place): void {
+  if (level >= dialect.limits.levels) {
+    throw new Inexpressible(path, `is nested more than ${dialect.limits.levels} levels deep`);
+  }
+  const properties = propertiesOf(schema);
+  const others = schema.additionalProperties ?? schema.unevaluatedProperties;
+  // At the root, `properties: {}` is how a tool says that it takes no arguments.
+  const listsKeys = level === 0 ? 'properties' in schema : Object.keys(properties).length > 0;
+  if ('patternProperties' in schema || (others === undefined ? !listsKeys : others !== false)) {
+    throw new Inexpressible(path, 'takes keys that it does not list');
+  }
+  const [conditional] = conditionalProperties(schema).keys();
+  if (conditional !== undefined) {
+    throw new Inexpressible(path, `has \`${conditional}\` only in some of its forms`);
+  }
+  const missing = listOf(schema.required)
+    .map(String)
+    .find((key) => !Object.hasOwn(properties, key));
+  if (missing !== undefined) {
+    throw new Inexpressible(path, `requires \`${missing}\` without declaring it`);
+  }
+}
