@@ -1,0 +1,2 @@
+export type { SqlStoreOptions } from '../../store/sql/sql-store.js';
+export { SqliteStore } from './sqlite-store.js';
