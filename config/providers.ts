@@ -1,0 +1,10 @@
+import { join } from 'node:path';
+import * as repositories from '../toolsets/orders/repositories.js';
+import { DATA_FOLDER, now } from './environment.js';
+
+export const providers = [
+  // To keep the orders in memory, make this repositories.MemoryOrderRepository.
+  { token: 'OrderRepository', useClass: repositories.SqliteOrderRepository },
+  { token: 'OrdersFile', useValue: join(DATA_FOLDER, 'orders.db') },
+  { token: 'Clock', useValue: now },
+];
