@@ -1,0 +1,94 @@
+import type { ModelReply, Usage } from '../../agent/model.js';
+import { isRecord, type Json } from '../../core/types.js';
+import { addPiece, readChatCall, type ChatCall } from './chat-calls.js';
+import { gatherOpaque } from './opaque-fields.js';
+import { listOf, ReportedFailure, textOf, usageOf, type Fields, type ReplyReader } from './wire.js';
+
+const KNOWN_FIELDS = [
+  'role',
+  'content',
+  'refusal',
+  'tool_calls',
+  'function_call',
+  'annotations',
+  'audio',
+  'index',
+];
+const CUT_OFF = ['length', 'content_filter', 'model_length', 'max_tokens'];
+const FAILED = ['error', 'abort', 'insufficient_system_resource'];
+
+/** Reads a Chat Completions reply, from raw chunks or from one body. */
+export class ChatReader implements ReplyReader {
+  readonly #origin: string;
+  readonly #onText: (text: string) => void;
+  readonly #calls: ChatCall[] = [];
+  #text = '';
+  #extras: Fields = {};
+  #usage: Usage | undefined;
+  #cutOff = false;
+  finished = false;
+
+  constructor(origin: string, onText: (text: string) => void) {
+    this.#origin = origin;
+    this.#onText = onText;
+  }
+
+  add(payload: Fields): void {
+    const { usage, error } = payload;
+    if (error || payload.object === 'error') throw new ReportedFailure(error ?? payload);
+    if (isRecord(usage))
+      this.#usage = usageOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens);
+    const choice = listOf(payload.choices).find(({ index }) => !index);
+    if (!choice) return;
+    const reason = textOf(choice.finish_reason).toLowerCase();
+    if (choice.error || FAILED.includes(reason)) {
+      throw new ReportedFailure(choice.error ?? `the finish reason was "${reason}"`);
+    }
+    if (isRecord(choice.delta)) this.#addDelta(choice.delta);
+    else if (isRecord(choice.message)) this.#setMessage(choice.message);
+    if (reason) this.finished = true;
+    if (CUT_OFF.includes(reason)) this.#cutOff = true;
+  }
+
+  reply(): ModelReply {
+    const calls = this.#calls.filter((call) => call.name || call.arguments);
+    const native = {
+      origin: this.#origin,
+      message: this.#extras,
+      calls: calls.map((call) => call.extras),
+    };
+    return {
+      text: this.#text,
+      toolCalls: calls.map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
+      usage: this.#usage,
+      cutOff: this.#cutOff,
+      native: native as Json,
+    };
+  }
+
+  #addDelta(delta: Fields): void {
+    const text = spokenText(delta);
+    this.#text += text;
+    this.#onText(text);
+    this.#extras = gatherOpaque(this.#extras, delta, KNOWN_FIELDS);
+    for (const piece of listOf(delta.tool_calls).map(readChatCall)) {
+      addPiece(this.#calls, piece);
+      // An earlier finish reason can't vouch for arguments that come after it.
+      if (piece.arguments) this.finished = false;
+    }
+  }
+
+  #setMessage(message: Fields): void {
+    this.#text = spokenText(message);
+    this.#extras = gatherOpaque({}, message, KNOWN_FIELDS);
+    this.#calls.length = 0;
+    for (const call of listOf(message.tool_calls)) this.#calls.push(readChatCall(call));
+    this.finished = true;
+  }
+}
+
+/** A refusal is what the model says, so it is the reply's text. */
+function spokenText({ content, refusal }: Fields): string {
+  const parts = listOf(content).filter((part) => part.type === 'text');
+  return textOf(content) + parts.map((part) => textOf(part.text)).join('') + textOf(refusal);
+}

@@ -1,0 +1,2 @@
+export { OpenAIModel } from './openai-model.js';
+export type { OpenAIModelOptions } from './options.js';

@@ -1,0 +1,87 @@
+import { ConfigError } from '../../core/errors.js';
+import { isRecord } from '../../core/types.js';
+
+interface Resource {
+  create(body: never, options: never): { asResponse(): PromiseLike<unknown> };
+}
+
+/** The parts of an `openai` client that are used. The classes of 6 and 7 both fit. */
+export interface OpenAIClient {
+  readonly baseURL: string;
+  readonly apiKey?: string | null;
+  readonly timeout?: number;
+  readonly chat: { readonly completions: Resource };
+  readonly responses: Resource;
+}
+
+/** Which model to ask, where and how. */
+export interface OpenAIModelOptions {
+  /** The model's name, as its server knows it. */
+  model: string;
+  /** Default: `'responses'` for OpenAI itself, and `'chat'` for any other base URL. */
+  api?: 'responses' | 'chat' | undefined;
+  /** Whether text arrives piece by piece. Default: `false`. */
+  stream?: boolean | undefined;
+  /** A compatible server, such as `http://localhost:11434/v1`. Default: `OPENAI_BASE_URL`. */
+  baseURL?: string | undefined;
+  /** Default: `OPENAI_API_KEY`. A server other than OpenAI's may need none. */
+  apiKey?: string | undefined;
+  /** An `openai` client of your own, in place of `baseURL` and `apiKey`. */
+  client?: OpenAIClient | undefined;
+  /** More fields for each request, as the API names them: `{ reasoning: { effort: 'low' } }`. */
+  settings?: Readonly<Record<string, unknown>> | undefined;
+  /** Sends the tools in strict mode, where it can express them. Default: `false`. */
+  strict?: boolean | undefined;
+  /** The longest wait for a reply to begin, or to go on. Default: the client's, or 5 minutes. */
+  timeoutMs?: number | undefined;
+}
+
+const OPTIONS = [
+  'model',
+  'api',
+  'stream',
+  'baseURL',
+  'apiKey',
+  'client',
+  'settings',
+  'strict',
+  'timeoutMs',
+];
+/** The agent keeps the conversation and the tools, so these fields aren't the caller's to set. */
+const OWN_FIELDS = [
+  'model',
+  'stream',
+  'messages',
+  'input',
+  'instructions',
+  'tools',
+  'previous_response_id',
+  'conversation',
+  'background',
+];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export function checkOptions(options: OpenAIModelOptions): void {
+  const { model, api, client, baseURL, apiKey, settings = {}, timeoutMs = 1 } = { ...options };
+  if (typeof model !== 'string' || !model.trim())
+    refuse("`model` is missing. Pass the model's name.");
+  const stray = Object.keys(options).find((key) => !OPTIONS.includes(key));
+  if (stray) refuse(`there is no option \`${stray}\`. A request's own fields go in \`settings\`.`);
+  if (api !== undefined && api !== 'responses' && api !== 'chat')
+    refuse("`api` must be 'responses' or 'chat'.");
+  if (client && (baseURL || apiKey))
+    refuse('with `client`, set `baseURL` and `apiKey` on the client.');
+  if (client && typeof client.chat?.completions?.create !== 'function') {
+    refuse("`client` must be a client of the 'openai' package, version 6 or 7.");
+  }
+  if (!isRecord(settings)) refuse('`settings` must be an object.');
+  const taken = OWN_FIELDS.find((field) => settings[field] !== undefined);
+  if (taken) refuse(`\`settings.${taken}\` is managed by the agent and the model. Remove it.`);
+  if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > LONGEST_TIMER_MS) {
+    refuse(`\`timeoutMs\` must be a whole number from 1 to ${LONGEST_TIMER_MS}.`);
+  }
+}
+
+export function refuse(problem: string): never {
+  throw new ConfigError(`OpenAIModel: ${problem}`);
+}

@@ -1,0 +1,115 @@
+import { asText } from '../../agent/mend-calls.js';
+import type { ModelReply } from '../../agent/model.js';
+import { isRecord, type Json } from '../../core/types.js';
+import {
+  fieldsOf,
+  listOf,
+  ReportedFailure,
+  textOf,
+  usageOf,
+  type Fields,
+  type ReplyReader,
+} from './wire.js';
+
+const BETWEEN_MESSAGES = '\n\n';
+
+/** Reads a Responses reply, from raw events or from one body. */
+export class ResponsesReader implements ReplyReader {
+  readonly #origin: string;
+  readonly #onText: (text: string) => void;
+  /** Items by their place in the output. */
+  readonly #done = new Map<number, Fields>();
+  #speaking: { item: unknown } | undefined;
+  #response: Fields = {};
+  finished = false;
+
+  constructor(origin: string, onText: (text: string) => void) {
+    this.#origin = origin;
+    this.#onText = onText;
+  }
+
+  add(payload: Fields): void {
+    if (payload.error || payload.type === 'error')
+      throw new ReportedFailure(payload.error ?? payload);
+    switch (payload.type) {
+      case 'response.output_text.delta':
+      case 'response.refusal.delta':
+        if (this.#speaking && this.#speaking.item !== payload.output_index)
+          this.#onText(BETWEEN_MESSAGES);
+        this.#speaking = { item: payload.output_index };
+        return this.#onText(textOf(payload.delta));
+      case 'response.output_item.done': {
+        const place =
+          typeof payload.output_index === 'number' ? payload.output_index : this.#done.size;
+        this.#done.set(place, fieldsOf(payload.item));
+        return;
+      }
+      case 'response.completed':
+      case 'response.incomplete':
+      case 'response.failed':
+        return this.#finish({
+          status: payload.type.slice('response.'.length),
+          ...fieldsOf(payload.response),
+        });
+      default:
+        if (Array.isArray(payload.output)) this.#finish(payload);
+    }
+  }
+
+  reply(): ModelReply {
+    const { status, usage } = this.#response;
+    const items = this.#items();
+    const calls = items.filter((item) => item.type === 'function_call');
+    // A reasoning item is refused unless the item that followed it comes too.
+    const replayed = items.slice(0, items.findLastIndex((item) => item.type !== 'reasoning') + 1);
+    return {
+      text: items.map(spokenText).filter(Boolean).join(BETWEEN_MESSAGES),
+      toolCalls: calls.map((call) => ({
+        id: textOf(call.call_id),
+        name: textOf(call.name),
+        arguments: asText(call.arguments),
+      })),
+      usage: isRecord(usage)
+        ? usageOf(usage.input_tokens, usage.output_tokens, usage.total_tokens)
+        : undefined,
+      cutOff: status === 'incomplete' || calls.some((call) => call.status === 'incomplete'),
+      native: { origin: this.#origin, items: replayed.map(asInput) as Json[] },
+    };
+  }
+
+  #finish(response: Fields): void {
+    const { status = 'completed', error } = response;
+    if (error || (status !== 'completed' && status !== 'incomplete')) {
+      throw new ReportedFailure(error ?? `the response's status was ${JSON.stringify(status)}`);
+    }
+    this.#response = response;
+    this.finished = true;
+  }
+
+  /** An item's own event has the encrypted reasoning to replay. The final response fills any gaps. */
+  #items(): Fields[] {
+    const output = listOf(this.#response.output);
+    if (output.length > this.#done.size)
+      return output.map((item, place) => this.#done.get(place) ?? item);
+    return [...this.#done].sort(([one], [other]) => one - other).map(([, item]) => item);
+  }
+}
+
+function spokenText(item: Fields): string {
+  if (item.type !== 'message') return '';
+  return (
+    textOf(item.content) +
+    listOf(item.content)
+      .map((part) => textOf(part.text) + textOf(part.refusal))
+      .join('')
+  );
+}
+
+/** As input, a text part must have lists that some replies leave out. */
+function asInput(item: Fields): Fields {
+  if (item.type !== 'message' || !Array.isArray(item.content)) return item;
+  const content = listOf(item.content).map((part) =>
+    part.type === 'output_text' ? { annotations: [], logprobs: [], ...part } : part,
+  );
+  return { ...item, content };
+}

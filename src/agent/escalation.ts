@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util';
+import { failedWith, type Escalation, type Step } from './turn.js';
+
+const BROKEN_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN', 'INTERNAL_ERROR'];
+const FAILED_STEPS = 2;
+const FLAWED_STEPS = 3;
+const REPEATED_STEPS = 4;
+
+/** Why an unanswered turn should go to a person, if it should. Its calls must all be settled. */
+export function whyEscalate(
+  steps: readonly Step[],
+  maxSteps: number,
+): Omit<Escalation, 'text'> | undefined {
+  const last = steps.at(-1);
+  if (!last) return undefined;
+  if (endsWith(steps, FAILED_STEPS, allBroken)) {
+    const detail = `Every call failed in ${FAILED_STEPS} steps in a row: ${namesOf(last)}.`;
+    return { reason: 'tools_failed', detail };
+  }
+  if (endsWith(steps, FLAWED_STEPS, (step) => step.reply.flaw !== undefined)) {
+    const detail = `${FLAWED_STEPS} replies in a row were incomplete. ${last.reply.flaw?.detail}`;
+    return { reason: 'model_unavailable', detail };
+  }
+  if (endsWith(steps, REPEATED_STEPS, (step) => repeats(step, last))) {
+    const detail = `The same calls gave the same results ${REPEATED_STEPS} times: ${namesOf(last)}.`;
+    return { reason: 'repeating', detail };
+  }
+  if (steps.length < maxSteps) return undefined;
+  return { reason: 'max_steps', detail: `There was no answer by the step limit of ${maxSteps}.` };
+}
+
+function endsWith(steps: readonly Step[], count: number, test: (step: Step) => boolean): boolean {
+  return steps.length >= count && steps.slice(-count).every(test);
+}
+
+function allBroken({ results }: Step): boolean {
+  return results.length > 0 && results.every((result) => failedWith(result, BROKEN_CODES));
+}
+
+/** Ids, spacing, and the order of keys and of calls don't make a step new. */
+function repeats(step: Step, other: Step): boolean {
+  const { calls } = step.reply;
+  if (calls.length === 0 || calls.length !== other.reply.calls.length) return false;
+  const unmatched = new Set(other.reply.calls.keys());
+  return calls.every((call, index) => {
+    for (const candidate of unmatched) {
+      const { name, arguments: args } = other.reply.calls[candidate]!;
+      const sameResult = step.results[index]?.content === other.results[candidate]?.content;
+      if (sameResult && name === call.name && sameArguments(args, call.arguments)) {
+        return unmatched.delete(candidate);
+      }
+    }
+    return false;
+  });
+}
+
+function sameArguments(one: string, other: string): boolean {
+  if (one === other) return true;
+  try {
+    return isDeepStrictEqual(JSON.parse(one), JSON.parse(other));
+  } catch {
+    return false;
+  }
+}
+
+function namesOf({ results }: Step): string {
+  return [...new Set(results.map((result) => result?.name))].join(', ');
+}

@@ -1,0 +1,5 @@
+export { Agent } from './agent.js';
+export { ModelError } from './model-error.js';
+export type { Model, ModelMessage, ModelReply, ModelRequest } from './model.js';
+export type { AgentOptions } from './options.js';
+export type { AgentEvent, AgentRun, RunOptions } from './run.js';

@@ -1,0 +1,72 @@
+import { AsyncResource } from 'node:async_hooks';
+import { onAbort } from '../core/abort.js';
+import type { Scope } from '../core/scope.js';
+import { isThenable } from '../core/types.js';
+import { internalsOf } from '../manager/internals.js';
+import { sessionGroup } from '../store/ids.js';
+import { withLock } from '../store/locks.js';
+import { Conversation } from './conversation.js';
+import type { Settings } from './options.js';
+import type { AgentEvent, RunOptions } from './run.js';
+
+/** What the parts of the loop share while they hold a conversation. */
+export interface RunContext {
+  readonly settings: Settings;
+  readonly conversation: Conversation;
+  readonly scope: Scope & { session: string };
+  readonly only: readonly string[] | undefined;
+  /** Aborts when the caller cancels, or the conversation's lease is lost. */
+  readonly signal: AbortSignal;
+  readonly emit: (event: AgentEvent) => void;
+}
+
+/** Runs `work` on a session's conversation, once no other run has it. */
+export async function withConversation<T>(
+  settings: Settings,
+  session: string,
+  { principal, only, signal, onEvent }: RunOptions,
+  work: (context: RunContext) => Promise<T>,
+): Promise<T> {
+  signal?.throwIfAborted();
+  const { store } = internalsOf(settings.tools);
+  const scope = { session, principal };
+  const group = sessionGroup(scope);
+  const emit = onEvent ? emitterFor(onEvent) : () => {};
+  const controller = new AbortController();
+  const stopWatching = signal && onAbort(signal, () => controller.abort(signal.reason));
+  const onLost = (): void =>
+    controller.abort(
+      new Error(`The run lost its lock on session "${session}". Call resume to go on.`),
+    );
+  try {
+    return await withLock(
+      store,
+      { kind: 'conversation', group, key: '' },
+      async (lease) => {
+        const conversation = await Conversation.open(store, group, lease);
+        return work({ settings, conversation, scope, only, signal: controller.signal, emit });
+      },
+      { signal: controller.signal, onLost },
+    );
+  } finally {
+    stopWatching?.();
+  }
+}
+
+function emitterFor(listener: (event: AgentEvent) => unknown): RunContext['emit'] {
+  // In the caller's async context, a listener that starts another run queues behind this one,
+  // and isn't taken for this run waiting on itself.
+  const caller = new AsyncResource('decotool.onEvent');
+  return (event) => {
+    try {
+      const outcome = caller.runInAsyncScope(listener, undefined, event);
+      if (isThenable(outcome)) outcome.then(undefined, report);
+    } catch (error) {
+      report(error);
+    }
+  };
+}
+
+function report(error: unknown): void {
+  console.error("decotool: an agent's onEvent listener failed.", error);
+}

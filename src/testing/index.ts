@@ -1,0 +1,1 @@
+export { ScriptedModel, type ScriptedReply } from './scripted-model.js';
