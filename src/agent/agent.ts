@@ -5,6 +5,7 @@ import type { Model } from './model.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
 import { withConversation } from './run-context.js';
 import type { AgentRun, RunOptions } from './run.js';
+import { awaitedApproval } from './turn.js';
 
 const settingsByAgent = new WeakMap<Agent, Settings>();
 
@@ -47,6 +48,14 @@ export class Agent {
       new Loop(context, latestTurn(context)).finish(),
     );
   }
+}
+
+/** Whether a session's last run paused, and hasn't been resumed past that. */
+export function isWaiting(agent: Agent, scope: RunOptions & { session: string }): Promise<boolean> {
+  return withConversation(settingsOf(agent), scope.session, scope, async ({ conversation }) => {
+    const results = conversation.turns.at(-1)?.steps.at(-1)?.results ?? [];
+    return results.some(awaitedApproval);
+  });
 }
 
 export function settingsOf(agent: Agent): Settings {

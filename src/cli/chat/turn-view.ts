@@ -1,0 +1,97 @@
+import type { AgentEvent, AgentRun } from '../../agent/run.js';
+import { awaitedApproval } from '../../agent/turn.js';
+import type { ToolResult } from '../../core/result.js';
+import { clip } from '../../core/text.js';
+import type { Screen, Span } from './screen.js';
+
+const LONGEST_ARGUMENTS = 60;
+const LONGEST_ERROR = 200;
+
+/** Shows one turn: its text as it comes, and a line for each call. */
+export class TurnView {
+  readonly #screen: Screen;
+  readonly #running = new Map<string, { name: string; arguments: string; since: number }>();
+  /** How long the decision on each approved call took to carry out, by tool. */
+  readonly #decided: { tool: string; ms: number }[] = [];
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+  }
+
+  show(event: AgentEvent): void {
+    const screen = this.#screen;
+    switch (event.type) {
+      case 'step':
+        return screen.wait('Thinking');
+      case 'text':
+        return screen.say(event.text);
+      case 'discarded':
+        return screen.line(['yellow', `  ! ${event.detail}`]);
+      case 'call':
+        this.#running.set(event.call.id, { ...event.call, since: performance.now() });
+        return this.#showRunning();
+      case 'progress': {
+        const { name, message, progress, total } = event.progress;
+        const amount = [progress, total].filter((part) => part !== undefined).join('/');
+        return screen.wait(`${name}: ${[message, amount].filter(Boolean).join(' ')}`);
+      }
+      case 'result':
+        this.#showResult(event.result);
+        return this.#showRunning();
+    }
+  }
+
+  /** Shows all of what would run, with every invisible character spelled out. */
+  showApproval({ tool, args }: AgentRun['approvals'][number]): void {
+    const text = JSON.stringify(args, undefined, 2).replace(
+      /[\p{Cf}\u2028\u2029]/gu,
+      (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,
+    );
+    this.#screen.wait(undefined);
+    this.#screen.line(['yellow', '  ? '], ['bold', tool], ['plain', ' needs approval']);
+    this.#screen.line(['plain', text.replace(/^/gm, '    ')]);
+  }
+
+  /** Times a call that runs in a decision, whose result the run reports only when it resumes. */
+  async timeDecision(tool: string, decide: () => Promise<unknown>): Promise<void> {
+    const since = performance.now();
+    this.#screen.wait(`Running ${tool}`);
+    await decide();
+    this.#decided.push({ tool, ms: performance.now() - since });
+  }
+
+  #showRunning(): void {
+    const names = new Set([...this.#running.values()].map((call) => call.name));
+    if (names.size > 0) this.#screen.wait(`Running ${[...names].join(', ')}`);
+  }
+
+  #showResult(result: ToolResult): void {
+    const call = this.#running.get(result.toolCallId);
+    this.#running.delete(result.toolCallId);
+    if (awaitedApproval(result)) return;
+    const ms = call ? performance.now() - call.since : this.#takeDecisionTime(result.name);
+    const args = oneLine(call?.arguments ?? '', LONGEST_ARGUMENTS);
+    const spans: Span[] = [
+      result.success ? ['green', '  ✓ '] : ['red', '  ✗ '],
+      ['plain', oneLine(result.name, 64)],
+    ];
+    if (args && args !== '{}') spans.push(['dim', ` ${args}`]);
+    if (ms !== undefined)
+      spans.push(['dim', ms < 1000 ? ` (${Math.round(ms)} ms)` : ` (${(ms / 1000).toFixed(1)} s)`]);
+    if (!result.success)
+      spans.push([
+        'red',
+        ` ${oneLine(`${result.error.code}: ${result.error.message}`, LONGEST_ERROR)}`,
+      ]);
+    this.#screen.line(...spans);
+  }
+
+  #takeDecisionTime(name: string): number | undefined {
+    const index = this.#decided.findIndex(({ tool }) => tool === name);
+    return index < 0 ? undefined : this.#decided.splice(index, 1)[0]?.ms;
+  }
+}
+
+function oneLine(text: string, length: number): string {
+  return clip(text.replace(/\s+/g, ' ').trim(), length);
+}

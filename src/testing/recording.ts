@@ -1,0 +1,98 @@
+// The file that recordModel writes and replayModel reads.
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { ModelError } from '../agent/model-error.js';
+import type { ModelMessage, ModelReply, ModelRequest } from '../agent/model.js';
+import { decodeText } from '../core/decode-text.js';
+import { ConfigError, messageOf } from '../core/errors.js';
+import { isRecord } from '../core/types.js';
+
+const FORMAT = 'decotool-recording';
+const VERSION = 1;
+
+export interface RecordingOptions {
+  /** Text to mask, beyond the usual shapes of keys and the environment's own secrets. */
+  secrets?: readonly (string | undefined)[] | undefined;
+}
+
+/** What a replay compares. Call ids are left out, since the agent mints some at random. */
+export interface RecordedRequest {
+  instructions: string | null;
+  tools: ModelRequest['tools'];
+  messages: RecordedMessage[];
+}
+
+export interface RecordedMessage {
+  role: ModelMessage['role'];
+  content: string;
+  name?: string;
+  success?: boolean;
+  toolCalls?: { name: string; arguments: string }[];
+}
+
+export interface Exchange {
+  request: RecordedRequest;
+  reply?: ModelReply;
+  error?: Pick<ModelError, 'kind' | 'message' | 'status'>;
+}
+
+export function describeRequest({ instructions, tools, messages }: ModelRequest): RecordedRequest {
+  return { instructions: instructions ?? null, tools, messages: messages.map(describeMessage) };
+}
+
+export function pathOf(file: string | URL): string {
+  return typeof file === 'string' ? file : fileURLToPath(file);
+}
+
+export async function writeRecording(
+  path: string,
+  model: string | undefined,
+  exchanges: Exchange[],
+): Promise<void> {
+  const text = JSON.stringify({ format: FORMAT, version: VERSION, model, exchanges }, undefined, 2);
+  const partial = `${path}.${process.pid}.tmp`;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(partial, `${text}\n`);
+  await rename(partial, path);
+}
+
+export async function readRecording(path: string): Promise<Exchange[]> {
+  let file: unknown;
+  try {
+    file = JSON.parse(decodeText(await readFile(path), path));
+  } catch (cause) {
+    throw new ConfigError(
+      `${path} can't be replayed: ${messageOf(cause)}. Make it with recordModel.`,
+      { cause },
+    );
+  }
+  if (!isRecord(file) || file.format !== FORMAT) {
+    throw new ConfigError(`${path} is not a recording. Make it with recordModel.`);
+  }
+  if (file.version !== VERSION) {
+    throw new ConfigError(
+      `${path} is in format ${JSON.stringify(file.version)}, and this decotool reads format ` +
+        `${VERSION}. Upgrade decotool, or record it again.`,
+    );
+  }
+  if (Array.isArray(file.exchanges) && file.exchanges.every(isExchange)) return file.exchanges;
+  throw new ConfigError(`${path} has a damaged list of exchanges. Record it again.`);
+}
+
+function describeMessage(message: ModelMessage): RecordedMessage {
+  const { role, content } = message;
+  if (message.role === 'tool')
+    return { role, name: message.name, success: message.success, content };
+  if (message.role !== 'assistant') return { role, content };
+  return { role, content, toolCalls: message.toolCalls.map(({ id: _id, ...call }) => call) };
+}
+
+function isExchange(value: unknown): value is Exchange {
+  if (!isRecord(value) || !isRecord(value.request)) return false;
+  const { tools, messages } = value.request;
+  const listsAreWhole = [tools, messages].every(
+    (list) => Array.isArray(list) && list.every(isRecord),
+  );
+  return listsAreWhole && (isRecord(value.reply) || isRecord(value.error));
+}
