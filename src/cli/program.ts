@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { isConfigError, isToolError, messageOf } from '../core/errors.js';
+import { chatCommand } from './commands/chat.js';
 import { initCommand } from './commands/init.js';
 import { reserveStdout, writeNote } from './output.js';
 
@@ -38,7 +39,7 @@ function createProgram(): Command {
     .hook('preAction', (_program, command) => {
       if (!OWN_STDOUT.has(command.name())) reserveStdout();
     });
-  const commands = [initCommand()];
+  const commands = [initCommand(), chatCommand()];
   for (const command of commands) program.addCommand(command);
   throwOnMisuse(program, program.name());
   return program;
