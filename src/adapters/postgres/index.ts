@@ -1,0 +1,3 @@
+export type { SqlStoreOptions } from '../../store/sql/sql-store.js';
+export type { PostgresPool } from './pool.js';
+export { PostgresStore } from './postgres-store.js';
