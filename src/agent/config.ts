@@ -1,5 +1,5 @@
 import type { ToolManagerOptions } from '../manager/options.js';
-import type { AgentOptions } from './index.js';
+import type { AgentOptions } from './options.js';
 
 /** What `config/decotool.config.ts` exports: the manager's options, and the agent's. */
 export type Config = ToolManagerOptions & {

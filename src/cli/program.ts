@@ -2,8 +2,12 @@ import { createRequire } from 'node:module';
 import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { isConfigError, isToolError, messageOf } from '../core/errors.js';
+import { approvalsCommand } from './commands/approvals.js';
+import { callCommand } from './commands/call.js';
 import { chatCommand } from './commands/chat.js';
 import { initCommand } from './commands/init.js';
+import { listCommand } from './commands/list.js';
+import { outcomesCommand } from './commands/outcomes.js';
 import { reserveStdout, writeNote } from './output.js';
 
 const FAILED = 1;
@@ -39,7 +43,14 @@ function createProgram(): Command {
     .hook('preAction', (_program, command) => {
       if (!OWN_STDOUT.has(command.name())) reserveStdout();
     });
-  const commands = [initCommand(), chatCommand()];
+  const commands = [
+    initCommand(),
+    listCommand(),
+    callCommand(),
+    chatCommand(),
+    approvalsCommand(),
+    outcomesCommand(),
+  ];
   for (const command of commands) program.addCommand(command);
   throwOnMisuse(program, program.name());
   return program;

@@ -36,6 +36,6 @@ export async function withTools<T>(
     return await work(tools, config);
   } finally {
     await tools.close();
-    await config.store?.close?.();
+    await (config.store as { close?(): unknown } | undefined)?.close?.();
   }
 }

@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { Command } from 'commander';
+import type { Config } from '../../agent/config.js';
+import type { ToolResult } from '../../core/result.js';
+import type { Call } from '../find-calls.js';
+import {
+  addConfigOption,
+  addScopeOptions,
+  type ConfigOptions,
+  notBlank,
+  scopeOf,
+  type ScopeOptions,
+} from '../options.js';
+import { writeNote } from '../output.js';
+import { warnIfForgetful } from '../waiting-work.js';
+
+interface CallOptions extends ConfigOptions, ScopeOptions {
+  file?: string;
+  state?: string;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+A calls file holds an array of calls, one call, an assistant's message in any
+provider's format, or JSON Lines. Its calls run as one batch.
+
+Examples:
+  decotool call add '{"a": 1, "b": 2}'
+  decotool call cd '{"path": "/tmp"}' --state state.json
+  decotool call --file calls.json --user CUST-001 --json
+  echo '{"name": "pwd"}' | decotool call --file -`;
+
+export function callCommand(): Command {
+  const command = new Command('call')
+    .summary('run a tool, or a file of calls')
+    .description('Run calls as a model would, and print what the model would read.')
+    .argument('[tool]', "the tool's name")
+    .argument('[json]', 'its arguments, as a JSON object')
+    .option('-f, --file <file>', 'run the calls in this file; - is stdin', notBlank)
+    .option('--state <file>', 'load this state file if it exists, and save it afterwards', notBlank)
+    .option('--json', 'print the array of results')
+    .addHelpText('after', EXAMPLES)
+    .action(async (tool: string | undefined, json: string | undefined, options: CallOptions) => {
+      if (tool !== undefined && options.file !== undefined) {
+        command.error('error: give a tool or --file, not both');
+      }
+      await run(await callsOf(command, tool, json, options.file), options);
+    });
+  return addConfigOption(addScopeOptions(command));
+}
+
+async function callsOf(
+  command: Command,
+  tool: string | undefined,
+  json: string | undefined,
+  file: string | undefined,
+): Promise<Call[]> {
+  if (tool !== undefined) {
+    return [{ id: 'call_1', type: 'function', function: { name: tool, arguments: json ?? '{}' } }];
+  }
+  if (file === undefined) command.error('error: name a tool, or give --file');
+  const { readCallsFile } = await import('../calls-file.js');
+  const calls = await readCallsFile(file);
+  if (calls.length === 0) writeNote('There are no calls to run.');
+  return calls;
+}
+
+async function run(calls: Call[], options: CallOptions): Promise<void> {
+  const { withTools } = await import('../project.js');
+  const { printResults } = await import('../print-results.js');
+  const { state, file, json } = options;
+  const scope = scopeOf(options);
+
+  await withTools(options, async (tools, config) => {
+    if (state !== undefined) {
+      if (existsSync(state)) await tools.loadState(state, scope);
+      // Find out now if it can't be saved, while no call has had an effect.
+      await tools.saveState(state, scope);
+    }
+    const results = await tools.callTools(calls, {
+      ...scope,
+      signal: interruption(),
+      onProgress: ({ name, message, progress, total }) => {
+        const count = [progress, total].filter((number) => number !== undefined).join('/');
+        writeNote([`${name}:`, message, count].filter(Boolean).join(' '));
+      },
+    });
+    printResults(results, json ? 'json' : file === undefined ? 'content' : 'rows');
+    explainApprovals(results, config);
+    if (state !== undefined) await tools.saveState(state, scope);
+  });
+}
+
+/** The first Ctrl-C cancels the calls, so that results and state are still written. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => controller.abort());
+  return controller.signal;
+}
+
+function explainApprovals(results: ToolResult[], config: Config): void {
+  const ids = results.flatMap((result) => (result.success ? [] : (result.error.approvalId ?? [])));
+  if (ids.length === 0 || warnIfForgetful(config)) return;
+  for (const id of new Set(ids)) writeNote(`To approve it, run: decotool approvals approve ${id}`);
+}

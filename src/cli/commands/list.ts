@@ -1,0 +1,88 @@
+import { Command, Option } from 'commander';
+import type { Principal } from '../../core/scope.js';
+import type { ToolManager } from '../../manager/tool-manager.js';
+import type { ToolFormat } from '../../schema/dialects/list-entry.js';
+import {
+  addConfigOption,
+  addScopeOptions,
+  type ConfigOptions,
+  scopeOf,
+  type ScopeOptions,
+} from '../options.js';
+import { writeJson, writeNote, writeOut } from '../output.js';
+import { table } from '../table.js';
+
+interface ListOptions extends ConfigOptions, ScopeOptions {
+  format?: ToolFormat;
+  strict?: boolean;
+  json?: boolean;
+}
+
+const FORMATS: ToolFormat[] = ['openai', 'openai-responses', 'anthropic', 'gemini', 'mcp'];
+
+const EXAMPLES = `
+Examples:
+  decotool list
+  decotool list --role admin
+  decotool list --format anthropic --strict > tools.json`;
+
+export function listCommand(): Command {
+  const command = new Command('list')
+    .summary('show the tools, or print their schemas')
+    .description('Show the tools that a caller may use, as a table or as schemas for a provider.')
+    .addOption(new Option('--format <format>', "print a provider's schemas").choices(FORMATS))
+    .option('--strict', 'print the schemas for strict mode')
+    .option('--json', 'the same as --format openai')
+    .addHelpText('after', EXAMPLES)
+    .action(list);
+  return addConfigOption(addScopeOptions(command));
+}
+
+async function list(options: ListOptions): Promise<void> {
+  const { withTools } = await import('../project.js');
+  const { principal } = scopeOf(options);
+  const { format, strict = false, json } = options;
+  await withTools(options, async (tools) => {
+    if (!format && !strict && !json) return printTable(tools, principal);
+    writeJson(tools.listTools({ format: format ?? 'openai', strict, principal }));
+  });
+}
+
+async function printTable(tools: ToolManager, principal: Principal | undefined): Promise<void> {
+  const { internalsOf } = await import('../../manager/internals.js');
+  const all = internalsOf(tools).tools();
+  const listed = new Set(tools.listTools({ format: 'mcp', principal }).map(({ name }) => name));
+
+  const rows = all
+    .filter(({ spec }) => listed.has(spec.name))
+    .map(({ spec, policy }) => {
+      const { properties = {}, required = [] } = spec.parameters.schema;
+      const names = Object.keys(properties).map((key) =>
+        required.includes(key) ? key : `${key}?`,
+      );
+      const marks = [policy.effect, policy.approval && 'approval', policy.once && 'once'];
+      return [
+        spec.name,
+        marks.filter(Boolean).join(', '),
+        names.join(', '),
+        firstSentence(spec.description),
+      ];
+    });
+  if (rows.length > 0) {
+    writeOut(
+      table([['TOOL', 'POLICY', 'ARGUMENTS', 'DESCRIPTION'], ...rows], process.stdout.columns),
+    );
+  }
+
+  const hidden = all.filter(({ spec }) => !listed.has(spec.name));
+  if (hidden.length > 0) {
+    const roles = new Set(hidden.flatMap(({ policy }) => policy.roles ?? []));
+    writeNote(`${hidden.length} more with --role ${[...roles].join(',')}.`);
+  }
+  if (all.length === 0)
+    writeNote('There are no tools. Export a @Toolset() class that has a @Tool().');
+}
+
+function firstSentence(text: string): string {
+  return text.split(/(?<=[.!?])\s+(?=\p{Lu})|\n\n/u, 1)[0]!;
+}

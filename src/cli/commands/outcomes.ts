@@ -1,0 +1,82 @@
+import { Command, Option } from 'commander';
+import { printable } from '../../core/text.js';
+import { addConfigOption, type ConfigOptions, type ScopeOptions } from '../options.js';
+import { writeJson, writeNote, writeOut } from '../output.js';
+import { table } from '../table.js';
+import { addFilterOptions, matches, userOf, warnIfForgetful } from '../waiting-work.js';
+
+interface ListOptions extends ConfigOptions, ScopeOptions {
+  json?: boolean;
+}
+
+interface ResolveOptions extends ListOptions {
+  happened?: boolean;
+  notHappened?: boolean;
+}
+
+const EXAMPLES = `
+A \`once\` call that timed out or crashed may have had its effect. Its key stays
+blocked until a person looks in the other system and says which it was.
+
+Examples:
+  decotool outcomes
+  decotool outcomes resolve <id> --happened
+  decotool outcomes resolve <id> --not-happened`;
+
+export function outcomesCommand(): Command {
+  const command = new Command('outcomes')
+    .summary('list and settle the calls whose outcome is unknown')
+    .description('List the `once` calls whose outcome is unknown, or settle one.')
+    .addCommand(resolveCommand())
+    .addHelpText('after', EXAMPLES)
+    .action(list);
+  return addConfigOption(addFilterOptions(command));
+}
+
+function resolveCommand(): Command {
+  const command: Command = new Command('resolve')
+    .description('say whether a call had its effect')
+    .argument('<id>', 'the id that `decotool outcomes` shows')
+    .addOption(
+      new Option('--happened', 'it did: later calls get ALREADY_DONE').conflicts('notHappened'),
+    )
+    .option('--not-happened', "it didn't: the next call runs")
+    .action(async (id: string) => {
+      const options = command.optsWithGlobals<ResolveOptions>();
+      if (!options.happened && !options.notHappened) {
+        command.error('error: give --happened or --not-happened');
+      }
+      await resolve(id, options);
+    });
+  return command;
+}
+
+async function list(options: ListOptions): Promise<void> {
+  const { withTools } = await import('../project.js');
+  await withTools(options, async (tools, config) => {
+    warnIfForgetful(config);
+    const outcomes = (await tools.unknownOutcomes()).filter((one) => matches(one, options));
+    if (options.json) return writeJson(outcomes);
+    if (outcomes.length === 0) return writeNote('No outcome is unknown.');
+    const rows = outcomes.map((outcome) => [
+      outcome.id,
+      userOf(outcome),
+      outcome.startedAt.toISOString(),
+      outcome.key,
+      `${outcome.tool} ${JSON.stringify(outcome.args)}`,
+    ]);
+    writeOut(table([['ID', 'USER', 'STARTED', 'KEY', 'CALL'], ...rows]));
+  });
+}
+
+async function resolve(id: string, options: ResolveOptions): Promise<void> {
+  const { withTools } = await import('../project.js');
+  const { happened = false, json } = options;
+  await withTools(options, async (tools, config) => {
+    warnIfForgetful(config);
+    await tools.resolveOutcome(id, { happened });
+    if (json) return writeJson({ id, happened });
+    const effect = happened ? 'later calls get ALREADY_DONE' : 'the next call will run';
+    writeOut(printable(`Settled ${id}: ${effect}.\n`));
+  });
+}

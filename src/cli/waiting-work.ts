@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import type { Config } from '../agent/config.js';
+import type { Principal } from '../core/scope.js';
+import { MemoryStore } from '../store/memory-store.js';
+import { notBlank, type ScopeOptions } from './options.js';
+import { writeNote } from './output.js';
+
+/** What approvals and unknown outcomes have in common. */
+interface Waiting {
+  session: string;
+  principal?: Principal | undefined;
+}
+
+/** Adds the options that narrow a list of approvals or outcomes. */
+export function addFilterOptions(command: Command): Command {
+  return command
+    .option('--user <id>', "list only this user's", notBlank)
+    .option('--tenant <id>', "list only this organisation's", notBlank)
+    .option('--session <name>', 'list only those in sessions with this name', notBlank)
+    .option('--json', 'print JSON');
+}
+
+export function matches({ session, principal }: Waiting, filter: ScopeOptions): boolean {
+  return (
+    (filter.session === undefined || filter.session === session) &&
+    (filter.user === undefined || filter.user === principal?.id) &&
+    (filter.tenant === undefined || filter.tenant === principal?.tenant)
+  );
+}
+
+export function userOf({ principal }: Waiting): string {
+  if (!principal) return '(anonymous)';
+  const name = principal.tenant ? `${principal.tenant}/${principal.id}` : principal.id;
+  return principal.roles?.length ? `${name} (${principal.roles.join(', ')})` : name;
+}
+
+/** Whether what one command stores is gone before the next. If so, it says how to keep it. */
+export function warnIfForgetful({ store }: Config): boolean {
+  if (store && !(store instanceof MemoryStore)) return false;
+  writeNote(
+    'The store is in memory, so nothing is kept from one command to the next. In the ' +
+      "configuration, set `store: new SqliteStore('.decotool/store.db')`, from 'decotool/sqlite'.",
+  );
+  return true;
+}
