@@ -1,0 +1,94 @@
+// The code that compiled files carry with them, so that they need nothing from the compiler. These
+// are function declarations, which are ready even when a cycle of imports calls into a file early.
+
+const FUNCTIONS = {
+  decorate: `(decorators, target, key, descriptor) {
+  const isClass = arguments.length < 3;
+  let result = isClass ? target : descriptor === null ? Object.getOwnPropertyDescriptor(target, key) : descriptor;
+  for (const decorator of decorators.toReversed()) {
+    if (decorator) result = (isClass ? decorator(result) : decorator(target, key, result)) || result;
+  }
+  if (!isClass && result) Object.defineProperty(target, key, result);
+  return result;
+}`,
+
+  decorateParam: `(index, decorator) {
+  return (target, key) => void decorator(target, key, index);
+}`,
+
+  // A class that is declared further down, or across a cycle of imports, can't be read yet. So a
+  // parameter's type is looked up when it is asked for.
+  design: `(types) {
+  const read = (get) => {
+    let value;
+    try { value = get(); } catch { return Object; }
+    return get === undefined || typeof value === "function" || value === null ? value ?? undefined : Object;
+  };
+  const lazily = (getters) => getters.reduce((list, get, index) => Object.defineProperty(list, index, {
+    configurable: true,
+    enumerable: true,
+    get: () => read(get),
+    set: (value) => Object.defineProperty(list, index, { value, writable: true }),
+  }), []);
+  return (target, key) => {
+    for (const [name, get] of Object.entries(types)) {
+      Reflect.defineMetadata?.("design:" + name, Array.isArray(get) ? lazily(get) : read(get), target, key);
+    }
+  };
+}`,
+
+  sign: `(target, signature, key) {
+  if (typeof target !== "function") return;
+  Reflect.defineProperty(target, Symbol.for("decotool.signature"), { value: signature, configurable: true });
+  if (key) (globalThis[Symbol.for("decotool.classes")] ??= new Map()).set(key, target);
+}`,
+
+  // Another file's class is found by key. Importing it could close a cycle that `import type` broke.
+  classShape: `(name, key) {
+  const find = () => globalThis[Symbol.for("decotool.classes")]?.get(key);
+  return { kind: "class", name, get get() { return find() && find; } };
+}`,
+
+  // What oxc expects of `using`: u and a add a resource, e is the body's error, d disposes.
+  usingCtx: `() {
+  const none = {}, stack = [];
+  const add = (isAsync) => (value) => {
+    const dispose = value == null ? () => {} : (isAsync && value[Symbol.asyncDispose]) || value[Symbol.dispose];
+    if (typeof dispose !== "function") throw new TypeError("The value of a using declaration isn't disposable.");
+    stack.push({ value, dispose, isAsync });
+    return value;
+  };
+  const fail = (error) => {
+    context.e = context.e === none ? error : Object.assign(new Error("An error was suppressed during disposal."), { name: "SuppressedError", error, suppressed: context.e });
+  };
+  const context = { e: none, u: add(false), a: add(true), d() {
+    while (stack.length > 0) {
+      const { value, dispose, isAsync } = stack.pop();
+      try {
+        const result = dispose.call(value);
+        if (isAsync) return Promise.resolve(result).catch(fail).then(context.d);
+      } catch (error) { fail(error); }
+    }
+    if (context.e !== none) throw context.e;
+  } };
+  return context;
+}`,
+};
+
+// As long as oxc's `babelHelpers.`, so that swapping one for the other moves no column.
+const PREFIX = '__decotool$$_';
+
+/** The name by which compiled code calls one of the functions. */
+export function runtimeName(name: keyof typeof FUNCTIONS): string {
+  return PREFIX + name;
+}
+
+/** Appends the functions that the code calls. */
+export function withRuntime(code: string): string {
+  let result = code;
+  for (const [name, definition] of Object.entries(FUNCTIONS)) {
+    result = result.replaceAll(`babelHelpers.${name}(`, () => `${PREFIX}${name}(`);
+    if (result.includes(`${PREFIX}${name}(`)) result += `function ${PREFIX}${name}${definition}\n`;
+  }
+  return result;
+}

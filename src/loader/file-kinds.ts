@@ -1,0 +1,42 @@
+import { sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** The folder of decotool's own code, which is outside node_modules when the package is linked. */
+export const OWN_FOLDER: string = fileURLToPath(new URL('..', import.meta.url));
+
+/** The first comment in each file that `decotool build` writes. */
+export const BUILT_MARK = '// Built by decotool.';
+
+export function isTypeScript(file: string): boolean {
+  return /\.([cm]?ts|tsx)$/.test(file);
+}
+
+export function isDeclaration(file: string): boolean {
+  return /\.d\.[cm]?ts$/.test(file);
+}
+
+export function isScript(file: string): boolean {
+  return /\.([cm]?[jt]s|[jt]sx)$/.test(file);
+}
+
+/** Whether a file is the user's own, rather than a package's. */
+export function isProjectFile(file: string): boolean {
+  return !file.split(/[\\/]/).includes('node_modules') && !isInside(OWN_FOLDER, file);
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Whether an import names a file by its place, rather than a package or an alias. */
+export function isPathSpecifier(specifier: string): boolean {
+  return /^(\.\.?(\/|$)|\/|file:)/.test(specifier);
+}
+
+const COMPILER_TRACE = /^\/\/# sourceMappingURL=|\b(__decorate|__decorateClass|_ts_decorate)\(\[/m;
+
+/** Whether a compiler wrote this JavaScript. Its types are gone, so reading it would mislead. */
+export function isCompilerOutput(file: string, text: string): boolean {
+  if (isTypeScript(file)) return false;
+  return text.slice(0, 300).includes(BUILT_MARK) || COMPILER_TRACE.test(text);
+}

@@ -1,0 +1,100 @@
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { ConfigError } from '../../core/errors.js';
+import { isPathSpecifier, isProjectFile, isScript, isTypeScript } from '../file-kinds.js';
+import { lineAt, readText } from '../read-text.js';
+import { forgetResolutions, isAlias, resolveImport } from '../resolve.js';
+import { answerUrl, requestOf, type Request } from './requests.js';
+
+// The loader claims the files that it is asked for, and the project files that those import. A
+// claimed file keeps its plain URL, so the host and the toolsets share one copy of it.
+const claimed = new Set<string>();
+let claimsAll = false;
+const GENERATION = 'decotool';
+
+/** The project's files that were imported or read for types. */
+export const seenFiles: Set<string> = new Set();
+
+/** The file behind a URL, if it is the loader's to compile. */
+export function claimedFile(url: string): string | undefined {
+  const file = claimed.has(url) ? fileURLToPath(url) : undefined;
+  return file && isScript(file) ? file : undefined;
+}
+
+/** The URL for an import that the loader resolves. Any other is left to Node. */
+export function claim(specifier: string, parentUrl: string | undefined): string | undefined {
+  const request = requestOf(specifier);
+  if (request) return answer(request);
+  const importer = parentUrl && claimedFile(parentUrl);
+  if (!importer) return undefined;
+
+  const [, name = specifier, suffix = ''] = /^(.+?)(\?.*)$/.exec(specifier) ?? [];
+  let file = resolveImport(importer, name);
+  if (!file && isPathSpecifier(name)) {
+    forgetResolutions();
+    file = resolveImport(importer, name);
+  }
+  if (!file) return undefined;
+  const isOurs = isPathSpecifier(name)
+    ? isProjectFile(file) || isTypeScript(file)
+    : isProjectFile(file) && (isTypeScript(file) || isAlias(importer, name, file));
+  if (!isOurs) return undefined;
+  const generation = Number(new URL(parentUrl).searchParams.get(GENERATION));
+  return take(pathToFileURL(file).href + suffix, generation);
+}
+
+/** Under `decotool/register`, the project's files are claimed whoever imports them. */
+export function noticeResolved(specifier: string, url: string): void {
+  if (!claimsAll || !url.startsWith('file:')) return;
+  const file = fileURLToPath(url);
+  if (isProjectFile(file) && (isTypeScript(file) || isPathSpecifier(specifier))) take(url, 0);
+}
+
+const SHARED_PACKAGES =
+  /^(decotool|class-validator|class-transformer|tsyringe|reflect-metadata)(\/|$)/;
+
+/** Finds what Node couldn't for a claimed file, or says where the bad import is. */
+export function recover(specifier: string, parentUrl: string | undefined, error: unknown): string {
+  const importer = parentUrl && claimedFile(parentUrl);
+  const { code } = error as NodeJS.ErrnoException;
+  if (!importer || !/MODULE_NOT_FOUND|UNSUPPORTED_DIR_IMPORT/.test(code ?? '')) throw error;
+  const file =
+    resolveImport(importer, specifier) ??
+    // A file outside any project, as under a global install, gets the running copy.
+    (SHARED_PACKAGES.test(specifier) && resolveImport(fileURLToPath(import.meta.url), specifier));
+  if (file) return pathToFileURL(file).href;
+
+  const text = readText(importer);
+  const offsets = [`'${specifier}'`, `"${specifier}"`].map((quoted) => text.indexOf(quoted));
+  const offset = Math.max(...offsets);
+  const place = offset === -1 ? importer : `${importer}:${lineAt(text, offset)}`;
+  const fix = isPathSpecifier(specifier)
+    ? 'Check the path.'
+    : 'Install the package, or check "paths" in tsconfig.json.';
+  // The code stays, for programs that try an optional import.
+  throw Object.assign(new ConfigError(`${place}: can't find '${specifier}'. ${fix}`), { code });
+}
+
+function answer(request: Request): string {
+  switch (request.type) {
+    case 'import':
+      forgetResolutions();
+      return take(request.url, request.generation);
+    case 'claim-all':
+      claimsAll = true;
+      return answerUrl(true);
+    case 'list-files':
+      return answerUrl([...seenFiles]);
+  }
+}
+
+/** Node never forgets a module, so each reload gives the project's files new URLs. */
+function take(href: string, generation: number): string {
+  const url = new URL(href);
+  const file = fileURLToPath(url);
+  if (isProjectFile(file)) {
+    seenFiles.add(file);
+    if (generation > 0) url.searchParams.set(GENERATION, String(generation));
+  }
+  claimed.add(url.href);
+  return url.href;
+}

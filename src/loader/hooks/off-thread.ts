@@ -1,0 +1,25 @@
+// The hooks for `module.register`, which runs them on a thread of their own.
+import type { LoadHook, ResolveHook } from 'node:module';
+import { claim, claimedFile, noticeResolved, recover } from './claims.js';
+import { compiledEntry, loadResult, readyEntry } from './module-source.js';
+
+export const resolve: ResolveHook = async (specifier, context, next) => {
+  const { parentURL } = context;
+  const url = claim(specifier, parentURL);
+  if (url) return { url, shortCircuit: true };
+  try {
+    const resolved = await next(specifier, context);
+    noticeResolved(specifier, resolved.url);
+    return resolved;
+  } catch (error) {
+    return { url: recover(specifier, parentURL, error), shortCircuit: true };
+  }
+};
+
+export const load: LoadHook = async (url, context, next) => {
+  const file = claimedFile(url);
+  if (!file) return next(url, context);
+  // On Node 22, `require()` of an ES module crashes this thread.
+  const entry = readyEntry(file) ?? compiledEntry(file, await import('../compile/compile.js'));
+  return loadResult(entry) ?? next(url, context);
+};

@@ -1,0 +1,80 @@
+import { createRequire, isBuiltin } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import type { NapiResolveOptions, ResolverFactory, TsconfigCompilerOptions } from 'oxc-resolver';
+import { ConfigError, messageOf } from '../core/errors.js';
+import { isPathSpecifier, isTypeScript } from './file-kinds.js';
+
+/** What an import is wanted for: to run it, or to read its types. */
+export type Purpose = 'run' | 'types';
+
+const SOURCE_FIRST = {
+  '.js': ['.ts', '.tsx', '.js'],
+  '.jsx': ['.tsx', '.jsx'],
+  '.mjs': ['.mts', '.mjs'],
+  '.cjs': ['.cts', '.cjs'],
+};
+const AS_WRITTEN_FIRST = Object.fromEntries(
+  Object.entries(SOURCE_FIRST).map(([written, all]) => [written, [...new Set([written, ...all])]]),
+);
+const COMMON: NapiResolveOptions = {
+  conditionNames: ['node', 'import'],
+  extensions: ['.ts', '.tsx', '.mts', '.js', '.jsx', '.mjs', '.cts', '.cjs', '.json'],
+};
+
+let resolvers: Record<'typescript' | 'javascript' | 'withoutAliases', ResolverFactory> | undefined;
+
+function resolver(): NonNullable<typeof resolvers> {
+  if (resolvers) return resolvers;
+  const oxc = createRequire(import.meta.url)('oxc-resolver') as typeof import('oxc-resolver');
+  const create = (options: NapiResolveOptions) =>
+    new oxc.ResolverFactory({ ...COMMON, ...options });
+  return (resolvers = {
+    typescript: create({ tsconfig: 'auto', extensionAlias: SOURCE_FIRST }),
+    javascript: create({ tsconfig: 'auto', extensionAlias: AS_WRITTEN_FIRST }),
+    withoutAliases: create({ extensionAlias: SOURCE_FIRST }),
+  });
+}
+
+/** Forgets what the disk held, since files may have come or gone. */
+export function forgetResolutions(): void {
+  for (const each of Object.values(resolvers ?? {})) each.clearCache();
+}
+
+/** The file that an import names, found as TypeScript finds it. */
+export function resolveImport(
+  importer: string,
+  specifier: string,
+  purpose: Purpose = 'run',
+): string | undefined {
+  if (isBuiltin(specifier) || /^(?!file:)[a-z][\w+.-]+:/i.test(specifier)) return undefined;
+  const { typescript, javascript, withoutAliases } = resolver();
+  const request = specifier.startsWith('file:') ? fileURLToPath(specifier) : specifier;
+  // A tsconfig.json that can't be read fails every look-up, even those that don't need it.
+  for (const each of [isTypeScript(importer) ? typescript : javascript, withoutAliases]) {
+    const runs = each.resolveFileSync(importer, request).path;
+    const typed = purpose === 'types' && !(runs && isTypeScript(runs));
+    const found = (typed ? each.resolveDtsSync(importer, request).path : undefined) ?? runs;
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Whether an import reaches a file through tsconfig's `paths` or `baseUrl`, or a `#` name. */
+export function isAlias(importer: string, specifier: string, file: string): boolean {
+  if (isPathSpecifier(specifier)) return false;
+  if (specifier.startsWith('#')) return true;
+  return resolver().withoutAliases.resolveFileSync(importer, specifier).path !== file;
+}
+
+/** The options of the tsconfig.json that covers a file. */
+export function compilerOptionsFor(file: string): TsconfigCompilerOptions {
+  try {
+    return resolver().typescript.findTsconfigSync(file)?.tsconfig.compilerOptions ?? {};
+  } catch (cause) {
+    // A production install often lacks the package that `extends` names.
+    if (/not found/i.test(messageOf(cause))) return {};
+    throw new ConfigError(`${file}: its tsconfig.json can't be read. ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
