@@ -1,0 +1,156 @@
+import type { JsonSchema } from '../../core/types.js';
+import { ANY, jsonTypeOf, type Plan, resolved } from '../plan/plan.js';
+import type { RuleRecord } from './library-metadata.js';
+import { type Constraint, type Meaning, meaningOf, type RuleType } from './rule-meanings.js';
+import { messageFor } from './rule-messages.js';
+import { unionOf } from './shape-plan.js';
+
+const ISO_RULES = new Set(['isDateString', 'isIso8601', 'isRFC3339']);
+
+/** Reports a rule that no value of the field's type can pass. */
+export type Conflict = (rule: RuleRecord, plan: Plan) => never;
+
+/** Narrows a plan to the types and values that the rules allow. Those that name a type go first. */
+export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflict: Conflict): Plan {
+  const rank = (rule: RuleRecord): number => {
+    const meaning = meaningOf(rule);
+    return (meaning?.declares ? 0 : meaning?.values ? 2 : 4) + Number(!!rule.each);
+  };
+  let plan = declared;
+  for (const rule of rules.toSorted((a, b) => rank(a) - rank(b))) {
+    const meaning = meaningOf(rule) ?? {};
+    const narrow = (inner: Plan): Plan => narrowed(inner, rule, meaning, conflict);
+    plan = rule.each ? withItems(plan, narrow) : narrow(plan);
+  }
+  return plan;
+}
+
+/** Adds the checks of the built-in rules to a plan whose types are settled. */
+export function applyConstraints(typed: Plan, rules: readonly RuleRecord[]): Plan {
+  return rules.reduce((plan, rule) => {
+    const meaning = meaningOf(rule);
+    if (!meaning?.constraints) return plan;
+    const constrain = (inner: Plan): Plan => {
+      if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
+      if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
+        return inner;
+      return meaning.constraints!(inner).reduce<Plan>(
+        (next, one) => constrained(next, one, rule),
+        inner,
+      );
+    };
+    return rule.each ? withItems(plan, constrain) : constrain(plan);
+  }, typed);
+}
+
+/** Changes the items of an array. `each` makes one of a type that is otherwise unknown. */
+export function withItems(plan: Plan, change: (items: Plan) => Plan): Plan {
+  switch (plan.kind) {
+    case 'unseen':
+    case 'any':
+      return { kind: 'array', items: change(plan) };
+    case 'array':
+      return plan.prefix
+        ? {
+            ...plan,
+            prefix: plan.prefix.map(change),
+            items: plan.items.kind === 'enum' ? plan.items : change(plan.items),
+          }
+        : { ...plan, items: change(plan.items) };
+    case 'union':
+      return { ...plan, options: plan.options.map((option) => withItems(option, change)) };
+    case 'null':
+      return plan;
+    default:
+      return plan.kind === 'object' && plan.rest && plan.fields.length === 0
+        ? { ...plan, rest: change(plan.rest) }
+        : change(plan);
+  }
+}
+
+function narrowed(plan: Plan, rule: RuleRecord, meaning: Meaning, conflict: Conflict): Plan {
+  const options = plan.kind === 'union' ? plan.options : [plan];
+  const needsValue = rule.name === 'isDefined' || rule.name === 'isNotEmpty';
+  const nulls = needsValue ? [] : options.filter((option) => option.kind === 'null');
+  const others = options.filter((option) => option.kind !== 'null');
+  if (!meaning.type && !meaning.values) {
+    return needsValue && others.length > 0 && others.length < options.length
+      ? unionOf(others)
+      : plan;
+  }
+
+  let kept: Plan[];
+  if (meaning.values) {
+    if (others.length > 0 && others.every((option) => option.kind === 'array'))
+      conflict(rule, plan);
+    const allowed = meaning.values.filter((value) =>
+      others.some((option) => admits(option, value)),
+    );
+    const values = allowed.length > 0 ? allowed : meaning.values;
+    if (values.length === 0) conflict(rule, plan);
+    kept = [{ kind: 'enum', values, remarks: meaning.remark ? [meaning.remark] : undefined }];
+  } else {
+    kept = others.flatMap((option) => asType(option, meaning.type!, rule) ?? []);
+    if (kept.length === 0) {
+      if (!meaning.declares || others.some((option) => option.kind === 'array'))
+        conflict(rule, plan);
+      kept = [fresh(meaning.type!)];
+    }
+  }
+  const message = meaning.declares || meaning.values ? messageFor(rule) : undefined;
+  const all = [...kept.map((option) => (message ? { ...option, message } : option)), ...nulls];
+  return all.length === 1
+    ? all[0]!
+    : { kind: 'union', options: all, message: message ?? plan.message };
+}
+
+function admits(plan: Plan, value: unknown): boolean {
+  if (plan.kind === 'enum') return plan.values.includes(value as never) || value === null;
+  if (plan.kind === 'integer') return Number.isInteger(value) || value === null;
+  return ['unseen', 'any', jsonTypeOf(value)].includes(plan.kind) || value === null;
+}
+
+/** The part of a plan that has the type, if any. */
+function asType(plan: Plan, type: RuleType, rule: RuleRecord): Plan | undefined {
+  if (plan.kind === 'any' && type === 'array') return { kind: 'array', items: ANY };
+  if (plan.kind === 'unseen' || plan.kind === 'any') return fresh(type);
+  if (plan.kind === 'enum') {
+    const values = plan.values.filter((value) => admits(fresh(type), value));
+    return values.length > 0 ? { ...plan, values } : undefined;
+  }
+  if (plan.kind === 'number' && type === 'integer') return { ...plan, kind: 'integer' };
+  if (plan.kind === 'integer' && type === 'number') return plan;
+  // A `Date` arrives as ISO text, so the two agree.
+  if (plan.kind === 'date' && ISO_RULES.has(rule.name!)) return plan;
+  // A class that is still being read is an object too.
+  const kind =
+    plan.kind === 'ref' && resolved(plan).kind !== 'array' ? 'object' : resolved(plan).kind;
+  return kind === type ? plan : undefined;
+}
+
+function fresh(type: RuleType): Plan {
+  if (type === 'array') return { kind: 'array', items: { kind: 'unseen' } };
+  return type === 'object' ? { kind: 'object', fields: [], rest: ANY } : { kind: type };
+}
+
+function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan {
+  const { test, expected, partial } = constraint;
+  const keywords = constraint.keywords && merged(plan.keywords, constraint.keywords);
+  const remarks =
+    keywords && !partial ? plan.remarks : [...(plan.remarks ?? []), `Must be ${expected}.`];
+  const checks = [...(plan.checks ?? []), { test, expected, message: messageFor(rule) }];
+  return { ...plan, checks, keywords: keywords ?? plan.keywords, remarks };
+}
+
+/** The tighter of two bounds wins. Any other keyword can be said only once. */
+function merged(existing: JsonSchema | undefined, added: JsonSchema): JsonSchema | undefined {
+  const keywords = { ...existing };
+  for (const [keyword, value] of Object.entries(added)) {
+    const before = keywords[keyword];
+    if (before === undefined) keywords[keyword] = value;
+    else if (/min/i.test(keyword)) keywords[keyword] = Math.max(Number(before), Number(value));
+    else if (/max/i.test(keyword)) keywords[keyword] = Math.min(Number(before), Number(value));
+    else return undefined;
+  }
+  return keywords;
+}

@@ -1,0 +1,179 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ConfigError, messageOf } from '../../core/errors.js';
+import { classSignatureOf } from '../../core/signature.js';
+import type { AbstractConstructor, Constructor, Json } from '../../core/types.js';
+import { ANY, type Definition, type Field, type Plan, takes } from '../plan/plan.js';
+import { type Declaration, declarationsOf, lineageOf } from './declarations.js';
+import { fieldPlan } from './field-plan.js';
+import { ownRecordsOf } from './library-metadata.js';
+import type { Tag, TypeScope } from './shape-plan.js';
+
+type Instance = Record<string, unknown>;
+/** A class's plans, by the discriminator that it is known by. */
+type Variants = Map<string, Definition>;
+
+const finished = new WeakMap<object, Variants>();
+
+/** Runs one reading. Its classes are remembered only if all of it succeeds. */
+export function withScope<T>(where: string, read: (scope: TypeScope) => T): T {
+  const started = new Map<object, Variants>();
+  const scope: TypeScope = {
+    where,
+    shapes: new Map(),
+    classPlan(type, from, tag) {
+      const variant = tag ? JSON.stringify(tag) : '';
+      let definition = finished.get(type)?.get(variant) ?? started.get(type)?.get(variant);
+      if (!definition) {
+        definition = { name: type.name, plan: ANY };
+        started.set(
+          type,
+          (started.get(type) ?? new Map(finished.get(type))).set(variant, definition),
+        );
+        definition.plan = objectPlan(type, tag, {
+          ...scope,
+          where: `${from} (class ${type.name})`,
+        });
+      }
+      return { kind: 'ref', definition };
+    },
+  };
+  const result = read(scope);
+  for (const [type, variants] of started) finished.set(type, variants);
+  return result;
+}
+
+function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: TypeScope): Plan {
+  // Two, to tell a constant default from one that is computed or shared.
+  const [first, second] = [instantiate(type, scope.where), instantiate(type, scope.where)];
+  const declarations = declarationsOf(type);
+  refuseUndeclared(
+    type,
+    Object.keys(first).filter(
+      (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
+    ),
+    scope.where,
+  );
+
+  const fields = inWrittenOrder(declarations, first)
+    .filter((declaration) => !declaration.excluded && declaration.key !== tag?.key)
+    .filter((declaration) => isAssignable(first, declaration, scope.where))
+    .map((declaration) => {
+      const [initial, again] = [first, second].map((instance) =>
+        initialValue(instance, declaration.property),
+      );
+      return withDefault(fieldPlan(declaration, initial, scope, false), initial, again);
+    });
+  if (tag) {
+    const kept = tag.keep || declarations.has(tag.key) || Object.hasOwn(first, tag.key);
+    fields.unshift({
+      key: tag.key,
+      property: kept ? tag.key : undefined,
+      plan: { kind: 'enum', values: [tag.value] },
+      required: true,
+      description:
+        declarations.get(tag.key)?.description ?? declarations.get(tag.key)?.source?.description,
+    });
+  }
+  refuseRepeatedKeys(fields, scope.where);
+  return { kind: 'object', fields, type: type as Constructor };
+}
+
+export function refuseRepeatedKeys(fields: readonly Field[], where: string): void {
+  const keys = new Set<string>();
+  for (const { key } of fields) {
+    if (keys.has(key))
+      throw new ConfigError(`${where}: two arguments are named \`${key}\`. Rename one.`);
+    keys.add(key);
+  }
+}
+
+function instantiate(type: AbstractConstructor, where: string): Instance {
+  if (classSignatureOf(type)?.abstract) {
+    throw new ConfigError(
+      `${where}: the class is abstract. Name a concrete one, or its subclasses with @Type's discriminator.`,
+    );
+  }
+  try {
+    return new (type as Constructor)() as Instance;
+  } catch (error) {
+    throw new ConfigError(
+      `${where}: its constructor threw (${messageOf(error)}). An argument class is made with no arguments.`,
+      { cause: error },
+    );
+  }
+}
+
+/** Without the source, an undecorated field may be a forgotten argument or a private one. */
+function refuseUndeclared(type: AbstractConstructor, names: string[], where: string): void {
+  if (names.length === 0) return;
+  const lineage = lineageOf(type);
+  if (
+    lineage.every(classSignatureOf) ||
+    lineage.some((one) => ownRecordsOf(one).excluded?.has(undefined))
+  )
+    return;
+  throw new ConfigError(
+    `${where}: \`${names[0]}\` has no decorator, so its type can't be seen at run time.\n` +
+      "Add a rule such as @IsString(), or @Exclude() if it isn't an argument; " +
+      "or run through decotool's loader (node --import decotool/register), which reads the source.",
+  );
+}
+
+/** An instance lists its fields in order, if the compiler defines them all. */
+function inWrittenOrder(declarations: Map<string, Declaration>, instance: Instance): Declaration[] {
+  const ordered = Object.keys(instance).flatMap((name) => declarations.get(name) ?? []);
+  return ordered.length === declarations.size ? ordered : [...declarations.values()];
+}
+
+/** A getter or a method is computed, and not an argument. */
+function isAssignable(instance: object, { property, rules }: Declaration, where: string): boolean {
+  let holder: object | null = instance;
+  while (holder && !Object.hasOwn(holder, property))
+    holder = Object.getPrototypeOf(holder) as object | null;
+  const found =
+    holder && holder !== Object.prototype && Object.getOwnPropertyDescriptor(holder, property);
+  if (
+    !found ||
+    property === 'constructor' ||
+    found.set ||
+    (found.writable && typeof found.value !== 'function')
+  )
+    return true;
+  if (rules.length === 0) return false;
+  throw new ConfigError(
+    `${where}: \`${property}\` has rules but can't be assigned. Put them on a field; @Validate on a field can see the whole object.`,
+  );
+}
+
+function initialValue(instance: Instance, property: string): unknown {
+  return Object.hasOwn(instance, property) ? instance[property] : undefined;
+}
+
+function withDefault(field: Field, initial: unknown, again: unknown): Field {
+  if (initial === undefined) return field;
+  const json = asJson(initial);
+  const constant = isDeepStrictEqual(initial, again) && !isClockReading(initial);
+  if (constant && (initial !== null || takes(field.plan, 'null'))) field.default = json;
+  // A default such as a module's constant array would otherwise be shared by every call.
+  if (typeof initial === 'object' && initial === again && (json || initial instanceof Date)) {
+    field.fill = () => structuredClone(initial);
+  }
+  return field;
+}
+
+/** The value, if it is plain JSON data. */
+function asJson(value: unknown): Json | undefined {
+  try {
+    const json = JSON.parse(JSON.stringify(value)) as Json;
+    return isDeepStrictEqual(json, value) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** `Date.now()` gives the same twice in a row, yet would be stale in a schema. */
+function isClockReading(value: unknown): boolean {
+  const time =
+    typeof value === 'string' && /^\d{4}-\d\d-\d\d/.test(value) ? Date.parse(value) : value;
+  return typeof time === 'number' && Math.abs(time - Date.now()) < 2 * 24 * 60 * 60 * 1000;
+}

@@ -1,0 +1,112 @@
+import { ConfigError, messageOf } from '../../core/errors.js';
+import { type AbstractConstructor, isRecord } from '../../core/types.js';
+import { ANY, type Plan } from '../plan/plan.js';
+import type { Declaration } from './declarations.js';
+import { enumMeaning, meaningOf } from './rule-meanings.js';
+import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
+
+const PLANS = new Map<unknown, Plan>([
+  [String, { kind: 'string' }],
+  [Number, { kind: 'number' }],
+  [Boolean, { kind: 'boolean' }],
+  [Date, { kind: 'date' }],
+  [Array, { kind: 'array', items: { kind: 'unseen' } }],
+  [Object, { kind: 'unseen' }],
+]);
+
+/** A field's type before its rules: from `@Param`, `@Type`, the source, reflection or the default. */
+export function declaredType(field: Declaration, initial: unknown, scope: TypeScope): Plan {
+  if (field.given !== undefined) {
+    const plan = constructorPlan(field.given, scope);
+    // `type: String` adds nothing to `'a' | 'b'`, and mustn't widen it.
+    const written = field.source?.type && annotated(field, initial, withoutClasses(scope));
+    return written && refines(written, plan) ? written : plan;
+  }
+  const named = namedType(field, scope);
+  if (!named) return annotated(field, initial, scope);
+
+  const plan = annotated(field, initial, withoutClasses(scope));
+  const listed = field.rules.some((rule) => rule.each || meaningOf(rule)?.type === 'array');
+  return withLeaves(plan.kind === 'unseen' && listed ? PLANS.get(Array)! : plan, named);
+}
+
+/** A class that a decorator replaces may be abstract, so it isn't read. */
+function withoutClasses(scope: TypeScope): TypeScope {
+  return { ...scope, shapes: new Map(), classPlan: () => ({ kind: 'unseen' }) };
+}
+
+function annotated(
+  { source, definitions, reflected }: Declaration,
+  initial: unknown,
+  scope: TypeScope,
+): Plan {
+  const written = shapePlan(source?.type, definitions, scope);
+  if (written.kind !== 'unseen') return written;
+  // Reflection would show an inexpressible type as something vaguer, so only decorators can save it.
+  if (source?.type?.kind === 'unsupported')
+    return reflected === Array ? { kind: 'array', items: written } : written;
+  const seen = constructorPlan(reflected, scope);
+  if (seen.kind !== 'unseen' || seen.reason) return seen;
+  if (written.reason || initial == null) return written;
+  if (!Array.isArray(initial)) return PLANS.get(initial.constructor) ?? written;
+  return PLANS.get(Array)!;
+}
+
+function constructorPlan(type: unknown, scope: TypeScope): Plan {
+  if (Array.isArray(type)) return { kind: 'array', items: constructorPlan(type[0], scope) };
+  // swc reflects an imported enum as the enum itself.
+  if (isRecord(type)) return { kind: 'enum', values: enumMeaning(type).values! };
+  if (typeof type !== 'function') return { kind: 'unseen' };
+  if (PLANS.has(type)) return PLANS.get(type)!;
+  if (Reflect.get(globalThis, type.name) === type)
+    return { kind: 'unseen', reason: `JSON has no ${type.name}` };
+  return scope.classPlan(type as AbstractConstructor, scope.where);
+}
+
+/** The type that `@Type` or `@IsInstance` names. */
+function namedType({ type, rules, property }: Declaration, scope: TypeScope): Plan | undefined {
+  const discriminator = type?.options?.discriminator;
+  if (discriminator) {
+    const keep = type.options?.keepDiscriminatorProperty ?? false;
+    if (discriminator.subTypes.length === 0 || discriminator.subTypes.some(({ value }) => !value)) {
+      throw new ConfigError(
+        `${scope.where}: its discriminator needs subTypes, each declared before this class.`,
+      );
+    }
+    return unionOf(
+      discriminator.subTypes.map(({ name, value }) =>
+        scope.classPlan(value, scope.where, { key: discriminator.property, value: name, keep }),
+      ),
+    );
+  }
+  let named = rules.find((rule) => rule.name === 'isInstance')?.constraints?.[0];
+  try {
+    if (type?.typeFunction) named = type.typeFunction({ newObject: {}, object: {}, property });
+  } catch (error) {
+    throw new ConfigError(
+      `${scope.where}: its @Type function threw (${messageOf(error)}). It must give one class; for several, add a discriminator.`,
+      { cause: error },
+    );
+  }
+  if (named === Object) return { kind: 'object', fields: [], rest: ANY };
+  return named === undefined || named === Array ? undefined : constructorPlan(named, scope);
+}
+
+/** Puts a type inside the arrays, records and nullability that the annotation has. */
+function withLeaves(plan: Plan, leaf: Plan): Plan {
+  if (plan.kind === 'null' || refines(plan, leaf)) return plan;
+  if (plan.kind === 'array' && !plan.prefix)
+    return { ...plan, items: withLeaves(plan.items, leaf) };
+  if (plan.kind === 'object' && plan.rest?.kind === 'unseen') return { ...plan, rest: leaf };
+  if (plan.kind !== 'union') return leaf;
+  return unionOf([...new Set(plan.options.map((option) => withLeaves(option, leaf)))]);
+}
+
+function refines(plan: Plan, wider: Plan): boolean {
+  if (plan.kind === 'union')
+    return plan.options.every((option) => option.kind === 'null' || refines(option, wider));
+  if (plan.kind === 'enum') return plan.values.every((value) => typeof value === wider.kind);
+  if (plan.kind === 'array' && wider.kind === 'array')
+    return !plan.prefix && refines(plan.items, wider.items);
+  return plan.kind === wider.kind && ['string', 'number', 'boolean', 'date'].includes(plan.kind);
+}

@@ -1,0 +1,98 @@
+import { ConfigError } from '../../core/errors.js';
+import { expectationOf } from '../plan/expectation.js';
+import type { Field, Plan, Transform } from '../plan/plan.js';
+import { applyConstraints, applyTypes } from './apply-rules.js';
+import { customRule } from './custom-rules.js';
+import type { Declaration } from './declarations.js';
+import { declaredType } from './declared-type.js';
+import type { RuleRecord } from './library-metadata.js';
+import { meaningOf } from './rule-meanings.js';
+import { messageFor, remarkFor } from './rule-messages.js';
+import type { TypeScope } from './shape-plan.js';
+import { requireSeen } from './unseen.js';
+
+/** class-transformer's `TransformationType.PLAIN_TO_CLASS`. */
+const PLAIN_TO_CLASS = 0;
+
+/** The plan of one field or parameter. `initial` is its default value, if it has one. */
+export function fieldPlan(
+  declaration: Declaration,
+  initial: unknown,
+  scope: TypeScope,
+  isParameter: boolean,
+): Field {
+  const { key, property, rules } = declaration;
+  const inner = { ...scope, where: `${scope.where}, in \`${property}\`` };
+  const validating = rules.filter((rule) => rule.constraintCls);
+  const builtIn = validating.filter((rule) => meaningOf(rule) && !rule.validateIf);
+  const custom = validating.filter((rule) => !builtIn.includes(rule));
+
+  // A rule that only sometimes applies can still tell the type, but not narrow the values.
+  const typing = rules.filter((rule) => !rule.validateIf || !meaningOf(rule)?.values);
+  const types = applyTypes(declaredType(declaration, initial, inner), typing, (rule, plan) => {
+    throw new ConfigError(`${scope.where}: ${conflictText(property, rule, plan)}`);
+  });
+  requireSeen(types, property, scope.where, isParameter);
+
+  const conditions = rules
+    .filter((rule) => rule.type === 'conditionalValidation' && rule.name !== 'isOptional')
+    .map((rule) => rule.constraints![0] as (owner: object, value: unknown) => boolean);
+  // With a condition, a `?` only says that the field isn't always there.
+  const optional =
+    conditions.length > 0 ? rules.some((rule) => rule.name === 'isOptional') : declaration.optional;
+  const required = !optional && initial === undefined;
+
+  const plan = applyConstraints(types, builtIn);
+  const remarks = [...(plan.remarks ?? []), ...custom.flatMap((rule) => customRemark(rule) ?? [])];
+  if (conditions.length > 0 && required) remarks.push('Required in some cases.');
+  const presence = rules.find(
+    (rule) => rule.message && ['isDefined', 'isNotEmpty'].includes(rule.name ?? ''),
+  );
+  return {
+    key,
+    property,
+    plan: remarks.length > 0 ? { ...plan, remarks } : plan,
+    required,
+    description: declaration.description ?? declaration.source?.description,
+    missingMessage: presence
+      ? messageFor(presence)
+      : (types.message ?? plan.checks?.find((check) => check.message)?.message),
+    transform: transformOf(declaration),
+    rules: custom.length > 0 ? custom.map(customRule) : undefined,
+    condition:
+      conditions.length > 0
+        ? { types, holds: (owner, value) => conditions.every((holds) => holds(owner, value)) }
+        : undefined,
+  };
+}
+
+function customRemark(rule: RuleRecord): string | undefined {
+  const remark = remarkFor(rule);
+  return remark && rule.validateIf ? `In some cases, ${remark}` : remark;
+}
+
+function transformOf({ transforms, type, property }: Declaration): Transform | undefined {
+  if (transforms.length === 0) return undefined;
+  return {
+    afterConversion: type !== undefined,
+    apply: (given, obj) =>
+      transforms.reduce(
+        (value, { transformFn }) =>
+          transformFn({ value, key: property, obj, type: PLAIN_TO_CLASS, options: {} }),
+        given,
+      ),
+  };
+}
+
+function conflictText(property: string, rule: RuleRecord, plan: Plan): string {
+  const name = rule.name!.replace(/^./, (first) => first.toUpperCase());
+  const isArray =
+    plan.kind === 'array' ||
+    (plan.kind === 'union' && plan.options.some((one) => one.kind === 'array'));
+  const subject = rule.each ? `each item of \`${property}\`` : `\`${property}\``;
+  const fix =
+    isArray && !rule.each
+      ? 'Add { each: true } to check its items.'
+      : 'Change the rule or the type.';
+  return `${subject} is ${expectationOf(plan)}, which can never pass its @${name}. ${fix}`;
+}

@@ -1,0 +1,98 @@
+import { ConfigError, messageOf } from '../core/errors.js';
+import type { Parameters } from '../core/parameters.js';
+import type { TypeShape } from '../core/signature.js';
+import { type Constructor, isRecord, type JsonSchema, type ObjectSchema } from '../core/types.js';
+import { withScope } from './declared/class-plan.js';
+import type { Definitions } from './declared/declarations.js';
+import { type DeclaredField, parametersPlan } from './declared/parameter-plan.js';
+import { shapePlan } from './declared/shape-plan.js';
+import { requireSeen } from './declared/unseen.js';
+import { parserOf } from './parse/parser.js';
+import { emitSchema } from './plan/emit-schema.js';
+import { type Plan, resolved } from './plan/plan.js';
+import { ajvJudge } from './written/ajv-judge.js';
+import { schemaPlan } from './written/schema-plan.js';
+import { inputSchemaOf, standardJudge, standardOf } from './written/standard-schema.js';
+
+export type { DeclaredField };
+
+/** The parameters of an argument class. The value is an instance of it. */
+export function classParameters(type: Constructor, where: string): Parameters {
+  if (typeof type !== 'function' || Reflect.get(globalThis, type.name) === type) {
+    throw new ConfigError(
+      `${where}: its arguments need a class of your own, as in @Args(Order). For one value, use @Param.`,
+    );
+  }
+  return parametersOf(withScope(where, (scope) => scope.classPlan(type, where)));
+}
+
+/** The parameters of an interface or object type, as the loader read it. */
+export function shapeParameters(
+  shape: TypeShape,
+  definitions: Definitions,
+  where: string,
+): Parameters {
+  const plan = withScope(where, (scope) => shapePlan(shape, definitions, scope));
+  requireSeen(plan, '', where, false);
+  if (!isObjects(plan)) {
+    throw new ConfigError(
+      `${where}: the whole of its arguments must be an object type. For one value, use @Param.`,
+    );
+  }
+  return parametersOf(plan);
+}
+
+/** The parameters of a method or function that takes its arguments one by one. The value is a plain object. */
+export function fieldParameters(
+  fields: DeclaredField[],
+  definitions: Definitions,
+  where: string,
+): Parameters {
+  return parametersOf(withScope(where, (scope) => parametersPlan(fields, definitions, scope)));
+}
+
+/** A JSON Schema, followed as written. Ajv loads only for keywords that a plan doesn't enforce. */
+export function jsonSchemaParameters(written: JsonSchema, where: string): Parameters {
+  const schema = objectSchema(written, where);
+  const { plan, exact } = schemaPlan(schema, where, true);
+  const judge = exact ? undefined : ajvJudge(structuredClone(schema), where);
+  return { schema, parse: parserOf(plan, judge) };
+}
+
+/** A Standard Schema that can give its JSON Schema. The value is its output. */
+export function standardParameters(written: object, where: string): Parameters {
+  const standard = standardOf(written, where);
+  const schema = objectSchema(inputSchemaOf(standard, where), where);
+  return {
+    schema,
+    parse: parserOf(schemaPlan(schema, where, false).plan, standardJudge(standard)),
+  };
+}
+
+function parametersOf(plan: Plan): Parameters {
+  return { schema: emitSchema(plan), parse: parserOf(plan) };
+}
+
+function isObjects(plan: Plan): boolean {
+  const target = resolved(plan);
+  return target.kind === 'union' ? target.options.every(isObjects) : target.kind === 'object';
+}
+
+/** A copy, so that later changes to the original can't part the schema from its parser. */
+function objectSchema(written: JsonSchema, where: string): ObjectSchema {
+  if (!isRecord(written) || ![written['type'] ?? 'object'].flat().includes('object')) {
+    throw new ConfigError(
+      `${where}: its parameters must be a schema of type "object". Put a single value in a property.`,
+    );
+  }
+  try {
+    return Object.assign(JSON.parse(JSON.stringify(written)) as JsonSchema, {
+      type: 'object' as const,
+    });
+  } catch (error) {
+    throw new ConfigError(
+      `${where}: its JSON Schema isn't JSON (${messageOf(error)}). Use $ref for recursion.`,
+      { cause: error },
+    );
+  }
+}

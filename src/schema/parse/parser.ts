@@ -1,0 +1,114 @@
+import type { ArgumentLimits, Parameters, Parsed, Refused } from '../../core/parameters.js';
+import { isRecord, type Json } from '../../core/types.js';
+import { depthOf, type Plan } from '../plan/plan.js';
+import { copyInput } from './copy-input.js';
+import { decode, type Decoded } from './decode.js';
+import { isTooLong, nestsDeeper, tooDeep, tooLarge } from './limits.js';
+import { refuseFailures } from './owner-rules.js';
+import { readerOf } from './read.js';
+import { type Key, type Note, type Reader, Reading, setOwn, visitNotes } from './reading.js';
+import { issueLines, MAX_ISSUES, refusal, repairLines, shown } from './refusal.js';
+
+/** Has the last word on a value that the plan has read, where the plan is not the whole truth. */
+export interface Judge {
+  /** How many issues the plan looks for before it gives up. */
+  maxIssues: number;
+  decide(value: object, reading: Reading): Verdict | Promise<Verdict>;
+}
+
+export type Verdict = { ok: true; value: object } | Refused;
+
+/** The path of a call's arguments: decode, limit, read (repair and validate), then fill defaults. */
+export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
+  // Made on the first call, so that registering a tool stays cheap.
+  let read: Reader | undefined;
+  let planDepth = Infinity;
+
+  return (input, limits) => {
+    if (!read) {
+      read = readerOf(plan);
+      planDepth = judge ? Infinity : depthOf(plan);
+    }
+    const decoded = decodeInput(input, limits);
+    if (!decoded.ok) return decoded;
+    const { argumentDepth } = limits;
+    // What fits a shallow plan is shallow, so it needs measuring only if it doesn't fit.
+    const mayBeDeep = planDepth > argumentDepth;
+    if (mayBeDeep && nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
+    if (!isRecord(decoded.value)) {
+      if (nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
+      return refusal([`arguments: expected one JSON object, got ${shown(decoded.value)}`], false);
+    }
+
+    const reading = new Reading(decoded.json, argumentDepth, judge?.maxIssues ?? MAX_ISSUES);
+    const value = read(decoded.value, reading) as object;
+    if (reading.notes.length === 0 && !judge) return { ok: true, value, repairs: decoded.repairs };
+
+    const mayHideDepth = (decoded.json?.length ?? 0) > 2 * argumentDepth && !mayBeDeep;
+    if (mayHideDepth && nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
+    if (mayBeDeep && reading.repairs > 0 && nestsDeeper(value, argumentDepth)) {
+      return tooDeep(limits);
+    }
+    const verdict = judge ? judge.decide(value, reading) : planVerdict(value, reading);
+    return verdict instanceof Promise
+      ? verdict.then((settled) => conclude(settled, reading, decoded))
+      : conclude(verdict, reading, decoded);
+  };
+}
+
+function decodeInput(input: unknown, limits: ArgumentLimits): Decoded | Refused {
+  let decoded: Decoded | Refused;
+  if (typeof input !== 'string') decoded = copyInput(input ?? {}, limits);
+  else decoded = isTooLong(input, limits) ? tooLarge(limits) : decode(input);
+  if (!decoded.ok || decoded.value !== null) return decoded;
+  return { ...decoded, value: {}, repairs: ['read empty arguments as {}'] };
+}
+
+/** The verdict of the plan alone, once its async rules have answered. */
+export function planVerdict(value: object, reading: Reading): Verdict | Promise<Verdict> {
+  if (reading.waits) return settle(reading).then(() => planVerdict(value, reading));
+  return reading.issues > 0
+    ? refusal(issueLines(reading.notes), reading.full)
+    : { ok: true, value };
+}
+
+async function settle(reading: Reading): Promise<void> {
+  const answers: Promise<void>[] = [];
+  const collect = (notes: Note[]): void => {
+    for (const note of notes) {
+      if (note.kind === 'at') collect(note.notes);
+      if (note.kind !== 'pending') continue;
+      answers.push(
+        note.failures.then((failures) => {
+          if (failures.length === 0 || reading.full) return;
+          const trial = reading.attempt(() => refuseFailures(failures, reading), undefined);
+          reading.issues += trial.issues;
+          notes.splice(notes.indexOf(note), 1, ...trial.notes);
+        }),
+      );
+    }
+  };
+  collect(reading.notes);
+  reading.waits = false;
+  await Promise.all(answers);
+}
+
+function conclude(verdict: Verdict, reading: Reading, decoded: Decoded): Parsed {
+  if (!verdict.ok) return verdict;
+  const { value } = verdict;
+  visitNotes(reading.notes, (note, path) => {
+    if (note.kind === 'default') fillDefault(value, path, note.value);
+  });
+  if (reading.repairs === 0) return { ok: true, value, repairs: decoded.repairs };
+  return { ok: true, value, repairs: [...(decoded.repairs ?? []), ...repairLines(reading.notes)] };
+}
+
+function fillDefault(root: object, path: readonly Key[], value: Json): void {
+  let owner = root as Record<Key, unknown> | undefined;
+  for (let index = 0; owner && index < path.length - 1; index++) {
+    owner = Object.hasOwn(owner, path[index]!) ? (owner[path[index]!] as typeof owner) : undefined;
+  }
+  const key = path.at(-1) as string;
+  if (!isRecord(owner) || Object.hasOwn(owner, key)) return;
+  setOwn(owner, key, typeof value === 'object' ? structuredClone(value) : value);
+}

@@ -1,0 +1,62 @@
+import { expectationOf } from '../plan/expectation.js';
+import { type Field, type Plan, takes, type Transform } from '../plan/plan.js';
+import { type Reader, type Reading, setOwn } from './reading.js';
+
+export type Data = Record<string, unknown>;
+
+/** Reads one field of `input` into `output`. It says whether `input` has the key. */
+export type FieldReader = (input: Data, output: Data, reading: Reading) => boolean;
+
+export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): FieldReader {
+  const { key, property, transform, condition } = field;
+  const read = readerOf(condition?.types ?? field.plan);
+  const expected = expectationOf(field.plan);
+  const required = field.required && !condition;
+  // Strict mode sends null for what the model leaves out.
+  const nullIsAbsent = !required && !takes(field.plan, 'null');
+  const shadowsPrototype = key in Object.prototype;
+
+  return (input, output, reading) => {
+    const given = shadowsPrototype && !Object.hasOwn(input, key) ? undefined : input[key];
+    const start = reading.notes.length;
+    let value: unknown;
+    if (given === null && nullIsAbsent) reading.repair('read null as not given');
+    else if (given === undefined) value = undefined;
+    else if (transform) value = readTransformed(transform, read, given, input, reading);
+    else value = read(given, reading);
+
+    if (value !== undefined) {
+      if (property !== undefined) setOwn(output, property, value);
+    } else if (required) {
+      reading.refuse(expected, undefined, field.missingMessage);
+    } else if (field.fill) {
+      setOwn(output, property!, field.fill());
+    } else if (field.fillLast) {
+      reading.notes.push({ kind: 'default', value: field.default! });
+    }
+    if (reading.notes.length !== start) reading.place(start, key, output);
+    return given !== undefined;
+  };
+}
+
+/** A transform runs before the rules, as it does in class-transformer, so it may be given anything. */
+function readTransformed(
+  transform: Transform,
+  read: Reader,
+  given: unknown,
+  input: Data,
+  reading: Reading,
+): unknown {
+  const converted = transform.afterConversion ? reading.attempt(read, given) : undefined;
+  let value: unknown;
+  try {
+    value = transform.apply(converted?.issues === 0 ? reading.adopt(converted) : given, input);
+  } catch (error) {
+    // `value.trim()` on a number is the model's mistake, not the programmer's.
+    const trial = converted ?? reading.attempt(read, given);
+    if (trial.issues > 0) return reading.adopt(trial);
+    if (converted || trial.repairs === 0) throw error;
+    value = transform.apply(reading.adopt(trial), input);
+  }
+  return value === undefined ? undefined : reading.reread(read, value);
+}

@@ -1,0 +1,105 @@
+import { isRecord } from '../../core/types.js';
+import { expectationOf } from '../plan/expectation.js';
+import type { Plan, PlanOf } from '../plan/plan.js';
+import { decodeEmbedded } from './decode.js';
+import { ownerCheck } from './owner-rules.js';
+import { type Data, fieldReader } from './read-field.js';
+import { runChecks } from './read-scalar.js';
+import { type Note, type Reader, type Reading, setOwn } from './reading.js';
+import { fieldsReader } from './unroll-fields.js';
+
+const WRAPPERS = new Set(['arguments', 'args', 'parameters', 'params', 'input', 'properties']);
+const SCHEMA_KEYS = new Set(['type', 'properties', 'required', 'additionalProperties']);
+
+export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => Reader): Reader {
+  const { fields, type } = plan;
+  const expected = expectationOf(plan);
+  const declared = new Set(fields.map((field) => field.key));
+  const readFields = fieldsReader({
+    type,
+    fields,
+    readers: fields.map((field) => fieldReader(field, readerOf)),
+    readRest: restReader(plan, declared, readerOf),
+  });
+  const ownerChecks = fields
+    .filter((field) => field.condition ?? field.rules)
+    .map((field) => ownerCheck(field, readerOf));
+
+  function readOther(value: unknown, reading: Reading): unknown {
+    const decoded = decodeEmbedded(value, reading);
+    if (!isRecord(decoded)) return reading.refuse(expected, value, plan.message);
+    reading.repair('read JSON text as an object');
+    return read(decoded, reading);
+  }
+
+  function read(input: unknown, reading: Reading): unknown {
+    if (!isRecord(input)) return readOther(input, reading);
+    if (reading.rereading && type && input instanceof type) return runChecks(plan, input, reading);
+
+    const { issues, repairs } = reading;
+    const start = reading.notes.length;
+    const output = readFields(input, reading);
+    const failed = reading.issues !== issues;
+
+    const wrapper = failed && fields.length + Number(!plan.rest) > 0 && wrapperKey(input, declared);
+    if (wrapper) {
+      reading.notes.length = start;
+      reading.issues = issues;
+      reading.repairs = repairs;
+      reading.repair(`took the object out of "${wrapper}"`);
+      return read(input[wrapper], reading);
+    }
+    if (ownerChecks.length > 0 && !reading.full) {
+      const failedKeys = failed ? keysWithIssues(reading.notes.slice(start)) : undefined;
+      for (const check of ownerChecks) check(input, output, reading, failedKeys);
+    }
+    return failed || !plan.checks ? output : runChecks(plan, output, reading);
+  }
+  return read;
+}
+
+function restReader(
+  plan: PlanOf<'object'>,
+  declared: ReadonlySet<string>,
+  readerOf: (plan: Plan) => Reader,
+): (input: Data, output: Data, reading: Reading) => void {
+  const names = [...declared];
+  const readRest = plan.rest && readerOf(plan.rest);
+  const patterns = plan.patterns?.map((entry) => ({ ...entry, read: readerOf(entry.plan) }));
+  return (input, output, reading) => {
+    for (const key of Object.keys(input)) {
+      if (declared.has(key)) continue;
+      const read = patterns?.find(({ pattern }) => pattern.test(key))?.read ?? readRest;
+      const start = reading.notes.length;
+      if (read) setOwn(output, key, read(input[key], reading));
+      else reading.refuseKey(key, names);
+      if (read && reading.notes.length !== start) reading.place(start, key);
+      if (reading.full) return;
+    }
+  };
+}
+
+/** The key under which a model has put the whole object: `{ arguments: … }`, or the schema's shape. */
+export function wrapperKey(input: Data, declared: ReadonlySet<string>): string | undefined {
+  let key: string | undefined;
+  if (input['type'] === 'object' && Object.keys(input).every((one) => SCHEMA_KEYS.has(one))) {
+    key = 'properties';
+  } else {
+    for (const one in input) {
+      if (key !== undefined || !WRAPPERS.has(one)) return undefined;
+      key = one;
+    }
+  }
+  if (key === undefined || declared.has(key)) return undefined;
+  const inner = input[key];
+  return isRecord(inner) || (typeof inner === 'string' && /^\s*\{/.test(inner)) ? key : undefined;
+}
+
+function keysWithIssues(notes: Note[]): Set<unknown> {
+  return new Set(notes.filter(holdsIssue).map((note) => note.kind === 'at' && note.key));
+}
+
+function holdsIssue(note: Note): boolean {
+  if (note.kind === 'at') return note.notes.some(holdsIssue);
+  return note.kind === 'issue' || note.kind === 'undeclared';
+}

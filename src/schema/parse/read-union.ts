@@ -1,0 +1,103 @@
+import { isRecord } from '../../core/types.js';
+import { discriminatorOf } from '../plan/discriminator.js';
+import { expectationOf } from '../plan/expectation.js';
+import { type JsonType, jsonTypeOf, type Plan, type PlanOf, takes } from '../plan/plan.js';
+import { decodeEmbedded } from './decode.js';
+import { wrapperKey } from './read-object.js';
+import { runChecks } from './read-scalar.js';
+import type { Reader, Reading, Trial } from './reading.js';
+
+const JSON_TYPES: JsonType[] = ['null', 'boolean', 'string', 'number', 'array', 'object'];
+const NO_KEYS = new Set<string>();
+
+/** An option that takes the value as it is wins. Failing that, the one repair that fits. */
+export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Reader): Reader {
+  const expected = expectationOf(plan);
+  const readTagged = taggedReader(plan, readerOf);
+  const byType = new Map(
+    JSON_TYPES.map((type) => {
+      const native = plan.options.filter((option) => takes(option, type));
+      const others = plan.options.filter((option) => !native.includes(option));
+      return [type, { native: native.map(readerOf), others: others.map(readerOf) }];
+    }),
+  );
+
+  const choose: Reader = (value, reading) => {
+    const composite = typeof value === 'object' && value !== null && !(value instanceof Date);
+    const { native, others } = byType.get(jsonTypeOf(value)) ?? byType.get('null')!;
+    if (composite && native.length === 1) return native[0]!(value, reading);
+    if (readTagged && isRecord(value) && !reading.rereading && !wrapperKey(value, NO_KEYS)) {
+      return readTagged(value, reading);
+    }
+
+    const trials: Trial[] = [];
+    for (const read of composite ? native : [...native, ...others]) {
+      const trial = reading.attempt(read, value);
+      if (trial.issues === 0 && trial.repairs === 0) return reading.adopt(trial);
+      trials.push(trial);
+    }
+    const repaired = trials.filter((trial) => trial.issues === 0);
+    if (repaired.length > 0) {
+      const best = least(repaired, (trial) => trial.repairs);
+      const agree = typeof best.value === 'object' || repaired.every((t) => t.value === best.value);
+      return agree ? reading.adopt(best) : reading.refuse(expected, value, plan.message);
+    }
+    if (readTagged && native.length === 0) {
+      const decoded = decodeEmbedded(value, reading);
+      if (isRecord(decoded)) return readTagged(decoded, reading);
+    }
+    // The nearest option explains best, unless a scalar could have been meant for any of them.
+    const near = composite ? trials : trials.filter((trial) => trial.repairs > 0);
+    if (near.length > 0) return reading.adopt(least(near, (trial) => trial.issues));
+    const onlyOption = native.length === 1 && plan.options.length === 2 && takes(plan, 'null');
+    return onlyOption && value !== null
+      ? reading.adopt(trials[0]!)
+      : reading.refuse(expected, value, plan.message);
+  };
+
+  return (value, reading) => {
+    const { issues } = reading;
+    const chosen = reading.trials > 0 ? remembered(choose, value, reading) : choose(value, reading);
+    return reading.issues === issues ? runChecks(plan, chosen, reading) : chosen;
+  };
+}
+
+/** Inside another union's trials, the same value comes back once for each option. */
+function remembered(choose: Reader, value: unknown, reading: Reading): unknown {
+  const nests = typeof value === 'string' ? /^\s*[{["`]/.test(value) : typeof value === 'object';
+  if (!nests || value === null) return choose(value, reading);
+  reading.outcomes ??= new Map();
+  const outcomes = reading.outcomes.get(choose) ?? new Map<unknown, Trial>();
+  reading.outcomes.set(choose, outcomes);
+  const trial = outcomes.get(value) ?? reading.attempt(choose, value);
+  outcomes.set(value, trial);
+  return reading.adopt(trial);
+}
+
+function taggedReader(
+  plan: PlanOf<'union'>,
+  readerOf: (plan: Plan) => Reader,
+): ((input: Record<string, unknown>, reading: Reading) => unknown) | undefined {
+  const discriminator = discriminatorOf(plan.options);
+  if (!discriminator) return undefined;
+  const { key, options } = discriminator;
+  const readers = new Map<unknown, Reader>();
+  for (const [tag, option] of options) readers.set(tag, readerOf(option));
+  const tags: Plan = { kind: 'enum', values: [...options.keys()] };
+  const readTag = readerOf(tags);
+  const expected = expectationOf(tags);
+
+  return (input, reading) => {
+    const tag = Object.hasOwn(input, key) ? input[key] : undefined;
+    const read = readers.get(tag) ?? readers.get(reading.attempt(readTag, tag).value);
+    if (read) return read(input, reading);
+    const start = reading.notes.length;
+    reading.refuse(expected, tag);
+    reading.place(start, key);
+    return input;
+  };
+}
+
+function least(trials: Trial[], score: (trial: Trial) => number): Trial {
+  return trials.reduce((best, trial) => (score(trial) < score(best) ? trial : best));
+}

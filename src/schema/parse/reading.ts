@@ -1,0 +1,166 @@
+import type { Json } from '../../core/types.js';
+import type { Message, RuleFailure } from '../plan/plan.js';
+import { NumberLiterals } from './number-literals.js';
+
+/** Checks a value, and gives it as the tool will get it. It never changes what it is given. */
+export type Reader = (value: unknown, reading: Reading) => unknown;
+
+export type Key = string | number;
+
+/** Without a value, the field is missing. */
+export interface Issue {
+  kind: 'issue';
+  expected: string;
+  value: unknown;
+  message: Message | undefined;
+  /** The number is not the one that was sent. */
+  inexact?: boolean;
+}
+
+/**
+ * What was found on the way. A reader doesn't know its path: its caller wraps its notes in an `at`
+ * afterwards, so valid input pays nothing for paths.
+ */
+export type Note =
+  | Issue
+  | { kind: 'undeclared'; declared: readonly string[] }
+  | { kind: 'repair'; text: string }
+  | { kind: 'default'; value: Json }
+  | { kind: 'pending'; failures: Promise<RuleFailure[]> }
+  | { kind: 'at'; key: Key; owner: object | undefined; notes: Note[] };
+
+/** What a reader gave and noted, set aside until it is known to be wanted. */
+export interface Trial {
+  value: unknown;
+  notes: Note[];
+  issues: number;
+  repairs: number;
+}
+
+/** The findings of one call. */
+export class Reading {
+  notes: Note[] = [];
+  issues = 0;
+  repairs = 0;
+  /** Whether the values may be dates and instances that were read before. */
+  rereading = false;
+  /** Whether an async rule has yet to answer. */
+  waits = false;
+  /** How many trials are under way. */
+  trials = 0;
+  /** Each union's outcome by value, so that nested unions take linear time. */
+  outcomes: Map<Reader, Map<unknown, Trial>> | undefined = undefined;
+  #literals: NumberLiterals | undefined = undefined;
+
+  constructor(
+    readonly source: string | undefined,
+    readonly maxDepth: number,
+    readonly maxIssues: number,
+  ) {}
+
+  /** Whether looking for more issues is pointless. */
+  get full(): boolean {
+    return this.issues >= this.maxIssues;
+  }
+
+  get literals(): NumberLiterals {
+    return (this.#literals ??= new NumberLiterals(this.source));
+  }
+
+  /** It gives the value back, so that a reader can return it. */
+  refuse(expected: string, value: unknown, message?: Message): unknown {
+    this.issues++;
+    this.notes.push({ kind: 'issue', expected, value, message });
+    return value;
+  }
+
+  refuseInexact(value: number): number {
+    const expected = `a number that can be held exactly (integers up to ±${Number.MAX_SAFE_INTEGER})`;
+    this.issues++;
+    this.notes.push({ kind: 'issue', expected, value, message: undefined, inexact: true });
+    return value;
+  }
+
+  refuseKey(key: string, declared: readonly string[]): void {
+    this.issues++;
+    this.notes.push({
+      kind: 'at',
+      key,
+      owner: undefined,
+      notes: [{ kind: 'undeclared', declared }],
+    });
+  }
+
+  repair(text: string): void {
+    this.repairs++;
+    this.notes.push({ kind: 'repair', text });
+  }
+
+  /** Files the notes from `start` on under a key. */
+  place(start: number, key: Key, owner?: object): void {
+    const notes = this.notes.length === start + 1 ? [this.notes.pop()!] : this.notes.splice(start);
+    this.notes.push({ kind: 'at', key, owner, notes });
+  }
+
+  /** Reads without keeping what is found. */
+  attempt(read: Reader, input: unknown): Trial {
+    const { notes, issues, repairs } = this;
+    this.notes = [];
+    this.issues = this.repairs = 0;
+    this.trials++;
+    try {
+      const value = read(input, this);
+      return { value, notes: this.notes, issues: this.issues, repairs: this.repairs };
+    } finally {
+      this.trials--;
+      this.notes = notes;
+      this.issues = issues;
+      this.repairs = repairs;
+    }
+  }
+
+  adopt(trial: Trial): unknown {
+    for (const note of trial.notes) this.notes.push(note);
+    this.issues += trial.issues;
+    this.repairs += trial.repairs;
+    return trial.value;
+  }
+
+  /** Reads what a reader or a transform gave. */
+  reread(read: Reader, value: unknown): unknown {
+    const before = this.rereading;
+    this.rereading = true;
+    try {
+      return read(value, this);
+    } finally {
+      this.rereading = before;
+    }
+  }
+}
+
+export type Visitor = (note: Note, path: readonly Key[], owner: object | undefined) => void;
+
+/** Visits each note with its path, which is only good until the visitor returns. */
+export function visitNotes(notes: Note[], visit: Visitor, path: Key[] = [], owner?: object): void {
+  for (const note of notes) {
+    if (note.kind === 'at') {
+      path.push(note.key);
+      visitNotes(note.notes, visit, path, note.owner ?? owner);
+      path.pop();
+    } else {
+      visit(note, path, owner);
+    }
+  }
+}
+
+/** Sets an own property, even one named `__proto__`. */
+export function setOwn(target: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') target[key] = value;
+  else
+    Object.defineProperty(target, key, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+}

@@ -1,0 +1,119 @@
+import type { JsonSchema, ObjectSchema } from '../../core/types.js';
+import {
+  type Definition,
+  type Field,
+  isNothing,
+  jsonTypeOf,
+  type Plan,
+  type PlanOf,
+  resolved,
+  type Scalar,
+} from './plan.js';
+
+/** The JSON Schema of a plan. Only what refers to itself goes in `$defs`; the rest is inlined. */
+export function emitSchema(plan: Plan): ObjectSchema {
+  const emitter = new Emitter();
+  const schema: ObjectSchema = { type: 'object', ...emitter.emit(resolved(plan)) };
+  if (emitter.names.size > 0) schema['$defs'] = emitter.definitions;
+  return schema;
+}
+
+class Emitter {
+  readonly names = new Map<Definition, string>();
+  readonly definitions: Record<string, JsonSchema> = {};
+  readonly #open = new Set<Definition>();
+
+  emit(plan: Plan): JsonSchema {
+    const schema = Object.assign(this.#type(plan), plan.keywords);
+    return plan.remarks ? described(schema, plan.remarks.join(' ')) : schema;
+  }
+
+  #type(plan: Plan): JsonSchema {
+    switch (plan.kind) {
+      case 'any':
+      case 'unseen':
+        return {};
+      case 'date':
+        return { type: 'string', format: 'date-time' };
+      case 'enum':
+        return enumSchema(plan.values);
+      case 'array':
+        return this.#array(plan);
+      case 'object':
+        return this.#object(plan);
+      case 'union':
+        return { anyOf: plan.options.map((option) => this.emit(option)) };
+      case 'all':
+        return { allOf: plan.parts.map((part) => this.emit(part)) };
+      case 'ref':
+        return this.#reference(plan.definition);
+      default:
+        return { type: plan.kind };
+    }
+  }
+
+  #array({ prefix, items }: PlanOf<'array'>): JsonSchema {
+    const schema: JsonSchema = { type: 'array' };
+    if (prefix?.length) schema['prefixItems'] = prefix.map((item) => this.emit(item));
+    schema['items'] = isNothing(items) ? false : this.emit(items);
+    return schema;
+  }
+
+  #object({ fields, rest }: PlanOf<'object'>): JsonSchema {
+    const schema: JsonSchema = { type: 'object' };
+    if (fields.length > 0 || !rest) {
+      schema['properties'] = Object.fromEntries(fields.map((f) => [f.key, this.#field(f)]));
+    }
+    const required = fields.filter((field) => field.required && !field.condition);
+    if (required.length > 0) schema['required'] = required.map((field) => field.key);
+    schema['additionalProperties'] = rest ? rest.kind === 'any' || this.emit(rest) : false;
+    return schema;
+  }
+
+  #field(field: Field): JsonSchema {
+    const schema = described(this.emit(field.plan), field.description);
+    if (field.default !== undefined) schema['default'] = structuredClone(field.default);
+    return schema;
+  }
+
+  #reference(definition: Definition): JsonSchema {
+    if (this.#open.has(definition)) this.#name(definition);
+    if (!this.names.has(definition)) {
+      this.#open.add(definition);
+      const schema = this.emit(definition.plan);
+      this.#open.delete(definition);
+      if (!this.names.has(definition)) return schema;
+      this.definitions[this.names.get(definition)!] = schema;
+    }
+    return { $ref: `#/$defs/${this.names.get(definition)}` };
+  }
+
+  /** Two classes may share a name. */
+  #name(definition: Definition): void {
+    if (this.names.has(definition)) return;
+    const taken = new Set(this.names.values());
+    const base = definition.name.replace(/\W+/g, '_') || 'Type';
+    let name = base;
+    for (let number = 2; taken.has(name); number++) name = `${base}${number}`;
+    this.names.set(definition, name);
+  }
+}
+
+function enumSchema(values: readonly Scalar[]): JsonSchema {
+  if (values.length === 0) return { not: {} };
+  const types = [...new Set(values.map(jsonTypeOf))];
+  if (types.length > 1) {
+    return { anyOf: types.map((type) => enumSchema(values.filter((v) => jsonTypeOf(v) === type))) };
+  }
+  if (types[0] === 'null') return { type: 'null' };
+  return { type: values.every(Number.isInteger) ? 'integer' : types[0], enum: [...values] };
+}
+
+/** Puts text before the description that a schema has. */
+function described(schema: JsonSchema, text: string | undefined): JsonSchema {
+  if (!text) return schema;
+  const existing = schema['description'] as string | undefined;
+  const stop = /[.!?:。]$/.test(text) ? '' : '.';
+  schema['description'] = existing ? `${text}${stop} ${existing}` : text;
+  return schema;
+}

@@ -1,0 +1,82 @@
+import type { JsonSchema } from '../../core/types.js';
+import { type Bound, BOUNDS, patternCheck, UNIQUE_ITEMS } from '../plan/checks.js';
+import { formatCheck } from '../plan/formats.js';
+import type { Check } from '../plan/plan.js';
+
+export const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'] as const;
+export type TypeName = (typeof TYPES)[number];
+
+type Fail = (keyword: string, problem: string) => never;
+
+const NUMERIC: Bound[] = [
+  'minimum',
+  'maximum',
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'multipleOf',
+];
+const BOUNDS_BY_TYPE: Partial<Record<TypeName, Bound[]>> = {
+  string: ['minLength', 'maxLength'],
+  number: NUMERIC,
+  integer: NUMERIC,
+  array: ['minItems', 'maxItems'],
+  object: ['minProperties', 'maxProperties'],
+};
+const OTHERS_BY_TYPE: Partial<Record<TypeName, string[]>> = {
+  string: ['pattern', 'format'],
+  array: ['items', 'prefixItems', 'uniqueItems'],
+  object: ['properties', 'required', 'additionalProperties', 'patternProperties'],
+};
+
+export function saysSomethingOf(schema: JsonSchema, type: TypeName): boolean {
+  const keywords = [...(BOUNDS_BY_TYPE[type] ?? []), ...(OTHERS_BY_TYPE[type] ?? [])];
+  return keywords.some((keyword) => keyword in schema);
+}
+
+/** The checks that a schema's keywords put on a value of one type. */
+export function checksOf(schema: JsonSchema, type: TypeName, fail: Fail): Check[] {
+  const checks: Check[] = [];
+  const { format, pattern } = schema;
+  if (typeof format === 'string' && ['string', 'number', 'integer'].includes(type)) {
+    const check = formatCheck(format, type === 'string' ? 'string' : 'number');
+    if (check) checks.push(check);
+  }
+  for (const keyword of BOUNDS_BY_TYPE[type] ?? []) {
+    const bound = boundOf(schema, keyword);
+    if (typeof bound === 'number') checks.push(BOUNDS[keyword](bound));
+    else if (bound != null) fail(keyword, 'must be a number');
+  }
+  if (type === 'string' && pattern != null) {
+    checks.push(patternCheck(compilePattern(pattern, 'pattern', fail)));
+  }
+  if (type === 'array' && schema['uniqueItems'] === true) checks.push(UNIQUE_ITEMS);
+  return checks;
+}
+
+/** In draft 4 and OpenAPI 3.0, the exclusive bounds are flags on the others. */
+function boundOf(schema: JsonSchema, keyword: Bound): unknown {
+  const bound = schema[keyword];
+  if (typeof bound !== 'boolean' || !keyword.startsWith('exclusive')) return bound;
+  return bound ? schema[keyword === 'exclusiveMinimum' ? 'minimum' : 'maximum'] : undefined;
+}
+
+export function compilePattern(source: unknown, keyword: string, fail: Fail): RegExp {
+  try {
+    if (typeof source === 'string') return lenientRegExp(source);
+  } catch {
+    // Reported below, with its place.
+  }
+  return fail(
+    keyword,
+    `has ${JSON.stringify(source)}, which isn't a JavaScript regular expression`,
+  );
+}
+
+/** Unicode mode, as the standard asks, except for patterns such as `\-` that only work without it. */
+export function lenientRegExp(source: string): RegExp {
+  try {
+    return new RegExp(source, 'u');
+  } catch {
+    return new RegExp(source);
+  }
+}
