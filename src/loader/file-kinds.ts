@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url';
 /** The folder of decotool's own code, which is outside node_modules when the package is linked. */
 export const OWN_FOLDER: string = fileURLToPath(new URL('..', import.meta.url));
 
-/** The first comment in each file that `decotool build` writes. */
-export const BUILT_MARK = '// Built by decotool.';
+/** Opens the first comment in each file that `decotool build` writes. */
+export const BUILT_MARK = '// Built by decotool from ';
 
 export function isTypeScript(file: string): boolean {
   return /\.([cm]?ts|tsx)$/.test(file);

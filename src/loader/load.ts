@@ -3,10 +3,12 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ConfigError } from '../core/errors.js';
+import { SIGNATURE } from '../core/signature.js';
 import { isCompilerOutput, isProjectFile, isScript } from './file-kinds.js';
 import { areHooksInstalled, ask } from './hooks/install.js';
 import { loadFailure } from './load-failure.js';
 import { readText } from './read-text.js';
+import { importThroughVite } from './vite-import.js';
 
 export { findFiles } from './find-files.js';
 
@@ -25,13 +27,13 @@ export async function importFile(path: string): Promise<Exports> {
     if (!isScript(file)) {
       throw new ConfigError(`${file} isn't TypeScript or JavaScript, so it can't be imported.`);
     }
-    const url = pathToFileURL(file).href;
-    const isReady = isCompilerOutput(file, readText(file));
-    const namespace =
-      isReady && generation === 0
-        ? ((await import(url)) as Exports)
-        : await ask({ type: 'import', url, generation });
-    return exportsOf(file, namespace);
+    const text = readText(file);
+    const isReady = isCompilerOutput(file, text);
+    const exports = exportsOf(file, await evaluate(file, text, isReady));
+    const unsigned = isReady ? [] : Object.entries(exports).filter(isUnsignedFunction);
+    if (unsigned.length > 0)
+      (await import('./signatures/sign-exports.js')).signExports(file, unsigned);
+    return exports;
   } catch (error) {
     throw loadFailure(file, error);
   }
@@ -55,6 +57,12 @@ export async function loadedFiles(): Promise<string[]> {
   return [...files].sort();
 }
 
+async function evaluate(file: string, text: string, isReady: boolean): Promise<Exports> {
+  const url = pathToFileURL(file).href;
+  if (isReady && generation === 0) return (await import(url)) as Exports;
+  return (await importThroughVite(file, text)) ?? ask({ type: 'import', url, generation });
+}
+
 /** Node guesses at a CommonJS file's names, and misses some. `module.exports` has them all. */
 function exportsOf(file: string, namespace: Exports): Exports {
   const value = namespace.default;
@@ -63,4 +71,9 @@ function exportsOf(file: string, namespace: Exports): Exports {
     (commonJsModules[file]?.exports === value || namespace['module.exports'] === value);
   if (!isCommonJs) return namespace;
   return typeof value === 'function' ? { ...(value as object), default: value } : { ...value };
+}
+
+function isUnsignedFunction(entry: [string, unknown]): entry is [string, object] {
+  const [, value] = entry;
+  return typeof value === 'function' && !Object.hasOwn(value, SIGNATURE);
 }

@@ -2,7 +2,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { NapiResolveOptions, ResolverFactory, TsconfigCompilerOptions } from 'oxc-resolver';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { isPathSpecifier, isTypeScript } from './file-kinds.js';
+import { isPathSpecifier, isProjectFile, isTypeScript } from './file-kinds.js';
 
 /** What an import is wanted for: to run it, or to read its types. */
 export type Purpose = 'run' | 'types';
@@ -59,10 +59,11 @@ export function resolveImport(
   return undefined;
 }
 
-/** Whether an import reaches a file through tsconfig's `paths` or `baseUrl`, or a `#` name. */
-export function isAlias(importer: string, specifier: string, file: string): boolean {
-  if (isPathSpecifier(specifier)) return false;
-  if (specifier.startsWith('#')) return true;
+/** Whether an import stays in the project. A linked package doesn't, unless it is TypeScript. */
+export function isOwnImport(importer: string, specifier: string, file: string): boolean {
+  if (isPathSpecifier(specifier)) return isProjectFile(file) || isTypeScript(file);
+  if (!isProjectFile(file)) return false;
+  if (isTypeScript(file) || specifier.startsWith('#')) return true;
   return resolver().withoutAliases.resolveFileSync(importer, specifier).path !== file;
 }
 

@@ -1,30 +1,101 @@
-import { transformSync, type SourceMap } from 'oxc-transform';
+import type { TsconfigCompilerOptions } from 'oxc-resolver';
+import { transformSync, type HelperMode, type TransformOptions } from 'oxc-transform';
 import { ConfigError } from '../../core/errors.js';
-import { isTypeScript } from '../file-kinds.js';
-import type { Inputs } from '../inputs.js';
+import { isCompilerOutput, isTypeScript } from '../file-kinds.js';
+import { Project } from '../signatures/project.js';
+import { descendantsOf, hasDecorators, sentences, startOf } from '../signatures/source.js';
+import { signClasses, signFunctions } from './attach-signatures.js';
+import type { Compilation, CompileOptions } from './compilation.js';
+import { Edits } from './edits.js';
+import { adjustImports, supplyCommonJs } from './module-syntax.js';
+import { literal } from './print-signature.js';
 import { withRuntime } from './runtime.js';
+import { markTypeExports } from './type-exports.js';
 
-export function compile(
-  file: string,
-  text: string,
-  _options: { inputs: Inputs },
-): { code: string; map: SourceMap; isModule: boolean } {
-  const { code, map, errors } = transformSync(file, text, {
-    lang: 'ts',
-    sourceType: 'module',
+export interface Compiled {
+  code: string;
+  map: {
+    version: number;
+    names: string[];
+    sources: string[];
+    sourcesContent: string[];
+    mappings: string;
+  };
+  /** False for plain CommonJS, which stays CommonJS. */
+  isModule: boolean;
+}
+
+/** Compiles one file to JavaScript that carries its signatures. An error names the line. */
+export function compile(file: string, text: string, options: CompileOptions): Compiled {
+  const { inputs, reflectFrom, isBundled } = options;
+  const project = new Project(inputs);
+  const scope = project.module(file, text);
+  const { program, lang, hasModuleSyntax } = scope.source;
+  const first = program.body.find((node) => !('directive' in node && node.directive));
+  const top = first ? startOf(first) : text.length;
+  const edits = new Edits(text);
+  const tsconfig = inputs.compilerOptions(file);
+  const compilation: Compilation = { ...options, project, scope, tsconfig, edits, top };
+
+  const nodes = descendantsOf(program);
+  const isDecorated = hasDecorators(scope.source);
+  const isEsm = hasModuleSyntax || file.endsWith('.mjs');
+  const isModule = isEsm || isTypeScript(file) || isDecorated;
+
+  if (reflectFrom && isDecorated) edits.insert(top, `import ${literal(reflectFrom)};`);
+  if (!isBundled && (isTypeScript(file) || (isModule && !isEsm)))
+    supplyCommonJs(compilation, nodes);
+  if (!isCompilerOutput(file, text)) {
+    signFunctions(compilation);
+    signClasses(compilation);
+  }
+  if (isTypeScript(file)) markTypeExports(compilation);
+  adjustImports(compilation, nodes);
+
+  const assignsFields = isTypeScript(file) && !definesFields(tsconfig);
+  const { code, map, errors, helpersUsed } = transformSync(file, edits.apply(), {
+    lang,
+    sourceType: isModule ? 'module' : 'commonjs',
     target: 'node20.19',
     sourcemap: true,
-    decorator: { legacy: true, emitDecoratorMetadata: true },
-    helpers: { mode: 'External' as never },
+    decorator: { legacy: true },
+    helpers: { mode: 'External' as HelperMode },
+    jsx: isBundled ? 'preserve' : jsxOptions(tsconfig),
+    assumptions: { setPublicClassFields: assignsFields },
+    typescript: {
+      onlyRemoveTypeImports: !isTypeScript(file),
+      removeClassFieldsWithoutInitializer: assignsFields,
+    },
   });
-  const [error] = errors;
-  if (error) {
-    const line = /:(\d+):\d+\]/.exec(error.codeframe ?? '')?.[1];
-    throw new ConfigError(`${file}:${line}: ${error.message}`);
+  const error = errors.find(({ severity }) => String(severity) === 'Error');
+  if (error || !map) {
+    const line = /:(\d+):\d+\]/.exec(error?.codeframe ?? '')?.[1] ?? 1;
+    throw new ConfigError(
+      `${file}:${line}: ${sentences(error?.message ?? null, error?.helpMessage ?? null)}`,
+    );
   }
+  const { version, names, mappings } = map;
   return {
-    code: withRuntime(code.replaceAll('babelHelpers.decorateMetadata(', 'Reflect.metadata(')),
-    map: map!,
-    isModule: isTypeScript(file) || /^(import|export) /m.test(text),
+    code: withRuntime(code, Object.keys(helpersUsed), file),
+    map: {
+      version,
+      names,
+      sources: [file],
+      sourcesContent: [text],
+      mappings: edits.mapBack(mappings),
+    },
+    isModule,
   };
+}
+
+/** Whether a field with no initial value is set to undefined, as it is from ES2022. */
+function definesFields({ useDefineForClassFields, target }: TsconfigCompilerOptions): boolean {
+  return useDefineForClassFields ?? !/^es([356]|201\d|202[01])$/i.test(target ?? '');
+}
+
+function jsxOptions(tsconfig: TsconfigCompilerOptions): NonNullable<TransformOptions['jsx']> {
+  const { jsx, jsxFactory, jsxFragmentFactory, jsxImportSource } = tsconfig;
+  return jsx === 'react'
+    ? { runtime: 'classic', pragma: jsxFactory, pragmaFrag: jsxFragmentFactory }
+    : { runtime: 'automatic', importSource: jsxImportSource };
 }

@@ -1,5 +1,6 @@
 // The code that compiled files carry with them, so that they need nothing from the compiler. These
 // are function declarations, which are ready even when a cycle of imports calls into a file early.
+import { ConfigError } from '../../core/errors.js';
 
 const FUNCTIONS = {
   decorate: `(decorators, target, key, descriptor) {
@@ -18,11 +19,14 @@ const FUNCTIONS = {
 
   // A class that is declared further down, or across a cycle of imports, can't be read yet. So a
   // parameter's type is looked up when it is asked for.
-  design: `(types) {
+  design: `(types, target, key) {
   const read = (get) => {
-    let value;
-    try { value = get(); } catch { return Object; }
-    return get === undefined || typeof value === "function" || value === null ? value ?? undefined : Object;
+    try {
+      const value = get();
+      return value === null ? undefined : typeof value === "function" ? value : Object;
+    } catch {
+      return Object;
+    }
   };
   const lazily = (getters) => getters.reduce((list, get, index) => Object.defineProperty(list, index, {
     configurable: true,
@@ -30,17 +34,16 @@ const FUNCTIONS = {
     get: () => read(get),
     set: (value) => Object.defineProperty(list, index, { value, writable: true }),
   }), []);
-  return (target, key) => {
-    for (const [name, get] of Object.entries(types)) {
-      Reflect.defineMetadata?.("design:" + name, Array.isArray(get) ? lazily(get) : read(get), target, key);
-    }
-  };
+  for (const [name, get] of Object.entries(types)) {
+    Reflect.defineMetadata?.("design:" + name, Array.isArray(get) ? lazily(get) : read(get), target, key);
+  }
 }`,
 
   sign: `(target, signature, key) {
-  if (typeof target !== "function") return;
   Reflect.defineProperty(target, Symbol.for("decotool.signature"), { value: signature, configurable: true });
+  if (signature.name === "default" && target.name === "") Reflect.defineProperty(target, "name", { value: "default" });
   if (key) (globalThis[Symbol.for("decotool.classes")] ??= new Map()).set(key, target);
+  return target;
 }`,
 
   // Another file's class is found by key. Importing it could close a cycle that `import type` broke.
@@ -84,7 +87,13 @@ export function runtimeName(name: keyof typeof FUNCTIONS): string {
 }
 
 /** Appends the functions that the code calls. */
-export function withRuntime(code: string): string {
+export function withRuntime(code: string, oxcHelpers: string[], file: string): string {
+  const missing = oxcHelpers.find((name) => !Object.hasOwn(FUNCTIONS, name));
+  if (missing) {
+    throw new ConfigError(
+      `${file} uses syntax that the loader can't compile (it needs ${missing}).`,
+    );
+  }
   let result = code;
   for (const [name, definition] of Object.entries(FUNCTIONS)) {
     result = result.replaceAll(`babelHelpers.${name}(`, () => `${PREFIX}${name}(`);

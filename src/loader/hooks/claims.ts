@@ -2,7 +2,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ConfigError } from '../../core/errors.js';
 import { isPathSpecifier, isProjectFile, isScript, isTypeScript } from '../file-kinds.js';
 import { lineAt, readText } from '../read-text.js';
-import { forgetResolutions, isAlias, resolveImport } from '../resolve.js';
+import { forgetResolutions, isOwnImport, resolveImport } from '../resolve.js';
 import { answerUrl, requestOf, type Request } from './requests.js';
 
 // The loader claims the files that it is asked for, and the project files that those import. A
@@ -33,11 +33,7 @@ export function claim(specifier: string, parentUrl: string | undefined): string 
     forgetResolutions();
     file = resolveImport(importer, name);
   }
-  if (!file) return undefined;
-  const isOurs = isPathSpecifier(name)
-    ? isProjectFile(file) || isTypeScript(file)
-    : isProjectFile(file) && (isTypeScript(file) || isAlias(importer, name, file));
-  if (!isOurs) return undefined;
+  if (!file || !isOwnImport(importer, name, file)) return undefined;
   const generation = Number(new URL(parentUrl).searchParams.get(GENERATION));
   return take(pathToFileURL(file).href + suffix, generation);
 }

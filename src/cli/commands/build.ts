@@ -1,0 +1,22 @@
+import { Command } from 'commander';
+import { printable } from '../../core/text.js';
+import { writeOut } from '../output.js';
+
+/** `decotool build`: compiles toolsets for production. */
+export function buildCommand(): Command {
+  return new Command('build')
+    .summary('compile toolsets into plain JavaScript')
+    .description(
+      'Compile a folder, and the project files that it imports, into plain JavaScript that ' +
+        'carries its signatures and doc comments. It needs no compiler at run time. Types are ' +
+        'not checked: run tsc for that.',
+    )
+    .argument('[dir]', 'the folder to compile', 'toolsets')
+    .requiredOption('--out <dir>', 'the folder to write to')
+    .addHelpText('after', '\nExample:\n  decotool build src --out dist && node dist/app.js')
+    .action(async (dir: string, { out }: { out: string }) => {
+      const { build } = await import('../../loader/build/build.js');
+      const { length } = await build(dir, out);
+      writeOut(`Built ${length} ${length === 1 ? 'file' : 'files'} into ${printable(out)}.\n`);
+    });
+}

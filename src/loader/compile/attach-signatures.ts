@@ -1,0 +1,96 @@
+import type { Class, Node } from 'oxc-parser';
+import type { ClassSignature } from '../../core/signature.js';
+import { isTypeScript } from '../file-kinds.js';
+import { classSignature } from '../signatures/class-signature.js';
+import { functionSignatures } from '../signatures/function-signatures.js';
+import { isClass } from '../signatures/project.js';
+import { blockScope, type Scope } from '../signatures/scope.js';
+import { childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.js';
+import type { Compilation } from './compilation.js';
+import { DesignMetadata } from './design-metadata.js';
+import { classKey, filesNeededBy, literal, printSignature } from './print-signature.js';
+import { runtimeName } from './runtime.js';
+
+const SIGN = runtimeName('sign');
+const HOLDERS = /^(Export\w+Declaration|VariableDeclaration|VariableDeclarator)$/;
+
+/** Gives each top-level function its signature. */
+export function signFunctions(compilation: Compilation): void {
+  const { project, scope, edits, top } = compilation;
+  for (const { node, statement, reference, signature } of functionSignatures(project, scope)) {
+    const printed = printSignature(compilation, signature, scope);
+    if (reference === undefined) {
+      edits.insert(node.start, `${SIGN}(`);
+      edits.insert(node.end, `, ${printed})${node.type === 'FunctionDeclaration' ? ';' : ''}`);
+    } else {
+      // A declaration is hoisted, so it may be used as a tool above the place where it is written.
+      const at = node.type === 'FunctionDeclaration' ? top : statement.end;
+      edits.insert(at, `;${SIGN}(${reference}, ${printed});`);
+    }
+  }
+}
+
+/** Gives each class, however deeply it is nested, its signature and its decorator metadata. */
+export function signClasses(compilation: Compilation): void {
+  const { project, scope: moduleScope, edits, root, rewrite } = compilation;
+  const { source } = moduleScope;
+  const metadata = new DesignMetadata(compilation);
+  const needed: unknown[] = [];
+
+  const sign = (node: Class, scope: Scope, ancestors: Node[]): void => {
+    const parent = ancestors.at(-1);
+    const variable = parent?.type === 'VariableDeclarator' ? nameOf(parent.id) : undefined;
+    const name = node.id?.name ?? variable ?? 'default';
+    const holder =
+      ancestors[ancestors.findLastIndex(({ type }) => !HOLDERS.test(type)) + 1] ?? node;
+    const signature = classSignature(project, node, scope, { name, holder });
+    needed.push(...toolShapes(node, signature, scope, compilation));
+
+    const isLocal = ancestors.some(({ type }) => type === 'BlockStatement');
+    const key = isLocal ? '' : `, ${literal(classKey({ kind: 'declared', node, scope }, root))}`;
+    const statements = [
+      `${SIGN}(this, ${printSignature(compilation, signature, scope)}${key});`,
+      ...(isTypeScript(source.file) ? metadata.statementsFor(node, scope) : []),
+    ];
+    edits.insert(node.body.start + 1, ` static { ${statements.join(' ')} }`);
+  };
+
+  const ancestors: Node[] = [];
+  const visit = (node: Node, outer: Scope): void => {
+    if ('declare' in node && node.declare) return;
+    const isBlock = node.type === 'BlockStatement' || node.type === 'TSModuleBlock';
+    const scope = isBlock ? blockScope(node.body, outer) : outer;
+    if (isClass(node)) sign(node, scope, ancestors);
+    ancestors.push(node);
+    for (const child of childrenOf(node)) visit(child, scope);
+    ancestors.pop();
+  };
+  if (/\bclass\b/.test(source.text)) visit(source.program, moduleScope);
+
+  for (const path of source.hasModuleSyntax ? filesNeededBy(compilation, needed) : []) {
+    edits.insert(source.text.length, `\nimport ${literal(rewrite?.(path, 0) ?? path)};`);
+  }
+}
+
+/** The shapes of a class's methods, if it uses any of decotool's decorators on them. */
+function toolShapes(
+  node: Class,
+  signature: ClassSignature,
+  scope: Scope,
+  { project }: Compilation,
+): unknown[] {
+  const hasTools = node.body.body
+    .flatMap((member) =>
+      member.type === 'MethodDefinition' ? [member, ...member.value.params] : [],
+    )
+    .flatMap(decoratorsOf)
+    .some((decorator) => {
+      const call = decorator.type === 'Decorator' ? decorator.expression : decorator;
+      const path = pathOf(call.type === 'CallExpression' ? call.callee : call) ?? [];
+      const targets = project.lookup(scope, path, 'value');
+      return targets.some(
+        (target) => target.kind === 'imported' && target.specifier === 'decotool',
+      );
+    });
+  return hasTools ? [signature.methods, signature.staticMethods, signature.definitions] : [];
+}

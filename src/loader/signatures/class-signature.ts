@@ -1,0 +1,63 @@
+import type { Class, Node } from 'oxc-parser';
+import {
+  SIGNATURE_VERSION,
+  type CallableShape,
+  type ClassSignature,
+} from '../../core/signature.js';
+import { lineAt } from '../read-text.js';
+import { callableShape } from './callable.js';
+import { docOf } from './doc-comment.js';
+import { classFields } from './members.js';
+import type { Project } from './project.js';
+import type { Scope } from './scope.js';
+import { decoratorsOf, nameOf } from './source.js';
+import { TypeReader } from './type-reader.js';
+
+/** `holder` is what the doc comment sits above: the class, or its `export` or `const`. */
+export function classSignature(
+  project: Project,
+  node: Class,
+  outer: Scope,
+  { name, holder }: { name: string; holder: Node },
+): ClassSignature {
+  const reader = new TypeReader(project);
+  const scope = reader.bind(node, outer);
+  const { source } = scope;
+  const members = node.body.body.filter((member) => 'kind' in member);
+
+  const methodsOf = (isStatic: boolean): Record<string, CallableShape> => {
+    const methods = members.filter((each) => each.kind === 'method' && each.static === isStatic);
+    const entries = methods.filter(isDecorated).flatMap((method) => {
+      const key =
+        nameOf(method.key, method.computed) ?? reader.constants.valueOf(method.key, scope);
+      if (typeof key !== 'string') return [];
+      const overloads = methods.filter((each) => nameOf(each.key, each.computed) === key);
+      const doc = [method, ...overloads].map((each) => docOf(source, each)).find(Boolean);
+      return [
+        [key, callableShape(reader, method.value, scope, { doc, at: method.key.start })] as const,
+      ];
+    });
+    return Object.fromEntries(entries);
+  };
+
+  const description = docOf(source, holder)?.description;
+  return {
+    version: SIGNATURE_VERSION,
+    kind: 'class',
+    name,
+    file: source.file,
+    line: lineAt(source.text, (node.id ?? node.body).start),
+    abstract: Boolean(node.abstract),
+    ...(description && { description }),
+    fields: classFields(reader, node, scope),
+    methods: methodsOf(false),
+    staticMethods: methodsOf(true),
+    ...reader.named.stored(),
+  };
+}
+
+/** Whether a member, or one of its parameters, has a decorator. */
+export function isDecorated(member: Node): boolean {
+  const parameters = member.type === 'MethodDefinition' ? member.value.params : [];
+  return [member, ...parameters].some((each) => decoratorsOf(each).length > 0);
+}

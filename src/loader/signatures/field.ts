@@ -1,0 +1,86 @@
+import type { Node } from 'oxc-parser';
+import type { FieldShape, TypeShape } from '../../core/signature.js';
+import { isTypeScript } from '../file-kinds.js';
+import type { DocTag } from './doc-comment.js';
+import { jsdocType } from './jsdoc.js';
+import { emptyScope, type Scope } from './scope.js';
+import { shapeOfValue, typed, unsupported } from './shape-algebra.js';
+import { pathOf } from './source.js';
+import type { TypeReader } from './type-reader.js';
+
+/** A parameter or a class's field. `fallback` is its type where it has no annotation. */
+export function describeField(
+  reader: TypeReader,
+  node: Node,
+  scope: Scope,
+  fallback?: TypeShape,
+): FieldShape {
+  const isAssigned = node.type === 'AssignmentPattern';
+  const target = (isAssigned ? node.left : node) as Node & {
+    typeAnnotation?: Node;
+    optional?: boolean;
+  };
+  const initial = isAssigned ? node.right : 'key' in node && 'value' in node ? node.value : null;
+  const type = target.typeAnnotation
+    ? reader.read(target.typeAnnotation, scope)
+    : (fallback ?? (initial ? inferredType(reader, initial, scope) : undefined));
+  return {
+    name: target.type === 'Identifier' ? target.name : '',
+    ...typed(type, Boolean(target.optional || initial)),
+    ...(initial && defaultOf(reader, initial, scope)),
+  };
+}
+
+/** A default that is certain. A named object isn't, since the program may change it. */
+export function defaultOf(
+  reader: TypeReader,
+  node: Node,
+  scope: Scope,
+): Pick<FieldShape, 'default'> {
+  const value = reader.constants.valueOf(node, scope);
+  const isShared = typeof value === 'object' && pathOf(node) !== undefined;
+  return value === undefined || isShared ? {} : { default: value };
+}
+
+/** The type in a JSDoc tag. As in TypeScript, only JavaScript files have them. */
+export function documentedType(
+  reader: TypeReader,
+  tag: DocTag,
+  siblings: DocTag[],
+  scope: Scope,
+): TypeShape | undefined {
+  if (tag.type === undefined || isTypeScript(scope.source.file)) return undefined;
+  const source = jsdocType(scope.source, tag, siblings);
+  const alias = source?.program.body[0];
+  if (!source || alias?.type !== 'TSTypeAliasDeclaration') {
+    return unsupported(tag.type, "it isn't a valid JSDoc type");
+  }
+  return reader.read(alias.typeAnnotation, emptyScope(source, scope));
+}
+
+/** The type that TypeScript gives to something with this initial value. */
+export function inferredType(reader: TypeReader, node: Node, scope: Scope): TypeShape | undefined {
+  if (node.type === 'NewExpression')
+    return reader.reference(node.callee, node.typeArguments, scope);
+  if (node.type === 'TemplateLiteral') return { kind: 'string' };
+  if (node.type === 'TSAsExpression' || node.type === 'TSTypeAssertion') {
+    const type = node.typeAnnotation;
+    const isConst = type.type === 'TSTypeReference' && pathOf(type.typeName)?.[0] === 'const';
+    if (!isConst) return reader.read(type, scope);
+  }
+  const path = pathOf(node);
+  const owner = path?.slice(0, Math.max(1, path.length - 1));
+  const [target] = owner ? reader.project.lookup(scope, owner, 'value') : [];
+  if (target?.kind === 'declared') {
+    const { node: declaration } = target;
+    if (declaration.type === 'TSEnumDeclaration' && node.type === 'MemberExpression') {
+      return reader.reference(node.object, null, scope);
+    }
+    const annotation = declaration.type === 'VariableDeclarator' && declaration.id.typeAnnotation;
+    if (annotation && node.type === 'Identifier') return reader.read(annotation, target.scope);
+  }
+  const value = reader.constants.valueOf(node, scope);
+  // `null` and `{}` say nothing about what else is allowed.
+  if (value === undefined || value === null || JSON.stringify(value) === '{}') return undefined;
+  return shapeOfValue(value, node.type === 'TSAsExpression');
+}

@@ -1,0 +1,129 @@
+import type { Node } from 'oxc-parser';
+import { messageOf } from '../../core/errors.js';
+import { isProjectFile, isScript, isTypeScript, isDeclaration } from '../file-kinds.js';
+import type { Inputs } from '../inputs.js';
+import {
+  blockScope,
+  moduleScope,
+  type Argument,
+  type Binding,
+  type Declared,
+  type Imported,
+  type ModuleScope,
+  type Scope,
+} from './scope.js';
+import { parseSource } from './source.js';
+
+/** What a name turned out to be. An import stays an import where it leaves the project. */
+export type Target = Declared | Argument | (Imported & { problem?: string });
+
+/** TypeScript keeps types and values apart, so one name may be both. */
+export type Meaning = 'type' | 'value';
+
+// A file of shared types is read for many of the files that one run compiles.
+const parsed = new Map<string, ModuleScope>();
+
+/** Follows names across the project's files. */
+export class Project {
+  readonly #inputs: Inputs;
+  readonly #readsPackages: boolean;
+  readonly #modules = new Map<string, ModuleScope>();
+
+  constructor(inputs: Inputs, { readsPackages = false } = {}) {
+    this.#inputs = inputs;
+    this.#readsPackages = readsPackages;
+  }
+
+  module(file: string, given?: string): ModuleScope {
+    let scope = this.#modules.get(file);
+    if (scope) return scope;
+    const text = given ?? this.#inputs.read(file);
+    scope = parsed.get(file);
+    if (scope?.source.text !== text) scope = moduleScope(parseSource(file, text));
+    parsed.set(file, scope);
+    this.#modules.set(file, scope);
+    return scope;
+  }
+
+  /** The declarations behind `a.b.c`. A global has none. */
+  lookup(scope: Scope, [name = '', ...rest]: string[], meaning: Meaning): Target[] {
+    return bindingsOf(scope, name, rest.length > 0 ? undefined : meaning)
+      .flatMap((binding) => this.follow(binding, rest))
+      .filter((target) => hasMeaning(target, meaning));
+  }
+
+  /** Where a binding leads, and then the members that `rest` names. */
+  follow(binding: Binding, rest: string[] = [], seen: Set<string> = new Set()): Target[] {
+    if (binding.kind === 'imported') return this.#followImport(binding, rest, seen);
+    const [name, ...further] = rest;
+    if (name === undefined) return [binding];
+    if (binding.kind !== 'declared' || binding.node.type !== 'TSModuleDeclaration') return [];
+    const members = blockScope(binding.node.body?.body ?? [], binding.scope).names.get(name) ?? [];
+    return members.flatMap((member) => this.follow(member, further, seen));
+  }
+
+  #followImport(binding: Imported, rest: string[], seen: Set<string>): Target[] {
+    const path = [...binding.path, ...rest];
+    const [name, ...further] = path;
+    const file = this.#fileOf(binding);
+    if (!file || name === undefined) return [{ ...binding, path }];
+    const visit = `${file}\0${path.join('.')}`;
+    if (seen.has(visit)) return [];
+    let scope: ModuleScope;
+    try {
+      scope = this.module(file);
+    } catch (error) {
+      return [{ ...binding, path, problem: messageOf(error) }];
+    }
+    seen.add(visit);
+    const own = scope.exports.get(name);
+    if (own) {
+      return own
+        .flatMap((entry) => (typeof entry === 'string' ? (scope.names.get(entry) ?? []) : entry))
+        .flatMap((each) => this.follow(each, further, seen));
+    }
+    const starred = (name === 'default' ? [] : scope.stars).flatMap((specifier) =>
+      this.#followImport({ ...binding, importer: file, specifier, path }, [], seen),
+    );
+    const declared = starred.filter((target) => target.kind !== 'imported');
+    return declared.length > 0 ? declared : starred;
+  }
+
+  #fileOf({ importer, specifier }: Imported): string | undefined {
+    if (!this.#readsPackages && /^decotool(\/|$)/.test(specifier)) return undefined;
+    const file = this.#inputs.resolve(importer, specifier, 'types');
+    if (!file || !isScript(file)) return undefined;
+    const isSource = isTypeScript(file) && !isDeclaration(file);
+    return this.#readsPackages || isSource || isProjectFile(file) ? file : undefined;
+  }
+}
+
+/** What a name means in the nearest scope that has it. */
+export function bindingsOf(scope: Scope | undefined, name: string, meaning?: Meaning): Binding[] {
+  for (; scope; scope = scope.parent) {
+    const found = scope.names.get(name)?.filter((each) => !meaning || hasMeaning(each, meaning));
+    if (found?.length) return found;
+  }
+  return [];
+}
+
+export function hasMeaning(binding: Binding, meaning: Meaning): boolean {
+  if (binding.kind !== 'declared') return binding.kind === 'imported' || meaning === 'type';
+  const { node } = binding;
+  if (meaning === 'value') return !isOnlyType(node);
+  return isOnlyType(node) || isClass(node) || node.type === 'TSEnumDeclaration';
+}
+
+export function isClass(node: Node): node is Extract<Node, { superClass: unknown }> {
+  return node.type === 'ClassDeclaration' || node.type === 'ClassExpression';
+}
+
+function isOnlyType(node: Node): boolean {
+  if (node.type === 'TSModuleDeclaration') {
+    const statements: Node[] = node.body?.body ?? [];
+    return statements.every((each) =>
+      isOnlyType(('declaration' in each && each.declaration) || each),
+    );
+  }
+  return node.type === 'TSInterfaceDeclaration' || node.type === 'TSTypeAliasDeclaration';
+}
