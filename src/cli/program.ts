@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { isConfigError, isToolError, messageOf } from '../core/errors.js';
 import { approvalsCommand } from './commands/approvals.js';
+import { buildCommand } from './commands/build.js';
 import { callCommand } from './commands/call.js';
 import { chatCommand } from './commands/chat.js';
 import { initCommand } from './commands/init.js';
@@ -50,6 +51,7 @@ function createProgram(): Command {
     chatCommand(),
     approvalsCommand(),
     outcomesCommand(),
+    buildCommand(),
   ];
   for (const command of commands) program.addCommand(command);
   throwOnMisuse(program, program.name());
