@@ -47,7 +47,10 @@ export class Place {
 
   /** Runs `work` as this place's owner, so that a request for the same lock from inside it is seen. */
   own<T>(work: () => T): T {
-    return lineage.run({ place: this, outer: lineage.getStore() }, work);
+    let outer = lineage.getStore();
+    // Places that have been left are dropped, or a tool that re-arms a timer would grow the chain for ever.
+    while (outer && !outer.place.#queue) outer = outer.outer;
+    return lineage.run({ place: this, outer }, work);
   }
 
   /** Waits for this place's turn, then for the store's lock. An abort rejects with its reason. */

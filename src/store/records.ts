@@ -1,0 +1,23 @@
+import { ConfigError } from '../core/errors.js';
+import { isRecord, type Json } from '../core/types.js';
+
+/** The version of the state, claim, receipt, approval and decision records. */
+export const RECORD_VERSION = 1;
+
+/** Wraps a record's body with its format version. */
+export function toRecord<Body>(body: Body): Json {
+  return { version: RECORD_VERSION, body: body as Json };
+}
+
+/** Unwraps a record, and refuses one that a newer release wrote. */
+export function fromRecord<Body>(record: Json): Body;
+export function fromRecord<Body>(record: Json | undefined): Body | undefined;
+export function fromRecord<Body>(record: Json | undefined): Body | undefined {
+  if (record === undefined) return undefined;
+  const version = isRecord(record) ? record.version : undefined;
+  if (version === RECORD_VERSION) return (record as { body: Json }).body as Body;
+  throw new ConfigError(
+    `The store holds a record of format version ${JSON.stringify(version)}, and this release ` +
+      `reads version ${RECORD_VERSION}. Upgrade decotool.`,
+  );
+}

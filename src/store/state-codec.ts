@@ -1,0 +1,90 @@
+import type { StateSpec } from '../core/tool.js';
+import { isRecord, type Json } from '../core/types.js';
+import { CodecError, decode, Encoder, TAG } from './codec.js';
+
+/** A field that has a default and was deleted, as opposed to one added to the class later. */
+const DELETED = 'deleted';
+
+/** A state that a tool may work on, and the way to encode it afterwards. */
+export interface WorkingState {
+  readonly value: object;
+  /** The fields that the initial value has. Undefined for an array, `Map` or `Set`. */
+  readonly defaulted: string[] | undefined;
+}
+
+/** Makes a fresh copy of a state from its stored tree. Fields that the tree lacks get their defaults. */
+export function openState(spec: StateSpec, tree: Json | undefined): WorkingState {
+  const initial = spec.create();
+  if (isCollection(initial)) {
+    const value = tree === undefined ? copyOf(initial) : decode(tree);
+    if (value?.constructor !== initial.constructor)
+      throw new CodecError(`isn't a ${initial.constructor.name}`);
+    return { value: value as object, defaulted: undefined };
+  }
+
+  const stored = tree === undefined ? {} : storedFields(tree);
+  const defaults = initial as Record<string, unknown>;
+  const value = spec.type
+    ? defaults
+    : (Object.create(Object.getPrototypeOf(initial) as object) as typeof defaults);
+  const defaulted: string[] = [];
+  let key = '';
+  try {
+    for (key of Object.keys(defaults)) {
+      if (defaults[key] !== undefined) defaulted.push(key);
+      // A default may be an object that the module shares, so it is copied too.
+      if (!Object.hasOwn(stored, key)) assign(value, key, copyOf(defaults[key]));
+    }
+    for (key of Object.keys(stored)) {
+      const field = stored[key]!;
+      if (isRecord(field) && field[TAG] === DELETED) delete value[key];
+      else assign(value, key, decode(field));
+    }
+  } catch (error) {
+    if (error instanceof CodecError) error.steps.unshift({ key, holder: stored });
+    throw error;
+  }
+  return { value, defaulted };
+}
+
+/** Encodes a state for the store. It throws `CodecError` or `TooLarge`. */
+export function sealState({ value, defaulted }: WorkingState, limit: number): Json {
+  const encoder = new Encoder(limit);
+  let tree: Json;
+  if (defaulted) {
+    const fields = encoder.fields(value);
+    for (const key of defaulted) if (!Object.hasOwn(fields, key)) fields[key] = { [TAG]: DELETED };
+    tree = TAG in fields ? { [TAG]: 'Object', value: fields } : fields;
+  } else {
+    tree = encoder.encode(value);
+  }
+  encoder.checkSize(tree);
+  return tree;
+}
+
+function storedFields(tree: Json): { [key: string]: Json } {
+  const fields = isRecord(tree) && TAG in tree ? tree[TAG] === 'Object' && tree.value : tree;
+  if (!isRecord(fields)) throw new CodecError("isn't an object");
+  return fields;
+}
+
+function isCollection(value: object): boolean {
+  return (
+    Array.isArray(value) || value instanceof Map || value instanceof Set || value instanceof Date
+  );
+}
+
+function copyOf(value: unknown): unknown {
+  return typeof value === 'object' ? decode(new Encoder(Infinity).encode(value)) : value;
+}
+
+function assign(target: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== '__proto__') target[key] = value;
+  else
+    Object.defineProperty(target, key, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+}
