@@ -1,4 +1,5 @@
 import { recordToolset, type ToolsetOptions } from './metadata.js';
+import { injectable } from 'tsyringe';
 import { requireExperimentalDecorators, requireParentheses } from './placement.js';
 
 /**
@@ -10,5 +11,6 @@ export function Toolset(options: ToolsetOptions = {}): ClassDecorator {
   return (target, context?: unknown) => {
     requireExperimentalDecorators('@Toolset', context);
     recordToolset(target, options);
+    injectable()(target as never);
   };
 }

@@ -1,0 +1,97 @@
+import { inspect } from 'node:util';
+import {
+  TOOL_DEFINITION,
+  TOOL_SOURCE,
+  type ToolDefinition,
+  type ToolSource,
+} from '../core/definition.js';
+import { ConfigError } from '../core/errors.js';
+import { clip } from '../core/text.js';
+import type { ToolSpec } from '../core/tool.js';
+import { isThenable, type Constructor } from '../core/types.js';
+import { exportedToolsets } from './discover.js';
+import { Disposer } from './disposer.js';
+import { fromDefinition } from './from-definition.js';
+import { ExportedFunction, fromFunction, type ToolFunction } from './from-function.js';
+import { fromToolset, isToolset } from './from-toolset.js';
+import { Injector } from './injector.js';
+import type { Container, Provider } from './providers.js';
+
+/** A `@Toolset` class or instance, a `defineTool` result, a documented function, or a remote server's tools. */
+export type ToolItem = object;
+
+/** Turns whatever a user gives a manager into tools, and owns what that takes. */
+export class Collector {
+  readonly #disposer = new Disposer();
+  readonly #injector: Injector;
+
+  constructor(container: Container | undefined, providers: readonly Provider[]) {
+    this.#injector = new Injector(container, providers, this.#disposer);
+  }
+
+  /** Awaits promises, discovers paths and runs the providers' factories. */
+  async start(given: readonly unknown[]): Promise<ToolItem[]> {
+    const settled = await Promise.allSettled(given);
+    // Owned before anything can fail, so that a failed start closes them.
+    for (const outcome of settled) if (outcome.status === 'fulfilled') this.#own(outcome.value);
+    const items: ToolItem[] = [];
+    for (const outcome of settled) {
+      if (outcome.status === 'rejected') throw outcome.reason;
+      const { value } = outcome;
+      if (typeof value === 'string' || value instanceof URL)
+        items.push(...(await exportedToolsets(value, {})));
+      else items.push(value as ToolItem);
+    }
+    await this.#injector.start();
+    return items;
+  }
+
+  /** Makes the items' tools, and passes them all to `register`, which may refuse them. */
+  collect(items: readonly ToolItem[], register: (specs: ToolSpec[]) => void): void {
+    // A class that two folders both export is one toolset.
+    const distinct = items.filter(
+      (item, index) => typeof item !== 'function' || items.indexOf(item) === index,
+    );
+    for (const item of distinct)
+      if (typeof item === 'object' && isToolset(item?.constructor)) this.#injector.adopt(item);
+    register(distinct.flatMap((item) => this.#toolsOf(item)));
+    for (const item of distinct) this.#own(item);
+  }
+
+  dispose(): Promise<void> {
+    return this.#disposer.dispose();
+  }
+
+  #own(item: unknown): void {
+    if (isSource(item)) this.#disposer.own(item, () => item.close());
+  }
+
+  #toolsOf(item: unknown): ToolSpec | ToolSpec[] {
+    if (isToolset(item)) return fromToolset(item, () => this.#injector.toolset(item));
+    if (typeof item === 'function' && !/^class\b/.test(String(item)))
+      return fromFunction(item as ToolFunction);
+    if (typeof item === 'object' && item !== null) {
+      if (TOOL_DEFINITION in item) return fromDefinition(item as ToolDefinition);
+      if (isSource(item)) return item.tools.map((tool) => fromDefinition(tool, item.name));
+      if (item instanceof ExportedFunction) return fromFunction(item.run, item.name);
+      if (isToolset(item.constructor))
+        return fromToolset(item.constructor as Constructor, () => item);
+    }
+    throw new ConfigError(whyNotATool(item));
+  }
+}
+
+function isSource(item: unknown): item is ToolSource {
+  return typeof item === 'object' && item !== null && TOOL_SOURCE in item;
+}
+
+function whyNotATool(item: unknown): string {
+  if (typeof item === 'string' || item instanceof URL)
+    return `${String(item)} is a path. Add it with \`await tools.discover(path)\`.`;
+  if (isThenable(item)) return 'A promise is not a tool. Await it before adding it.';
+  if (Array.isArray(item)) return 'A list of tools holds another list. Spread it with `...`.';
+  const type =
+    typeof item === 'function' ? item : typeof item === 'object' ? item?.constructor : undefined;
+  if (type && type !== Object) return `${type.name} is not a toolset. Add @Toolset() to the class.`;
+  return `${clip(inspect(item, { depth: 0 }), 100)} is not a tool. Pass a @Toolset class or instance, a defineTool({ … }) result, or a documented function.`;
+}

@@ -1,0 +1,41 @@
+import type { ToolContext } from '../core/context.js';
+import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
+import type { Policy } from '../core/policy.js';
+import type { Constructor } from '../core/types.js';
+
+/** The arguments that a `parameters` option gives: a class's instance, or a Standard Schema's output. */
+type ArgsOf<Parameters> = Parameters extends {
+  readonly '~standard': { readonly types?: infer Types };
+}
+  ? NonNullable<Types> extends { readonly output: infer Output }
+    ? Output
+    : Record<string, unknown>
+  : Parameters extends Constructor<infer Instance>
+    ? Instance
+    : Record<string, unknown>;
+
+type StateOf<State> = State extends Constructor<infer Instance> ? Instance : State;
+
+/** The options of `defineTool`. */
+export interface DefineToolOptions<Parameters, State> extends Policy<ArgsOf<Parameters>> {
+  name: string;
+  /** What the model reads. */
+  description: string;
+  /** An argument class, a JSON Schema, or a Standard Schema such as Zod's. Default: no arguments. */
+  parameters?: Parameters;
+  /** The initial value of `context.state`, or its class. Each session gets its own copy. */
+  state?: State;
+  run(
+    this: void,
+    args: ArgsOf<Parameters>,
+    context: ToolContext & { readonly state: StateOf<State> },
+  ): unknown;
+}
+
+/** Declares a tool without a class. The manager checks it when it is added. */
+export function defineTool<
+  Parameters extends object | undefined = undefined,
+  State extends object | undefined = undefined,
+>(options: DefineToolOptions<Parameters, State>): ToolDefinition {
+  return { ...options, [TOOL_DEFINITION]: true };
+}

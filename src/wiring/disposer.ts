@@ -1,0 +1,56 @@
+import { messageOf } from '../core/errors.js';
+
+/** Remembers what a manager made, to dispose of it in reverse order. */
+export class Disposer {
+  readonly #owned: (() => unknown)[] = [];
+  /** What was seen before, whether it is owned or someone else's. */
+  readonly #known = new WeakSet<object>();
+
+  own(value: unknown, dispose = disposalOf(value)): void {
+    if (!dispose || this.#known.has(value as object)) return;
+    this.#known.add(value as object);
+    this.#owned.push(dispose);
+  }
+
+  /** Marks a value as someone else's, in case a factory passes it on. */
+  spare(value: unknown): void {
+    if (disposalOf(value)) this.#known.add(value as object);
+  }
+
+  mark(): number {
+    return this.#owned.length;
+  }
+
+  /** Gives up what was made since a mark, because it went into a shared singleton. */
+  spareSince(mark: number): void {
+    this.#owned.length = mark;
+  }
+
+  /** Disposes of everything, even if some of it fails. */
+  async dispose(): Promise<void> {
+    const errors: unknown[] = [];
+    for (const dispose of this.#owned.splice(0).reverse()) {
+      try {
+        await dispose();
+      } catch (error) {
+        errors.push(error);
+      }
+    }
+    if (errors.length > 0)
+      throw new AggregateError(
+        errors,
+        `Closing the manager failed: ${errors.map(messageOf).join('; ')}`,
+      );
+  }
+}
+
+function disposalOf(value: unknown): (() => unknown) | undefined {
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const key of ['dispose', Symbol.asyncDispose, Symbol.dispose]) {
+    const method: unknown = key in value && Reflect.get(value, key);
+    // One that takes arguments is some other `dispose`, such as a tool.
+    if (typeof method === 'function' && method.length === 0)
+      return () => Reflect.apply(method, value, []);
+  }
+  return undefined;
+}

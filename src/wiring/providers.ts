@@ -1,0 +1,40 @@
+import type { DependencyContainer } from 'tsyringe';
+import { checkOptions } from '../core/check-options.js';
+import { ConfigError } from '../core/errors.js';
+import { isRecord, type AbstractConstructor, type Constructor } from '../core/types.js';
+
+export type Container = DependencyContainer;
+export type Token = string | symbol | AbstractConstructor<unknown>;
+
+/** A binding for one manager. A class is made once, and a factory is called once, at start-up. */
+export type Provider = { token: Token } & (
+  | { useClass: Constructor<unknown> }
+  | { useValue: unknown }
+  | { useFactory: (container: DependencyContainer) => unknown }
+);
+
+const WAYS = ['useClass', 'useValue', 'useFactory'];
+
+export function nameOf(token: unknown): string {
+  if (typeof token === 'function') return token.name || 'an unnamed class';
+  return typeof token === 'string' ? `'${token}'` : String(token);
+}
+
+export function checkProvider(provider: Provider, index: number): void {
+  const given: unknown = provider;
+  if (!isRecord(given) || !['string', 'symbol', 'function'].includes(typeof given.token)) {
+    throw new ConfigError(
+      `providers[${index}] needs a \`token\`: a string, a symbol or a class. An interface doesn't exist at run time, so name it with a string.`,
+    );
+  }
+  const where = `The provider for ${nameOf(given.token)}`;
+  checkOptions(given, ['token', ...WAYS], where);
+  const [way, second] = WAYS.filter((candidate) => candidate in given);
+  if (!way || second)
+    throw new ConfigError(`${where} needs exactly one of useClass, useValue and useFactory.`);
+  if (way !== 'useValue' && typeof given[way] !== 'function') {
+    throw new ConfigError(
+      `${where}: ${way} is ${typeof given[way]}, not a ${way === 'useClass' ? 'class' : 'function'}. Check its import.`,
+    );
+  }
+}
