@@ -1,10 +1,13 @@
 import 'reflect-metadata';
 
+export { defineConfig, type Config } from './agent/config.js';
+export * from './agent/index.js';
 export type { ProgressUpdate, ToolContext, ToolProgress } from './core/context.js';
+export type { ToolDefinition, ToolSource } from './core/definition.js';
 export { ConfigError, ToolError } from './core/errors.js';
 export type { ToolResult } from './core/result.js';
 export type { Principal, Scope } from './core/scope.js';
-export { toolOutput } from './core/tool-output.js';
+export { toolOutput, type ToolOutput } from './core/tool-output.js';
 export { Args } from './decorators/args.js';
 export { Context } from './decorators/context.js';
 export { Describe } from './decorators/describe.js';
@@ -12,7 +15,15 @@ export { Param } from './decorators/param.js';
 export { State } from './decorators/state.js';
 export { Tool } from './decorators/tool.js';
 export { Toolset } from './decorators/toolset.js';
+export type { Approval } from './manager/approval-records.js';
+export type { CallOptions, Middleware, ToolCall, ToolManagerOptions } from './manager/options.js';
+export type { UnknownOutcome } from './manager/outcomes.js';
+export type { ProviderToolCall } from './manager/provider-calls.js';
+export { ToolManager } from './manager/tool-manager.js';
+export { toToolMessages } from './manager/tool-messages.js';
+export type { ToolFormat } from './schema/dialects/list-entry.js';
 export { MemoryStore } from './store/memory-store.js';
+export type { StateSnapshot } from './store/snapshot.js';
 export type {
   Lease,
   RecordChange,
@@ -21,3 +32,5 @@ export type {
   Store,
   StoredRecord,
 } from './store/store.js';
+export { defineTool } from './wiring/define-tool.js';
+export type { Provider } from './wiring/providers.js';

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import type { ProgressUpdate, ToolContext } from '../core/context.js';
+import type { Principal } from '../core/scope.js';
+import { notify, type Call } from './call.js';
+
+/** The context of one attempt. Its signal and key are made only if the tool asks for them. */
+export class CallContext implements ToolContext {
+  readonly callId: string;
+  readonly tool: string;
+  readonly session: string;
+  readonly principal: Principal | undefined;
+  readonly attempt: number;
+  readonly #call: Call;
+  readonly #state: object | undefined;
+  #controller: AbortController | undefined;
+  #ended = false;
+
+  constructor(call: Call, attempt: number, state?: object) {
+    this.callId = call.id;
+    this.tool = call.name;
+    this.session = call.session;
+    this.principal = call.principal;
+    this.attempt = attempt;
+    this.#call = call;
+    this.#state = state;
+  }
+
+  get state(): object | undefined {
+    return this.#state;
+  }
+
+  get signal(): AbortSignal {
+    return (this.#controller ??= new AbortController()).signal;
+  }
+
+  get idempotencyKey(): string {
+    return (this.#call.idempotencyKey ??= randomUUID());
+  }
+
+  get progress(): (update: ProgressUpdate | string) => void {
+    return (update) => {
+      const call = this.#call;
+      const { onProgress } = call.batch.options;
+      if (this.#ended || !onProgress) return;
+      const fields = typeof update === 'string' ? { message: update } : update;
+      notify(call, () => onProgress({ ...fields, toolCallId: call.id, name: call.name }));
+    };
+  }
+
+  /** Ends an attempt's context: later progress is dropped. With a reason, its signal aborts. */
+  static end(context: CallContext, abortReason?: unknown): void {
+    context.#ended = true;
+    if (abortReason !== undefined)
+      (context.#controller ??= new AbortController()).abort(abortReason);
+  }
+}

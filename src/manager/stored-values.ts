@@ -1,0 +1,60 @@
+import type { ToolFailure, ToolResult } from '../core/result.js';
+import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
+import { isRecord, type Json } from '../core/types.js';
+import { decode, Encoder } from '../store/codec.js';
+import { digest } from '../store/ids.js';
+import { contentOf, jsonOf } from './serialise.js';
+
+const LARGEST_KEPT = 64 * 1024 * 1024;
+
+/** A result as a receipt or a decision keeps it. An error's cause isn't kept. */
+export type StoredResult = { content: string } & (
+  | { data: Json }
+  | { parts: Json }
+  | { error: ToolFailure }
+);
+
+/** Encodes a value exactly where the codec can, and otherwise as the JSON that the model would read. */
+export function keep(value: unknown): Json {
+  try {
+    return new Encoder(LARGEST_KEPT).encode(value);
+  } catch {
+    const text = contentOf(value, LARGEST_KEPT);
+    try {
+      return new Encoder(Infinity).encode(JSON.parse(text));
+    } catch {
+      return text;
+    }
+  }
+}
+
+export function storeResult(result: ToolResult): StoredResult {
+  const { content } = result;
+  if (!result.success) {
+    const { cause: _cause, ...error } = result.error;
+    return { content, error };
+  }
+  return isToolOutput(result.data)
+    ? { content, parts: keep(result.data.parts) }
+    : { content, data: keep(result.data) };
+}
+
+export function restoreResult(
+  call: { id: string; name: string },
+  stored: StoredResult,
+): ToolResult {
+  const base = { toolCallId: call.id, name: call.name, content: stored.content };
+  if ('error' in stored) return { ...base, success: false, error: { ...stored.error } };
+  const data =
+    'parts' in stored ? toolOutput(...(decode(stored.parts) as OutputPart[])) : decode(stored.data);
+  return { ...base, success: true, data };
+}
+
+/** The same for equal arguments, whatever the order of their keys. */
+export function fingerprint(tool: string, args: unknown): string {
+  const sortKeys = (_key: string, value: unknown): unknown =>
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return digest(JSON.stringify([tool, jsonOf(args)], sortKeys));
+}

@@ -1,0 +1,191 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { ConfigError } from '../core/errors.js';
+import type { ToolResult } from '../core/result.js';
+import type { Scope } from '../core/scope.js';
+import type { ToolEntries, ToolFormat } from '../schema/dialects/list-entry.js';
+import { sessionGroup } from '../store/ids.js';
+import { readSnapshotFile, writeSnapshotFile } from '../store/snapshot-file.js';
+import type { StateSnapshot } from '../store/snapshot.js';
+import type { Pruned } from '../store/store.js';
+import { Collector, type ToolItem } from '../wiring/collect.js';
+import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/discover.js';
+import { checkScope } from './access.js';
+import { pendingRequests, toApproval, type Approval } from './approval-records.js';
+import { runBatch } from './batch.js';
+import { decide, decisionOf, type Decision } from './decide.js';
+import { attachInternals } from './internals.js';
+import { listTools } from './list-tools.js';
+import type { CallOptions, ListOptions, ToolManagerOptions } from './options.js';
+import { resolveOutcome, unknownOutcomes, type UnknownOutcome } from './outcomes.js';
+import type { ProviderToolCall } from './provider-calls.js';
+import { createRuntime, type Runtime } from './runtime.js';
+import { deleteSession, exportState, importState, prune } from './sessions.js';
+
+const NO_OPTIONS: CallOptions = {};
+
+/** Holds a set of tools, lists them for a model, and runs the model's calls. */
+export class ToolManager {
+  readonly #runtime: Runtime;
+  readonly #collector: Collector;
+  #closing: Promise<void> | undefined;
+
+  private constructor(options: ToolManagerOptions) {
+    this.#runtime = createRuntime(options, (id, signal) =>
+      this.#runtime.activity.track(() => decisionOf(this.#runtime, id, signal)),
+    );
+    this.#collector = new Collector(options.container, options.providers ?? []);
+    attachInternals(this, this.#runtime);
+  }
+
+  /** Discovers and wires the tools. Any mistake in them is a `ConfigError` now, not at the first call. */
+  static async create(options: ToolManagerOptions = {}): Promise<ToolManager> {
+    const manager = new ToolManager(options);
+    try {
+      manager.addTools(
+        await manager.#collector.start([...(options.toolsets ?? []), ...(options.tools ?? [])]),
+      );
+      // A store that can't be used says so at start-up.
+      await options.store?.read({ kind: 'state', group: sessionGroup({}), key: '' });
+      return manager;
+    } catch (error) {
+      await manager.close().catch(() => {});
+      throw error;
+    }
+  }
+
+  /** The schemas of the tools that the caller may use, in a stable order. The entries are read-only. */
+  listTools<Format extends ToolFormat = 'openai'>(
+    options: ListOptions<Format> = {},
+  ): ToolEntries[NoInfer<Format>][] {
+    return listTools(this.#runtime.registry.all(), options);
+  }
+
+  /** The same schemas as `listTools`, by name. An unknown name throws. */
+  findTools<Format extends ToolFormat = 'openai'>(
+    names: readonly string[],
+    options: ListOptions<Format> = {},
+  ): ToolEntries[NoInfer<Format>][] {
+    const { registry } = this.#runtime;
+    return listTools(
+      listOf(names).map((name) => registry.require(name, 'findTools')),
+      options,
+    );
+  }
+
+  /** Adds toolset classes and instances, `defineTool` results and documented functions. A taken name throws. */
+  addTools(items: readonly ToolItem[]): void {
+    this.#collector.collect(listOf(items), (specs) => this.#runtime.registry.add(specs));
+  }
+
+  /** Replaces tools by name, and keeps their state. Calls under way finish. An unknown name throws. */
+  updateTools(items: readonly ToolItem[]): void {
+    this.#collector.collect(listOf(items), (specs) => this.#runtime.registry.update(specs));
+  }
+
+  /** Removes tools. Calls under way finish. An unknown name throws. */
+  deleteTools(names: readonly string[]): void {
+    this.#runtime.registry.delete(listOf(names));
+  }
+
+  /** Adds the exported `@Toolset` classes under a folder or in a file. The globs match relative paths. */
+  async discover(path: string | URL, patterns: Patterns = {}): Promise<void> {
+    this.addTools(await exportedToolsets(path, patterns));
+  }
+
+  /** Adds each file's exported functions as tools. The globs match function names. */
+  async addFileTools(
+    paths: string | URL | readonly (string | URL)[],
+    patterns: Patterns = {},
+  ): Promise<void> {
+    this.addTools(await exportedFunctions(listOf(paths), patterns));
+  }
+
+  /** Runs a model's calls in parallel, and gives exactly one result for each, in their order. */
+  callTools(
+    calls: readonly ProviderToolCall[],
+    options: CallOptions = NO_OPTIONS,
+  ): Promise<ToolResult[]> {
+    return runBatch(this.#runtime, calls, options);
+  }
+
+  /** Runs one call, through the same pipeline. */
+  async call(
+    name: string,
+    args: object = {},
+    options: CallOptions = NO_OPTIONS,
+  ): Promise<ToolResult> {
+    const call = { id: `call_${randomUUID().slice(0, 8)}`, function: { name, arguments: args } };
+    return (await runBatch(this.#runtime, [call], options))[0]!;
+  }
+
+  /** Every tool's state in one session, as plain JSON. */
+  exportState(scope: Scope = {}): Promise<StateSnapshot> {
+    return exportState(this.#runtime, scope);
+  }
+
+  /** Puts a session's state back exactly as it was exported. It is all or nothing. */
+  importState(snapshot: StateSnapshot, scope: Scope = {}): Promise<void> {
+    return importState(this.#runtime, snapshot, scope, 'importState');
+  }
+
+  /** Writes `exportState` to a file, atomically. */
+  async saveState(path: string | URL, scope: Scope = {}): Promise<void> {
+    await writeSnapshotFile(pathOf(path), await exportState(this.#runtime, scope));
+  }
+
+  /** Reads a file that `saveState` wrote. It is all or nothing. */
+  async loadState(path: string | URL, scope: Scope = {}): Promise<void> {
+    await importState(this.#runtime, await readSnapshotFile(pathOf(path)), scope, pathOf(path));
+  }
+
+  /** Erases a session's state, conversation and approvals. `once` receipts stay. */
+  deleteSession(scope: Scope): Promise<void> {
+    return deleteSession(this.#runtime, scope);
+  }
+
+  /** Erases idle sessions and settled receipts, whose `once` keys can then run again. */
+  prune(options: { olderThanMs: number }): Promise<Pruned> {
+    return prune(this.#runtime, options);
+  }
+
+  /** The calls that wait for a person: one session's, or with no scope, everyone's. */
+  async pendingApprovals(scope?: Scope): Promise<Approval[]> {
+    if (scope !== undefined) checkScope(scope);
+    return (await pendingRequests(this.#runtime.store, scope && sessionGroup(scope))).map(
+      toApproval,
+    );
+  }
+
+  /** Approves or denies a call, and gives its result. It runs once: deciding again gives the same result. */
+  decide(id: string, decision: Decision): Promise<ToolResult> {
+    return this.#runtime.activity.track(() => decide(this.#runtime, id, decision));
+  }
+
+  /** The `once` keys whose call started and never settled. */
+  unknownOutcomes(): Promise<UnknownOutcome[]> {
+    return unknownOutcomes(this.#runtime.store);
+  }
+
+  /** Settles an unknown outcome. `true` gives later calls `ALREADY_DONE`, and `false` frees the key. */
+  resolveOutcome(id: string, verdict: { happened: boolean }): Promise<void> {
+    return resolveOutcome(this.#runtime.store, id, verdict);
+  }
+
+  /** Waits for calls under way, then disposes of what the manager made. A store that was passed in stays open. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#runtime.activity.drain().then(() => this.#collector.dispose()));
+  }
+}
+
+/** A lone item where a list belongs has one meaning. */
+function listOf<T>(items: T | readonly T[]): readonly T[] {
+  return Array.isArray(items) ? items : [items as T];
+}
+
+function pathOf(path: string | URL): string {
+  if (path instanceof URL) return fileURLToPath(path);
+  if (typeof path !== 'string' || !path)
+    throw new ConfigError("A state file needs a path, such as 'state.json'.");
+  return path;
+}

@@ -1,0 +1,165 @@
+import type { ToolResult } from '../core/result.js';
+import type { Json } from '../core/types.js';
+import { CodecError, TooLarge } from '../store/codec.js';
+import { sessionGroup } from '../store/ids.js';
+import { Place, SelfDeadlock, withLock } from '../store/locks.js';
+import { fromRecord, toRecord } from '../store/records.js';
+import { openState, sealState, type WorkingState } from '../store/state-codec.js';
+import type { Lease, RecordChange, RecordId } from '../store/store.js';
+import { runAttempts, type Locked } from './attempts.js';
+import { report, type Call, type ValidCall } from './call.js';
+import type { Deadline } from './deadline.js';
+import type { OnceKey } from './once.js';
+import { isUnrepeatable } from './policy.js';
+import { cancelled, failed, outcomeUnknown, storeFailed } from './results.js';
+
+/** Failures after which a `once` tool's effect may have happened, so that its claim must stay. */
+const UNSETTLED = new Set(['OUTCOME_UNKNOWN', 'INTERNAL_ERROR']);
+
+/** A new place in the queue for the state of a call's tool. */
+export function placeFor(call: Call, key: string): Place {
+  return new Place(call.batch.runtime.store, { kind: 'state', group: sessionGroup(call), key });
+}
+
+/** The result for a lock, a read or a write that failed before the tool could start. */
+export function blocked(call: Call, error: unknown): ToolResult {
+  if (call.signal?.aborted) return cancelled(call);
+  if (!(error instanceof SelfDeadlock)) return storeFailed(call, error);
+  return failed(call, {
+    code: 'STATE_ERROR',
+    message:
+      `${call.name} was called from inside a tool that holds the same state or once key, so it would ` +
+      "wait on itself. It didn't run.",
+    suggestion: 'Call the method directly, and pass it the state.',
+  });
+}
+
+/** A call that holds locks: on its state, its `once` key, or both. It commits only on success. */
+export class Transaction implements Locked {
+  lost = false;
+  deadline: Deadline | undefined;
+  readonly #call: ValidCall;
+  readonly #once: OnceKey | undefined;
+  readonly #leases: Lease[] = [];
+  #stateId: RecordId | undefined;
+  #stored: Json | undefined;
+  #working: WorkingState | undefined;
+
+  constructor(call: ValidCall, once: OnceKey | undefined) {
+    this.#call = call;
+    this.#once = once;
+  }
+
+  run(): Promise<ToolResult> {
+    const call = this.#call;
+    const { state } = call.tool.spec;
+    if (!state) return this.#withKey().catch((error: unknown) => blocked(call, error));
+    const reserved = call.reservation?.place;
+    if (reserved) {
+      call.reservation!.place = undefined;
+      return this.#withState(reserved);
+    }
+    const place = placeFor(call, state.key);
+    return place.own(() => this.#withState(place));
+  }
+
+  freshState(): object | undefined {
+    const { state } = this.#call.tool.spec;
+    return state && (this.#working = openState(state, this.#stored)).value;
+  }
+
+  readonly #onLost = (): void => {
+    this.lost = true;
+    this.deadline?.interrupt('lease');
+  };
+
+  async #withState(place: Place): Promise<ToolResult> {
+    const call = this.#call;
+    let lease: Lease | undefined;
+    try {
+      this.#leases.push((lease = await place.acquire(call.signal, this.#onLost)));
+      this.#stateId = place.id;
+      this.#stored = fromRecord<Json>(await call.batch.runtime.store.read(place.id));
+      return await (this.#once ? this.#withKey() : this.#runAndCommit());
+    } catch (error) {
+      return blocked(call, error);
+    } finally {
+      await lease?.release();
+      place.leave();
+    }
+  }
+
+  #withKey(): Promise<ToolResult> {
+    const once = this.#once!;
+    const { batch, signal } = this.#call;
+    const claimAndRun = async (lease: Lease): Promise<ToolResult> => {
+      this.#leases.push(lease);
+      const earlier = await once.answerUnderLock();
+      if (earlier) return earlier;
+      let isFree = true;
+      try {
+        await batch.runtime.store.write([once.claiming()], this.#leases);
+        const result = await runAttempts(this.#call, this);
+        isFree = !result.success && !UNSETTLED.has(result.error.code);
+        return result.success ? await this.#commit(result) : result;
+      } finally {
+        if (isFree)
+          await batch.runtime.store
+            .write([once.freeing()], [lease])
+            .catch((error) => report(this.#call, error));
+      }
+    };
+    return withLock(batch.runtime.store, once.claim, claimAndRun, { signal, onLost: this.#onLost });
+  }
+
+  async #runAndCommit(): Promise<ToolResult> {
+    const result = await runAttempts(this.#call, this);
+    return result.success ? await this.#commit(result) : result;
+  }
+
+  async #commit(result: ToolResult): Promise<ToolResult> {
+    const call = this.#call;
+    const { store, limits } = call.batch.runtime;
+    const changes: RecordChange[] = this.#once?.settling(result) ?? [];
+    if (this.#stateId) {
+      const { kind, group, key } = this.#stateId;
+      try {
+        changes.push({
+          kind,
+          group,
+          key,
+          value: toRecord(sealState(this.#working!, limits.stateBytes)),
+        });
+      } catch (error) {
+        return unsaved(call, whyUnstorable(error, limits.stateBytes), error);
+      }
+    }
+    try {
+      await store.write(changes, this.#leases);
+      return result;
+    } catch (error) {
+      if (!isUnrepeatable(call.tool.policy))
+        return unsaved(call, 'the store failed, or the lock was lost', error);
+      report(call, error);
+      return outcomeUnknown(call, "the tool did run, but its result couldn't be recorded", error);
+    }
+  }
+}
+
+function whyUnstorable(error: unknown, limit: number): string {
+  if (error instanceof TooLarge)
+    return `it is larger than the limit of ${limit} bytes (stateBytes)`;
+  if (!(error instanceof CodecError)) return 'reading it threw an exception';
+  return `${error.describe('state')}, and state holds only plain data, Date, Map, Set and BigInt`;
+}
+
+function unsaved(call: ValidCall, why: string, cause: unknown): ToolResult {
+  const message = `The tool did run, but its state wasn't saved: ${why}.`;
+  report(call, new Error(`${message} (${call.tool.spec.origin})`, { cause }));
+  return failed(call, {
+    code: 'STATE_ERROR',
+    message,
+    suggestion: 'Anything that it did outside its state has happened. Check before repeating it.',
+    cause,
+  });
+}
