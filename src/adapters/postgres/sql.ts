@@ -68,7 +68,8 @@ export const COMMIT = `
   put AS (
     INSERT INTO decotool_records (group_id, kind, key, value, written_at)
     SELECT put.*, ${NOW}
-    FROM fence, unnest($2::text[], $3::text[], $4::text[], $5::text[]) AS put (group_id, kind, key)
+    FROM fence, unnest($2::text[], $3::text[], $4::text[], string_to_array($5, chr(10)))
+      AS put (group_id, kind, key, value)
     ORDER BY put.group_id, put.kind, put.key
     ON CONFLICT (group_id, kind, key) DO UPDATE
     SET value = excluded.value, written_at = excluded.written_at
@@ -80,11 +81,17 @@ export const COMMIT = `
   )
   SELECT 1 AS committed FROM fence`;
 
+/** With stale statistics, the planner would read the whole table for every page. */
+const WALK_THE_INDEX = `
+  SET LOCAL enable_seqscan = off; SET LOCAL enable_hashagg = off; SET LOCAL enable_bitmapscan = off;
+  SET LOCAL jit = off`;
+
 /** A message of several statements takes no parameters, so the group goes in as hex digits. */
 export function prunePage(from: string, olderThanMs: number): string {
   const start = `convert_from(decode('${Buffer.from(from).toString('hex')}', 'hex'), 'UTF8')`;
   return `
     ${LOCK_OUT_WRITERS};
+    ${WALK_THE_INDEX};
     DELETE FROM decotool_locks WHERE token IN (
       SELECT token FROM decotool_locks WHERE expires_at <= ${NOW} AND reserved_until <= ${NOW}
       FOR UPDATE SKIP LOCKED

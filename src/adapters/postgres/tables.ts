@@ -45,7 +45,8 @@ export class PostgresTables implements Tables {
   }
 
   async commit({ put, erase, tokens }: Commit): Promise<boolean> {
-    const texts = put.map((row) => row.text);
+    // JSON text has no line breaks, and as an array a large value would need slow escaping.
+    const texts = put.map((row) => row.text).join('\n');
     const rows = await this.sql.rows(COMMIT, [tokens, ...columns(put), texts, ...columns(erase)]);
     return rows.length > 0;
   }

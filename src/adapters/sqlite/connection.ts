@@ -2,6 +2,8 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 
 const BUSY_TIMEOUT_MS = 15_000;
 const SLOWEST_RETRY_MS = 16;
+const WRITING_BEFORE_REST_MS = 20;
+const REST_MS = 2;
 
 type Bindings = Record<string, string | number> | string[];
 
@@ -29,6 +31,7 @@ export class Connection {
   readonly #statements = new Map<string, Statement>();
   #queue: Promise<unknown> = Promise.resolve();
   #committedAt = 0;
+  #writingMs = 0;
   #closed = false;
 
   constructor(database: Database) {
@@ -57,7 +60,7 @@ export class Connection {
     const attempt = (): T => this.#transact(options.durable ?? false, work);
     if (options.urgent) return this.retrying(attempt);
     const done = this.#queue.then(async () => {
-      await setImmediate();
+      await this.#giveWay();
       return this.retrying(attempt, Math.max(queuedAt, this.#committedAt));
     });
     this.#queue = done.catch(() => {});
@@ -97,12 +100,21 @@ export class Connection {
     this.#database.close();
   }
 
+  /** SQLite has no queue for writers, so another process can only get in during a gap. */
+  #giveWay(): Promise<void> {
+    if (this.#writingMs < WRITING_BEFORE_REST_MS) return setImmediate();
+    this.#writingMs = 0;
+    return setTimeout(REST_MS);
+  }
+
   #transact<T>(durable: boolean, work: () => T): T {
+    const startedAt = performance.now();
     this.exec(`PRAGMA synchronous = ${durable ? 'FULL' : 'NORMAL'}; BEGIN IMMEDIATE`);
     try {
       const result = work();
       this.exec('COMMIT');
       this.#committedAt = performance.now();
+      this.#writingMs += this.#committedAt - startedAt;
       return result;
     } catch (error) {
       if (this.#database.inTransaction) this.exec('ROLLBACK');
