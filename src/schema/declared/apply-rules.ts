@@ -1,7 +1,8 @@
 import type { JsonSchema } from '../../core/types.js';
 import { ANY, jsonTypeOf, type Plan, resolved } from '../plan/plan.js';
 import type { RuleRecord } from './library-metadata.js';
-import { type Constraint, type Meaning, meaningOf, type RuleType } from './rule-meanings.js';
+import type { Constraint, Meaning, RuleType } from './meaning.js';
+import { meaningOf } from './rule-meanings.js';
 import { messageFor } from './rule-messages.js';
 import { unionOf } from './shape-plan.js';
 

@@ -1,8 +1,9 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { type AbstractConstructor, isRecord } from '../../core/types.js';
 import { ANY, type Plan } from '../plan/plan.js';
+import { enumMeaning } from './built-in-rules.js';
 import type { Declaration } from './declarations.js';
-import { enumMeaning, meaningOf } from './rule-meanings.js';
+import { meaningOf } from './rule-meanings.js';
 import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
 
 const PLANS = new Map<unknown, Plan>([
@@ -21,6 +22,12 @@ export function declaredType(field: Declaration, initial: unknown, scope: TypeSc
     // `type: String` adds nothing to `'a' | 'b'`, and mustn't widen it.
     const written = field.source?.type && annotated(field, initial, withoutClasses(scope));
     return written && refines(written, plan) ? written : plan;
+  }
+  if (isUnsendable(field.reflected)) {
+    throw new ConfigError(
+      `${scope.where}: its type is ${field.reflected.name}, which JSON can't carry. ` +
+        'Declare it as an array, an object, text or a number, and convert it in the tool.',
+    );
   }
   const named = namedType(field, scope);
   if (!named) return annotated(field, initial, scope);
@@ -58,9 +65,15 @@ function constructorPlan(type: unknown, scope: TypeScope): Plan {
   if (isRecord(type)) return { kind: 'enum', values: enumMeaning(type).values! };
   if (typeof type !== 'function') return { kind: 'unseen' };
   if (PLANS.has(type)) return PLANS.get(type)!;
-  if (Reflect.get(globalThis, type.name) === type)
-    return { kind: 'unseen', reason: `JSON has no ${type.name}` };
+  if (isUnsendable(type)) return { kind: 'unseen', reason: `JSON has no ${type.name}` };
   return scope.classPlan(type as AbstractConstructor, scope.where);
+}
+
+/** A built-in class such as Map, Set or BigInt. */
+function isUnsendable(type: unknown): type is AbstractConstructor {
+  return (
+    typeof type === 'function' && !PLANS.has(type) && Reflect.get(globalThis, type.name) === type
+  );
 }
 
 /** The type that `@Type` or `@IsInstance` names. */

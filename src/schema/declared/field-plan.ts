@@ -29,7 +29,14 @@ export function fieldPlan(
 
   // A rule that only sometimes applies can still tell the type, but not narrow the values.
   const typing = rules.filter((rule) => !rule.validateIf || !meaningOf(rule)?.values);
-  const types = applyTypes(declaredType(declaration, initial, inner), typing, (rule, plan) => {
+  const declared = declaredType(declaration, initial, inner);
+  // `@IsObject` beside `@ValidateNested` must not turn an unknown class into a free-form object.
+  if (rules.some((rule) => rule.type === 'nestedValidation') && hasUnseenLeaf(declared)) {
+    throw new ConfigError(
+      `${scope.where}: \`${property}\` has @ValidateNested, but its class can't be seen at run time.\nAdd @Type(() => TheClass).`,
+    );
+  }
+  const types = applyTypes(declared, typing, (rule, plan) => {
     throw new ConfigError(`${scope.where}: ${conflictText(property, rule, plan)}`);
   });
   requireSeen(types, property, scope.where, isParameter);
@@ -64,6 +71,11 @@ export function fieldPlan(
         ? { types, holds: (owner, value) => conditions.every((holds) => holds(owner, value)) }
         : undefined,
   };
+}
+
+function hasUnseenLeaf(plan: Plan): boolean {
+  if (plan.kind === 'union') return plan.options.some(hasUnseenLeaf);
+  return plan.kind === 'array' ? hasUnseenLeaf(plan.items) : plan.kind === 'unseen';
 }
 
 function customRemark(rule: RuleRecord): string | undefined {

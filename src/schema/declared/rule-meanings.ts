@@ -1,154 +1,8 @@
-import type { JsonSchema } from '../../core/types.js';
-import { allDiffer, type Bound, BOUNDS, patternCheck } from '../plan/checks.js';
-import { listed } from '../plan/expectation.js';
-import { namesNoDay } from '../plan/formats.js';
-import { type Check, isScalar, type Plan, resolved, type Scalar } from '../plan/plan.js';
+import { BUILT_IN_RULES } from './built-in-rules.js';
 import { constraintOf, isInline, type RuleRecord, validatorOf } from './library-metadata.js';
+import type { Meaning } from './meaning.js';
 import { argumentsFor, fillTokens, stockTemplate } from './rule-messages.js';
 import { STRING_RULES } from './string-rules.js';
-
-export type RuleType = 'string' | 'number' | 'integer' | 'boolean' | 'date' | 'array' | 'object';
-
-/** A check, with its keywords where JSON Schema can express it. */
-export interface Constraint extends Check {
-  keywords?: JsonSchema | undefined;
-  /** The keywords say only part of it, so the description says it too. */
-  partial?: boolean;
-}
-
-/** What a built-in rule of class-validator asks for. */
-export interface Meaning {
-  /** The only type that can pass. */
-  type?: RuleType;
-  /** The rule names the type, so it wins over the annotation. */
-  declares?: boolean;
-  /** The only values that pass. */
-  values?: readonly Scalar[];
-  remark?: string | undefined;
-  constraints?(plan: Plan): Constraint[];
-}
-
-interface Rule {
-  /** The decorator's arguments. */
-  args: readonly unknown[];
-  /** The library's own test. */
-  passes(this: void, value: unknown): boolean;
-}
-
-const is = (type: RuleType): Meaning => ({ type, declares: true });
-
-const bound = (keyword: Bound, n: number): Constraint => ({
-  ...BOUNDS[keyword](n),
-  keywords: Number.isFinite(n) ? { [keyword]: n } : {},
-});
-
-const on = (type: RuleType | undefined, ...constraints: Constraint[]): Meaning => ({
-  type,
-  constraints: () => constraints,
-});
-
-const bounded =
-  (type: RuleType, keyword: Bound) =>
-  ({ args: [n] }: Rule): Meaning | undefined =>
-    typeof n === 'number' ? on(type, bound(keyword, n)) : undefined;
-
-const MEANINGS: Record<string, (rule: Rule) => Meaning | undefined> = {
-  isString: () => is('string'),
-  isInt: () => is('integer'),
-  isBoolean: () => is('boolean'),
-  isDate: () => is('date'),
-  isArray: () => is('array'),
-  isObject: () => is('object'),
-  isNumber: ({ args: [options] }) => {
-    const places = (options as { maxDecimalPlaces?: number } | undefined)?.maxDecimalPlaces;
-    if (places === undefined) return is('number');
-    if (places === 0) return is('integer');
-    const test = (value: number): boolean => decimalPlaces(value) <= places;
-    const expected = `a number with at most ${places} decimal places`;
-    return { ...on('number', { test, expected }), declares: true };
-  },
-  isEnum: ({ args: [entity] }) => enumMeaning(entity as object),
-  isIn: ({ args: [values], passes }) => oneOf(values, passes),
-  equals: ({ args: [value], passes }) => oneOf([value], passes),
-  isNotIn: ({ args: [values], passes }) => noneOf(values, passes),
-  notEquals: ({ args: [value], passes }) => noneOf([value], passes),
-  isDefined: () => ({}),
-  isEmpty: ({ passes }) => on(undefined, { test: passes, expected: 'empty' }),
-  isNotEmpty: () => ({
-    constraints: (plan) => {
-      if (plan.kind === 'string') return [bound('minLength', 1)];
-      const mayBeEmpty = plan.kind === 'any' || (plan.kind === 'enum' && plan.values.includes(''));
-      return mayBeEmpty
-        ? [{ test: (value) => value !== '' && value !== null, expected: 'not empty' }]
-        : [];
-    },
-  }),
-
-  min: bounded('number', 'minimum'),
-  max: bounded('number', 'maximum'),
-  isDivisibleBy: bounded('number', 'multipleOf'),
-  isPositive: () => on('number', bound('exclusiveMinimum', 0)),
-  isNegative: () => on('number', bound('exclusiveMaximum', 0)),
-  isLatitude: ({ passes }) => degrees('a latitude', 90, passes),
-  isLongitude: ({ passes }) => degrees('a longitude', 180, passes),
-
-  minDate: ({ args: [limit], passes }) =>
-    on('date', { test: passes, expected: `no earlier than ${dateText(limit)}` }),
-  maxDate: ({ args: [limit], passes }) =>
-    on('date', { test: passes, expected: `no later than ${dateText(limit)}` }),
-
-  minLength: bounded('string', 'minLength'),
-  maxLength: bounded('string', 'maxLength'),
-  isLength: ({ args: [min, max] }) =>
-    on(
-      'string',
-      ...(typeof min === 'number' && min > 0 ? [bound('minLength', min)] : []),
-      ...(typeof max === 'number' ? [bound('maxLength', max)] : []),
-    ),
-  matches: ({ args }) => (args.length === 2 ? on('string', matching(args[0], args[1])) : undefined),
-  contains: ({ args: [seed], passes }) =>
-    on('string', {
-      test: passes,
-      expected: `text containing ${listed([seed])}`,
-      keywords: { pattern: String(seed).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') },
-    }),
-  notContains: ({ args: [seed], passes }) =>
-    on('string', { test: passes, expected: `text without ${listed([seed])}` }),
-  isDateString: isoDate,
-  isIso8601: isoDate,
-  isRFC3339: ({ passes }) =>
-    on('string', {
-      test: (value: string) => passes(value) && !namesNoDay(value),
-      expected: 'a real date-time as YYYY-MM-DDThh:mm:ssZ, or with an offset',
-      keywords: { format: 'date-time' },
-    }),
-
-  arrayMinSize: bounded('array', 'minItems'),
-  arrayMaxSize: bounded('array', 'maxItems'),
-  arrayNotEmpty: () => on('array', bound('minItems', 1)),
-  arrayContains: ({ args: [values], passes }) =>
-    on('array', { test: passes, expected: `a list with all of ${listed(values as unknown[])}` }),
-  arrayNotContains: ({ args: [values], passes }) =>
-    on('array', { test: passes, expected: `a list with none of ${listed(values as unknown[])}` }),
-  arrayUnique: ({ passes }) => ({
-    type: 'array',
-    constraints: (plan) => [uniqueItems(plan, passes)],
-  }),
-
-  isNotEmptyObject: ({ passes }) => ({
-    type: 'object',
-    constraints: (plan) => [
-      {
-        // An instance has a key for each field, given or not.
-        test: (value: object) =>
-          passes(value) && Object.values(value).some((one) => one !== undefined),
-        expected: 'an object with at least one key',
-        keywords: plan.kind === 'object' ? { minProperties: 1 } : undefined,
-      },
-    ],
-  }),
-  isInstance: () => ({}),
-};
 
 const meanings = new WeakMap<RuleRecord, Meaning | undefined>();
 
@@ -160,8 +14,9 @@ export function meaningOf(record: RuleRecord): Meaning | undefined {
 
 function readMeaning(record: RuleRecord): Meaning | undefined {
   const { name = '', constraints: args = [] } = record;
-  const known = Object.hasOwn(MEANINGS, name) || STRING_RULES.has(name);
+  const known = Object.hasOwn(BUILT_IN_RULES, name) || STRING_RULES.has(name);
   if (!known || !isInline(record) || constraintOf(record)?.async) return undefined;
+  // The built-in messages name the field with this token.
   const stock = stockTemplate(record) ?? '';
   if (!stock.includes('$property') && !['isLength', 'isInstance'].includes(name)) return undefined;
 
@@ -169,115 +24,12 @@ function readMeaning(record: RuleRecord): Meaning | undefined {
   const fixed = argumentsFor(record, undefined, {});
   const passes = (value: unknown): boolean => validator.validate(value, fixed) === true;
   const describeString = STRING_RULES.get(name);
-  if (!describeString) return MEANINGS[name]!({ args, passes });
+  if (!describeString) return BUILT_IN_RULES[name]!({ args, passes });
   const said = fillTokens(
     stock
       .replace(/^.*\$property must be /, '')
       .replace(/^.*\$property must contain /, 'text with '),
     fixed,
   );
-  return on('string', { test: passes, ...describeString(args, said) });
-}
-
-/** Without the reverse entries of a numeric enum, which class-validator lets through. */
-export function enumMeaning(entity: object): Meaning {
-  if (Array.isArray(entity)) return { values: entity.filter(isScalar) };
-  const members = Object.entries(entity).filter(
-    ([key, value]) =>
-      isScalar(value) && !(typeof value === 'string' && Reflect.get(entity, value) === Number(key)),
-  ) as [string, Scalar][];
-  const numeric = members.filter(([, value]) => typeof value === 'number');
-  const names = numeric.map(([key, value]) => `${value} is ${key}`).join(', ');
-  return {
-    values: [...new Set(members.map(([, value]) => value))],
-    remark: names ? `${names}.` : undefined,
-  };
-}
-
-function oneOf(values: unknown, test: Rule['passes']): Meaning | undefined {
-  if (!Array.isArray(values)) return undefined;
-  const given = values.filter((value) => value !== undefined);
-  return given.every(isScalar)
-    ? { values: [...new Set(given)] }
-    : on(undefined, { test, expected: `one of ${listed(given)}` });
-}
-
-function noneOf(values: unknown, test: Rule['passes']): Meaning | undefined {
-  if (!Array.isArray(values)) return undefined;
-  const given = values.filter(isScalar);
-  const keywords = given.length > 0 ? { not: { enum: given } } : {};
-  return on(undefined, { test, expected: `anything but ${listed(values)}`, keywords });
-}
-
-/** Latitudes and longitudes may be numbers or text. */
-function degrees(expected: string, limit: number, test: Rule['passes']): Meaning {
-  return {
-    constraints: (plan) =>
-      plan.kind === 'number' || plan.kind === 'integer'
-        ? [bound('minimum', -limit), bound('maximum', limit)]
-        : [{ test, expected }],
-  };
-}
-
-function matching(source: unknown, flags: unknown): Constraint {
-  const pattern = source instanceof RegExp ? source : new RegExp(String(source), flags as string);
-  return {
-    ...patternCheck(pattern),
-    keywords: isPortable(pattern) ? { pattern: pattern.source } : undefined,
-  };
-}
-
-/** A schema's pattern has no flags, and is read in Unicode mode. */
-function isPortable(pattern: RegExp): boolean {
-  try {
-    return /^[dgu]*$/.test(pattern.flags) && new RegExp(pattern.source, 'u').unicode;
-  } catch {
-    return false;
-  }
-}
-
-function isoDate({ passes }: Rule): Meaning {
-  return on('string', {
-    test: (value: string) => passes(value) && !namesNoDay(value),
-    expected: 'a real ISO 8601 date (YYYY-MM-DD) or date-time',
-  });
-}
-
-/** The library's test is quadratic, so long lists of scalars don't go to it. */
-function uniqueItems(plan: Plan, passes: Rule['passes']): Constraint {
-  const items = plan.kind === 'array' ? resolved(plan.items).kind : 'any';
-  const scalars = ['string', 'number', 'integer', 'boolean', 'enum'].includes(items);
-  return {
-    test: (value: unknown[]) => hasNoRepeats(value, passes),
-    expected: 'a list with no repeated items',
-    keywords: scalars ? { uniqueItems: true } : undefined,
-  };
-}
-
-/**
- * The identifier function of `@ArrayUnique` is out of reach, but the library calls it through the
- * array's `map`, and then compares with `filter`. A stand-in array catches the identifiers.
- */
-function hasNoRepeats(items: unknown[], passes: Rule['passes']): boolean {
-  let identities: unknown[] | undefined;
-  const map = (identify: (item: unknown) => unknown): unknown[] => {
-    identities = items.map((item) => identify(item));
-    return [];
-  };
-  try {
-    passes(Object.assign([], { map }));
-  } catch {
-    // The identifier tripped over an item that is already refused.
-    return true;
-  }
-  return allDiffer(identities ?? items);
-}
-
-function decimalPlaces(value: number): number {
-  const [digits = '', exponent = '0'] = String(value).split('e');
-  return Math.max(0, (digits.split('.')[1]?.length ?? 0) - Number(exponent));
-}
-
-function dateText(limit: unknown): string {
-  return limit instanceof Date ? limit.toJSON() : 'a limit set at the time of the call';
+  return { type: 'string', constraints: () => [{ test: passes, ...describeString(args, said) }] };
 }

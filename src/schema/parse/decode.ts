@@ -30,7 +30,8 @@ export function decode(text: string, encodings = 1): Decoded | Refused {
 
 /** The array or object that a string holds as JSON text, if it does. */
 export function decodeEmbedded(value: unknown, reading: Reading): unknown {
-  if (typeof value !== 'string' || !LOOKS_COMPOSITE.test(value)) return undefined;
+  if (typeof value !== 'string' || !reading.mayUnwrap || !LOOKS_COMPOSITE.test(value))
+    return undefined;
   const decoded = decode(value);
   if (!decoded.ok || nestsDeeper(decoded.value, reading.maxDepth)) return undefined;
   if (decoded.json) reading.literals.add(decoded.json);

@@ -18,12 +18,13 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
   const property = field.property!;
   const read = readerOf(field.plan);
   const expected = expectationOf(field.plan);
+  const shadowsPrototype = property in Object.prototype;
 
   function check(input: Data, output: Data, reading: Reading, doomed: boolean): void {
     const value =
-      Object.hasOwn(output, property) || !(property in {}) ? output[property] : undefined;
-    const given = Object.hasOwn(input, key) ? input[key] : undefined;
+      shadowsPrototype && !Object.hasOwn(output, property) ? undefined : output[property];
     if (condition && !condition.holds(output, value)) return;
+    const given = Object.hasOwn(input, key) ? input[key] : undefined;
     if (value === undefined) {
       if (!condition || !field.required) return;
       // `@ValidateIf((_, value) => value !== null)` is how class-validator says "nullable".

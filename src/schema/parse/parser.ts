@@ -11,9 +11,11 @@ import { issueLines, MAX_ISSUES, refusal, repairLines, shown } from './refusal.j
 
 /** Has the last word on a value that the plan has read, where the plan is not the whole truth. */
 export interface Judge {
-  /** How many issues the plan looks for before it gives up. */
-  maxIssues: number;
-  decide(value: object, reading: Reading): Verdict | Promise<Verdict>;
+  /**
+   * When the reading is `full`, the value is only what was read so far. If the issues in it are
+   * false alarms, the verdict is `undefined`, and the judge is asked again with all of it.
+   */
+  (value: object, reading: Reading): Verdict | undefined | Promise<Verdict | undefined>;
 }
 
 export type Verdict = { ok: true; value: object } | Refused;
@@ -24,6 +26,32 @@ export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
   let read: Reader | undefined;
   let planDepth = Infinity;
 
+  function validate(
+    decoded: Decoded,
+    limits: ArgumentLimits,
+    maxIssues: number,
+  ): Parsed | Promise<Parsed> {
+    const { argumentDepth } = limits;
+    // What fits a shallow plan is shallow, so it needs measuring only if it doesn't fit.
+    const mayBeDeep = planDepth > argumentDepth;
+    if (mayBeDeep && isTooDeep(decoded, limits)) return tooDeep(limits);
+
+    const reading = new Reading(decoded.json, argumentDepth, maxIssues);
+    const value = read!(decoded.value, reading) as object;
+    if (reading.notes.length === 0 && !judge) return { ok: true, value, repairs: decoded.repairs };
+
+    // JSON text inside a string is measured once it is decoded.
+    const deep = mayBeDeep
+      ? reading.repairs > 0 && nestsDeeper(value, argumentDepth)
+      : isTooDeep(decoded, limits);
+    if (deep) return tooDeep(limits);
+
+    const finish = (verdict: Verdict | undefined): Parsed | Promise<Parsed> =>
+      verdict ? conclude(verdict, reading, decoded) : validate(decoded, limits, Infinity);
+    const verdict = (judge ?? planVerdict)(value, reading);
+    return verdict instanceof Promise ? verdict.then(finish) : finish(verdict);
+  }
+
   return (input, limits) => {
     if (!read) {
       read = readerOf(plan);
@@ -31,29 +59,15 @@ export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
     }
     const decoded = decodeInput(input, limits);
     if (!decoded.ok) return decoded;
-    const { argumentDepth } = limits;
-    // What fits a shallow plan is shallow, so it needs measuring only if it doesn't fit.
-    const mayBeDeep = planDepth > argumentDepth;
-    if (mayBeDeep && nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
-    if (!isRecord(decoded.value)) {
-      if (nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
-      return refusal([`arguments: expected one JSON object, got ${shown(decoded.value)}`], false);
-    }
-
-    const reading = new Reading(decoded.json, argumentDepth, judge?.maxIssues ?? MAX_ISSUES);
-    const value = read(decoded.value, reading) as object;
-    if (reading.notes.length === 0 && !judge) return { ok: true, value, repairs: decoded.repairs };
-
-    const mayHideDepth = (decoded.json?.length ?? 0) > 2 * argumentDepth && !mayBeDeep;
-    if (mayHideDepth && nestsDeeper(decoded.value, argumentDepth)) return tooDeep(limits);
-    if (mayBeDeep && reading.repairs > 0 && nestsDeeper(value, argumentDepth)) {
-      return tooDeep(limits);
-    }
-    const verdict = judge ? judge.decide(value, reading) : planVerdict(value, reading);
-    return verdict instanceof Promise
-      ? verdict.then((settled) => conclude(settled, reading, decoded))
-      : conclude(verdict, reading, decoded);
+    if (isRecord(decoded.value)) return validate(decoded, limits, MAX_ISSUES);
+    if (isTooDeep(decoded, limits)) return tooDeep(limits);
+    return refusal([`arguments: expected one JSON object, got ${shown(decoded.value)}`], false);
   };
+}
+
+/** A value that didn't come as text was measured when it was copied. */
+function isTooDeep({ json, value }: Decoded, { argumentDepth }: ArgumentLimits): boolean {
+  return json !== undefined && json.length > 2 * argumentDepth && nestsDeeper(value, argumentDepth);
 }
 
 function decodeInput(input: unknown, limits: ArgumentLimits): Decoded | Refused {
@@ -80,7 +94,7 @@ async function settle(reading: Reading): Promise<void> {
       if (note.kind !== 'pending') continue;
       answers.push(
         note.failures.then((failures) => {
-          if (failures.length === 0 || reading.full) return;
+          if (failures.length === 0 || reading.full || !notes.includes(note)) return;
           const trial = reading.attempt(() => refuseFailures(failures, reading), undefined);
           reading.issues += trial.issues;
           notes.splice(notes.indexOf(note), 1, ...trial.notes);

@@ -2,18 +2,20 @@ import { expectationOf } from '../plan/expectation.js';
 import type { Plan, PlanOf } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
 import { runChecks } from './read-scalar.js';
-import type { Reader } from './reading.js';
+import type { Reader, Reading } from './reading.js';
 
 export function arrayReader(plan: PlanOf<'array'>, readerOf: (plan: Plan) => Reader): Reader {
   const expected = expectationOf(plan);
   const prefix = plan.prefix?.map(readerOf) ?? [];
   const readItem = readerOf(plan.items);
 
-  return (value, reading) => {
-    const input = Array.isArray(value) ? value : decodeEmbedded(value, reading);
-    if (!Array.isArray(input)) return reading.refuse(expected, value, plan.message);
-    if (input !== value) reading.repair('read JSON text as an array');
-
+  function read(input: unknown, reading: Reading): unknown {
+    if (!Array.isArray(input)) {
+      const decoded = decodeEmbedded(input, reading);
+      return Array.isArray(decoded)
+        ? reading.unwrap('read JSON text as an array', read, decoded)
+        : reading.refuse(expected, input, plan.message);
+    }
     const items: unknown[] = input.slice();
     const { notes } = reading;
     for (let index = 0; index < items.length; index++) {
@@ -21,8 +23,9 @@ export function arrayReader(plan: PlanOf<'array'>, readerOf: (plan: Plan) => Rea
       items[index] = (index < prefix.length ? prefix[index]! : readItem)(items[index], reading);
       if (notes.length === start) continue;
       reading.place(start, index);
-      if (reading.full) return items;
+      if (reading.full) return items.slice(0, index + 1);
     }
     return runChecks(plan, items, reading);
-  };
+  }
+  return read;
 }

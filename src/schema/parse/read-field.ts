@@ -22,7 +22,8 @@ export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): Fie
     let value: unknown;
     if (given === null && nullIsAbsent) reading.repair('read null as not given');
     else if (given === undefined) value = undefined;
-    else if (transform) value = readTransformed(transform, read, given, input, reading);
+    else if (transform)
+      value = readTransformed(transform, read, given, input, reading, nullIsAbsent);
     else value = read(given, reading);
 
     if (value !== undefined) {
@@ -46,6 +47,7 @@ function readTransformed(
   given: unknown,
   input: Data,
   reading: Reading,
+  nullIsAbsent: boolean,
 ): unknown {
   const converted = transform.afterConversion ? reading.attempt(read, given) : undefined;
   let value: unknown;
@@ -58,5 +60,6 @@ function readTransformed(
     if (converted || trial.repairs === 0) throw error;
     value = transform.apply(reading.adopt(trial), input);
   }
-  return value === undefined ? undefined : reading.reread(read, value);
+  if (value === undefined || (value === null && nullIsAbsent)) return undefined;
+  return reading.reread(read, value);
 }

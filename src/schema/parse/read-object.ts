@@ -15,6 +15,7 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
   const { fields, type } = plan;
   const expected = expectationOf(plan);
   const declared = new Set(fields.map((field) => field.key));
+  const isMap = fields.length === 0 && plan.rest !== undefined;
   const readFields = fieldsReader({
     type,
     fields,
@@ -28,8 +29,7 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
   function readOther(value: unknown, reading: Reading): unknown {
     const decoded = decodeEmbedded(value, reading);
     if (!isRecord(decoded)) return reading.refuse(expected, value, plan.message);
-    reading.repair('read JSON text as an object');
-    return read(decoded, reading);
+    return reading.unwrap('read JSON text as an object', read, decoded);
   }
 
   function read(input: unknown, reading: Reading): unknown {
@@ -41,13 +41,12 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
     const output = readFields(input, reading);
     const failed = reading.issues !== issues;
 
-    const wrapper = failed && fields.length + Number(!plan.rest) > 0 && wrapperKey(input, declared);
+    const wrapper = failed && !isMap && reading.mayUnwrap && wrapperKey(input, declared);
     if (wrapper) {
       reading.notes.length = start;
       reading.issues = issues;
       reading.repairs = repairs;
-      reading.repair(`took the object out of "${wrapper}"`);
-      return read(input[wrapper], reading);
+      return reading.unwrap(`took the object out of "${wrapper}"`, read, input[wrapper]);
     }
     if (ownerChecks.length > 0 && !reading.full) {
       const failedKeys = failed ? keysWithIssues(reading.notes.slice(start)) : undefined;
@@ -73,6 +72,8 @@ function restReader(
       const start = reading.notes.length;
       if (read) setOwn(output, key, read(input[key], reading));
       else reading.refuseKey(key, names);
+      // A Standard Schema has the last word, so it must see the key too.
+      if (!read && !plan.type && key !== '__proto__') output[key] = input[key];
       if (read && reading.notes.length !== start) reading.place(start, key);
       if (reading.full) return;
     }

@@ -44,7 +44,7 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
     }
     if (readTagged && native.length === 0) {
       const decoded = decodeEmbedded(value, reading);
-      if (isRecord(decoded)) return readTagged(decoded, reading);
+      if (isRecord(decoded)) return reading.unwrap('read JSON text as an object', choose, decoded);
     }
     // The nearest option explains best, unless a scalar could have been meant for any of them.
     const near = composite ? trials : trials.filter((trial) => trial.repairs > 0);

@@ -37,6 +37,8 @@ export interface Trial {
   repairs: number;
 }
 
+const MAX_LAYERS = 8;
+
 /** The findings of one call. */
 export class Reading {
   notes: Note[] = [];
@@ -50,6 +52,7 @@ export class Reading {
   trials = 0;
   /** Each union's outcome by value, so that nested unions take linear time. */
   outcomes: Map<Reader, Map<unknown, Trial>> | undefined = undefined;
+  #layers = 0;
   #literals: NumberLiterals | undefined = undefined;
 
   constructor(
@@ -124,6 +127,22 @@ export class Reading {
     this.issues += trial.issues;
     this.repairs += trial.repairs;
     return trial.value;
+  }
+
+  /** Whether another wrapper or encoding may come off. They hide depth, so they are limited. */
+  get mayUnwrap(): boolean {
+    return this.#layers < MAX_LAYERS;
+  }
+
+  /** Reads what was inside a wrapper or an encoding. */
+  unwrap(repair: string, read: Reader, inner: unknown): unknown {
+    this.repair(repair);
+    this.#layers++;
+    try {
+      return read(inner, this);
+    } finally {
+      this.#layers--;
+    }
   }
 
   /** Reads what a reader or a transform gave. */

@@ -19,13 +19,18 @@ export function refusal(lines: readonly string[], more: boolean): Refused {
   let message = 'Invalid arguments:';
   let shown = 0;
   for (const line of lines) {
+    // Two rules may ask for the same thing.
+    if (line === lines[shown - 1]) {
+      shown++;
+      continue;
+    }
     let longer = `${message}\n- ${clip(line, LINE_CHARS)}`;
     if (!fits(longer)) {
       if (shown > 0) break;
       longer = `${message}\n- ${clip(line, 400)}`;
     }
     message = longer;
-    if (++shown === MAX_ISSUES) break;
+    if (++shown >= MAX_ISSUES) break;
   }
   if (more || shown < lines.length) message += '\nThere may be more errors than these.';
   return {

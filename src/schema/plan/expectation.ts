@@ -5,7 +5,7 @@ const LISTED_CHARS = 600;
 
 /** What a plan asks for, in words that complete "expected …". */
 export function expectationOf(plan: Plan): string {
-  const checks = plan.checks?.map((check) => check.expected).join(', ');
+  const checks = [...new Set(plan.checks?.map((check) => check.expected))].join(', ');
   return checks ? `${typeName(plan)} (${checks})` : typeName(plan);
 }
 

@@ -13,15 +13,13 @@ import { lenientRegExp } from './keywords.js';
 /** Has Ajv confirm what the plan accepted, for a schema with keywords that a plan doesn't enforce. */
 export function ajvJudge(schema: JsonSchema, where: string): Judge {
   const validate = compile(schema, where);
-  return {
-    maxIssues: MAX_ISSUES,
-    decide(value, reading) {
-      if (reading.issues > 0 || validate(value)) return planVerdict(value, reading);
-      const errors = validate.errors ?? [];
-      validate.errors = null;
-      const lines = errors.slice(0, MAX_ISSUES).map((error) => errorLine(error, value));
-      return refusal([...new Set(lines)], errors.length > MAX_ISSUES);
-    },
+  return (value, reading) => {
+    if (reading.issues > 0 || validate(value)) return planVerdict(value, reading);
+    const errors = validate.errors ?? [];
+    validate.errors = null;
+    // The last error is the outermost, and says what the others are about.
+    const lines = errors.slice(-MAX_ISSUES).map((error) => errorLine(error, value));
+    return refusal([...new Set(lines)], errors.length > MAX_ISSUES);
   };
 }
 

@@ -37,20 +37,33 @@ export function saysSomethingOf(schema: JsonSchema, type: TypeName): boolean {
 export function checksOf(schema: JsonSchema, type: TypeName, fail: Fail): Check[] {
   const checks: Check[] = [];
   const { format, pattern } = schema;
-  if (typeof format === 'string' && ['string', 'number', 'integer'].includes(type)) {
-    const check = formatCheck(format, type === 'string' ? 'string' : 'number');
-    if (check) checks.push(check);
-  }
+  const formatted =
+    typeof format === 'string' && ['string', 'number', 'integer'].includes(type)
+      ? formatCheck(format, type === 'string' ? 'string' : 'number')
+      : undefined;
+  if (formatted) checks.push(formatted);
   for (const keyword of BOUNDS_BY_TYPE[type] ?? []) {
     const bound = boundOf(schema, keyword);
+    // An integer is always within these, and Zod writes them on every one.
+    if (type === 'integer' && isImplied(keyword, bound)) continue;
     if (typeof bound === 'number') checks.push(BOUNDS[keyword](bound));
     else if (bound != null) fail(keyword, 'must be a number');
   }
   if (type === 'string' && pattern != null) {
-    checks.push(patternCheck(compilePattern(pattern, 'pattern', fail)));
+    const check = patternCheck(compilePattern(pattern, 'pattern', fail));
+    // A format's name says more than the long pattern that spells it out.
+    const spellsFormat = formatted && check.expected.length > 80;
+    checks.push(spellsFormat ? { ...check, expected: formatted.expected } : check);
   }
   if (type === 'array' && schema['uniqueItems'] === true) checks.push(UNIQUE_ITEMS);
   return checks;
+}
+
+function isImplied(keyword: Bound, bound: unknown): boolean {
+  return (
+    (keyword === 'minimum' && bound === Number.MIN_SAFE_INTEGER) ||
+    (keyword === 'maximum' && bound === Number.MAX_SAFE_INTEGER)
+  );
 }
 
 /** In draft 4 and OpenAPI 3.0, the exclusive bounds are flags on the others. */

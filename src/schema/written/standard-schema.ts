@@ -2,7 +2,7 @@ import { ConfigError, messageOf } from '../../core/errors.js';
 import { type Awaitable, isRecord, isThenable, type JsonSchema } from '../../core/types.js';
 import type { Judge, Verdict } from '../parse/parser.js';
 import { type Key, type Reading, visitNotes } from '../parse/reading.js';
-import { issueLines, issueText, MAX_ISSUES, pathText, refusal, shown } from '../parse/refusal.js';
+import { issueText, MAX_ISSUES, pathText, refusal, shown } from '../parse/refusal.js';
 
 interface StandardIssue {
   message: string;
@@ -20,8 +20,8 @@ export interface Standard {
   jsonSchema?: { input(options: { target: string }): JsonSchema };
 }
 
-/** Past this many issues the library isn't asked, since it would collect every one of them. */
-const HOPELESS = 500;
+const MAX_COMPLAINTS = 100;
+const UNION_MESSAGE = /^Invalid input$/;
 const STOCK_MESSAGE =
   /^(Invalid (input|option|string|number|ISO|email address|UUID|URL|discriminator|key|type)|Too (big|small)|Unrecognized key)/;
 
@@ -51,42 +51,37 @@ export function inputSchemaOf(standard: Standard, where: string): JsonSchema {
   }
 }
 
-/** The library decides, since it may coerce and refine. The plan repairs, and words the issues. */
+/**
+ * The library decides, since it may coerce and refine. The plan repairs, words the issues, and
+ * cuts hopeless input short, of which the library would collect every issue.
+ */
 export function standardJudge(standard: Standard): Judge {
-  return {
-    maxIssues: HOPELESS,
-    decide(value, reading) {
-      if (reading.full) return refusal(issueLines(reading.notes).slice(0, MAX_ISSUES), true);
-      const result = standard.validate(value);
-      return isThenable(result)
-        ? Promise.resolve(result).then((settled) => verdictOf(settled, value, reading))
-        : verdictOf(result, value, reading);
-    },
+  return (value, reading) => {
+    const result = standard.validate(value);
+    return isThenable(result)
+      ? Promise.resolve(result).then((settled) => verdictOf(settled, value, reading))
+      : verdictOf(result, value, reading);
   };
 }
 
-function verdictOf(result: StandardResult, input: object, reading: Reading): Verdict {
+interface Complaint {
+  message: string;
+  keys: Key[];
+  stock: boolean;
+  /** A line of the plan's covers it. */
+  explained: boolean;
+}
+
+function verdictOf(result: StandardResult, input: object, reading: Reading): Verdict | undefined {
   if (!result.issues && reading.issues === 0) return { ok: true, value: result.value as object };
 
-  const issues = (result.issues ?? []).slice(0, MAX_ISSUES + 1).map(({ message, path }) => {
+  const complaints = (result.issues ?? []).slice(0, MAX_COMPLAINTS).map(({ message, path }) => {
     const keys = (path ?? []).map((step) => keyOf(typeof step === 'object' ? step.key : step));
-    return { message, keys, explained: false };
+    return { message, keys, stock: STOCK_MESSAGE.test(message), explained: false };
   });
-  const lines: string[] = [];
-  visitNotes(reading.notes, (note, path) => {
-    if (lines.length > MAX_ISSUES || (note.kind !== 'issue' && note.kind !== 'undeclared')) return;
-    const above = issues.filter(({ keys }) => keys.every((key, index) => key === path[index]));
-    const same = above.filter(({ keys }) => keys.length === path.length);
-    const stock = above.filter(({ message }) => STOCK_MESSAGE.test(message));
-    // The library can't see a rounded number, and passes over a key named `__proto__`.
-    const unnoticed = note.kind === 'issue' ? note.inexact : path.at(-1) === '__proto__';
-    if (same.length === 0 && stock.length === 0 && !unnoticed) return;
-    const own = same.filter((issue) => !issue.explained && !stock.includes(issue));
-    for (const issue of [...same, ...stock]) issue.explained = true;
-    const words = [...own.map((issue) => issue.message), issueText(note, path)];
-    lines.push(`${pathText(path)}: ${words.join('; ')}`);
-  });
-  for (const { message, keys, explained } of issues) {
+  const lines = confirmedLines(reading, complaints);
+  if (reading.full) return lines.length > 0 ? refusal(lines, true) : undefined;
+  for (const { message, keys, explained } of complaints) {
     if (explained) continue;
     const value = keys.reduce<unknown>(
       (at, key) => (at as Record<Key, unknown> | null)?.[key],
@@ -97,6 +92,32 @@ function verdictOf(result: StandardResult, input: object, reading: Reading): Ver
   }
   if (lines.length === 0 && !result.issues) return { ok: true, value: result.value as object };
   return refusal(lines, false);
+}
+
+/** The plan's issues that the library agrees with, with any message that the programmer wrote. */
+function confirmedLines(reading: Reading, complaints: Complaint[]): string[] {
+  const lines: string[] = [];
+  visitNotes(reading.notes, (note, path) => {
+    if (lines.length > MAX_ISSUES || (note.kind !== 'issue' && note.kind !== 'undeclared')) return;
+    // A union or a closed object complains at its own path about what is inside it.
+    const about = complaints.filter(
+      ({ keys, message }) =>
+        keys.every((key, index) => key === path[index]) &&
+        (keys.length === path.length ||
+          (note.kind === 'undeclared' &&
+            keys.length === path.length - 1 &&
+            (reading.full || message.startsWith('Unrecognized'))) ||
+          UNION_MESSAGE.test(message)),
+    );
+    // The library can't see a rounded number, and passes over a key named `__proto__`.
+    const unnoticed = note.kind === 'issue' ? note.inexact : path.at(-1) === '__proto__';
+    if (about.length === 0 && !unnoticed) return;
+    const own = about.filter(({ explained, stock }) => !explained && !stock);
+    for (const complaint of about) complaint.explained = true;
+    const words = [...own.map(({ message }) => message), issueText(note, path)];
+    lines.push(`${pathText(path)}: ${words.join('; ')}`);
+  });
+  return lines;
 }
 
 function keyOf(key: PropertyKey): Key {
