@@ -1,6 +1,6 @@
 import type { ToolResult } from '../core/result.js';
 import type { Json } from '../core/types.js';
-import { CodecError, TooLarge } from '../store/codec.js';
+import { CodecError } from '../store/codec.js';
 import { sessionGroup } from '../store/ids.js';
 import { Place, SelfDeadlock, withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
@@ -131,7 +131,7 @@ export class Transaction implements Locked {
           value: toRecord(sealState(this.#working!, limits.stateBytes)),
         });
       } catch (error) {
-        return unsaved(call, whyUnstorable(error, limits.stateBytes), error);
+        return unsaved(call, whyUnstorable(error), error);
       }
     }
     try {
@@ -146,11 +146,9 @@ export class Transaction implements Locked {
   }
 }
 
-function whyUnstorable(error: unknown, limit: number): string {
-  if (error instanceof TooLarge)
-    return `it is larger than the limit of ${limit} bytes (stateBytes)`;
+function whyUnstorable(error: unknown): string {
   if (!(error instanceof CodecError)) return 'reading it threw an exception';
-  return `${error.describe('state')}, and state holds only plain data, Date, Map, Set and BigInt`;
+  return `${error.describe('state')}. State holds plain data, Date, Map, Set and BigInt`;
 }
 
 function unsaved(call: ValidCall, why: string, cause: unknown): ToolResult {

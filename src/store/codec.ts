@@ -20,12 +20,16 @@ export class CodecError extends Error {
       seen.add(holder);
       path += typeof key === 'number' ? `[${key}]` : `.${key}`;
     }
-    return `${path} ${this.message}`;
+    return `${this instanceof TooLarge ? root : path} ${this.message}`;
   }
 }
 
 /** The data is larger than the encoder's limit. */
-export class TooLarge extends Error {}
+class TooLarge extends CodecError {
+  constructor(limit: number) {
+    super(`is larger than the limit of ${limit} bytes (stateBytes)`);
+  }
+}
 
 /** Copies plain data, `Date`, `Map`, `Set` and `BigInt` into a JSON tree that shares nothing with it. */
 export class Encoder {
@@ -38,11 +42,11 @@ export class Encoder {
     this.#limit = limit;
   }
 
-  /** Throws `TooLarge` if the finished tree is past the limit. It measures only where in doubt. */
+  /** Throws if the finished tree is past the limit. It measures only where in doubt. */
   checkSize(tree: Json): void {
     // An escape makes one unit six bytes, and a number takes at most 25.
     if (this.#least * 6 + this.#numbers * 25 + 64 <= this.#limit) return;
-    if (Buffer.byteLength(JSON.stringify(tree)) > this.#limit) throw new TooLarge();
+    if (Buffer.byteLength(JSON.stringify(tree)) > this.#limit) throw new TooLarge(this.#limit);
   }
 
   encode(value: unknown, depth = 0): Json {
@@ -87,7 +91,7 @@ export class Encoder {
 
   #object(value: object, depth: number): Json {
     if (depth > DEEPEST) throw new CodecError(`is nested more than ${DEEPEST} deep`);
-    if (++this.#least > this.#limit) throw new TooLarge();
+    if (++this.#least > this.#limit) throw new TooLarge(this.#limit);
     const prototype = Object.getPrototypeOf(value) as object | null;
     if (prototype === Object.prototype) {
       const fields = this.fields(value, depth);
@@ -105,7 +109,7 @@ export class Encoder {
   }
 
   #items(items: unknown[], holder: object, depth: number): Json[] {
-    if ((this.#least += items.length) > this.#limit) throw new TooLarge();
+    if ((this.#least += items.length) > this.#limit) throw new TooLarge(this.#limit);
     const copy: Json[] = [];
     try {
       for (let index = 0; index < items.length; index++)

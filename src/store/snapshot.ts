@@ -2,7 +2,7 @@ import { ConfigError } from '../core/errors.js';
 import { clip } from '../core/text.js';
 import type { StateSpec } from '../core/tool.js';
 import { isRecord, type Json } from '../core/types.js';
-import { CodecError, TooLarge } from './codec.js';
+import { CodecError } from './codec.js';
 import { openState, sealState } from './state-codec.js';
 
 const FORMAT = 'decotool-state';
@@ -57,8 +57,6 @@ export function readSnapshot(
       states.set(key, sealState(openState(spec, tree as Json), stateBytes));
     } catch (error) {
       if (error instanceof CodecError) throw refuse(`${error.describe(`states.${key}`)}.`);
-      if (error instanceof TooLarge)
-        throw refuse(`states.${key} is past limits.stateBytes (${stateBytes}).`);
       if (error instanceof RangeError) throw refuse(`states.${key} is nested too deeply.`);
       throw error;
     }

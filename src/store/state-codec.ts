@@ -47,7 +47,7 @@ export function openState(spec: StateSpec, tree: Json | undefined): WorkingState
   return { value, defaulted };
 }
 
-/** Encodes a state for the store. It throws `CodecError` or `TooLarge`. */
+/** Encodes a state for the store. What can't be kept is a `CodecError`. */
 export function sealState({ value, defaulted }: WorkingState, limit: number): Json {
   const encoder = new Encoder(limit);
   let tree: Json;

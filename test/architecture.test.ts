@@ -1,0 +1,88 @@
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+
+const ROOT = resolve(import.meta.dirname, '..');
+const SOURCE = join(ROOT, 'src');
+const LAYERS = [
+  ['core'],
+  ['decorators'],
+  ['schema', 'loader'],
+  ['wiring', 'store'],
+  ['manager'],
+  ['agent'],
+  ['inspector', 'adapters', 'testing'],
+  ['cli'],
+  ['index.ts'],
+];
+
+const imports = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.ts'))
+  .flatMap((file) => {
+    const text = readFileSync(join(SOURCE, file), 'utf8');
+    const found = text.matchAll(
+      /(?:^(?:import|export|\}).*? from |^import |\bimport\()'([^']+)'/gm,
+    );
+    return [...found].map((match) => ({ file, specifier: match[1]! }));
+  });
+
+function partOf(file: string) {
+  const [folder, name] = file.split('/');
+  return {
+    layer: LAYERS.findIndex((layer) => layer.includes(folder!)),
+    unit: folder === 'adapters' ? name : folder,
+  };
+}
+
+test('imports run one way, and neither folders of one layer nor adapters import each other', () => {
+  const inner = imports.filter(({ specifier }) => specifier.startsWith('.'));
+  const wrong = inner.filter(({ file, specifier }) => {
+    const from = partOf(file);
+    const to = partOf(relative(SOURCE, resolve(SOURCE, dirname(file), specifier)));
+    return from.layer < 0 || (from.unit !== to.unit && (to.layer < 0 || to.layer >= from.layer));
+  });
+  expect(inner.length).toBeGreaterThan(300);
+  expect(wrong).toEqual([]);
+});
+
+test('core imports no package', () => {
+  expect(
+    imports.filter(
+      ({ file, specifier }) => file.startsWith('core/') && !/^(\.|node:)/.test(specifier),
+    ),
+  ).toEqual([]);
+});
+
+test('importing decotool loads no compiler, no openai, no Ajv and no optional peer', () => {
+  const hooks = `
+    import { writeSync } from 'node:fs';
+    export async function resolve(specifier, context, next) {
+      const resolved = await next(specifier, context);
+      writeSync(1, resolved.url + '\\n');
+      return resolved;
+    }`;
+  const program = `
+    import { createRequire, register } from 'node:module';
+    register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});
+    await import('decotool');
+    console.log(Object.keys(createRequire(import.meta.url).cache).join('\\n'));`;
+  const loaded = execFileSync(process.execPath, ['--input-type=module', '-e', program], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  });
+  const packages = new Set(
+    [...loaded.matchAll(/.*node_modules\/((?:@[^/]+\/)?[^/]+)/g)].map((match) => match[1]),
+  );
+  const allowed = [
+    'reflect-metadata',
+    'tsyringe',
+    'tslib',
+    'class-validator',
+    'validator',
+    'libphonenumber-js',
+    'class-transformer',
+  ];
+  expect(packages).toContain('tsyringe');
+  expect([...packages].filter((name) => !allowed.includes(name!))).toEqual([]);
+});
