@@ -1,0 +1,16 @@
+const token = new URLSearchParams(location.search).get('token') ?? '';
+
+/** Asks the server: a GET, or with a body, a POST. A refusal throws the server's own words. */
+export async function ask<T>(path: string, body?: object): Promise<T> {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const init = body ? { method: 'POST', headers, body: JSON.stringify(body) } : { headers };
+  const response = await fetch(`/api/${path}`, init).catch(() => {
+    throw new Error('The inspector has stopped. Run `decotool dev` and open the URL it prints.');
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.json()) as T;
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,44 @@
+import { announce, button, h } from './dom.js';
+
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|true|false|null)/;
+const LONGEST_COLOURED = 30_000;
+
+/** Shows text exactly as it is. JSON is coloured. */
+export function codeBlock(text: string, label: string): HTMLElement {
+  const parts = text.length <= LONGEST_COLOURED && isJson(text) ? coloured(text) : [text];
+  return h('pre', { tabindex: '0', role: 'group', 'aria-label': label }, ...parts);
+}
+
+export function copyButton(text: string, what: string): HTMLElement {
+  const copy = button('Copy', () => void write(), {
+    class: 'quiet',
+    'aria-label': `Copy ${what}`,
+    'data-key': `copy ${what}`,
+  });
+  async function write(): Promise<void> {
+    copy.textContent = await navigator.clipboard.writeText(text).then(
+      () => 'Copied',
+      () => 'Not copied',
+    );
+    announce(copy.textContent);
+    setTimeout(() => (copy.textContent = 'Copy'), 1500);
+  }
+  return copy;
+}
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function coloured(json: string): (Node | string)[] {
+  return json.split(JSON_TOKEN).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const kind = part.endsWith(':') ? 'key' : part.startsWith('"') ? 'string' : 'literal';
+    return h('span', { class: `json-${kind}` }, part);
+  });
+}
