@@ -1,0 +1,51 @@
+import { likelyMeant } from '../../core/nearest.js';
+import type { RegisteredTool } from '../../manager/internals.js';
+import { listEntry } from '../../schema/dialects/list-entry.js';
+import { STRICT_DIALECTS } from '../../schema/dialects/strict-dialects.js';
+import { finding, type Finding } from './finding.js';
+import { narrowings } from './narrowings.js';
+import { readEntry, readSavedList, type ListedTool } from './saved-list.js';
+
+const OR_ACCEPT = 'or save a new list if the change is meant.';
+
+/** Finds what would break a caller that was written against the saved list, and has these roles. */
+export async function breakingChanges(
+  path: string,
+  tools: readonly RegisteredTool[],
+  roles: readonly string[] | undefined,
+): Promise<Finding[]> {
+  const saved = await readSavedList(path);
+  const current = new Map(tools.map((tool) => [tool.spec.name, tool]));
+  const added = [...current.keys()].filter((name) => !saved.some((old) => old.name === name));
+
+  return saved.flatMap((old) => {
+    const tool = current.get(old.name);
+    if (!tool) return removal(old.name, path, likelyMeant(old.name, added));
+    return [...lostAccess(tool, roles), ...argumentChanges(old, tool)];
+  });
+}
+
+function removal(tool: string, place: string, renamed: string | undefined): Finding {
+  const undo = renamed ? `If it is now \`${renamed}\`, keep \`name: '${tool}'\`,` : 'Put it back,';
+  const message = 'The tool was removed.';
+  const fix = `${undo} ${OR_ACCEPT}`;
+  return { severity: 'error', rule: 'breaking-change', tool, place, message, fix };
+}
+
+/** A list doesn't say whom it was made for, so only `--role` can show that a caller is shut out. */
+function lostAccess({ spec, policy }: RegisteredTool, roles: readonly string[] | undefined): Finding[] {
+  if (!roles || !policy.roles || policy.roles.some((role) => roles.includes(role))) return [];
+  const message = `A caller with the role ${roles.join(', ')} can no longer use it.`;
+  const fix = `Add the role to its \`roles\`, ${OR_ACCEPT}`;
+  return [finding('error', 'breaking-change', spec, message, fix)];
+}
+
+function argumentChanges(old: ListedTool, { spec, policy }: RegisteredTool): Finding[] {
+  // A dialect rewrites a schema, so like is compared with like.
+  const listed = { ...spec, schema: spec.parameters.schema, effect: policy.effect };
+  const now = readEntry(listEntry(listed, old.format, old.strict))!;
+  const nullIsAbsent = old.strict && STRICT_DIALECTS[old.format]?.requiresEveryKey === true;
+  return narrowings(old.schema, now.schema, nullIsAbsent).map((change) =>
+    finding('error', 'breaking-change', spec, change, `Accept what it took before, ${OR_ACCEPT}`),
+  );
+}
