@@ -35,7 +35,7 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
     ),
     !outcome && h('p', { class: 'muted' }, call.progress ?? 'Waiting for the tool…'),
     ...(outcome ? outcomeParts(outcome) : []),
-    state?.after !== undefined &&
+    state &&
       part(
         `State of ${state.key}`,
         stateChange(state.before, state.after),
@@ -53,7 +53,7 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
 function outcomeParts({ content, repairs, cause }: OutcomeView): (HTMLElement | false)[] {
   const items = repairs.map((repair) => h('li', {}, repair));
   return [
-    part('The model reads', codeBlock(content, 'The model reads'), copyButton(content, 'the result')),
+    content !== '' && part('The model reads', codeBlock(content, 'The model reads'), copyButton(content, 'the result')),
     items.length > 0 && part('Repairs', h('ul', { class: 'note wait', 'aria-label': 'Repairs' }, ...items)),
     cause !== undefined && part('Cause, hidden from the model', codeBlock(cause, 'Cause')),
   ];

@@ -61,15 +61,15 @@ export interface CallView {
   tool: string;
   arguments: string;
   caller: Caller;
-  decision: 'approved' | 'denied' | undefined;
+  decision?: 'approved' | 'denied';
   startedAt: number;
   /** When each attempt began, in milliseconds from the start. */
   attempts: number[];
-  progress: string | undefined;
+  progress?: string;
   /** The tool's state as indented JSON. */
-  state: { key: string; before: string; after: string | undefined } | undefined;
+  state?: { key: string; before: string; after: string };
   /** Absent while the call runs. */
-  outcome: OutcomeView | undefined;
+  outcome?: OutcomeView;
 }
 
 export interface StatusView {

@@ -1,0 +1,39 @@
+import { CallLog } from './call-log.js';
+import { LiveTools, type Project } from './live-tools.js';
+import { routes, type Callers } from './routes.js';
+import { servePage } from './server.js';
+import { watchFiles } from './watch-files.js';
+
+export interface InspectorOptions {
+  project: Project;
+  callers: Callers;
+  port: number | undefined;
+  /** Called once the first load is over, however it went. */
+  onReady(url: string): void;
+  /** Stops the inspector. */
+  signal: AbortSignal;
+}
+
+/** Serves the inspector and reloads the project, until the signal aborts. */
+export async function runInspector(options: InspectorOptions): Promise<void> {
+  const { project, callers, port, signal } = options;
+  const live = new LiveTools(project);
+  const log = new CallLog();
+  const server = await servePage(routes(live, log, callers), port);
+
+  let isReady = false;
+  const load = async (): Promise<void> => {
+    await live.reload();
+    if (!isReady) options.onReady(server.url);
+    isReady = true;
+  };
+
+  try {
+    void load();
+    await watchFiles(() => live.sources(), () => void load(), signal);
+  } finally {
+    server.close();
+    log.cancelAll();
+    await live.close();
+  }
+}
