@@ -13,6 +13,8 @@ const POINTED_TO = before(
   'use|using|run|running|try|see|prefer|check|with|via|through|from|after|before|then|first|' +
     'instead of|rather than|unlike|requires|(?:returned|given|listed|made|created|followed) by',
 );
+const USED = before('use|try|run');
+const INSTEAD = /^\s+(?:first|instead)\s*(?:[.,;)]|$)/i;
 const AN_EXAMPLE = before('e\\.g\\.?,?|such as|for example,?|for instance,?|like|named|called');
 const A_TOOL = /^\s+tool\b/i;
 const AN_ACTION = /^\s+(?:first|instead|afterwards|beforehand)\b/i;
@@ -29,7 +31,7 @@ const VERBS = new Set(
    confirm convert copy create delete deny describe disable download edit enable escalate execute
    export fetch find generate get import insert issue list load look lookup make modify move notify
    open pay place post publish query read refund register reject remove rename request reserve reset
-   resolve restore retrieve run save schedule search send set show start stop submit sync track
+   resolve restore retrieve return run save schedule search send set show start stop submit sync track
    transfer translate update upload validate verify view write`.split(/\s+/),
 );
 /** Verbs that don't double as nouns, as those of `list_price` and `start_date` do. */
@@ -57,8 +59,11 @@ export function toolMentions(text: string, toolNames: readonly string[]): string
     const isCalled = CALLED.test(head) && (isCompound || text[index - 1] === '`');
     const isListed = lastEnd !== undefined && ALSO.test(bare(text.slice(lastEnd, index)));
     const isPointedTo = isListed || POINTED_TO.test(head) || AN_ACTION.test(tail);
+    const isSteeredTo = USED.test(head) && INSTEAD.test(tail) && word.includes('_') && !endsLikeData(word);
     const isMention =
       isCalled ||
+      isSteeredTo ||
+      (isCompound && startsWithPlainVerb(word)) ||
       A_TOOL.test(tail) ||
       NAMED_A_TOOL.test(head) ||
       (isPointedTo && isNamedLikeTools(word, toolNames));
@@ -73,11 +78,19 @@ function bare(text: string): string {
   return text.replace(/[`'"‘’“”*]|\(\)/g, '');
 }
 
+function startsWithPlainVerb(name: string): boolean {
+  return PLAIN_VERBS.has(wordsOf(name)[0] ?? '') && !endsLikeData(name);
+}
+
+function endsLikeData(name: string): boolean {
+  return ATTRIBUTES.has(wordsOf(name).at(-1) ?? '');
+}
+
 function isNamedLikeTools(name: string, toolNames: readonly string[]): boolean {
   const words = wordsOf(name);
   if (words.length < 2) return false;
   if (PLAIN_VERBS.has(words[0]!)) return true;
-  if (ATTRIBUTES.has(words.at(-1)!)) return false;
+  if (endsLikeData(name)) return false;
   if (VERBS.has(words[0]!)) return true;
   // Some projects put the verb last, as in `order_lookup`, or after a prefix, as in `crm_get_lead`.
   const sharesStart = toolNames.some((tool) => wordsOf(tool)[0] === words[0]);

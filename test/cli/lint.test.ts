@@ -1,0 +1,125 @@
+import { expect, test } from 'vitest';
+import { declare, type Declared, lint, object } from './lint-project.js';
+import { BIN, CHECKOUT, finish, ScratchProject, startNode } from './scratch-project.js';
+
+const projectOf = (tools: Declared[]) => declare(new ScratchProject(), tools);
+const described = (descriptions: string[]) =>
+  descriptions.map((description, index) => ({ name: `t${index}`, description }));
+
+const CART = `import { State, Tool, Toolset } from 'decotool';
+class Cart { total = 0; }
+@Toolset()
+export class CartTools {
+  @Tool('Give the total price. Call get_carts first.') total(@State() cart: Cart) { return cart.total; }
+  @Tool('Show what the customer has chosen.') get_cart(@State() cart: Cart) { return cart; }
+}`;
+
+test('the example is clean', async () => {
+  const { status, stdout } = await finish(startNode([BIN, 'lint'], CHECKOUT));
+  expect(stdout).toMatch(/^Checked \d+ tools: no problems\.\n$/);
+  expect(status).toBe(0);
+});
+
+test('a finding gives its place and fix, and only errors fail the check', async () => {
+  const project = new ScratchProject({ 'toolsets/cart.ts': CART });
+  const { status, stdout } = await project.run('lint');
+  expect(status).toBe(1);
+  expect(stdout).toContain('toolsets/cart.ts:5: error: total [unknown-tool]');
+  expect(stdout).toContain('Fix: Write `get_cart`');
+  expect(stdout).toContain("Fix: Write @Toolset({ name: 'CartTools' })");
+  expect(stdout).toContain('Checked 2 tools: 1 error, 1 warning.');
+  expect((await project.run('lint', '--ignore', 'unknown-tool')).status).toBe(0);
+
+  project.write('toolsets/cart.ts', CART.replace('get_carts', 'get_cart').replace('()', "({ name: 'Cart' })"));
+  expect((await project.run('lint')).stdout).toBe('Checked 2 tools: no problems.\n');
+});
+
+test('a missing tool is found however a description points to it', async () => {
+  const tools = described([
+    'Cancel an order. Use lookup_order to find its id.',
+    'Call `inventory` before this.',
+    'For refunds, see the refund_desk tool.',
+    'Takes an id from searchOrders.',
+    'To send it back, use "start_return" instead.',
+    'Use get_order or track_parcel for its whereabouts.',
+    'Only after verify_identity() has passed.',
+    'Run order_lookup first.',
+    'Changes an address; get_customer gives the current one.',
+    'If it has shipped, use return_order instead.',
+    'For a late parcel, use shipping_status instead.',
+  ]);
+  const parameters = object({ id: { type: 'string', description: 'As returned by list_users.' } });
+  const all = [...tools, { name: 'u', parameters }];
+  const findings = await lint(projectOf([...all, { name: 'get_order' }]), 'unknown-tool');
+  expect(findings.map(({ tool }) => tool)).toEqual(all.map(({ name }) => name));
+});
+
+test("arguments, values, fields and ordinary snake_case words aren't taken for tools", async () => {
+  const parameters = object({ search_term: { type: 'string' }, mode: { enum: ['send_later'] } });
+  const tools = described([
+    'Use search_term to narrow it, and use send_later to wait.',
+    'Use snake_case for names, and use ISO_8601 dates.',
+    'Returns order_status, created_at and list_price, with start_date in UTC.',
+    'Use the `update_policy` field to decide.',
+    'Moves it from in_progress to on_hold, e.g. check_failed.',
+    'Reads from load_data.csv, or see https://docs.example/get_started.',
+    'Uses the iPhone or eBay price. Call "Support" if it fails.',
+    'Use next_page_token from the last result. Call get_order first.',
+  ]);
+  const project = projectOf([...tools, { name: 'get_order', parameters }]);
+  expect(await lint(project, 'unknown-tool')).toEqual([]);
+});
+
+test("a provider's limit is an error just past it, and not at it", async () => {
+  const toolsAt = (over: number): Declared[] => [
+    { name: 'wordy', description: '😀'.repeat(1024 + over) },
+    { name: 'picky', parameters: object({ n: { enum: [...Array(1000 + over).keys()] } }, { required: ['n'] }) },
+    ...described(Array<string>(126 + over).fill('Does a thing.')),
+  ];
+  expect((await projectOf(toolsAt(0)).run('lint')).status).toBe(0);
+  const { stdout } = await projectOf(toolsAt(1)).run('lint');
+  expect(stdout.match(/(?<=error: ).*/g)?.sort()).toEqual([
+    'picky [large-schema]',
+    't126 [too-many-tools]',
+    'wordy [long-description]',
+  ]);
+});
+
+test('thin descriptions and unexplained arguments are warnings, in any language', async () => {
+  const text = { type: 'string' };
+  const project = projectOf([
+    { name: 'get_order', description: 'Gets the order.' },
+    { name: 'stub', description: 'TODO: write this later' },
+    { name: 'terse', description: 'Helper.' },
+    { name: 'japanese', description: '注文の状況を番号で調べて返します。' },
+    { name: 'weather', description: "Give a city's forecast.", parameters: object({ city: text, q: text }) },
+  ]);
+  const thin = await lint(project, 'thin-description');
+  expect(thin.map(({ tool }) => tool).sort()).toEqual(['get_order', 'stub', 'terse']);
+  expect(await lint(project, 'undescribed-argument')).toMatchObject([
+    { severity: 'warning', message: 'Nothing tells the model what to put in `q`.' },
+  ]);
+});
+
+test('similar tools are a warning unless one says when to use the other', async () => {
+  const project = projectOf([
+    { name: 'find_customer', description: 'Find a customer by name.' },
+    { name: 'search_customers', description: 'Search for customers by name or email.' },
+    { name: 'get_invoice', description: 'Get an invoice by id.' },
+    { name: 'fetch_invoice', description: 'Get an invoice by id. If it is recent, use get_invoice.' },
+    { name: 'delete_invoice', description: 'Delete an invoice by id.' },
+    { name: 'add', description: 'Add two numbers and return the result.' },
+    { name: 'multiply', description: 'Multiply two numbers and return the result.' },
+  ]);
+  expect(await lint(project, 'similar-tools')).toMatchObject([
+    { tool: 'search_customers', message: expect.stringContaining('`find_customer`') },
+  ]);
+});
+
+test("a schema that strict mode can't express is a warning that names the argument", async () => {
+  const labels = { type: 'object', additionalProperties: { type: 'string' } };
+  const project = projectOf([{ name: 'tag', parameters: object({ labels }) }, { name: 'plain' }]);
+  expect(await lint(project, 'not-strict')).toMatchObject([
+    { severity: 'warning', tool: 'tag', message: expect.stringContaining('`labels`') },
+  ]);
+});

@@ -1,0 +1,229 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Browser, chromium, type Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+import { DevServer } from '../../inspector/dev-server.js';
+import { LIBRARY } from '../../inspector/library.js';
+import { newProject } from '../../package/packed.js';
+
+const OFFLINE = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+  '--no-first-run',
+];
+
+let folder: string;
+let browser: Browser;
+let dev: DevServer;
+let page: Page;
+/** Script errors, breaches of the content security policy, and requests to anywhere else. */
+let faults: string[];
+
+function save(name: string, text: string): void {
+  mkdirSync(dirname(join(folder, name)), { recursive: true });
+  writeFileSync(join(folder, name), text);
+}
+
+const button = (name: string) => page.getByRole('button', { name, exact: true });
+const field = (name: string) => page.getByLabel(name, { exact: true });
+const tab = (name: string) => page.getByRole('tab', { name });
+const timeline = () => page.getByRole('region', { name: 'Timeline' }).getByRole('listitem');
+const shows = (label: string, text: string) => field(label).filter({ hasText: text }).waitFor();
+
+/** Does something that starts a call, and gives what the model would read. */
+async function resultOf(action: () => Promise<void>): Promise<string | null> {
+  const earlier = await timeline().count();
+  await action();
+  await timeline().nth(earlier).waitFor();
+  await timeline().first().locator('[aria-current=true]', { hasNotText: 'Running' }).waitFor();
+  return field('The model reads').textContent();
+}
+
+async function run(tool: string, values: Record<string, string> = {}): Promise<string | null> {
+  await button(tool).click();
+  for (const [name, value] of Object.entries(values)) await field(name).fill(value);
+  return resultOf(() => button('Run').click());
+}
+
+beforeAll(async () => {
+  folder = newProject([]);
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
+  browser = await chromium.launch({ executablePath, args: OFFLINE });
+}, 600_000);
+
+afterAll(() => browser?.close());
+
+beforeEach(async () => {
+  for (const [name, text] of Object.entries(LIBRARY)) save(name, text);
+  const bin = join(folder, 'node_modules/.bin/decotool');
+  dev = await DevServer.of(spawn(bin, ['dev', '--port', '0'], { cwd: folder }));
+  page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
+  page.setDefaultTimeout(60_000);
+  faults = [];
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('console', (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
+  page.on('request', (sent) => sent.url().startsWith(dev.url.origin) || faults.push(sent.url()));
+  await page.goto(dev.url.href);
+  await button('borrow').waitFor();
+});
+
+afterEach(async () => {
+  await page.close();
+  if (dev.child.kill('SIGINT')) await once(dev.child, 'close');
+  expect(faults).toEqual([]);
+});
+
+test('a call shows what the model reads, and the state before and after', async () => {
+  expect(await run('borrow', { title: 'Emma' })).toBe('1 of Emma for 14 days; 1 on the card.');
+  expect(JSON.parse(await field('State before').innerText())).toEqual({ titles: [] });
+  await run('borrow', { title: 'Ulysses' });
+  expect(await field('State after').locator('ins').allTextContents()).toEqual(['    "Ulysses"\n']);
+});
+
+test('a validation error shows what to change, and leaves the state alone', async () => {
+  expect(await run('borrow', { title: 'Emma', copies: '9' })).toMatch(/VALIDATION_ERROR.*copies/);
+  await shows('Result', 'Unchanged');
+});
+
+test('raw JSON goes as typed, and its repairs are listed', async () => {
+  await tab('JSON').click();
+  const typed = '{"title": "Emma", "copies": "2"}';
+  expect(await run('borrow', { 'Arguments as JSON': typed })).toContain('2 of Emma');
+  await shows('Repairs', 'copies');
+  await tab('Form').click();
+  expect(await field('title').inputValue()).toBe('Emma');
+  await tab('JSON').click();
+  expect(await field('Arguments as JSON').inputValue()).toBe(typed);
+});
+
+test('the form builds lists, nested objects, choices and nulls, and leaves out the rest', async () => {
+  await button('order').click();
+  for (const title of ['Emma', 'Ulysses']) {
+    await button('Add to books').click();
+    await page.keyboard.type(title);
+    await field('binding').last().selectOption('soft');
+  }
+  await button('Remove books[0]').click();
+  await field('Include address').check();
+  await field('city').fill('Cork');
+  await field('note is null').check();
+  expect(JSON.parse((await resultOf(() => button('Run').click()))!)).toEqual({
+    books: [{ title: 'Ulysses', binding: 'soft' }],
+    address: { city: 'Cork' },
+    note: null,
+  });
+});
+
+test("the policy is shown, and the schema in each provider's format", async () => {
+  await shows('Policy', 'Loans');
+  await tab('Schema').click();
+  await field('Strict').check();
+  const marks = {
+    openai: '"strict": true',
+    anthropic: 'input_schema',
+    'openai-responses': '"parameters"',
+    gemini: 'parametersJsonSchema',
+    mcp: 'readOnlyHint',
+  };
+  for (const [format, mark] of Object.entries(marks)) {
+    await field('Format').selectOption(format);
+    await page.getByRole('group', { name: 'Schema' }).filter({ hasText: mark }).waitFor();
+  }
+});
+
+test('a call runs as the chosen session, user and role', async () => {
+  expect(await run('whoami')).toContain('FORBIDDEN');
+  expect(await run('whoami', { Session: 'desk', User: 'u1', Roles: 'librarian' })).toBe('u1 in desk');
+});
+
+test('an approval can be denied with a reason, or approved', async () => {
+  await run('borrow', { title: 'Emma' });
+  expect(await run('write_off')).toContain('APPROVAL_REQUIRED');
+  await field('Reason').fill('It turned up');
+  expect(await resultOf(() => button('Deny').click())).toMatch(/APPROVAL_DENIED.*It turned up/);
+  await button('Deny').waitFor({ state: 'detached' });
+  await run('write_off');
+  expect(await resultOf(() => button('Approve').click())).toBe('Wrote off 1.');
+  await button('Approve').waitFor({ state: 'detached' });
+});
+
+test('the timeline counts attempts, shows progress, and lets a call be cancelled', async () => {
+  await run('catalogue');
+  expect(await timeline().first().innerText()).toMatch(/catalogue\s+OK.*3 attempts\s+[\d.]+ m?s/s);
+  await button('wait').click();
+  await button('Run').click();
+  await shows('Result', 'Still waiting');
+  await button('Cancel').click();
+  await shows('The model reads', 'CANCELLED');
+  await timeline().last().click();
+  await shows('The model reads', 'Reached.');
+});
+
+test('a saved edit reloads the tools, and keeps the state and what was typed', async () => {
+  await run('borrow', { title: 'Emma' });
+  const edited = LIBRARY['toolsets/loans.ts'].replace('Lend a', 'Hand a').replace('on the card', 'out');
+  save('toolsets/loans.ts', edited);
+  await shows('Tool', 'Hand a book');
+  expect(await run('borrow')).toBe('1 of Emma for 14 days; 2 out.');
+});
+
+test('a broken edit shows its error, and the last good tools keep working', async () => {
+  const alert = page.getByRole('alert').filter({ hasText: 'terms.ts:1' });
+  save('lib/terms.ts', 'export const LOAN_DAYS = ;');
+  await alert.waitFor();
+  expect(await run('borrow', { title: 'Emma' })).toContain('14 days');
+  save('lib/terms.ts', 'export const LOAN_DAYS = 7;');
+  await alert.waitFor({ state: 'detached' });
+  expect(await run('borrow')).toBe('1 of Emma for 7 days; 2 on the card.');
+});
+
+test('HTML in a result, a description or the state stays text', async () => {
+  await run('borrow', { title: '<b>Emma</b>' });
+  await shows('State after', '<b>Emma</b>');
+  expect(await run('blurb')).toBe('<img src="x" onerror="document.title=1"><b>bold</b>');
+  await shows('Tool', '<b>markup</b>');
+  expect(await page.locator('main :is(img, b)').count()).toBe(0);
+});
+
+test('a tool can be found, filled in, run and approved by keyboard alone', async () => {
+  const { keyboard } = page;
+  const press = async (...keys: string[]) => {
+    for (const key of keys) await keyboard.press(key);
+  };
+  await press('/', 'Enter', 'Tab', 'Tab');
+  await keyboard.type('Emma');
+  expect(await resultOf(() => press('Enter'))).toContain('1 of Emma');
+  await press('Shift+Tab', 'Shift+Tab', 'ArrowDown');
+  expect(await resultOf(() => press('Control+Enter'))).toContain('APPROVAL_REQUIRED');
+  await button('Approve').waitFor();
+  await press(...Array<string>(6).fill('Tab'));
+  expect(await resultOf(() => press('Enter'))).toBe('Wrote off 1.');
+});
+
+test('it follows the dark theme, fits a phone, and names every control', async () => {
+  const background = () => page.evaluate('getComputedStyle(document.documentElement).backgroundColor');
+  const light = await background();
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await expect.poll(background, { timeout: 60_000 }).not.toBe(light);
+  await button('Dark theme').click();
+  expect(await background()).toBe(light);
+
+  await page.setViewportSize({ width: 360, height: 740 });
+  await run('write_off');
+  await run('order');
+  await button('Add to books').click();
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(360);
+  const unnamed = /- (button|textbox|searchbox|combobox|checkbox)(?! ")/;
+  expect(await page.locator('body').ariaSnapshot()).not.toMatch(unnamed);
+});
+
+test('the page says so when the server has stopped', async () => {
+  dev.child.kill('SIGINT');
+  await once(dev.child, 'close');
+  await page.getByRole('alert').filter({ hasText: 'decotool dev' }).waitFor();
+  expect(await page.getByRole('status').innerText()).toBe('Disconnected');
+});
