@@ -81,8 +81,11 @@ export class CallLog {
     if (oldest) this.#calls.splice(0, 1);
     this.#running.set(view.id, new AbortController());
 
-    const state = internalsOf(manager).tools().find(({ spec }) => spec.name === tool)?.spec.state;
-    const watch = (): Promise<void> => this.#watch(view, run, state, (spec) => stateText(manager, spec, scope));
+    const state = internalsOf(manager)
+      .tools()
+      .find(({ spec }) => spec.name === tool)?.spec.state;
+    const watch = (): Promise<void> =>
+      this.#watch(view, run, state, (spec) => stateText(manager, spec, scope));
     if (state) {
       // Calls on one state take turns anyway. Waiting here keeps each one's "before" its own.
       const key = `${sessionGroup(scope)} ${state.key}`;

@@ -30,7 +30,11 @@ export async function runInspector(options: InspectorOptions): Promise<void> {
 
   try {
     void load();
-    await watchFiles(() => live.sources(), () => void load(), signal);
+    await watchFiles(
+      () => live.sources(),
+      () => void load(),
+      signal,
+    );
   } finally {
     server.close();
     log.cancelAll();

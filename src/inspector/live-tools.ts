@@ -103,7 +103,9 @@ export class LiveTools {
       if (!isInUse && store !== this.#memory) await store?.close?.();
     };
     const closing = close()
-      .catch((error: unknown) => this.#project.say(`The old tools didn't close: ${messageOf(error)}`))
+      .catch((error: unknown) =>
+        this.#project.say(`The old tools didn't close: ${messageOf(error)}`),
+      )
       .finally(() => this.#closing.delete(closing));
     this.#closing.add(closing);
   }

@@ -31,7 +31,10 @@ export function checkSource({ headers: { host = '', origin } }: IncomingMessage)
 export function checkToken(given: string | null | undefined, token: string): void {
   const [a, b] = [Buffer.from(given ?? ''), Buffer.from(token)];
   if (a.length === b.length && timingSafeEqual(a, b)) return;
-  throw new Refusal(401, "This needs the token of the current run. Open the URL that `decotool dev` printed.");
+  throw new Refusal(
+    401,
+    'This needs the token of the current run. Open the URL that `decotool dev` printed.',
+  );
 }
 
 export async function readBody(request: IncomingMessage): Promise<Record<string, unknown>> {
@@ -42,7 +45,8 @@ export async function readBody(request: IncomingMessage): Promise<Record<string,
     room -= chunk.length;
     if (room >= 0) chunks.push(chunk);
   }
-  if (room < 0) throw new Refusal(413, `The inspector takes at most ${LARGEST_BODY_MIB} MiB at once.`);
+  if (room < 0)
+    throw new Refusal(413, `The inspector takes at most ${LARGEST_BODY_MIB} MiB at once.`);
 
   let body: unknown;
   try {

@@ -55,7 +55,9 @@ export function routes(live: LiveTools, log: CallLog, callers: Callers): Routes 
 
     'POST /api/call'(body) {
       const scope = callers.scopeOf(readCaller(body.caller));
-      return { started: log.call(manager(), textIn(body, 'tool'), textIn(body, 'arguments'), scope) };
+      return {
+        started: log.call(manager(), textIn(body, 'tool'), textIn(body, 'arguments'), scope),
+      };
     },
 
     async 'POST /api/decide'(body) {

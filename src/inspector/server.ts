@@ -59,8 +59,13 @@ export async function servePage(routes: Routes, port: number | undefined): Promi
 
     const route = routes[name];
     if (!route) throw new Refusal(404, 'There is nothing here.');
-    const input = request.method === 'GET' ? Object.fromEntries(searchParams) : await readBody(request);
-    return { status: 200, type: 'application/json', body: JSON.stringify((await route(input)) ?? {}) };
+    const input =
+      request.method === 'GET' ? Object.fromEntries(searchParams) : await readBody(request);
+    return {
+      status: 200,
+      type: 'application/json',
+      body: JSON.stringify((await route(input)) ?? {}),
+    };
   }
 
   const server = createServer((request, response) => {

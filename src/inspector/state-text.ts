@@ -8,7 +8,11 @@ import { openState, sealState } from '../store/state-codec.js';
 const LONGEST_STATE = 200_000;
 
 /** A session's state as the tool would be handed it, defaults and all, in a snapshot's notation. */
-export async function stateText(manager: ToolManager, spec: StateSpec, scope: Scope): Promise<string> {
+export async function stateText(
+  manager: ToolManager,
+  spec: StateSpec,
+  scope: Scope,
+): Promise<string> {
   try {
     const { states } = await manager.exportState(scope);
     const stored = Object.hasOwn(states, spec.key) ? states[spec.key] : undefined;

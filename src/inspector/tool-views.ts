@@ -31,7 +31,11 @@ export function toolView({ spec, policy }: RegisteredTool): ToolView {
   };
 }
 
-export function listingView(tool: RegisteredTool, format: ToolFormat, strict: boolean): ListingView {
+export function listingView(
+  tool: RegisteredTool,
+  format: ToolFormat,
+  strict: boolean,
+): ListingView {
   const { name, description, parameters } = tool.spec;
   const { schema } = parameters;
   return {

@@ -5,7 +5,8 @@ import { ScratchProject } from './scratch-project.js';
 const text = { type: 'string' };
 const whole = { type: 'integer' };
 const list = (items: object, more = {}) => ({ type: 'array', items, ...more });
-const pet = (kind: string, age: object) => object({ kind: { const: kind }, age }, { required: ['kind'] });
+const pet = (kind: string, age: object) =>
+  object({ kind: { const: kind }, age }, { required: ['kind'] });
 
 /** In each, the second schema takes less than the first. The reverse change is compatible. */
 const NARROWED: [wide: object, narrow: object, message: string][] = [
@@ -16,8 +17,16 @@ const NARROWED: [wide: object, narrow: object, message: string][] = [
   [{ enum: ['a', 'b'] }, { const: 'a' }, '`x` no longer takes "b".'],
   [{ ...whole, maximum: 9 }, { enum: [1, 9] }, '`x` now takes only [1,9].'],
   [{ ...whole, maximum: 9 }, { ...whole, maximum: 5 }, '`x` now has maximum 5 (it was 9).'],
-  [{ type: 'number', minimum: 0 }, { type: 'number', exclusiveMinimum: 0 }, '`x` now has exclusiveMinimum 0.'],
-  [{ ...whole, multipleOf: 2 }, { ...whole, multipleOf: 4 }, '`x` now has multipleOf 4 (it was 2).'],
+  [
+    { type: 'number', minimum: 0 },
+    { type: 'number', exclusiveMinimum: 0 },
+    '`x` now has exclusiveMinimum 0.',
+  ],
+  [
+    { ...whole, multipleOf: 2 },
+    { ...whole, multipleOf: 4 },
+    '`x` now has multipleOf 4 (it was 2).',
+  ],
   [text, { ...text, minLength: 1 }, '`x` now has minLength 1.'],
   [text, { ...text, pattern: '^a' }, '`x` now has pattern "^a".'],
   [text, { ...text, format: 'email' }, '`x` now has format "email".'],
@@ -37,12 +46,26 @@ const NARROWED: [wide: object, narrow: object, message: string][] = [
 ];
 
 const toolsOf = (side: 0 | 1): Declared[] =>
-  NARROWED.map((row, index) => ({ name: `t${index}`, parameters: object({ x: row[side] }, { required: ['x'] }) }));
+  NARROWED.map((row, index) => ({
+    name: `t${index}`,
+    parameters: object({ x: row[side] }, { required: ['x'] }),
+  }));
 
-async function changes(before: Declared[], after: Declared[], listArgs = ['--json'], lintArgs: string[] = []) {
+async function changes(
+  before: Declared[],
+  after: Declared[],
+  listArgs = ['--json'],
+  lintArgs: string[] = [],
+) {
   const project = declare(new ScratchProject(), before);
   project.write('tools.json', (await project.run('list', ...listArgs)).stdout);
-  const found = await lint(declare(project, after), 'breaking-change', '--against', 'tools.json', ...lintArgs);
+  const found = await lint(
+    declare(project, after),
+    'breaking-change',
+    '--against',
+    'tools.json',
+    ...lintArgs,
+  );
   return found.map(({ tool, message }) => `${tool}: ${message}`).sort();
 }
 
@@ -54,7 +77,11 @@ test('whatever narrows an argument, at any depth, is a breaking change', async (
 test('widening an argument, adding a tool or respelling a rule is not', async () => {
   const respelled = (x: object) => ({ name: 'same', parameters: object({ x }) });
   const before = [...toolsOf(1), respelled({ ...whole, exclusiveMinimum: 0 })];
-  const after = [...toolsOf(0), respelled({ ...whole, minimum: 1, description: 'New.' }), { name: 'new' }];
+  const after = [
+    ...toolsOf(0),
+    respelled({ ...whole, minimum: 1, description: 'New.' }),
+    { name: 'new' },
+  ];
   expect(await changes(before, after)).toEqual([]);
 });
 
@@ -62,7 +89,9 @@ test.each(['openai --strict', 'openai-responses', 'anthropic --strict', 'gemini'
   'a list saved with --format %s serves as well',
   async (format) => {
     const before = [{ name: 'a', parameters: object({ x: text, y: text }) }, { name: 'gone' }];
-    const after = [{ name: 'a', parameters: object({ x: text, y: text, z: text }, { required: ['y'] }) }];
+    const after = [
+      { name: 'a', parameters: object({ x: text, y: text, z: text }, { required: ['y'] }) },
+    ];
     expect(await changes(before, after, ['--format', ...format.split(' ')])).toEqual([
       'a: `y` is now required.',
       'gone: The tool was removed.',
@@ -73,7 +102,9 @@ test.each(['openai --strict', 'openai-responses', 'anthropic --strict', 'gemini'
 test('a recursive schema is compared to its end', async () => {
   const tree = (label: object) => {
     const node = object({ label, children: list({ $ref: '#/$defs/node' }) });
-    return [{ name: 'tree', parameters: object({ root: { $ref: '#/$defs/node' } }, { $defs: { node } }) }];
+    return [
+      { name: 'tree', parameters: object({ root: { $ref: '#/$defs/node' } }, { $defs: { node } }) },
+    ];
   };
   expect(await changes(tree(text), tree(whole))).toEqual([
     'tree: `root.label` took string, and now takes integer.',
@@ -94,7 +125,11 @@ test('a list that PowerShell saved is read, and a damaged one is a usage error',
   project.write('wide.json', Buffer.from(`\ufeff${stdout.replaceAll('\n', '\r\n')}`, 'utf16le'));
   expect((await project.run('lint', '--against', 'wide.json')).status).toBe(0);
 
-  const damaged = { '[\n{"name": }]': 'bad.json:2', '{}': 'expected an array', '[{"name":"a"}]': 'item 1' };
+  const damaged = {
+    '[\n{"name": }]': 'bad.json:2',
+    '{}': 'expected an array',
+    '[{"name":"a"}]': 'item 1',
+  };
   for (const [content, words] of Object.entries(damaged)) {
     project.write('bad.json', content);
     expect(await project.run('lint', '--against', 'bad.json')).toMatchObject({

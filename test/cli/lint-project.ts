@@ -25,7 +25,11 @@ export function declare(project: ScratchProject, tools: Declared[]): ScratchProj
 }
 
 /** One rule's findings. */
-export async function lint(project: ScratchProject, rule: Finding['rule'], ...args: string[]): Promise<Finding[]> {
+export async function lint(
+  project: ScratchProject,
+  rule: Finding['rule'],
+  ...args: string[]
+): Promise<Finding[]> {
   const { stdout, stderr } = await project.run('lint', '--json', ...args);
   if (stdout === '') throw new Error(stderr);
   return (JSON.parse(stdout) as Finding[]).filter((finding) => finding.rule === rule);

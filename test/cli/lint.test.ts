@@ -30,7 +30,10 @@ test('a finding gives its place and fix, and only errors fail the check', async 
   expect(stdout).toContain('Checked 2 tools: 1 error, 1 warning.');
   expect((await project.run('lint', '--ignore', 'unknown-tool')).status).toBe(0);
 
-  project.write('toolsets/cart.ts', CART.replace('get_carts', 'get_cart').replace('()', "({ name: 'Cart' })"));
+  project.write(
+    'toolsets/cart.ts',
+    CART.replace('get_carts', 'get_cart').replace('()', "({ name: 'Cart' })"),
+  );
   expect((await project.run('lint')).stdout).toBe('Checked 2 tools: no problems.\n');
 });
 
@@ -73,7 +76,10 @@ test("arguments, values, fields and ordinary snake_case words aren't taken for t
 test("a provider's limit is an error just past it, and not at it", async () => {
   const toolsAt = (over: number): Declared[] => [
     { name: 'wordy', description: '😀'.repeat(1024 + over) },
-    { name: 'picky', parameters: object({ n: { enum: [...Array(1000 + over).keys()] } }, { required: ['n'] }) },
+    {
+      name: 'picky',
+      parameters: object({ n: { enum: [...Array(1000 + over).keys()] } }, { required: ['n'] }),
+    },
     ...described(Array<string>(126 + over).fill('Does a thing.')),
   ];
   expect((await projectOf(toolsAt(0)).run('lint')).status).toBe(0);
@@ -92,7 +98,11 @@ test('thin descriptions and unexplained arguments are warnings, in any language'
     { name: 'stub', description: 'TODO: write this later' },
     { name: 'terse', description: 'Helper.' },
     { name: 'japanese', description: '注文の状況を番号で調べて返します。' },
-    { name: 'weather', description: "Give a city's forecast.", parameters: object({ city: text, q: text }) },
+    {
+      name: 'weather',
+      description: "Give a city's forecast.",
+      parameters: object({ city: text, q: text }),
+    },
   ]);
   const thin = await lint(project, 'thin-description');
   expect(thin.map(({ tool }) => tool).sort()).toEqual(['get_order', 'stub', 'terse']);
@@ -106,7 +116,10 @@ test('similar tools are a warning unless one says when to use the other', async 
     { name: 'find_customer', description: 'Find a customer by name.' },
     { name: 'search_customers', description: 'Search for customers by name or email.' },
     { name: 'get_invoice', description: 'Get an invoice by id.' },
-    { name: 'fetch_invoice', description: 'Get an invoice by id. If it is recent, use get_invoice.' },
+    {
+      name: 'fetch_invoice',
+      description: 'Get an invoice by id. If it is recent, use get_invoice.',
+    },
     { name: 'delete_invoice', description: 'Delete an invoice by id.' },
     { name: 'add', description: 'Add two numbers and return the result.' },
     { name: 'multiply', description: 'Multiply two numbers and return the result.' },

@@ -25,7 +25,10 @@ export class DevServer {
 
   async ask<T>(path: string, body?: object): Promise<T> {
     const post = body && { method: 'POST', body: JSON.stringify(body) };
-    const response = await fetch(new URL(`/api/${path}`, this.url), { headers: this.headers, ...post });
+    const response = await fetch(new URL(`/api/${path}`, this.url), {
+      headers: this.headers,
+      ...post,
+    });
     if (!response.ok) throw new Error(await response.text());
     return (await response.json()) as T;
   }

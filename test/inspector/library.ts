@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 
-const read = (name: string) => readFileSync(new URL(`fixtures/library/${name}`, import.meta.url), 'utf8');
+const read = (name: string) =>
+  readFileSync(new URL(`fixtures/library/${name}`, import.meta.url), 'utf8');
 
 /** The files of a small project, by path. */
 export const LIBRARY = {

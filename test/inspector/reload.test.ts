@@ -42,13 +42,17 @@ test('saving an imported file by rename reloads it, and keeps the state and the 
 
 test('added and deleted toolsets, a new configuration and .env are picked up', async () => {
   const { project, dev } = await serve({ ...LIBRARY, '.env': 'GREETING=Hello' });
-  await dev.reloadAfter(() => project.write('toolsets/new/greeter.ts', greeter('process.env.GREETING')));
+  await dev.reloadAfter(() =>
+    project.write('toolsets/new/greeter.ts', greeter('process.env.GREETING')),
+  );
   expect(await dev.read('greet')).toBe('Hello');
 
   await dev.reloadAfter(() => project.write('.env', 'GREETING=Welcome'));
   expect(await dev.read('greet')).toBe('Welcome');
 
-  await dev.reloadAfter(() => project.write(CONFIG, "export default { defaults: { roles: ['a'] } };"));
+  await dev.reloadAfter(() =>
+    project.write(CONFIG, "export default { defaults: { roles: ['a'] } };"),
+  );
   expect(await dev.read('greet')).toContain('FORBIDDEN');
 
   await dev.reloadAfter(() => rmSync(project.path('toolsets/loans.ts')));
@@ -78,7 +82,10 @@ test('a project that is empty, then lacks a file that it imports, recovers at ea
 
 test("a load that never ends doesn't hold up the next", async () => {
   const { project, dev } = await serve({ 'toolsets/greeter.ts': greeter("'One'") });
-  project.write('toolsets/greeter.ts', greeter("'Two'", "console.log('stuck'); await new Promise(() => {});"));
+  project.write(
+    'toolsets/greeter.ts',
+    greeter("'Two'", "console.log('stuck'); await new Promise(() => {});"),
+  );
   await dev.until(() => dev.stderr.includes('stuck'));
   await dev.reloadAfter(() => project.write('toolsets/greeter.ts', greeter("'Three'")));
   expect(await dev.read('greet')).toBe('Three');
@@ -94,5 +101,7 @@ test("the configuration's database outlasts reloads, good and bad", async () => 
   await dev.call('borrow', EMMA);
   await dev.reloadAfter(() => project.write('lib/terms.ts', LIBRARY['lib/terms.ts']));
   expect(await dev.read('borrow', EMMA)).toContain('3 on the card');
-  expect((await project.run('call', 'borrow', JSON.stringify(EMMA))).stdout).toContain('4 on the card');
+  expect((await project.run('call', 'borrow', JSON.stringify(EMMA))).stdout).toContain(
+    '4 on the card',
+  );
 });

@@ -34,11 +34,15 @@ test("only a loopback Host, the page's own Origin and this run's token get in", 
 
 test('a bad request is refused in words, and the server carries on', async () => {
   const dev = await serve();
-  await expect(dev.start('borrow', { title: 'x'.repeat(5_000_000) })).rejects.toThrow('at most 4 MiB');
+  await expect(dev.start('borrow', { title: 'x'.repeat(5_000_000) })).rejects.toThrow(
+    'at most 4 MiB',
+  );
   await expect(dev.ask('call', [])).rejects.toThrow('must be a JSON object');
   await expect(dev.ask('call', { tool: 'borrow' })).rejects.toThrow('`caller` must have');
   await expect(dev.ask('listing?tool=borrow&format=xml')).rejects.toThrow("Unknown format 'xml'");
-  await expect(dev.ask('decide', { id: 'a', approve: true, reason: '' })).rejects.toThrow('decided');
+  await expect(dev.ask('decide', { id: 'a', approve: true, reason: '' })).rejects.toThrow(
+    'decided',
+  );
   expect(await dev.read('borrow', { title: 'Emma' })).toContain('1 on the card');
 });
 

@@ -43,7 +43,10 @@ async function dev(options: DevOptions): Promise<void> {
   });
 }
 
-async function loadAfresh(options: DevOptions, fromShell: Set<string>): Promise<ToolManagerOptions> {
+async function loadAfresh(
+  options: DevOptions,
+  fromShell: Set<string>,
+): Promise<ToolManagerOptions> {
   const { loadEnvFile } = await import('../env-file.js');
   const { loadConfig } = await import('../project.js');
   // `.env` never overrides a variable, so its earlier values step aside while it is read again.

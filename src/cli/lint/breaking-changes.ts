@@ -33,7 +33,10 @@ function removal(tool: string, place: string, renamed: string | undefined): Find
 }
 
 /** A list doesn't say whom it was made for, so only `--role` can show that a caller is shut out. */
-function lostAccess({ spec, policy }: RegisteredTool, roles: readonly string[] | undefined): Finding[] {
+function lostAccess(
+  { spec, policy }: RegisteredTool,
+  roles: readonly string[] | undefined,
+): Finding[] {
   if (!roles || !policy.roles || policy.roles.some((role) => roles.includes(role))) return [];
   const message = `A caller with the role ${roles.join(', ')} can no longer use it.`;
   const fix = `Add the role to its \`roles\`, ${OR_ACCEPT}`;

@@ -30,7 +30,10 @@ function whyThin({ name, description }: ToolSpec): string | undefined {
 export function undescribedArguments(tool: ToolSpec): Finding[] {
   const told = termsOf(`${tool.name} ${tool.description}`);
   const bare = Object.entries(propertiesOf(inlineReferences(tool.parameters.schema)))
-    .filter(([name, schema]) => !explainsItself(schema) && ![...termsOf(name)].some((term) => told.has(term)))
+    .filter(
+      ([name, schema]) =>
+        !explainsItself(schema) && ![...termsOf(name)].some((term) => told.has(term)),
+    )
     .map(([name]) => `\`${name}\``);
   if (bare.length === 0) return [];
   return [

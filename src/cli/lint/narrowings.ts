@@ -20,7 +20,12 @@ interface Comparison {
 
 /** Describes each way in which `next` refuses arguments that `old` took. */
 export function narrowings(old: JsonSchema, next: JsonSchema, nullIsAbsent: boolean): string[] {
-  const changes = compare(old, next, { oldRoot: old, nextRoot: next, nullIsAbsent, open: new Set() });
+  const changes = compare(old, next, {
+    oldRoot: old,
+    nextRoot: next,
+    nullIsAbsent,
+    open: new Set(),
+  });
   const sentences = changes.map(({ path, problem }) => {
     const subject = path ? `\`${path.replace(/^\./, '')}\`` : 'The argument object';
     return `${subject} ${problem}.`;
@@ -42,7 +47,9 @@ function compare(old: unknown, next: unknown, how: Comparison, skipNull = false)
 
 function compareCase(old: Case, offered: Case[], how: Comparison): Change[] {
   if (old.values) {
-    const lost = old.values.filter((value) => !offered.some((next) => takesValue(next, value, old)));
+    const lost = old.values.filter(
+      (value) => !offered.some((next) => takesValue(next, value, old)),
+    );
     return lost.length > 0 ? here(`no longer takes ${lost.map(show).join(', ')}`) : [];
   }
   const candidates = offered.filter(

@@ -40,12 +40,14 @@ export function notStrict(tool: ToolSpec): Finding[] {
   const [openai, anthropic] = [whyNotStrict(schema, 'openai'), whyNotStrict(schema, 'anthropic')];
   if (openai !== undefined && isAboutSize(openai)) {
     const message = `Its schema is past a limit of OpenAI's strict mode: ${openai}.`;
-    const fix = 'Flatten or split the arguments, or look long lists of values up with another tool.';
+    const fix =
+      'Flatten or split the arguments, or look long lists of values up with another tool.';
     return [finding('error', 'large-schema', tool, message, fix)];
   }
   const reason = openai ?? anthropic;
   if (reason === undefined) return [];
-  const whose = reason === anthropic ? (openai ? 'Strict' : "Anthropic's strict") : "OpenAI's strict";
+  const whose =
+    reason === anthropic ? (openai ? 'Strict' : "Anthropic's strict") : "OpenAI's strict";
   const message = `${whose} mode can't express its schema: ${reason}.`;
   return [finding('warning', 'not-strict', tool, message, strictFix(reason))];
 }
@@ -56,7 +58,8 @@ function isAboutSize(reason: string): boolean {
 }
 
 function strictFix(reason: string): string {
-  if (reason.includes('absent or null')) return 'Make it optional or nullable, or give it a default.';
+  if (reason.includes('absent or null'))
+    return 'Make it optional or nullable, or give it a default.';
   if (reason.includes('recursive')) return 'Take a flat list whose items name their parent.';
   return 'Give every value a type and every object fixed keys. A map can be a list of { key, value }.';
 }

@@ -26,7 +26,9 @@ export async function readSavedList(path: string): Promise<ListedTool[]> {
   return list.map((entry: unknown, index) => {
     const tool = readEntry(entry);
     if (tool) return tool;
-    throw new ConfigError(`${path}: item ${index + 1} isn't a tool with a name and a schema. ${fix}`);
+    throw new ConfigError(
+      `${path}: item ${index + 1} isn't a tool with a name and a schema. ${fix}`,
+    );
   });
 }
 

@@ -48,7 +48,8 @@ export function takesValue(next: Case, value: unknown, old: Case): boolean {
     const { length } = Array.from(value);
     const { pattern } = next.schema;
     Object.assign(exact, { minLength: length, maxLength: length });
-    if (typeof pattern === 'string' && new RegExp(pattern, 'u').test(value)) exact.pattern = pattern;
+    if (typeof pattern === 'string' && new RegExp(pattern, 'u').test(value))
+      exact.pattern = pattern;
   }
   return tighterRules({ ...old, schema: exact }, next).length === 0;
 }

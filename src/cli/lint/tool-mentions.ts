@@ -59,7 +59,8 @@ export function toolMentions(text: string, toolNames: readonly string[]): string
     const isCalled = CALLED.test(head) && (isCompound || text[index - 1] === '`');
     const isListed = lastEnd !== undefined && ALSO.test(bare(text.slice(lastEnd, index)));
     const isPointedTo = isListed || POINTED_TO.test(head) || AN_ACTION.test(tail);
-    const isSteeredTo = USED.test(head) && INSTEAD.test(tail) && word.includes('_') && !endsLikeData(word);
+    const isSteeredTo =
+      USED.test(head) && INSTEAD.test(tail) && word.includes('_') && !endsLikeData(word);
     const isMention =
       isCalled ||
       isSteeredTo ||

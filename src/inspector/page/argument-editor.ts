@@ -38,6 +38,10 @@ export function jsonEditor(tool: ToolView): Editor {
     oninput: () => drafts.set(tool.name, area.value),
   });
   area.value = drafts.get(tool.name) ?? '{}';
-  const help = h('p', { class: 'help' }, 'Sent exactly as typed, so you can try a model’s mistakes.');
+  const help = h(
+    'p',
+    { class: 'help' },
+    'Sent exactly as typed, so you can try a model’s mistakes.',
+  );
   return { element: h('div', { class: 'stack' }, area, help), text: () => area.value };
 }

@@ -14,14 +14,20 @@ export interface CallActions {
 export function showCall(call: CallView | undefined, actions: CallActions): void {
   if (!call) {
     const advice = 'Run a tool to see what the model would read, and what it did to the state.';
-    fill(byId('call'), h('div', { class: 'empty' }, h('h2', {}, 'No call yet'), h('p', {}, advice)));
+    fill(
+      byId('call'),
+      h('div', { class: 'empty' }, h('h2', {}, 'No call yet'), h('p', {}, advice)),
+    );
     return;
   }
   const { outcome, state, attempts } = call;
   const { label, tone } = verdict(call);
   const facts = [who(call.caller), call.decision, outcome && duration(outcome.durationMs)];
   const canCancel = !outcome && !call.decision;
-  const edit = button('Edit again', () => actions.edit(call), { class: 'quiet', 'data-key': 'edit' });
+  const edit = button('Edit again', () => actions.edit(call), {
+    class: 'quiet',
+    'data-key': 'edit',
+  });
 
   fill(
     byId('call'),
@@ -53,8 +59,14 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
 function outcomeParts({ content, repairs, cause }: OutcomeView): (HTMLElement | false)[] {
   const items = repairs.map((repair) => h('li', {}, repair));
   return [
-    content !== '' && part('The model reads', codeBlock(content, 'The model reads'), copyButton(content, 'the result')),
-    items.length > 0 && part('Repairs', h('ul', { class: 'note wait', 'aria-label': 'Repairs' }, ...items)),
+    content !== '' &&
+      part(
+        'The model reads',
+        codeBlock(content, 'The model reads'),
+        copyButton(content, 'the result'),
+      ),
+    items.length > 0 &&
+      part('Repairs', h('ul', { class: 'note wait', 'aria-label': 'Repairs' }, ...items)),
     cause !== undefined && part('Cause, hidden from the model', codeBlock(cause, 'Cause')),
   ];
 }

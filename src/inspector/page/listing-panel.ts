@@ -21,7 +21,11 @@ export function listingPanel(tool: ToolView): HTMLElement {
     { 'aria-label': 'Format', 'data-key': 'format', onchange: () => void show() },
     ...Object.entries(FORMATS).map(([value, label]) => h('option', { value }, label)),
   );
-  const strict = h('input', { type: 'checkbox', 'data-key': 'strict', onchange: () => void show() });
+  const strict = h('input', {
+    type: 'checkbox',
+    'data-key': 'strict',
+    onchange: () => void show(),
+  });
   const copy = h('span', { class: 'end' });
   const output = h('div', { class: 'stack listing' });
   let latest = 0;
@@ -48,5 +52,10 @@ export function listingPanel(tool: ToolView): HTMLElement {
   strict.checked = choice.strict;
   void show();
   const strictLabel = h('label', { class: 'check' }, strict, 'Strict');
-  return h('div', { class: 'stack' }, h('div', { class: 'row' }, format, strictLabel, copy), output);
+  return h(
+    'div',
+    { class: 'stack' },
+    h('div', { class: 'row' }, format, strictLabel, copy),
+    output,
+  );
 }

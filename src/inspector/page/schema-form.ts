@@ -50,7 +50,10 @@ function field(name: string, raw: unknown, required: boolean, value: unknown, at
   );
   control.element.id = id;
   control.element.setAttribute('aria-labelledby', `${id}-name`);
-  control.element.setAttribute('aria-describedby', `${id}-rules ${description ? `${id}-help` : ''}`);
+  control.element.setAttribute(
+    'aria-describedby',
+    `${id}-rules ${description ? `${id}-help` : ''}`,
+  );
   if (control.element instanceof HTMLDivElement) control.element.role = 'group';
   else control.element.ariaRequired = String(required);
 

@@ -34,7 +34,8 @@ function withoutComma(line: string): string {
 function changedLines(a: string[], b: string[]): [Set<number>, Set<number>] {
   let [start, endA, endB] = [0, a.length, b.length];
   while (start < endA && start < endB && a[start] === b[start]) start++;
-  while (endA > start && endB > start && a[endA - 1] === b[endB - 1]) [endA, endB] = [endA - 1, endB - 1];
+  while (endA > start && endB > start && a[endA - 1] === b[endB - 1])
+    [endA, endB] = [endA - 1, endB - 1];
   const upTo = (end: number): Set<number> =>
     new Set(Array.from({ length: end - start }, (_, index) => start + index));
   const [removed, added] = [upTo(endA), upTo(endB)];
@@ -50,7 +51,7 @@ function changedLines(a: string[], b: string[]): [Set<number>, Set<number>] {
         a[i] === b[j] ? from(i + 1, j + 1) + 1 : Math.max(from(i + 1, j), from(i, j + 1));
     }
   }
-  for (let [i, j] = [start, start]; i < endA && j < endB; ) {
+  for (let [i, j] = [start, start]; i < endA && j < endB;) {
     if (a[i] === b[j]) {
       removed.delete(i++);
       added.delete(j++);

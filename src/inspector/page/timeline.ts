@@ -24,8 +24,16 @@ export function showTimeline(
       h('span', { class: 'muted when' }, clock(call.startedAt)),
       h('span', { class: 'mono' }, call.tool),
       h('span', {}, h('span', { class: `badge ${tone}` }, label)),
-      h('span', { class: 'muted who' }, [who(call.caller), call.decision].filter(Boolean).join(' · ')),
-      h('span', { class: 'muted' }, call.attempts.length ? count(call.attempts.length, 'attempt') : 'not run'),
+      h(
+        'span',
+        { class: 'muted who' },
+        [who(call.caller), call.decision].filter(Boolean).join(' · '),
+      ),
+      h(
+        'span',
+        { class: 'muted' },
+        call.attempts.length ? count(call.attempts.length, 'attempt') : 'not run',
+      ),
       bar(call, longest, tone),
       h('span', { class: 'number' }, call.outcome ? duration(call.outcome.durationMs) : '…'),
     ];

@@ -13,7 +13,10 @@ let openTab: (typeof TABS)[number] = 'Form';
 export function showTool(tool: ToolView | undefined, run: Run): void {
   if (!tool) {
     const advice = 'Export a @Toolset class from a file in toolsets/, and it appears here.';
-    fill(byId('tool'), h('div', { class: 'empty' }, h('h2', {}, 'No tools yet'), h('p', {}, advice)));
+    fill(
+      byId('tool'),
+      h('div', { class: 'empty' }, h('h2', {}, 'No tools yet'), h('p', {}, advice)),
+    );
     return;
   }
   const tabs = h('div', { class: 'tabs', role: 'tablist', 'aria-label': 'View' });

@@ -137,7 +137,9 @@ test("the policy is shown, and the schema in each provider's format", async () =
 
 test('a call runs as the chosen session, user and role', async () => {
   expect(await run('whoami')).toContain('FORBIDDEN');
-  expect(await run('whoami', { Session: 'desk', User: 'u1', Roles: 'librarian' })).toBe('u1 in desk');
+  expect(await run('whoami', { Session: 'desk', User: 'u1', Roles: 'librarian' })).toBe(
+    'u1 in desk',
+  );
 });
 
 test('an approval can be denied with a reason, or approved', async () => {
@@ -165,7 +167,9 @@ test('the timeline counts attempts, shows progress, and lets a call be cancelled
 
 test('a saved edit reloads the tools, and keeps the state and what was typed', async () => {
   await run('borrow', { title: 'Emma' });
-  const edited = LIBRARY['toolsets/loans.ts'].replace('Lend a', 'Hand a').replace('on the card', 'out');
+  const edited = LIBRARY['toolsets/loans.ts']
+    .replace('Lend a', 'Hand a')
+    .replace('on the card', 'out');
   save('toolsets/loans.ts', edited);
   await shows('Tool', 'Hand a book');
   expect(await run('borrow')).toBe('1 of Emma for 14 days; 2 out.');
@@ -205,7 +209,8 @@ test('a tool can be found, filled in, run and approved by keyboard alone', async
 });
 
 test('it follows the dark theme, fits a phone, and names every control', async () => {
-  const background = () => page.evaluate('getComputedStyle(document.documentElement).backgroundColor');
+  const background = () =>
+    page.evaluate('getComputedStyle(document.documentElement).backgroundColor');
   const light = await background();
   await page.emulateMedia({ colorScheme: 'dark' });
   await expect.poll(background, { timeout: 60_000 }).not.toBe(light);
