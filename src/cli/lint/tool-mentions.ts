@@ -37,7 +37,7 @@ const VERBS = new Set(
 /** Verbs that don't double as nouns, as those of `list_price` and `start_date` do. */
 const PLAIN_VERBS = new Set('calculate fetch find generate get lookup retrieve verify'.split(' '));
 const ATTRIBUTES = new Set(
-  `amount at by code count date flag id ids in index key limit mode name number only out price
+  `amount at by code count date flag hint id ids in index key limit mode name number only out price
    reason size time token type url`.split(/\s+/),
 );
 
