@@ -6,7 +6,9 @@ import { approvalsCommand } from './commands/approvals.js';
 import { buildCommand } from './commands/build.js';
 import { callCommand } from './commands/call.js';
 import { chatCommand } from './commands/chat.js';
+import { devCommand } from './commands/dev.js';
 import { initCommand } from './commands/init.js';
+import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
 import { outcomesCommand } from './commands/outcomes.js';
 import { reserveStdout, writeNote } from './output.js';
@@ -52,6 +54,8 @@ function createProgram(): Command {
     approvalsCommand(),
     outcomesCommand(),
     buildCommand(),
+    lintCommand(),
+    devCommand(),
   ];
   for (const command of commands) program.addCommand(command);
   throwOnMisuse(program, program.name());

@@ -13,8 +13,8 @@ import type { Sources } from './watch-files.js';
 export interface Project {
   /** Reads the configuration afresh. */
   load(): Promise<ToolManagerOptions>;
-  /** The files that `load` looks for, whether or not they exist. */
-  files: string[];
+  /** The files that `load` would start from now. */
+  files(): string[];
   /** Tells the person at the terminal. */
   say(line: string): void;
 }
@@ -65,7 +65,7 @@ export class LiveTools {
 
   async sources(): Promise<Sources> {
     const loaded = await loadedFiles();
-    const files = [...this.#project.files, ...loaded];
+    const files = [...this.#project.files(), ...loaded];
     const folders = [...this.#folders];
     if (this.error !== undefined) {
       // The fix may be a file that doesn't exist yet, or a package.

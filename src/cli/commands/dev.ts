@@ -19,7 +19,7 @@ export function devCommand(): Command {
 }
 
 async function dev(options: DevOptions): Promise<void> {
-  const { findConfigFile, USUAL_FILES } = await import('../config-file.js');
+  const { findConfigFile } = await import('../config-file.js');
   const { runInspector } = await import('../../inspector/inspector.js');
   // A mistyped --config is not something that an edit will fix.
   findConfigFile(options.config);
@@ -30,7 +30,7 @@ async function dev(options: DevOptions): Promise<void> {
   await runInspector({
     project: {
       load: () => loadAfresh(options, fromShell),
-      files: ['.env', ...(options.config ? [options.config] : USUAL_FILES)],
+      files: () => ['.env', options.config ?? findConfigFile(undefined) ?? []].flat(),
       say: writeNote,
     },
     callers: { initial: scopeOf(options), scopeOf: scopeOfCaller },
