@@ -19,6 +19,8 @@ export interface Project {
   say(line: string): void;
 }
 
+type Closable = { close?(): unknown };
+
 const IMPORTABLE = /\.(?:[cm]?[jt]sx?|json)$/;
 
 /** A project's tools, replaced as a whole by each load that succeeds. */
@@ -100,7 +102,7 @@ export class LiveTools {
     const close = async (): Promise<void> => {
       await manager?.close();
       const isInUse = this.manager && internalsOf(this.manager).store === store;
-      if (!isInUse && store !== this.#memory) await store?.close?.();
+      if (!isInUse && store !== this.#memory) await (store as Closable | undefined)?.close?.();
     };
     const closing = close()
       .catch((error: unknown) =>
