@@ -1,13 +1,11 @@
-import { inspect } from 'node:util';
-import { messageOf } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import type { Scope } from '../core/scope.js';
-import { clip } from '../core/text.js';
 import type { StateSpec } from '../core/tool.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
 import { sessionGroup } from '../store/ids.js';
 import { callerOf } from './callers.js';
+import { errorText } from './error-text.js';
 import type { CallView, OutcomeView, StatusView } from './page/protocol.js';
 import { stateText } from './state-text.js';
 
@@ -16,7 +14,6 @@ type Decision = Parameters<ToolManager['decide']>[1];
 type Run = (view: CallView, onAttempt: () => void) => Promise<ToolResult>;
 
 const KEPT_CALLS = 200;
-const LONGEST_CAUSE = 8000;
 
 /** Runs the page's calls in the background, and remembers how each went. */
 export class CallLog {
@@ -119,11 +116,11 @@ export class CallLog {
 function outcomeOf(result: ToolResult): Omit<OutcomeView, 'durationMs'> {
   const { success, content, repairs = [] } = result;
   const { code, cause } = result.success ? { code: 'OK', cause: undefined } : result.error;
-  const described = cause === undefined ? undefined : clip(inspect(cause), LONGEST_CAUSE);
+  const described = cause === undefined ? undefined : errorText(cause);
   return { code, success, content, repairs, cause: described };
 }
 
 /** The manager rejects only for the caller's mistake, such as a session that can't be named so. */
 function outcomeOfThrow(error: unknown): Omit<OutcomeView, 'durationMs'> {
-  return { code: 'NOT_CALLED', success: false, content: '', repairs: [], cause: messageOf(error) };
+  return { code: 'NOT_CALLED', success: false, content: '', repairs: [], cause: errorText(error) };
 }

@@ -1,12 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { inspect } from 'node:util';
-import { isConfigError, messageOf } from '../core/errors.js';
+import { messageOf } from '../core/errors.js';
 import { loadedFiles, reloadFiles } from '../loader/load.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManagerOptions } from '../manager/options.js';
 import { ToolManager } from '../manager/tool-manager.js';
 import { MemoryStore } from '../store/memory-store.js';
+import { errorText } from './error-text.js';
 import type { Sources } from './watch-files.js';
 
 /** Where the tools come from. */
@@ -59,7 +59,7 @@ export class LiveTools {
     } catch (error) {
       this.#retire(undefined, store);
       if (load !== this.#latestLoad) return;
-      this.error = isConfigError(error) ? error.message : inspect(error);
+      this.error = errorText(error);
       const kept = this.manager ? 'The last good tools still work.' : 'Fix it and save.';
       this.#project.say(`error: ${this.error}\n${kept}`);
     }

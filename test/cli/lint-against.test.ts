@@ -111,12 +111,13 @@ test('a recursive schema is compared to its end', async () => {
   ]);
 });
 
-test('with --role, a tool that the role has lost is a breaking change', async () => {
+test('with --role, a tool that the role has lost is a breaking change, and without it a doubt', async () => {
   const role = ['--role', 'clerk'];
   const [before, after] = [['clerk'], ['admin']].map((roles) => [{ name: 'a', roles }]);
   expect(await changes(before!, after!, ['--json', ...role], role)).toEqual([
     'a: A caller with the role clerk can no longer use it.',
   ]);
+  expect(await changes([{ name: 'a' }], after!)).toEqual([expect.stringContaining('needs a role')]);
 });
 
 test('a list that PowerShell saved is read, and a damaged one is a usage error', async () => {

@@ -15,7 +15,8 @@ export class CartTools {
 }`;
 
 test('the example is clean', async () => {
-  const { status, stdout } = await finish(startNode([BIN, 'lint'], CHECKOUT));
+  const env = { NETSHOP_DATA: new ScratchProject().folder };
+  const { status, stdout } = await finish(startNode([BIN, 'lint'], CHECKOUT, env));
   expect(stdout).toMatch(/^Checked \d+ tools: no problems\.\n$/);
   expect(status).toBe(0);
 });

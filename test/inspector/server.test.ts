@@ -58,7 +58,9 @@ test('calls that overlap each show their own state before and after', async () =
 test("a tool's exception is shown apart from what the model reads, and a stray one is survived", async () => {
   const dev = await serve();
   const { outcome } = await dev.call('crash');
-  expect(outcome.cause).toContain('the shelf fell');
+  expect(outcome.cause).toMatch(
+    /^Error: the shelf fell\n +at LoanTools.crash \(toolsets.loans.ts:\d+:\d+\)$/,
+  );
   expect(outcome.content).not.toContain('the shelf fell');
   await dev.until(() => dev.stderr.includes('a stray timer'));
   expect(await dev.read('catalogue')).toBe('Reached.');

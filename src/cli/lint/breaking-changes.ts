@@ -37,7 +37,12 @@ function lostAccess(
   { spec, policy }: RegisteredTool,
   roles: readonly string[] | undefined,
 ): Finding[] {
-  if (!roles || !policy.roles || policy.roles.some((role) => roles.includes(role))) return [];
+  if (!policy.roles || policy.roles.some((role) => roles?.includes(role))) return [];
+  if (!roles) {
+    const doubt = 'It needs a role, which breaks its callers if the list was saved without one.';
+    const advice = 'Give `lint` the --role that `list` had, or take the `roles` off the tool.';
+    return [finding('warning', 'breaking-change', spec, doubt, advice)];
+  }
   const message = `A caller with the role ${roles.join(', ')} can no longer use it.`;
   const fix = `Add the role to its \`roles\`, ${OR_ACCEPT}`;
   return [finding('error', 'breaking-change', spec, message, fix)];

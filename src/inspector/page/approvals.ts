@@ -35,7 +35,7 @@ function card(approval: ApprovalView, decide: Decide): HTMLElement {
       'div',
       { class: 'row' },
       h('h2', {}, h('span', { class: 'mono' }, approval.tool), ' needs approval'),
-      h('span', { class: 'end muted' }, `${who(approval.caller)} · until ${expiry}`),
+      h('span', { class: 'muted' }, `${who(approval.caller)} · until ${expiry}`),
     ),
     codeBlock(approval.arguments, 'Arguments to approve'),
     h(

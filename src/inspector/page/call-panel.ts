@@ -1,4 +1,4 @@
-import { codeBlock, copyButton } from './code-block.js';
+import { codeBlock, copyButton, isJson } from './code-block.js';
 import { button, byId, fill, h } from './dom.js';
 import type { CallView, OutcomeView } from './protocol.js';
 import { stateChange } from './state-change.js';
@@ -9,6 +9,8 @@ export interface CallActions {
   /** Puts the call's arguments back in the editor. */
   edit(call: CallView): void;
 }
+
+let wantsIndent = false;
 
 /** Shows one call: what the model would read, and what happened behind it. */
 export function showCall(call: CallView | undefined, actions: CallActions): void {
@@ -59,16 +61,28 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
 function outcomeParts({ content, repairs, cause }: OutcomeView): (HTMLElement | false)[] {
   const items = repairs.map((repair) => h('li', {}, repair));
   return [
-    content !== '' &&
-      part(
-        'The model reads',
-        codeBlock(content, 'The model reads'),
-        copyButton(content, 'the result'),
-      ),
+    content !== '' && contentPart(content),
     items.length > 0 &&
       part('Repairs', h('ul', { class: 'note wait', 'aria-label': 'Repairs' }, ...items)),
     cause !== undefined && part('Cause, hidden from the model', codeBlock(cause, 'Cause')),
   ];
+}
+
+/** The content is shown exactly. JSON can be indented, for a person to read. */
+function contentPart(content: string): HTMLElement {
+  const body = h('div');
+  const canIndent = /^[[{]/.test(content) && isJson(content);
+  const box = h('input', { type: 'checkbox', 'data-key': 'indent', onchange: () => show() });
+  function show(): void {
+    wantsIndent = box.checked;
+    const text = canIndent && wantsIndent ? JSON.stringify(JSON.parse(content), null, 2) : content;
+    fill(body, codeBlock(text, 'The model reads'));
+  }
+  box.checked = wantsIndent;
+  show();
+  const indent = canIndent && h('label', { class: 'check muted' }, box, 'Indent');
+  const tools = h('div', { class: 'row' }, indent, copyButton(content, 'the result'));
+  return part('The model reads', body, tools);
 }
 
 function part(title: string, body: HTMLElement, aside?: HTMLElement): HTMLElement {

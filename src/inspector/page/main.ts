@@ -106,8 +106,8 @@ async function refresh(): Promise<void> {
     document.title = `${status.project} · decotool inspector`;
   }
   if (status.generation !== generation) {
-    generation = status.generation;
     takeTools(await ask<ToolView[]>('tools'));
+    generation = status.generation;
   }
   takeCalls(status);
   showApprovals(status.approvals, decide);
