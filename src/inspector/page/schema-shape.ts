@@ -62,7 +62,9 @@ export function summaryOf(schema: Schema): string {
   const rules = Object.entries(RULES)
     .filter(([keyword]) => keyword in schema)
     .map(([keyword, words]) => `${words} ${String(schema[keyword])}`);
-  return [[schema.type ?? []].flat().join(' or '), ...rules].filter(Boolean).join(' · ');
+  return [[schema.type ?? []].flat().map(String).join(' or '), ...rules]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function resolve(raw: unknown, root: Schema, hops = 0): Schema {
