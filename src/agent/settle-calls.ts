@@ -3,7 +3,7 @@ import type { ToolFailure, ToolResult } from '../core/result.js';
 import { internalsOf } from '../manager/internals.js';
 import { failed } from '../manager/results.js';
 import type { RunContext } from './run-context.js';
-import { awaitedApproval, type Turn } from './turn.js';
+import { awaitedApproval, type Step, type Turn } from './turn.js';
 
 const SUPERSEDED = 'The user sent a new message before anyone decided.';
 const NOT_FINISHED: ToolFailure = {
@@ -66,6 +66,7 @@ export async function collectDecisions(context: RunContext, turn: Turn): Promise
 export async function abandonCalls(context: RunContext, turn: Turn): Promise<void> {
   const step = turn.steps.at(-1);
   if (!step) return;
+  if (step.results.includes(undefined)) await denyUnrecorded(context, step);
   for (const [index, call] of step.reply.calls.entries()) {
     const approvalId = awaitedApproval(step.results[index]);
     if (step.results[index] && !approvalId) continue;
@@ -73,6 +74,14 @@ export async function abandonCalls(context: RunContext, turn: Turn): Promise<voi
       ? await deny(context, approvalId)
       : failed(call, onlyReads(context, call.name) ? NOT_FINISHED : MAY_HAVE_RUN);
     await context.conversation.setResult(turn, index, { ...result, toolCallId: call.id });
+  }
+}
+
+/** A crash can come between asking for an approval and storing that in the conversation. */
+async function denyUnrecorded(context: RunContext, { reply, results }: Step): Promise<void> {
+  const names = reply.calls.filter((_, index) => !results[index]).map((call) => call.name);
+  for (const { id, tool } of await context.settings.tools.pendingApprovals(context.scope)) {
+    if (names.includes(tool)) await deny(context, id);
   }
 }
 

@@ -35,7 +35,7 @@ export function addPiece(calls: ChatCall[], piece: ChatCall): void {
   const call = (piece.id && candidates.findLast(({ id }) => id === piece.id)) || candidates.at(-1);
   if (!call || startsAnother(call, piece)) {
     // A piece with no name of its own follows a piece that only repeated the name.
-    calls.push(call && !piece.name && !piece.id ? { ...piece, name: call.name } : piece);
+    calls.push(call && !piece.name ? { ...piece, name: call.name } : piece);
     return;
   }
   call.id ||= piece.id;
@@ -47,16 +47,20 @@ export function addPiece(calls: ChatCall[], piece: ChatCall): void {
 }
 
 function startsAnother(call: ChatCall, piece: ChatCall): boolean {
-  const renamed = piece.name !== '' && piece.name !== call.name;
+  const renamed = piece.name !== '' && call.name !== '' && piece.name !== call.name;
   if (piece.id && call.id && piece.id !== call.id) {
     // Some servers make up an id for every piece, but a new call never starts mid-argument.
-    return piece.name !== '' || (isWhole(call) && piece.arguments === '');
+    return renamed || (piece.name !== '' ? !continuesArguments(call, piece) : restartsArguments(call, piece));
   }
-  if (renamed) return isWhole(call) && call.name !== '';
+  if (renamed) return isWhole(call);
   if (!restartsArguments(call, piece)) return false;
   // The same call sent again in full, or a placeholder's real arguments, must not run twice.
-  const resent = piece.arguments === call.arguments && piece.index !== undefined;
-  return !resent && !(call.arguments === '{}' && piece.arguments !== '{}');
+  if (piece.arguments === call.arguments) return piece.index === undefined;
+  return call.arguments !== '{}' || (piece.name !== '' && piece.id === '');
+}
+
+function continuesArguments(call: ChatCall, piece: ChatCall): boolean {
+  return call.arguments !== '' && /^\s*[^\s{]/.test(piece.arguments) && !isWhole(call);
 }
 
 function restartsArguments(call: ChatCall, piece: ChatCall): boolean {
