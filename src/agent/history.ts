@@ -64,7 +64,7 @@ function passageOf(turn: Turn): Passage {
 }
 
 function addStep(passage: Passage, { reply, results }: Step): void {
-  const toolCalls = reply.calls.map(legalCall);
+  const toolCalls = reply.calls.map((call, index) => legalCall(call, results[index]));
   // Providers refuse a message with nothing in it.
   if (reply.text.trim() || toolCalls.length > 0) {
     const native = reply.native === undefined ? undefined : { native: reply.native };

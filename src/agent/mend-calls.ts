@@ -1,11 +1,18 @@
 import { randomInt } from 'node:crypto';
+import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
+import { decode } from '../schema/parse/decode.js';
+import { nestsDeeper } from '../schema/parse/limits.js';
 import type { ModelToolCall } from './model.js';
+import { failedWith } from './turn.js';
 
 const ID_CHARACTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
 /** The one length that every provider takes. */
 const ID_LENGTH = 9;
 const LONGEST_NAME = 64;
+const LONGEST_REFUSED = 10_000;
+/** JSON.stringify recurses, so it gets nothing deeper. */
+const DEEPEST = 256;
 
 /** Gives a new id to each call whose own is empty, or repeated within the reply. */
 export function withUniqueIds(calls: readonly ModelToolCall[]): ModelToolCall[] {
@@ -23,9 +30,20 @@ export function withUniqueIds(calls: readonly ModelToolCall[]): ModelToolCall[] 
 }
 
 /** The call as later requests may hold it: one illegal name or broken argument fails them all. */
-export function legalCall(call: ModelToolCall): ModelToolCall {
+export function legalCall(call: ModelToolCall, result: ToolResult | undefined): ModelToolCall {
   const name = call.name.replace(/[^\w-]/g, '_').slice(0, LONGEST_NAME) || 'unnamed';
-  return { id: call.id, name, arguments: isJsonObject(call.arguments) ? call.arguments : '{}' };
+  // Arguments that were too large to run would overflow the model's context too.
+  const tooLarge =
+    call.arguments.length > LONGEST_REFUSED && failedWith(result, ['LIMIT_EXCEEDED']);
+  return { id: call.id, name, arguments: tooLarge ? '{}' : legalArguments(call.arguments) };
+}
+
+/** What the tool was given, where the text could be repaired. */
+function legalArguments(text: string): string {
+  if (isJsonObject(text)) return text;
+  const decoded = decode(text);
+  if (!decoded.ok || !isRecord(decoded.value) || nestsDeeper(decoded.value, DEEPEST)) return '{}';
+  return JSON.stringify(decoded.value);
 }
 
 export function isJsonObject(text: string): boolean {

@@ -1,3 +1,4 @@
+import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolManager } from '../manager/tool-manager.js';
 import type { Model } from './model.js';
@@ -24,10 +25,12 @@ export interface Settings extends AgentOptions {
   historyChars: number;
 }
 
+const OPTIONS = ['tools', 'model', 'instructions', 'maxSteps', 'escalationMessage', 'historyChars'];
 const ESCALATION_MESSAGE =
   "I'm sorry, I couldn't finish this. I'm handing it over to a person who can help.";
 
 export function readOptions(options: AgentOptions): Settings {
+  checkOptions(options, OPTIONS, 'Agent');
   const {
     tools,
     model,
@@ -35,13 +38,7 @@ export function readOptions(options: AgentOptions): Settings {
     maxSteps = 10,
     escalationMessage = ESCALATION_MESSAGE,
     historyChars = 400_000,
-    ...unknown
-  } = { ...options };
-  const [stray] = Object.keys(unknown);
-  check(
-    stray === undefined,
-    `there is no option \`${stray}\`. The options are tools, model, instructions, maxSteps, escalationMessage and historyChars.`,
-  );
+  } = options;
   check(
     typeof tools?.callTools === 'function',
     '`tools` must be a ToolManager. Pass `await ToolManager.create({ … })`.',

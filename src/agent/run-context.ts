@@ -1,7 +1,9 @@
 import { AsyncResource } from 'node:async_hooks';
 import { onAbort } from '../core/abort.js';
+import { ConfigError } from '../core/errors.js';
 import type { Scope } from '../core/scope.js';
 import { isThenable } from '../core/types.js';
+import { checkScope, filterFor } from '../manager/access.js';
 import { internalsOf } from '../manager/internals.js';
 import { sessionGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
@@ -27,6 +29,14 @@ export async function withConversation<T>(
   { principal, only, signal, onEvent }: RunOptions,
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
+  checkScope({ session, principal });
+  // A bad glob is refused here, before the message is stored.
+  filterFor(only);
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    throw new ConfigError(
+      "Agent: `signal` must be an AbortSignal, such as a controller's `.signal`.",
+    );
+  }
   signal?.throwIfAborted();
   const { store } = internalsOf(settings.tools);
   const scope = { session, principal };

@@ -1,7 +1,7 @@
 import type { ToolProgress } from '../core/context.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
-import type { ToolManager } from '../manager/tool-manager.js';
+import type { Approval } from '../manager/approval-records.js';
 import type { ModelToolCall, Usage } from './model.js';
 
 /** What happens during a run, in order. More types may be added, so ignore those you don't know. */
@@ -44,7 +44,7 @@ export interface AgentRun {
   /** Every result since the user's message, in call order, across pauses. */
   results: ToolResult[];
   /** What a paused run waits for. */
-  approvals: Awaited<ReturnType<ToolManager['pendingApprovals']>>;
+  approvals: Approval[];
   /** The total since the user's message, across pauses. */
   usage: Usage;
 }

@@ -56,7 +56,7 @@ export async function collectDecisions(context: RunContext, turn: Turn): Promise
     const approvalId = awaitedApproval(waiting);
     const decided = approvalId && (await decisionOf(approvalId, context.signal));
     if (!decided) continue;
-    const result = { ...decided, toolCallId: waiting!.toolCallId };
+    const result = { ...decided, toolCallId: waiting!.toolCallId, name: waiting!.name };
     await context.conversation.setResult(turn, index, result);
     context.emit({ type: 'result', result });
   }

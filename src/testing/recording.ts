@@ -6,6 +6,7 @@ import type { ModelError } from '../agent/model-error.js';
 import type { ModelMessage, ModelReply, ModelRequest } from '../agent/model.js';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
+import { parseJson } from '../core/parse-json.js';
 import { isRecord } from '../core/types.js';
 
 const FORMAT = 'decotool-recording';
@@ -58,15 +59,12 @@ export async function writeRecording(
 }
 
 export async function readRecording(path: string): Promise<Exchange[]> {
-  let file: unknown;
-  try {
-    file = JSON.parse(decodeText(await readFile(path), path));
-  } catch (cause) {
-    throw new ConfigError(
-      `${path} can't be replayed: ${messageOf(cause)}. Make it with recordModel.`,
-      { cause },
-    );
-  }
+  const bytes = await readFile(path).catch((cause: unknown) => {
+    throw new ConfigError(`${path} can't be read. Make it with recordModel. ${messageOf(cause)}`, {
+      cause,
+    });
+  });
+  const file = parseJson(decodeText(bytes, path), path);
   if (!isRecord(file) || file.format !== FORMAT) {
     throw new ConfigError(`${path} is not a recording. Make it with recordModel.`);
   }

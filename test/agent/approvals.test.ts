@@ -5,7 +5,10 @@ import { calls, codesOf, echo, gate, setUp, tool } from './set-up.js';
 const scope = { session: 's', principal: { id: 'ann' } };
 const usage = { inputTokens: 1, outputTokens: 1, totalTokens: 2 };
 
-async function paused(replies: Parameters<typeof setUp>[0], first = calls('echo', ['refund', { order: 1 }])) {
+async function paused(
+  replies: Parameters<typeof setUp>[0],
+  first = calls('echo', ['refund', { order: 1 }]),
+) {
   const refund = vi.fn(async (args: object) => ({ refunded: args }));
   const parts = await setUp([{ text: 'One moment.', ...first, usage }, ...replies], {
     tools: [echo, tool('refund', refund, { approval: true })],
@@ -16,7 +19,11 @@ async function paused(replies: Parameters<typeof setUp>[0], first = calls('echo'
 
 test('a call that needs approval pauses the run, and resuming early changes nothing', async () => {
   const { agent, model, run, refund } = await paused([]);
-  expect(run).toMatchObject({ status: 'paused', text: 'One moment.', approvals: [{ tool: 'refund', args: { order: 1 } }] });
+  expect(run).toMatchObject({
+    status: 'paused',
+    text: 'One moment.',
+    approvals: [{ tool: 'refund', args: { order: 1 } }],
+  });
   expect(codesOf(run)).toEqual(['ok', 'APPROVAL_REQUIRED']);
   expect(await agent.resume(scope)).toEqual(run);
   expect(refund).not.toHaveBeenCalled();
@@ -46,7 +53,10 @@ test('a denial reaches the model with its reason', async () => {
 });
 
 test('a run stays paused until all of its approvals are decided', async () => {
-  const { agent, tools, run } = await paused(['Done.'], calls(['refund', { order: 1 }], ['refund', { order: 2 }]));
+  const { agent, tools, run } = await paused(
+    ['Done.'],
+    calls(['refund', { order: 1 }], ['refund', { order: 2 }]),
+  );
   await tools.decide(run.approvals[0]!.id, { approve: true });
   expect((await agent.resume(scope)).approvals).toEqual([run.approvals[1]]);
   await tools.decide(run.approvals[1]!.id, { approve: true });
@@ -57,7 +67,10 @@ test('identical calls share one approval, and each gets its result', async () =>
   const { agent, tools, run, id, refund } = await paused(['Done.'], calls('refund', 'refund'));
   expect(run.approvals).toHaveLength(1);
   await tools.decide(id, { approve: true });
-  expect((await agent.resume(scope)).results.map((result) => result.toolCallId)).toEqual(['call_1', 'call_2']);
+  expect((await agent.resume(scope)).results.map((result) => result.toolCallId)).toEqual([
+    'call_1',
+    'call_2',
+  ]);
   expect(refund).toHaveBeenCalledOnce();
 });
 
@@ -94,14 +107,23 @@ test('an approval that has expired is a denial', async () => {
 });
 
 test('steps before a pause count towards the limit', async () => {
-  const parts = await setUp([calls('refund')], { tools: [tool('refund', () => 1, { approval: true })] }, { maxSteps: 1 });
+  const parts = await setUp(
+    [calls('refund')],
+    { tools: [tool('refund', () => 1, { approval: true })] },
+    { maxSteps: 1 },
+  );
   const run = await parts.agent.run('Go', scope);
   await parts.tools.decide(run.approvals[0]!.id, { approve: true });
-  expect(await parts.agent.resume(scope)).toMatchObject({ reason: 'max_steps', results: [{ data: 1 }] });
+  expect(await parts.agent.resume(scope)).toMatchObject({
+    reason: 'max_steps',
+    results: [{ data: 1 }],
+  });
 });
 
 test('a listener may decide and resume while the run is still going', async () => {
-  const { agent, tools } = await setUp([calls('refund'), 'Done.'], { tools: [tool('refund', () => 1, { approval: true })] });
+  const { agent, tools } = await setUp([calls('refund'), 'Done.'], {
+    tools: [tool('refund', () => 1, { approval: true })],
+  });
   let resumed: Promise<AgentRun> | undefined;
   const onEvent = (event: AgentEvent) => {
     const id = event.type === 'result' && !event.result.success && event.result.error.approvalId;

@@ -1,16 +1,31 @@
 import { readFileSync } from 'node:fs';
-import { MemoryStore, ModelError, type Lease, type RecordChange, type RecordId, type StoredRecord } from 'decotool';
+import {
+  MemoryStore,
+  ModelError,
+  type Lease,
+  type RecordChange,
+  type RecordId,
+  type StoredRecord,
+} from 'decotool';
 import { describe, expect, test, vi } from 'vitest';
 import { runStep } from '../../dist/agent/stepper.js';
 import { calls, codesOf, echo, gate, setUp, tool } from './set-up.js';
 
 const session = { session: 's' };
-const contents = (messages: readonly { content: string }[]) => messages.map(({ content }) => content);
+const contents = (messages: readonly { content: string }[]) =>
+  messages.map(({ content }) => content);
 
 /** What another process would find, if the one that uses this store died now. */
 async function afterCrash(store: MemoryStore): Promise<MemoryStore> {
   const copy = new MemoryStore();
-  for (const kind of ['conversation', 'claim', 'receipt', 'state', 'approval', 'decision'] as const) {
+  for (const kind of [
+    'conversation',
+    'claim',
+    'receipt',
+    'state',
+    'approval',
+    'decision',
+  ] as const) {
     await copy.write(JSON.parse(JSON.stringify(await store.list({ kind }))).toReversed(), []);
   }
   return copy;
@@ -24,7 +39,12 @@ describe('a conversation', () => {
     await agent.run('b', { ...ann, session: name });
     await agent.run('c', { principal: { id: 'bob' }, session: name });
     await agent.run('d', ann);
-    expect(model.requests.map(({ messages }) => contents(messages))).toEqual([['a'], ['a', '1', 'b'], ['c'], ['d']]);
+    expect(model.requests.map(({ messages }) => contents(messages))).toEqual([
+      ['a'],
+      ['a', '1', 'b'],
+      ['c'],
+      ['d'],
+    ]);
   });
 
   test('takes runs one at a time, in order', async () => {
@@ -44,13 +64,29 @@ describe('a conversation', () => {
 
   test('leaves out the oldest whole turns past historyChars, but never the current one', async () => {
     const big = calls(['echo', { text: 'x'.repeat(100) }]);
-    const { agent, model } = await setUp([big, '1', '2', '3', big, big, '4'], {}, { historyChars: 200 });
+    const { agent, model } = await setUp(
+      [big, '1', '2', '3', big, big, '4'],
+      {},
+      { historyChars: 200 },
+    );
     for (const input of ['a', 'b', 'c', 'd']) await agent.run(input, session);
-    expect(model.requests.map(({ messages }) => messages[0]!.content)).toEqual(['a', 'a', 'b', 'b', 'b', 'd', 'd']);
+    expect(model.requests.map(({ messages }) => messages[0]!.content)).toEqual([
+      'a',
+      'a',
+      'b',
+      'b',
+      'b',
+      'd',
+      'd',
+    ]);
   });
 
   test('is not poisoned by a message that the provider refused', async () => {
-    const { agent, lastMessages } = await setUp(['1', new ModelError('rejected', 'Too long.', { status: 400 }), '2']);
+    const { agent, lastMessages } = await setUp([
+      '1',
+      new ModelError('rejected', 'Too long.', { status: 400 }),
+      '2',
+    ]);
     await agent.run('a', session);
     await expect(agent.run('huge', session)).rejects.toThrow('Too long.');
     await agent.run('b', session);
@@ -74,7 +110,10 @@ describe('a conversation', () => {
       }
     }
     const pay = vi.fn();
-    const { agent } = await setUp([calls('pay')], { store: new FullStore(), tools: [tool('pay', pay)] });
+    const { agent } = await setUp([calls('pay')], {
+      store: new FullStore(),
+      tools: [tool('pay', pay)],
+    });
     await expect(agent.run('Go')).rejects.toThrow('Disk full.');
     expect(pay).not.toHaveBeenCalled();
   });
@@ -99,14 +138,19 @@ describe('a conversation', () => {
 });
 
 describe('the stored format', () => {
-  const records: StoredRecord[] = JSON.parse(readFileSync(new URL('fixtures/conversation-v1.json', import.meta.url), 'utf8'));
+  const records: StoredRecord[] = JSON.parse(
+    readFileSync(new URL('fixtures/conversation-v1.json', import.meta.url), 'utf8'),
+  );
 
   test('opens version 1', async () => {
     const store = new MemoryStore();
     await store.write(records, []);
     const { agent, lastMessages } = await setUp(['Done.'], { store });
     expect(await agent.resume(session)).toMatchObject({
-      results: [{ data: { n: 2 } }, { error: { code: 'UNKNOWN_TOOL' } }],
+      results: [
+        { data: { n: 2 }, repairs: ['removed a trailing comma'] },
+        { error: { code: 'UNKNOWN_TOOL' } },
+      ],
       usage: { totalTokens: 12 },
     });
     expect(lastMessages()).toMatchObject([
@@ -125,7 +169,7 @@ describe('the stored format', () => {
     const store = new MemoryStore();
     await store.write([{ ...records[0]!, value: { version: 2 } }], []);
     const { agent } = await setUp([], { store });
-    await expect(agent.run('Go', session)).rejects.toThrow(/format 2.*Upgrade/);
+    await expect(agent.run('Go', session)).rejects.toThrow(/version 2.*Upgrade/);
     expect(await store.list({ kind: 'conversation' })).toHaveLength(1);
   });
 });
@@ -152,7 +196,8 @@ describe('after a crash', () => {
     const running = first.agent.run('Go', {
       ...session,
       signal: controller.signal,
-      onEvent: (event) => event.type === 'result' && event.result.name === 'pay' && setImmediate(paid.open),
+      onEvent: (event) =>
+        event.type === 'result' && event.result.name === 'pay' && setImmediate(paid.open),
     });
     await paid.opened;
     const survivor = await afterCrash(store);
@@ -178,7 +223,9 @@ describe('after a crash', () => {
     expect(ran).toEqual([]);
     expect(contents(lastMessages()).slice(2, 6)).toEqual([
       'done',
-      ...['OUTCOME_UNKNOWN', 'OUTCOME_UNKNOWN', 'CANCELLED'].map((code) => expect.stringContaining(code)),
+      ...['OUTCOME_UNKNOWN', 'OUTCOME_UNKNOWN', 'CANCELLED'].map((code) =>
+        expect.stringContaining(code),
+      ),
     ]);
   });
 
@@ -211,7 +258,8 @@ describe('a run taken step by step', () => {
   test('keeps its counters in the store', async () => {
     const { agent } = await setUp(Array.from({ length: 4 }, () => calls('echo')));
     const reasons = [];
-    for (let n = 0; n < 4; n++) reasons.push((await runStep(agent, { input: 'Go', runId: 'r' }))?.reason);
+    for (let n = 0; n < 4; n++)
+      reasons.push((await runStep(agent, { input: 'Go', runId: 'r' }))?.reason);
     expect(reasons).toEqual([undefined, undefined, undefined, 'repeating']);
   });
 
@@ -229,6 +277,8 @@ describe('a run taken step by step', () => {
     const { agent } = await setUp([calls('echo'), 'Other.']);
     await runStep(agent, { input: 'Go', runId: 'r' }, session);
     await agent.run('Other', session);
-    await expect(runStep(agent, { input: 'Go', runId: 'r' }, session)).rejects.toThrow('A later message');
+    await expect(runStep(agent, { input: 'Go', runId: 'r' }, session)).rejects.toThrow(
+      'A later message',
+    );
   });
 });

@@ -15,7 +15,10 @@ const down = tool(
 describe('a run', () => {
   test('calls tools until the model answers, and adds up the usage', async () => {
     const { agent, model } = await setUp(
-      [{ ...calls(['echo', { n: 1 }], ['echo', { n: 2 }]), usage }, { text: 'Done.', usage }],
+      [
+        { ...calls(['echo', { n: 1 }], ['echo', { n: 2 }]), usage },
+        { text: 'Done.', usage },
+      ],
       {},
       { instructions: 'Be brief.' },
     );
@@ -26,13 +29,18 @@ describe('a run', () => {
       approvals: [],
       usage: { inputTokens: 20, outputTokens: 4, totalTokens: 24 },
     });
-    expect(model.requests[0]).toMatchObject({ instructions: 'Be brief.', tools: [{ name: 'echo' }] });
+    expect(model.requests[0]).toMatchObject({
+      instructions: 'Be brief.',
+      tools: [{ name: 'echo' }],
+    });
     expect(model.requests.map((request) => request.messages.length)).toEqual([1, 4]);
   });
 
   test('reports steps, text, calls, progress and results in order', async () => {
     const slow = tool('slow', (_args, context) => context.progress('Half way'));
-    const { agent } = await setUp([{ text: 'Wait.', ...calls('slow') }, 'Done.'], { tools: [slow] });
+    const { agent } = await setUp([{ text: 'Wait.', ...calls('slow') }, 'Done.'], {
+      tools: [slow],
+    });
     const events: AgentEvent[] = [];
     await agent.run('Go', { onEvent: (event) => events.push(event) });
     expect(events).toMatchObject([
@@ -80,28 +88,58 @@ describe('a run', () => {
   });
 
   test('keeps the history legal after broken arguments and illegal names', async () => {
-    const broken = calls(['echo', '{"a": '], ['echo', '[1]'], ['no such.tool', {}], ['', {}], ['echo', '']);
+    const broken = calls(
+      ['echo', '{"a": '],
+      ['echo', '[1]'],
+      ['no such.tool', {}],
+      ['', {}],
+      ['echo', ''],
+    );
     const { agent } = await setUp([broken, 'Sorry.']);
     const run = await agent.run('Go');
     expect(run.results.map((result) => result.success)).toEqual([false, false, false, false, true]);
   });
 
   test('shows the model the repaired form of arguments that were repaired', async () => {
-    const { agent, lastMessages } = await setUp([calls(['echo', '```json\n{"n": 1}\n```']), 'Done.']);
+    const { agent, lastMessages } = await setUp([
+      calls(['echo', '```json\n{"n": 1}\n```']),
+      'Done.',
+    ]);
     expect(codesOf(await agent.run('Go'))).toEqual(['ok']);
     expect(lastMessages()[1]).toMatchObject({ toolCalls: [{ arguments: '{"n":1}' }] });
+  });
+
+  test('keeps arguments that were too large to run out of later requests', async () => {
+    const { agent, lastMessages } = await setUp([
+      calls(['echo', { text: 'x'.repeat(2 ** 20) }]),
+      'Sorry.',
+    ]);
+    expect(codesOf(await agent.run('Go'))).toEqual(['LIMIT_EXCEEDED']);
+    expect(lastMessages()[1]).toMatchObject({ toolCalls: [{ arguments: '{}' }] });
   });
 
   test('runs no call of a reply that was cut off, and says so to the model', async () => {
     const { agent, lastMessages } = await setUp([{ ...calls('echo'), cutOff: true }, 'Done.']);
     expect(await agent.run('Go')).toMatchObject({ text: 'Done.', results: [] });
-    expect(lastMessages().at(-1)).toEqual({ role: 'note', content: expect.stringContaining('cut off') });
+    expect(lastMessages().at(-1)).toEqual({
+      role: 'note',
+      content: expect.stringContaining('cut off'),
+    });
   });
 
   test('follows spent retries with one note, after all the results', async () => {
-    const { agent, lastMessages } = await setUp([calls('down', 'down', 'echo'), 'Sorry.'], { tools: [down, echo] });
+    const { agent, lastMessages } = await setUp([calls('down', 'down', 'echo'), 'Sorry.'], {
+      tools: [down, echo],
+    });
     await agent.run('Go');
-    expect(lastMessages().map(({ role }) => role)).toEqual(['user', 'assistant', 'tool', 'tool', 'tool', 'note']);
+    expect(lastMessages().map(({ role }) => role)).toEqual([
+      'user',
+      'assistant',
+      'tool',
+      'tool',
+      'tool',
+      'note',
+    ]);
     expect(lastMessages().at(-1)!.content).toContain('a person');
   });
 });
@@ -109,7 +147,11 @@ describe('a run', () => {
 describe('a run escalates', () => {
   test('after ten steps, with every result, and can be continued', async () => {
     const script = Array.from({ length: 10 }, (_, n) => calls(['echo', { n }]));
-    const { agent, lastMessages } = await setUp([...script, 'Hello.'], {}, { escalationMessage: 'Call us.' });
+    const { agent, lastMessages } = await setUp(
+      [...script, 'Hello.'],
+      {},
+      { escalationMessage: 'Call us.' },
+    );
     const run = await agent.run('Go');
     expect(run).toMatchObject({ status: 'escalated', reason: 'max_steps', text: 'Call us.' });
     expect(run.results).toHaveLength(10);
@@ -134,7 +176,10 @@ describe('a run escalates', () => {
   test('when four steps make the same calls with the same results, however they are written', async () => {
     const same = tool('same', () => 'same');
     const script = ['{"a":1,"b":2}', '{"b":2,"a":1}', '{ "a": 1, "b": 2 }', '{"a":1,"b":2}'];
-    const { agent } = await setUp(script.map((args) => calls(['same', args])), { tools: [same] });
+    const { agent } = await setUp(
+      script.map((args) => calls(['same', args])),
+      { tools: [same] },
+    );
     expect(await agent.run('Go')).toMatchObject({ reason: 'repeating' });
   });
 
@@ -148,7 +193,11 @@ describe('a run escalates', () => {
   test('when the model is unavailable, keeping the results so far', async () => {
     const { agent } = await setUp([calls('echo'), new ModelError('unavailable', 'Overloaded.')]);
     const run = await agent.run('Go');
-    expect(run).toMatchObject({ reason: 'model_unavailable', detail: 'Overloaded.', results: [{ name: 'echo' }] });
+    expect(run).toMatchObject({
+      reason: 'model_unavailable',
+      detail: 'Overloaded.',
+      results: [{ name: 'echo' }],
+    });
   });
 
   test('when three replies in a row break off', async () => {
@@ -164,14 +213,19 @@ describe('a run rejects', () => {
     const error = new ModelError('rejected', 'Bad key.', { status: 401 });
     const { agent } = await setUp([calls('echo'), error, 'Done.']);
     await expect(agent.run('Go', { session: 's' })).rejects.toBe(error);
-    expect(await agent.resume({ session: 's' })).toMatchObject({ text: 'Done.', results: [{ name: 'echo' }] });
+    expect(await agent.resume({ session: 's' })).toMatchObject({
+      text: 'Done.',
+      results: [{ name: 'echo' }],
+    });
   });
 
   test('on an abort, even if the model ignores its signal', async () => {
     const controller = new AbortController();
     const hang = () => new Promise<string>(() => controller.abort(new Error('Stop.')));
     const { agent } = await setUp([hang, 'Hello.']);
-    await expect(agent.run('Go', { session: 's', signal: controller.signal })).rejects.toThrow('Stop.');
+    await expect(agent.run('Go', { session: 's', signal: controller.signal })).rejects.toThrow(
+      'Stop.',
+    );
     expect((await agent.run('Again', { session: 's' })).text).toBe('Hello.');
   });
 
@@ -190,7 +244,9 @@ describe('a run rejects', () => {
 
   test('at once on a signal that has aborted, and stores nothing', async () => {
     const { agent } = await setUp([]);
-    await expect(agent.run('Go', { session: 's', signal: AbortSignal.abort() })).rejects.toThrow('aborted');
+    await expect(agent.run('Go', { session: 's', signal: AbortSignal.abort() })).rejects.toThrow(
+      'aborted',
+    );
     await expect(agent.resume({ session: 's' })).rejects.toThrow('has no conversation');
   });
 

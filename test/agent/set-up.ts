@@ -7,7 +7,13 @@ type Script = ConstructorParameters<typeof ScriptedModel>[0];
 
 /** A tool that takes any object. */
 export function tool(name: string, run: (args: any, context: any) => unknown, policy: object = {}) {
-  return defineTool({ name, description: `The ${name} tool.`, parameters: { type: 'object' }, run, ...policy });
+  return defineTool({
+    name,
+    description: `The ${name} tool.`,
+    parameters: { type: 'object' },
+    run,
+    ...policy,
+  });
 }
 
 export const echo = tool('echo', (args) => args, { effect: 'read' });
@@ -15,11 +21,17 @@ export const echo = tool('echo', (args) => args, { effect: 'read' });
 /** A reply that calls tools, each given as a name or as a name and its arguments. */
 export function calls(...list: (string | [string, unknown])[]) {
   return {
-    toolCalls: list.map((call) => (typeof call === 'string' ? { name: call } : { name: call[0], arguments: call[1] })),
+    toolCalls: list.map((call) =>
+      typeof call === 'string' ? { name: call } : { name: call[0], arguments: call[1] },
+    ),
   };
 }
 
-export async function setUp(script: Script, manager: ManagerOptions = {}, options: Partial<AgentOptions> = {}) {
+export async function setUp(
+  script: Script,
+  manager: ManagerOptions = {},
+  options: Partial<AgentOptions> = {},
+) {
   const tools = await ToolManager.create({ tools: [echo], onError: () => {}, ...manager });
   const model = new ScriptedModel(script);
   onTestFinished(() => model.requests.forEach((request) => expectValidHistory(request.messages)));
@@ -48,7 +60,11 @@ export function expectValidHistory(messages: readonly ModelMessage[]): void {
   expect(owed).toEqual([]);
 }
 
-export function codesOf({ results }: { results: readonly { success: boolean; error?: { code: string } }[] }) {
+export function codesOf({
+  results,
+}: {
+  results: readonly { success: boolean; error?: { code: string } }[];
+}) {
   return results.map((result) => result.error?.code ?? 'ok');
 }
 

@@ -9,6 +9,15 @@ import { onTestFinished } from 'vitest';
 export function openShop(env: Record<string, string> = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'decotool-shop-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+
+  /** Straight from SQLite. */
+  function orders(): { order_id: string; status: string; refunds: object[] }[] {
+    const database = new Database(join(folder, 'orders.db'));
+    const rows = database.prepare('SELECT json FROM orders').all() as { json: string }[];
+    database.close();
+    return rows.map((row) => JSON.parse(row.json));
+  }
+
   return {
     /** Pipes these lines to `decotool chat`. */
     chat: (...lines: string[]) =>
@@ -22,12 +31,7 @@ export function openShop(env: Record<string, string> = {}) {
         child.stdin!.end(lines.join('\n'));
       }),
 
-    /** Every order's status, straight from SQLite. */
-    statuses(): Record<string, string> {
-      const database = new Database(join(folder, 'orders.db'));
-      const rows = database.prepare('SELECT order_id, status FROM orders').raw().all() as string[][];
-      database.close();
-      return Object.fromEntries(rows);
-    },
+    statuses: () => Object.fromEntries(orders().map((order) => [order.order_id, order.status])),
+    refunds: (id: string) => orders().find((order) => order.order_id === id)!.refunds,
   };
 }

@@ -4,20 +4,43 @@ import { mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
-import { chatReply, delta, failure, serve, stall, stream, type Reply } from '../adapters/openai/loopback.js';
+import {
+  chatReply,
+  delta,
+  failure,
+  serve,
+  stall,
+  stream,
+  type Reply,
+} from '../adapters/openai/loopback.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'decotool-chat-'));
 const CONFIG = resolve('test/cli/fixtures/chat/decotool.config.js');
 const refund = chatReply(null, ['a', 'refund', { order: 'ORD-1' }]);
 afterAll(() => rmSync(folder, { recursive: true }));
 
-async function start(replies: Reply[], args: string[] = [], env: object = {}, stdin: 'pipe' | number = 'pipe') {
+async function start(
+  replies: Reply[],
+  args: string[] = [],
+  env: object = {},
+  stdin: 'pipe' | number = 'pipe',
+) {
   const { baseURL, requests } = await serve(...replies);
-  const child = spawn(process.execPath, [resolve('dist/cli/bin.js'), 'chat', '--config', CONFIG, ...args], {
-    cwd: folder,
-    stdio: [stdin, 'pipe', 'pipe'],
-    env: { ...process.env, OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: '', OPENAI_MODEL: 'local', ...env },
-  });
+  const child = spawn(
+    process.execPath,
+    [resolve('dist/cli/bin.js'), 'chat', '--config', CONFIG, ...args],
+    {
+      cwd: folder,
+      stdio: [stdin, 'pipe', 'pipe'],
+      env: {
+        ...process.env,
+        OPENAI_BASE_URL: baseURL,
+        OPENAI_API_KEY: '',
+        OPENAI_MODEL: 'local',
+        ...env,
+      },
+    },
+  );
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   child.stdout!.setEncoding('utf8').on('data', (text) => (output.stdout += text));
@@ -79,23 +102,41 @@ test.each([
 test('an approval that nobody answers is picked up after a restart', async () => {
   const env = { CHAT_STORE: join(folder, 'sessions.db') };
   const first = await pipe('', [refund], ['--session', 's', 'Refund'], env);
-  expect(first).toMatchObject({ code: 1, stderr: expect.stringContaining('decotool chat --session s') });
+  expect(first).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('decotool chat --session s'),
+  });
   const second = await pipe('yes\n', [chatReply('Refunded.')], ['--session', 's'], env);
-  expect(second).toMatchObject({ code: 0, stdout: 'Refunded.\n', said: ['Be brief.', 'Refund', null, 'Money sent.'] });
+  expect(second).toMatchObject({
+    code: 0,
+    stdout: 'Refunded.\n',
+    said: ['Be brief.', 'Refund', null, 'Money sent.'],
+  });
 });
 
 test('text streams, and an interrupt cancels the turn but not the chat', async () => {
-  const { child, output, ended } = await start([stall(delta({ content: 'Well' })), chatReply('Hello.')]);
+  const { child, output, ended } = await start([
+    stall(delta({ content: 'Well' })),
+    chatReply('Hello.'),
+  ]);
   child.stdin!.write('One\n');
   await vi.waitUntil(() => output.stdout === 'Well', 30_000);
   child.kill('SIGINT');
   child.stdin!.end('Two\n');
-  expect(await ended).toMatchObject({ stdout: 'Well\nHello.\n', stderr: expect.stringContaining('Cancelled.') });
+  expect(await ended).toMatchObject({
+    stdout: 'Well\nHello.\n',
+    stderr: expect.stringContaining('Cancelled.'),
+  });
 });
 
 test("an escalation and a provider's refusal exit with 1", async () => {
   const call = chatReply(null, ['a', 'echo', {}]);
-  const { stdout, stderr, code } = await pipe('One\nTwo\n', [call, call, call, failure(401, { message: 'Bad key.' })]);
+  const { stdout, stderr, code } = await pipe('One\nTwo\n', [
+    call,
+    call,
+    call,
+    failure(401, { message: 'Bad key.' }),
+  ]);
   expect([stdout, code]).toEqual(['Please call us.\n', 1]);
   expect(stderr).toMatch(/Escalated \(max_steps\)[^]*error: .*Bad key/);
 });

@@ -13,7 +13,9 @@ test('the support agent looks an order up, and cancels another', async () => {
 
   const before = shop.statuses();
   expect(before['ORD-12347']).toBe('pending');
-  const cancellation = await shop.chat('Cancel ORD-12347, since I changed my mind. I confirm it: do it now.');
+  const cancellation = await shop.chat(
+    'Cancel ORD-12347, since I changed my mind. I confirm it: do it now.',
+  );
   console.log(cancellation.stderr, cancellation.stdout);
   expect(cancellation.code, cancellation.stderr).toBe(0);
   expect(shop.statuses()).toEqual({ ...before, 'ORD-12347': 'cancelled' });

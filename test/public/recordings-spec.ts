@@ -10,7 +10,12 @@ const { components } = JSON.parse(text.replaceAll('"oneOf":', '"anyOf":'), (key,
   // These leftovers of older drafts stop Ajv, and no request here depends on them.
   ['nullable', '$recursiveAnchor', '$recursiveRef'].includes(key) ? undefined : value,
 );
-const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false, code: { optimize: false } });
+const ajv = new Ajv2020({
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  code: { optimize: false },
+});
 ajv.addSchema({ components }, 'openai');
 
 /** What OpenAI's specification has against a request's body. */

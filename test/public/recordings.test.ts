@@ -3,7 +3,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { connect, converse } from '../adapters/openai/converse.js';
-import { chatReply, json, messageItem, raw, responseOf, stream, type Reply } from '../adapters/openai/loopback.js';
+import {
+  chatReply,
+  json,
+  messageItem,
+  raw,
+  responseOf,
+  stream,
+  type Reply,
+} from '../adapters/openai/loopback.js';
 import { specErrors } from './recordings-spec.js';
 
 type Api = 'chat' | 'responses';
@@ -12,8 +20,13 @@ type Exchange = { url: string; request: any; response: any };
 const FOLDER = join(process.env.PUBLIC_DATA!, 'recordings');
 const END = { chat: chatReply('End.'), responses: json(responseOf([messageItem('End.')])) };
 const read = (path: string) => readFileSync(join(FOLDER, path), 'utf8');
-const linesOf = (path: string) => read(path).trim().split('\n').map((line) => JSON.parse(line));
-const eventsOf = (body: string) => [...body.matchAll(/^data: (\{.*)$/gm)].map((match) => JSON.parse(match[1]!));
+const linesOf = (path: string) =>
+  read(path)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+const eventsOf = (body: string) =>
+  [...body.matchAll(/^data: (\{.*)$/gm)].map((match) => JSON.parse(match[1]!));
 
 async function replay(api: Api, replies: Reply[], names: string[], options: object = {}) {
   const outcome = await converse([...replies, END[api]], { api, ...options }, names);
@@ -22,13 +35,24 @@ async function replay(api: Api, replies: Reply[], names: string[], options: obje
 }
 
 /** What a recorded reply says, read the plain way, which these well-behaved replies allow. */
-function contentOf(api: Api, response: any): { text: string; calls: { name: string; arguments: string }[] } {
+function contentOf(
+  api: Api,
+  response: any,
+): { text: string; calls: { name: string; arguments: string }[] } {
   if (api === 'responses') {
     const { output } = typeof response === 'string' ? eventsOf(response).at(-1).response : response;
-    const texts = output.filter((item: any) => item.type === 'message').map((item: any) => item.content[0].text);
-    return { text: texts.join('\n\n'), calls: output.filter((item: any) => item.type === 'function_call') };
+    const texts = output
+      .filter((item: any) => item.type === 'message')
+      .map((item: any) => item.content[0].text);
+    return {
+      text: texts.join('\n\n'),
+      calls: output.filter((item: any) => item.type === 'function_call'),
+    };
   }
-  const pieces = typeof response === 'string' ? eventsOf(response).map((event) => event.choices[0]?.delta ?? {}) : [response.choices[0].message];
+  const pieces =
+    typeof response === 'string'
+      ? eventsOf(response).map((event) => event.choices[0]?.delta ?? {})
+      : [response.choices[0].message];
   const calls: { name: string; arguments: string }[] = [];
   for (const call of pieces.flatMap((piece) => piece.tool_calls ?? [])) {
     if (call.function.name) calls.push({ ...call.function });
@@ -49,9 +73,15 @@ function carriedBy(request: any): string[] {
 }
 
 test('the specification refuses requests that are wrong', () => {
-  expect(specErrors('chat', { model: 'm', messages: [{ role: 'tool', content: 'x' }] })).not.toEqual([]);
-  expect(specErrors('responses', { model: 'm', input: [{ type: 'function_call', name: 'x' }] })).not.toEqual([]);
-  expect(specErrors('responses', { model: 'm', input: 'x', tools: [{ type: 'function', name: 'x' }] })).not.toEqual([]);
+  expect(
+    specErrors('chat', { model: 'm', messages: [{ role: 'tool', content: 'x' }] }),
+  ).not.toEqual([]);
+  expect(
+    specErrors('responses', { model: 'm', input: [{ type: 'function_call', name: 'x' }] }),
+  ).not.toEqual([]);
+  expect(
+    specErrors('responses', { model: 'm', input: 'x', tools: [{ type: 'function', name: 'x' }] }),
+  ).not.toEqual([]);
 });
 
 describe.each([
@@ -63,15 +93,24 @@ describe.each([
     const exchanges = all.filter(({ url }) => /(completions|responses)$/.test(url));
     const contents = exchanges.map(({ response }) => contentOf(api, response));
     const calls = contents.flatMap((content) => content.calls);
-    const replies = exchanges.map(({ response }) => (typeof response === 'string' ? raw(response) : json(response)));
+    const replies = exchanges.map(({ response }) =>
+      typeof response === 'string' ? raw(response) : json(response),
+    );
     const { model, stream: streamed = false } = exchanges[0]!.request;
     const names = [...new Set(calls.map((call) => call.name))];
-    const { agent, ran, requests } = await connect([...replies, END[api]], { api, model, stream: streamed }, names);
+    const { agent, ran, requests } = await connect(
+      [...replies, END[api]],
+      { api, model, stream: streamed },
+      names,
+    );
 
     const answers: string[] = [];
-    while (requests.length < exchanges.length) answers.push((await agent.run('Go', { session: 's' })).text);
+    while (requests.length < exchanges.length)
+      answers.push((await agent.run('Go', { session: 's' })).text);
 
-    const expected = contents.filter((content) => content.calls.length === 0).map((content) => content.text);
+    const expected = contents
+      .filter((content) => content.calls.length === 0)
+      .map((content) => content.text);
     expect(answers).toEqual(contents.at(-1)!.calls.length > 0 ? [...expected, 'End.'] : expected);
     expect(ran).toEqual(calls.map((call) => [call.name, JSON.parse(call.arguments)]));
     for (const { body } of requests) expect(specErrors(api, body)).toEqual([]);
@@ -81,7 +120,8 @@ describe.each([
       const owed = carriedBy(exchanges[index]!.request).filter((value) => previous.includes(value));
       // One client sent a call's item id as its call_id, so only presence is compared.
       expect(carriedBy(requests[index]!.body)).toEqual(expect.arrayContaining(owed));
-      if (contents[index - 1]!.calls.length > 0 && !file.includes('without_id')) expect(owed).not.toEqual([]);
+      if (contents[index - 1]!.calls.length > 0 && !file.includes('without_id'))
+        expect(owed).not.toEqual([]);
     }
   });
 });
@@ -93,8 +133,12 @@ describe('Chat Completions streams', () => {
   test.each(['2018feb6', 'a247c49c', 'c6aa7e39', 'f82268f2'])('%s runs its calls', async (name) => {
     const body = read(`openai-python/${name}.sse`);
     const { ran, sent } = await replay('chat', [raw(body)], names, { stream: true });
-    expect(ran).toEqual(contentOf('chat', body).calls.map((call) => [call.name, JSON.parse(call.arguments)]));
-    expect(sent.messages.slice(3).map((message: any) => message.tool_call_id)).toEqual(body.match(/call_\w{20,}/g));
+    expect(ran).toEqual(
+      contentOf('chat', body).calls.map((call) => [call.name, JSON.parse(call.arguments)]),
+    );
+    expect(sent.messages.slice(3).map((message: any) => message.tool_call_id)).toEqual(
+      body.match(/call_\w{20,}/g),
+    );
   });
 
   test.each([
@@ -114,14 +158,23 @@ describe('compatible servers', () => {
   const weather = [['weather', { location: 'San Francisco' }]];
 
   test("Gemini's signature goes back, with a minted id", async () => {
-    const [{ response }] = JSON.parse(read('pydantic-ai/test_openai/test_compatible_api_with_tool_calls_without_id.json'));
+    const [{ response }] = JSON.parse(
+      read('pydantic-ai/test_openai/test_compatible_api_with_tool_calls_without_id.json'),
+    );
     const { extra_content, thought_signature } = response.choices[0].message;
     const { sent } = await replay('chat', [json(response)], ['get_current_time']);
-    expect(sent.messages[2]).toMatchObject({ extra_content, thought_signature, tool_calls: [{ id: expect.stringMatching(/^\w{9}$/) }] });
+    expect(sent.messages[2]).toMatchObject({
+      extra_content,
+      thought_signature,
+      tool_calls: [{ id: expect.stringMatching(/^\w{9}$/) }],
+    });
   });
 
   test('Mistral gives no index or type', async () => {
-    for (const reply of [stream(...linesOf('vercel-ai/mistral-tool-call.chunks.txt')), json(JSON.parse(read('vercel-ai/mistral-tool-call.json')))]) {
+    for (const reply of [
+      stream(...linesOf('vercel-ai/mistral-tool-call.chunks.txt')),
+      json(JSON.parse(read('vercel-ai/mistral-tool-call.json'))),
+    ]) {
       const { ran, sent } = await replay('chat', [reply], ['weather'], { stream: true });
       expect([ran, sent.messages[3].tool_call_id]).toEqual([weather, 'gSIMJiOkT']);
     }
@@ -141,8 +194,16 @@ describe('compatible servers', () => {
   });
 
   test("Anthropic's index starts at 1", async () => {
-    const { ran, sent } = await replay('chat', [raw(read('vercel-ai/anthropic-fallback-tool-call.sse'))], ['read_file'], { stream: true });
-    expect([ran, sent.messages[2].content]).toEqual([[['read_file', { path: 'a.txt' }]], 'Reading it.']);
+    const { ran, sent } = await replay(
+      'chat',
+      [raw(read('vercel-ai/anthropic-fallback-tool-call.sse'))],
+      ['read_file'],
+      { stream: true },
+    );
+    expect([ran, sent.messages[2].content]).toEqual([
+      [['read_file', { path: 'a.txt' }]],
+      'Reading it.',
+    ]);
   });
 });
 
@@ -153,8 +214,14 @@ describe('Responses', () => {
     const replies = starts.map((start, step) => stream(...events.slice(start, starts[step + 1])));
     const { run, ran, sent } = await replay('responses', replies, ['calculator'], { stream: true });
     expect(run.text).toBe('The final result is **570**.');
-    expect(ran.map(([, args]) => Object.values(args as object).join())).toEqual(['12,7,add', '19,3,multiply', '57,10,multiply']);
-    expect(sent.input[1]).toEqual(events.find((event) => event.type === 'response.output_item.done').item);
+    expect(ran.map(([, args]) => Object.values(args as object).join())).toEqual([
+      '12,7,add',
+      '19,3,multiply',
+      '57,10,multiply',
+    ]);
+    expect(sent.input[1]).toEqual(
+      events.find((event) => event.type === 'response.output_item.done').item,
+    );
   });
 
   test("an answer's reasoning is replayed in the next turn", async () => {
@@ -166,9 +233,14 @@ describe('Responses', () => {
   });
 
   test('a spent quota rejects the run, in a stream or not', async () => {
-    const replies = [stream(...linesOf('vercel-ai/openai-error.1.chunks.txt')), json(JSON.parse(read('vercel-ai/openai-error.1.json')), 429)];
+    const replies = [
+      stream(...linesOf('vercel-ai/openai-error.1.chunks.txt')),
+      json(JSON.parse(read('vercel-ai/openai-error.1.json')), 429),
+    ];
     for (const reply of replies) {
-      await expect(replay('responses', [reply], [], { stream: true })).rejects.toThrow('exceeded your current quota');
+      await expect(replay('responses', [reply], [], { stream: true })).rejects.toThrow(
+        'exceeded your current quota',
+      );
     }
   });
 });

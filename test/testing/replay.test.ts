@@ -15,28 +15,42 @@ const newFile = () => join(folder, `${++files}`, 'run.json');
 afterAll(() => rmSync(folder, { recursive: true }));
 afterEach(() => void vi.unstubAllEnvs());
 
-async function run(model: Model, { result = 'Noon', input = 'Time?', instructions = 'Be brief.' } = {}) {
+async function run(
+  model: Model,
+  { result = 'Noon', input = 'Time?', instructions = 'Be brief.' } = {},
+) {
   const tools = await ToolManager.create({ tools: [tool('clock', () => result)] });
   return new Agent({ tools, model, instructions }).run(input, { session: 's' });
 }
 
 test('a recorded run replays with no server, and its tools really run', async () => {
   const file = newFile();
-  const { baseURL, requests } = await serve(chatReply(null, ['a', 'clock', {}]), chatReply('It is noon.'));
-  const recorded = await run(recordModel(new OpenAIModel({ model: 'm', baseURL, apiKey: 'the-api-key' }), file));
+  const { baseURL, requests } = await serve(
+    chatReply(null, ['a', 'clock', {}]),
+    chatReply('It is noon.'),
+  );
+  const recorded = await run(
+    recordModel(new OpenAIModel({ model: 'm', baseURL, apiKey: 'the-api-key' }), file),
+  );
   expect(await run(replayModel(file))).toEqual(recorded);
   expect(requests).toHaveLength(2);
   expect(readFileSync(file, 'utf8')).not.toMatch(/the-api-key|127\.0\.0\.1/);
 });
 
 test('version 1 of the file replays', async () => {
-  expect(await run(replayModel(fixture))).toMatchObject({ text: 'It is noon.', results: [{ data: 'Noon' }] });
+  expect(await run(replayModel(fixture))).toMatchObject({
+    text: 'It is noon.',
+    results: [{ data: 'Noon' }],
+  });
 });
 
 test('secrets are masked in the file, and the run still replays', async () => {
   vi.stubEnv('SHOP_TOKEN', 'from-the-environment');
   const secrets = ['sk-abcdefghijklmnopqrstuvwxyz', 'from-the-environment', 'hunter2', 'quo"ted'];
-  const texts = { result: `${JSON.stringify(secrets[3])} postgres://app:hunter2@db/shop`, input: `${secrets[0]} ${secrets[1]}` };
+  const texts = {
+    result: `${JSON.stringify(secrets[3])} postgres://app:hunter2@db/shop`,
+    input: `${secrets[0]} ${secrets[1]}`,
+  };
   const file = newFile();
   const options = { secrets: [secrets[3]] };
   const script = [{ ...calls(['clock', { key: secrets[0] }]), native: 'opaque' }, 'Done.'];
@@ -47,13 +61,22 @@ test('secrets are masked in the file, and the run still replays', async () => {
 
 test("a provider's failure and minted ids replay too", async () => {
   const file = newFile();
-  const script = [{ toolCalls: [{ id: '', name: 'clock' }] }, new ModelError('unavailable', 'Down.')];
+  const script = [
+    { toolCalls: [{ id: '', name: 'clock' }] },
+    new ModelError('unavailable', 'Down.'),
+  ];
   await run(recordModel(new ScriptedModel(script), file));
-  expect(await run(replayModel(file))).toMatchObject({ reason: 'model_unavailable', detail: 'Down.' });
+  expect(await run(replayModel(file))).toMatchObject({
+    reason: 'model_unavailable',
+    detail: 'Down.',
+  });
 });
 
 test.each([
-  [{ result: 'Midnight' }, /request 2\. It differs in message 3 \(the result of clock\)[^]*Noon[^]*Midnight/],
+  [
+    { result: 'Midnight' },
+    /request 2\. It differs in message 3 \(the result of clock\)[^]*Noon[^]*Midnight/,
+  ],
   [{ input: 'Date?' }, /request 1\. It differs in message 1 \(user\)/],
   [{ instructions: 'Be long.' }, /request 1\. It differs in the instructions/],
 ])('a replay with %o says where it diverged', async (change, message) => {
@@ -67,7 +90,7 @@ test('what varies can be ignored, and a recording is used only once', async () =
 });
 
 test.each([
-  ['{', "can't be replayed"],
+  ['{', "bad.json:1:2: this isn't valid JSON"],
   ['[]', 'is not a recording'],
   ['{"format":"decotool-recording","version":2}', 'format 2'],
   ['{"format":"decotool-recording","version":1,"exchanges":[{}]}', 'damaged'],

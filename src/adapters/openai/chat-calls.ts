@@ -50,7 +50,10 @@ function startsAnother(call: ChatCall, piece: ChatCall): boolean {
   const renamed = piece.name !== '' && call.name !== '' && piece.name !== call.name;
   if (piece.id && call.id && piece.id !== call.id) {
     // Some servers make up an id for every piece, but a new call never starts mid-argument.
-    return renamed || (piece.name !== '' ? !continuesArguments(call, piece) : restartsArguments(call, piece));
+    return (
+      renamed ||
+      (piece.name !== '' ? !continuesArguments(call, piece) : restartsArguments(call, piece))
+    );
   }
   if (renamed) return isWhole(call);
   if (!restartsArguments(call, piece)) return false;

@@ -1,7 +1,8 @@
-import type { AgentEvent, AgentRun } from '../../agent/run.js';
+import type { AgentEvent } from '../../agent/run.js';
 import { awaitedApproval } from '../../agent/turn.js';
 import type { ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
+import type { Approval } from '../../manager/approval-records.js';
 import type { Screen, Span } from './screen.js';
 
 const LONGEST_ARGUMENTS = 60;
@@ -42,7 +43,7 @@ export class TurnView {
   }
 
   /** Shows all of what would run, with every invisible character spelled out. */
-  showApproval({ tool, args }: AgentRun['approvals'][number]): void {
+  showApproval({ tool, args }: Approval): void {
     const text = JSON.stringify(args, undefined, 2).replace(
       /[\p{Cf}\u2028\u2029]/gu,
       (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,

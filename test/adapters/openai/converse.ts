@@ -3,7 +3,11 @@ import { OpenAIModel, type OpenAIModelOptions } from 'decotool/openai';
 import { serve, type Reply } from './loopback.js';
 
 /** An agent on a loopback server, with tools that record how they were called. */
-export async function connect(replies: Reply[], options: Partial<OpenAIModelOptions> = {}, names = ['get_time', 'get_date']) {
+export async function connect(
+  replies: Reply[],
+  options: Partial<OpenAIModelOptions> = {},
+  names = ['get_time', 'get_date'],
+) {
   const server = await serve(...replies);
   const ran: [string, unknown][] = [];
   const tools = await ToolManager.create({
@@ -16,7 +20,12 @@ export async function connect(replies: Reply[], options: Partial<OpenAIModelOpti
       }),
     ),
   });
-  const model = new OpenAIModel({ model: 'test-model', baseURL: server.baseURL, apiKey: 'test', ...options });
+  const model = new OpenAIModel({
+    model: 'test-model',
+    baseURL: server.baseURL,
+    apiKey: 'test',
+    ...options,
+  });
   return { ...server, ran, tools, agent: new Agent({ tools, model, instructions: 'Be brief.' }) };
 }
 

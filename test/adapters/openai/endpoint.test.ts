@@ -19,7 +19,12 @@ async function ask(model: OpenAIModel, options: Parameters<typeof ToolManager.cr
 describe('the endpoint', () => {
   test('is OpenAI, on Responses, unless a base URL is set', () => {
     expect(new OpenAIModel({ model: 'm', apiKey: KEY }).api).toBe('responses');
-    expect(new OpenAIModel({ model: 'm', client: new OpenAI({ apiKey: KEY, baseURL: 'https://api.openai.com/v1/' }) }).api).toBe('responses');
+    expect(
+      new OpenAIModel({
+        model: 'm',
+        client: new OpenAI({ apiKey: KEY, baseURL: 'https://api.openai.com/v1/' }),
+      }).api,
+    ).toBe('responses');
   });
 
   test('may come from OPENAI_BASE_URL, with no key', async () => {
@@ -34,15 +39,25 @@ describe('the endpoint', () => {
     const { baseURL, requests } = await serve(chatReply('Hi'));
     const client = new OpenAI({ baseURL, apiKey: KEY, defaultHeaders: { 'x-team': 'support' } });
     expect((await ask(new OpenAIModel({ model: 'm', client }))).text).toBe('Hi');
-    expect(requests[0]!.headers).toMatchObject({ authorization: `Bearer ${KEY}`, 'x-team': 'support' });
+    expect(requests[0]!.headers).toMatchObject({
+      authorization: `Bearer ${KEY}`,
+      'x-team': 'support',
+    });
   });
 
   test('gets strict tools on request', async () => {
     const { baseURL, requests } = await serve(chatReply('Hi'));
-    const parameters = { type: 'object', properties: { q: { type: 'string' } }, additionalProperties: false };
+    const parameters = {
+      type: 'object',
+      properties: { q: { type: 'string' } },
+      additionalProperties: false,
+    };
     const tools = [defineTool({ name: 'find', description: 'Finds.', parameters, run: () => 1 })];
     await ask(new OpenAIModel({ model: 'm', baseURL, strict: true }), { tools });
-    expect(requests[0]!.body.tools[0].function).toMatchObject({ strict: true, parameters: { required: ['q'] } });
+    expect(requests[0]!.body.tools[0].function).toMatchObject({
+      strict: true,
+      parameters: { required: ['q'] },
+    });
   });
 
   test.each([
@@ -65,11 +80,19 @@ describe('the endpoint', () => {
 describe('a failure', () => {
   test.each<[string, Reply, RegExp]>([
     ['400', failure(400, { message: 'Bad schema.' }), /rejected the request: 400 Bad schema/],
-    ['401', failure(401, { message: `Wrong key ${KEY}.` }), /Wrong key \[redacted\][^]*OPENAI_API_KEY/],
+    [
+      '401',
+      failure(401, { message: `Wrong key ${KEY}.` }),
+      /Wrong key \[redacted\][^]*OPENAI_API_KEY/,
+    ],
     ['404', raw('Not found', 'text/plain', 404), /ends in \/v1/],
     ['no quota', failure(429, quota), /no quota left/],
     ['no quota, in a stream', stream({ type: 'error', error: quota }), /no quota left/],
-    ['a bad request, in a stream', stream({ error: { code: 400, message: `No, ${KEY}.` } }), /No, \[redacted\]/],
+    [
+      'a bad request, in a stream',
+      stream({ error: { code: 400, message: `No, ${KEY}.` } }),
+      /No, \[redacted\]/,
+    ],
     ['a web page', raw('<html>Welcome</html>', 'text/html'), /Check the base URL/],
   ])('of %s rejects the run at once, and shows no key', async (_name, reply, message) => {
     const { agent, requests } = await connect([reply], { apiKey: KEY });
@@ -82,7 +105,10 @@ describe('a failure', () => {
 
   test.each([429, 503])("of %d escalates after the client's own two retries", async (status) => {
     const { run, requests } = await converse(Array(9).fill(failure(status, { message: 'Busy.' })));
-    expect(run).toMatchObject({ reason: 'model_unavailable', detail: expect.stringContaining('Busy.') });
+    expect(run).toMatchObject({
+      reason: 'model_unavailable',
+      detail: expect.stringContaining('Busy.'),
+    });
     expect(requests).toHaveLength(3);
   });
 
@@ -90,16 +116,23 @@ describe('a failure', () => {
     const { baseURL } = await serve((response) => response.destroy());
     const client = new OpenAI({ baseURL, apiKey: KEY, maxRetries: 0 });
     const run = await ask(new OpenAIModel({ model: 'm', client }));
-    expect(run).toMatchObject({ reason: 'model_unavailable', detail: expect.stringContaining(`${baseURL} can't be reached`) });
+    expect(run).toMatchObject({
+      reason: 'model_unavailable',
+      detail: expect.stringContaining(`${baseURL} can't be reached`),
+    });
   });
 });
 
 test('an abort during a stream rejects the run and closes the connection', async () => {
   let closed = false;
-  const reply: Reply = (response) => stall(delta({ content: 'Hi' }))(response.on('close', () => (closed = true)));
+  const reply: Reply = (response) =>
+    stall(delta({ content: 'Hi' }))(response.on('close', () => (closed = true)));
   const { agent } = await connect([reply], { stream: true });
   const controller = new AbortController();
-  const running = agent.run('Go', { signal: controller.signal, onEvent: ({ type }) => type === 'text' && controller.abort() });
+  const running = agent.run('Go', {
+    signal: controller.signal,
+    onEvent: ({ type }) => type === 'text' && controller.abort(),
+  });
   await expect(running).rejects.toMatchObject({ name: 'AbortError' });
   await vi.waitUntil(() => closed, 30_000);
 });

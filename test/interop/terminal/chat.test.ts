@@ -22,7 +22,9 @@ async function openChat(env: string[] = []) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const folder = mkdtempSync(join(tmpdir(), 'decotool-tmux-'));
   const tmux = (...args: string[]) =>
-    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', join(folder, 'socket'), ...args], { encoding: 'utf8' });
+    execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', join(folder, 'socket'), ...args], {
+      encoding: 'utf8',
+    });
   onTestFinished(() => {
     tmux('kill-session', '-t', 'chat');
     server.close();
@@ -30,8 +32,23 @@ async function openChat(env: string[] = []) {
     rmSync(folder, { recursive: true });
   });
   const baseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
-  const variables = [`OPENAI_BASE_URL=${baseURL}`, 'OPENAI_API_KEY=test', 'OPENAI_MODEL=local', ...env];
-  const command = ['env', '-u', 'NO_COLOR', ...variables, process.execPath, 'dist/cli/bin.js', 'chat', '-c', CONFIG];
+  const variables = [
+    `OPENAI_BASE_URL=${baseURL}`,
+    'OPENAI_API_KEY=test',
+    'OPENAI_MODEL=local',
+    ...env,
+  ];
+  const command = [
+    'env',
+    '-u',
+    'NO_COLOR',
+    ...variables,
+    process.execPath,
+    'dist/cli/bin.js',
+    'chat',
+    '-c',
+    CONFIG,
+  ];
   const shell = ['sh', '-c', '"$@"; echo "exit $?"; read _', 'sh'];
   tmux('new-session', '-d', '-s', 'chat', '-x', '80', '-y', '40', '-c', ROOT, ...shell, ...command);
 
@@ -46,11 +63,21 @@ async function openChat(env: string[] = []) {
     async request() {
       const { response, messages } = await vi.waitUntil(() => waiting.shift(), PATIENCE);
       const send = (delta: object, finish: string | null = null) => {
-        response.write(`data: ${JSON.stringify({ choices: [{ delta, finish_reason: finish }] })}\n\n`);
+        response.write(
+          `data: ${JSON.stringify({ choices: [{ delta, finish_reason: finish }] })}\n\n`,
+        );
         if (finish) response.end();
       };
       const call = (...names: string[]) =>
-        send({ tool_calls: names.map((name) => ({ id: name, function: { name, arguments: '{"order":"ORD-1"}' } })) }, 'tool_calls');
+        send(
+          {
+            tool_calls: names.map((name) => ({
+              id: name,
+              function: { name, arguments: '{"order":"ORD-1"}' },
+            })),
+          },
+          'tool_calls',
+        );
       return { last: messages.at(-1)!.content, send, call };
     },
   };
@@ -74,7 +101,12 @@ test('a chat streams, shows its calls, asks for an approval and leaves cleanly',
   second.send({ content: 'It is refunded.' }, 'stop');
   await sees(/refunded\.\n\n>$/);
 
-  expect(screen().replace(/\([\d.]+ m?s\)/g, '(time)').replace(/chat-\w+/, 'NAME').split('\n')).toEqual([
+  expect(
+    screen()
+      .replace(/\([\d.]+ m?s\)/g, '(time)')
+      .replace(/chat-\w+/, 'NAME')
+      .split('\n'),
+  ).toEqual([
     'local · 2 tools · session NAME',
     'Ctrl-C cancels a turn. Ctrl-D or /exit leaves.',
     '',
