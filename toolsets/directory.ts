@@ -7,7 +7,8 @@ class Shell {
   directory = '/';
 }
 
-@Toolset()
+// `effect` is about the world outside the state, and these tools leave that alone.
+@Toolset({ effect: 'read' })
 export class DirectoryTools {
   /**
    * Change the current directory, and return the new one. To only see it, use pwd.
@@ -20,7 +21,7 @@ export class DirectoryTools {
   }
 
   /** Return the current directory. To change it, use cd. */
-  @Tool({ effect: 'read' })
+  @Tool()
   pwd(@State() shell: Shell): string {
     return shell.directory;
   }

@@ -7,7 +7,6 @@ const SKIPPED = /\s*(?:#.*\s*)*/y;
 const NAME = /(?:export[ \t]+)?[\w.-]+/y;
 const EQUALS = /[ \t]*=[ \t]*|:[ \t]+/y;
 const QUOTE = /["'`]/y;
-const LINE_END = /[ \t]*(?:#.*)?$/my;
 const REST_OF_LINE = /.*/y;
 
 /** Adds the variables in `.env` to the environment. One that is already set keeps its value. */
@@ -42,10 +41,15 @@ function checkSyntax(text: string): void {
       continue;
     }
     const quote = text.charAt(opening);
-    if (!take(new RegExp(`(?:\\\\${quote}|[^${quote}])*${quote}`, 'y')) || !take(LINE_END)) {
+    if (!take(restOfQuoted(quote))) {
       throw damaged(text, opening, `this ${quote} needs a matching one at the end of the value.`);
     }
   }
+}
+
+/** A quoted value may span lines if its inner quotes are escaped. On one line they needn't be. */
+function restOfQuoted(quote: string): RegExp {
+  return new RegExp(String.raw`(?:(?:\\${quote}|[^${quote}])*|.*)${quote}[ \t]*(?:#.*)?$`, 'my');
 }
 
 /** The message never quotes the line, which may hold a secret. */

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Config } from '../agent/config.js';
+import { ConfigError, isConfigError } from '../core/errors.js';
 import type { Principal } from '../core/scope.js';
 import { MemoryStore } from '../store/memory-store.js';
 import { notBlank, type ScopeOptions } from './options.js';
@@ -32,6 +33,16 @@ export function userOf({ principal }: Waiting): string {
   if (!principal) return '(anonymous)';
   const name = principal.tenant ? `${principal.tenant}/${principal.id}` : principal.id;
   return principal.roles?.length ? `${name} (${principal.roles.join(', ')})` : name;
+}
+
+/** Rethrows an error of the manager's with commands in place of the methods that it names. */
+export function rethrowForCommandLine(error: unknown): never {
+  if (!isConfigError(error)) throw error;
+  const message = error.message
+    .replace(/^(decide|resolveOutcome): /, '')
+    .replace('pendingApprovals()', '`decotool approvals`')
+    .replace('unknownOutcomes()', '`decotool outcomes`');
+  throw new ConfigError(message, { cause: error });
 }
 
 /** Whether what one command stores is gone before the next. If so, it says how to keep it. */

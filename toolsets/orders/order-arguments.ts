@@ -1,8 +1,19 @@
-import { IsDateString, IsInt, Matches, Max, MaxLength, Min, ValidateIf } from 'class-validator';
+import { Transform } from 'class-transformer';
+import {
+  IsDateString,
+  IsInt,
+  Length,
+  Matches,
+  Max,
+  MaxLength,
+  Min,
+  ValidateIf,
+} from 'class-validator';
 import type { OrderStatus } from './order.js';
 
 const DAY = /^\d{4}-\d{2}-\d{2}$/;
-const NOT_BLANK = /\S/;
+
+const Trim = () => Transform(({ value }) => (typeof value === 'string' ? value.trim() : value));
 
 export class Search {
   /** Whose orders, such as CUST-001. Leave it out for the signed-in customer's own. */
@@ -41,8 +52,8 @@ export class Cancellation extends OneOrder {
 
   /** The reason in words. Required when the reason is "other". */
   @ValidateIf(({ reason }: Cancellation) => reason === 'other')
-  @Matches(NOT_BLANK)
-  @MaxLength(500)
+  @Trim()
+  @Length(1, 500)
   reason_detail?: string;
 }
 
@@ -57,7 +68,7 @@ export class StatusUpdate extends OneOrder {
 
 export class Return extends OneOrder {
   /** Why the customer is returning the order. */
-  @Matches(NOT_BLANK)
-  @MaxLength(500)
+  @Trim()
+  @Length(1, 500)
   reason!: string;
 }

@@ -3,7 +3,13 @@ import { Command } from 'commander';
 import { addConfigOption, type ConfigOptions, notBlank, type ScopeOptions } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
-import { addFilterOptions, matches, userOf, warnIfForgetful } from '../waiting-work.js';
+import {
+  addFilterOptions,
+  matches,
+  rethrowForCommandLine,
+  userOf,
+  warnIfForgetful,
+} from '../waiting-work.js';
 
 interface ListOptions extends ConfigOptions, ScopeOptions {
   json?: boolean;
@@ -67,7 +73,7 @@ async function decide(id: string, approve: boolean, options: DecisionOptions): P
   const { by = loginName(), reason, json } = options;
   await withTools(options, async (tools, config) => {
     warnIfForgetful(config);
-    const result = await tools.decide(id, { approve, by, reason });
+    const result = await tools.decide(id, { approve, by, reason }).catch(rethrowForCommandLine);
     printResults([result], json ? 'json' : 'content');
     if (approve) return;
     // A denial that holds is this command's success.

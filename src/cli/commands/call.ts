@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { Command } from 'commander';
 import type { Config } from '../../agent/config.js';
 import type { ToolResult } from '../../core/result.js';
@@ -77,6 +78,7 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
       // Find out now if it can't be saved, while no call has had an effect.
       await tools.saveState(state, scope);
     }
+    process.on('uncaughtException', reportStray);
     const results = await tools.callTools(calls, {
       ...scope,
       signal: interruption(),
@@ -96,6 +98,12 @@ function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => controller.abort());
   return controller.signal;
+}
+
+/** A timer or promise that one tool left behind must not cost the others' results and the state. */
+function reportStray(error: unknown): void {
+  writeNote(`Uncaught: ${inspect(error)}`);
+  process.exitCode = 1;
 }
 
 function explainApprovals(results: ToolResult[], config: Config): void {

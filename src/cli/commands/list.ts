@@ -56,7 +56,10 @@ async function printTable(tools: ToolManager, principal: Principal | undefined):
   const rows = all
     .filter(({ spec }) => listed.has(spec.name))
     .map(({ spec, policy }) => {
-      const { properties = {}, required = [] } = spec.parameters.schema;
+      const { properties = {}, required = [] } = spec.parameters.schema as {
+        properties?: object;
+        required?: string[];
+      };
       const names = Object.keys(properties).map((key) =>
         required.includes(key) ? key : `${key}?`,
       );

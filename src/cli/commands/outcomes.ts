@@ -3,7 +3,13 @@ import { printable } from '../../core/text.js';
 import { addConfigOption, type ConfigOptions, type ScopeOptions } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
-import { addFilterOptions, matches, userOf, warnIfForgetful } from '../waiting-work.js';
+import {
+  addFilterOptions,
+  matches,
+  rethrowForCommandLine,
+  userOf,
+  warnIfForgetful,
+} from '../waiting-work.js';
 
 interface ListOptions extends ConfigOptions, ScopeOptions {
   json?: boolean;
@@ -74,7 +80,7 @@ async function resolve(id: string, options: ResolveOptions): Promise<void> {
   const { happened = false, json } = options;
   await withTools(options, async (tools, config) => {
     warnIfForgetful(config);
-    await tools.resolveOutcome(id, { happened });
+    await tools.resolveOutcome(id, { happened }).catch(rethrowForCommandLine);
     if (json) return writeJson({ id, happened });
     const effect = happened ? 'later calls get ALREADY_DONE' : 'the next call will run';
     writeOut(printable(`Settled ${id}: ${effect}.\n`));
