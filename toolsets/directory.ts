@@ -8,7 +8,7 @@ class Shell {
 }
 
 // `effect` is about the world outside the state, and these tools leave that alone.
-@Toolset({ effect: 'read' })
+@Toolset({ name: 'directory', effect: 'read' })
 export class DirectoryTools {
   /**
    * Change the current directory, and return the new one. To only see it, use pwd.

@@ -6,7 +6,8 @@ class Notebook {
   notes: string[] = [];
 }
 
-@Toolset()
+// The name is the key that the state is stored under.
+@Toolset({ name: 'notes' })
 export class NoteTools {
   /**
    * Remember a note for later.
