@@ -1,0 +1,51 @@
+import picomatch from 'picomatch';
+import { ConfigError } from '../../../core/errors.js';
+import { nearest } from '../../../core/nearest.js';
+import type { Policy } from '../../../core/policy.js';
+import { clip, printable } from '../../../core/text.js';
+import { warn } from '../warn.js';
+import type { ListedTool } from './list-tools.js';
+import { describeServer, sharedPolicyOf, type McpClientOptions } from './options.js';
+
+/** The tools that the options take, each with our policy. The server's hints play no part. */
+export function chooseTools(
+  listed: readonly ListedTool[],
+  options: McpClientOptions,
+): { tool: ListedTool; policy: Policy }[] {
+  const names = listed.map((tool) => tool.name);
+  const matching = (option: string, glob: string): Set<string> => {
+    // A name isn't a path: a star crosses its dots and slashes.
+    const matches = picomatch(glob, { dot: true, bash: true });
+    const found = new Set(names.filter((name) => name === glob || matches(name)));
+    if (found.size > 0) return found;
+
+    const near = nearest(glob, names, 5).map((name) => printable(clip(name, 128)));
+    const problem =
+      `${describeServer(options)}: '${glob}' in \`${option}\` matches none of its tools. ` +
+      `Use the server's own names, without the prefix. It has: ${near.join(', ') || 'none'}.`;
+    // Leaving out what isn't there may be deliberate. A policy that misses its tool never is.
+    if (option !== 'exclude') throw new ConfigError(problem);
+    warn(problem);
+    return found;
+  };
+
+  const included = options.include?.map((glob) => matching('include', glob));
+  const excluded = options.exclude?.map((glob) => matching('exclude', glob));
+  const policies = Object.entries(options.policies ?? {}).map(([glob, policy]) => ({
+    covered: matching('policies', glob),
+    policy,
+  }));
+
+  return listed
+    .filter(({ name }) => included?.some((found) => found.has(name)) ?? true)
+    .filter(({ name }) => !excluded?.some((found) => found.has(name)))
+    .map((tool) => {
+      const own = policies.filter(({ covered }) => covered.has(tool.name));
+      return { tool, policy: merge([sharedPolicyOf(options), ...own.map(({ policy }) => policy)]) };
+    });
+}
+
+function merge(policies: Policy[]): Policy {
+  const settings = policies.flatMap((policy) => Object.entries(policy));
+  return Object.fromEntries(settings.filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,43 @@
+import type { Client, StandardSchemaV1 } from '@modelcontextprotocol/client';
+import { isRecord } from '../../../core/types.js';
+import { LONGEST_TIMER_MS } from './options.js';
+
+/** A tool as a server listed it. Nothing but its name has been checked. */
+export type ListedTool = Record<string, unknown> & { name: string };
+
+const MOST_PAGES = 10_000;
+
+// The SDK's own schema refuses a whole page for one malformed tool.
+const ANY_RESULT: StandardSchemaV1 = {
+  '~standard': { version: 1, vendor: 'decotool', validate: (value) => ({ value }) },
+};
+
+/** Reads every page of a server's tools. Where a name is repeated, the first counts. */
+export async function listTools(client: Client): Promise<ListedTool[]> {
+  const tools = new Map<string, ListedTool>();
+  const cursors = new Set<string>();
+  let params: { cursor?: string } = {};
+
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    const request = { method: 'tools/list', params };
+    const page = await client.request(request, ANY_RESULT, { timeout: LONGEST_TIMER_MS });
+    if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error('it gave no list of tools');
+
+    const known = tools.size;
+    for (const tool of page.tools.filter(isNamed)) {
+      if (!tools.has(tool.name)) tools.set(tool.name, tool);
+    }
+    const cursor = page.nextCursor;
+    // A cursor that came before, on a page with nothing new, only leads round again.
+    if (typeof cursor !== 'string' || (cursors.has(cursor) && tools.size === known)) {
+      return [...tools.values()];
+    }
+    cursors.add(cursor);
+    params = { cursor };
+  }
+  throw new Error(`its list of tools goes on past ${MOST_PAGES} pages`);
+}
+
+function isNamed(tool: unknown): tool is ListedTool {
+  return isRecord(tool) && typeof tool.name === 'string' && tool.name !== '';
+}

@@ -1,0 +1,33 @@
+import { digest } from '../../../store/ids.js';
+
+const LONGEST_NAME = 64;
+const HASH_LENGTH = 8;
+
+/**
+ * A distinct name that every provider takes, for each of a server's names. A name that is already
+ * legal is kept. The result doesn't depend on the order in which the server lists them.
+ */
+export function localNames(remoteNames: readonly string[], prefix: string): Map<string, string> {
+  const legalise = (remote: string): string =>
+    (prefix + remote).replace(/[^\w-]/gu, '_').replace(/^(?=[\d-])/, '_');
+  const isKept = (remote: string): boolean =>
+    legalise(remote) === prefix + remote && (prefix + remote).length <= LONGEST_NAME;
+
+  const uses = new Map<string, number>();
+  for (const name of remoteNames.map(legalise)) uses.set(name, (uses.get(name) ?? 0) + 1);
+
+  const taken = new Set(uses.keys());
+  const names = new Map<string, string>();
+  for (const remote of remoteNames.toSorted()) {
+    let name = legalise(remote);
+    if (!isKept(remote) && (name.length > LONGEST_NAME || uses.get(name) !== 1)) {
+      const stem = name.slice(0, LONGEST_NAME - HASH_LENGTH - 1);
+      for (let hash = digest(remote); taken.has(name); hash = digest(hash)) {
+        name = `${stem}_${hash.slice(0, HASH_LENGTH)}`;
+      }
+      taken.add(name);
+    }
+    names.set(remote, name);
+  }
+  return names;
+}

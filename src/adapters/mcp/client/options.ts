@@ -1,0 +1,110 @@
+import { basename } from 'node:path';
+import { ConfigError } from '../../../core/errors.js';
+import { likelyMeant } from '../../../core/nearest.js';
+import type { Policy, SharedPolicy } from '../../../core/policy.js';
+import { isRecord } from '../../../core/types.js';
+
+/** A server that is started as a process, and spoken to on its stdin and stdout. */
+export interface StdioTarget {
+  /** The program. It runs without a shell. */
+  command: string;
+  args?: readonly string[] | undefined;
+  /** Added to a few basics, such as `PATH` and `HOME`. The rest of your environment isn't passed on. */
+  env?: Record<string, string | undefined> | undefined;
+  /** The program's working directory. */
+  cwd?: string | undefined;
+  url?: undefined;
+}
+
+/** A server that is reached over Streamable HTTP. */
+export interface HttpTarget {
+  url: string | URL;
+  /** Sent with every request, such as `authorization`. */
+  headers?: Record<string, string> | undefined;
+  command?: undefined;
+}
+
+/** Which of a server's tools to take, and on what terms. The policy covers all of them. */
+export interface RemoteToolOptions extends SharedPolicy {
+  /** Shown as the tools' toolset, and in errors. Default: the name that the server gives. */
+  name?: string | undefined;
+  /** Goes before each tool's name, as written. */
+  prefix?: string | undefined;
+  /** Globs of the server's own names for the tools to take. Default: all. */
+  include?: readonly string[] | undefined;
+  /** Globs of the server's own names for the tools to leave out. */
+  exclude?: readonly string[] | undefined;
+  /** Policy for some of the tools, by globs of the server's own names. A later entry wins. */
+  policies?: Record<string, Policy> | undefined;
+  /** The time for starting the server and listing its tools. Default: 30,000. */
+  connectTimeoutMs?: number | undefined;
+}
+
+/** The options of `connectMcp`: a `command` or a `url`, and what to do with the tools. */
+export type McpClientOptions = (StdioTarget | HttpTarget) & RemoteToolOptions;
+
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const SHARED_POLICY = ['effect', 'timeoutMs', 'retry', 'roles', 'approval'] as const;
+const CHOICES = ['name', 'prefix', 'include', 'exclude', 'policies', 'connectTimeoutMs'];
+
+/** The policy for all of a server's tools. */
+export function sharedPolicyOf(options: SharedPolicy): SharedPolicy {
+  return Object.fromEntries(SHARED_POLICY.map((key) => [key, options[key]]));
+}
+
+/** How errors name the server. It leaves out arguments, paths and queries, which may hold secrets. */
+export function describeServer(options: McpClientOptions): string {
+  const { name, command, url } = options;
+  return `MCP server ${name ?? (command === undefined ? new URL(url).host : basename(command))}`;
+}
+
+/** Refuses a misspelt or malformed option, before anything is started. */
+export function checkOptions(options: McpClientOptions): void {
+  if (!isRecord(options) || (options.command === undefined) === (options.url === undefined)) {
+    fail("give either a `command`, or a `url` such as 'http://127.0.0.1:3000/mcp'.");
+  }
+  const { command, url, prefix = '', policies = {}, connectTimeoutMs = 1 } = options;
+  const target = url === undefined ? ['args', 'env', 'cwd'] : ['headers'];
+  checkKeys(options, ['command', 'url', ...target, ...CHOICES, ...SHARED_POLICY], 'the options');
+
+  if (url !== undefined) checkUrl(String(url));
+  else if (typeof command !== 'string' || !command) fail('`command` must name a program.');
+  for (const key of ['args', 'include', 'exclude']) {
+    const list = options[key] ?? [];
+    const isText = (item: unknown): boolean => typeof item === 'string' && (key === 'args' || !!item);
+    if (!Array.isArray(list) || !list.every(isText)) fail(`\`${key}\` must be a list of strings.`);
+  }
+  if (typeof prefix !== 'string' || !/^([A-Za-z_][\w-]{0,31})?$/.test(prefix)) {
+    fail("`prefix` must be up to 32 letters, digits, _ or -, starting with a letter or _, as 'fs_' is.");
+  }
+  if (!(connectTimeoutMs > 0 && connectTimeoutMs <= LONGEST_TIMER_MS)) {
+    fail(`\`connectTimeoutMs\` must be a number from 1 to ${LONGEST_TIMER_MS}.`);
+  }
+  if (!isRecord(policies) || !Object.values(policies).every(isRecord)) {
+    fail("`policies` must map names to policies, as { 'read_*': { effect: 'read' } } does.");
+  }
+  for (const [glob, policy] of Object.entries(policies)) {
+    checkKeys(policy, [...SHARED_POLICY, 'once'], `the policy for '${glob}'`);
+  }
+}
+
+function checkUrl(text: string): void {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
+    fail('`url` must be a whole address that starts with http:// or https://.');
+  }
+  if (url.username || url.password) fail('move the credentials from `url` to `headers`.');
+}
+
+function checkKeys(given: object, known: readonly string[], where: string): void {
+  const unknown = Object.keys(given).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  const meant = likelyMeant(unknown, known);
+  const advice = meant ? `Did you mean \`${meant}\`?` : `Use ${known.join(', ')}.`;
+  fail(`\`${unknown}\` doesn't belong in ${where}. ${advice}`);
+}
+
+function fail(problem: string): never {
+  throw new ConfigError(`connectMcp: ${problem}`);
+}

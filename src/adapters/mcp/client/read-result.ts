@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { outputAsText, toolOutput, type OutputPart } from '../../../core/tool-output.js';
+import { isRecord } from '../../../core/types.js';
+import { parseJson } from '../parse-json.js';
+
+/** A remote result as a tool of ours would return it: text, data or a `toolOutput`. */
+export function readResult({ content, structuredContent: structured }: CallToolResult): unknown {
+  const parts = content.map(toPart);
+  if (parts.some((part) => part.type !== 'text')) return toolOutput(...parts);
+
+  const text = outputAsText({ parts });
+  if (structured === undefined) return text || undefined;
+  const parsed = parseJson(text);
+  if (!text || isDeepStrictEqual(parsed, structured)) return structured;
+
+  // Revision 2025-11-25 takes only objects, so servers wrap other values: { result: 3 }.
+  const values = isRecord(structured) ? Object.values(structured) : [structured];
+  if (values.length === 1 && values[0] === text) return text;
+  if (values.length === 1 && isDeepStrictEqual(values[0], parsed)) return parsed;
+  // Neither repeats the other, so the model needs both.
+  return `${text}\n${JSON.stringify(structured)}`;
+}
+
+/** What a result with `isError` says. */
+export function readFailure({ content, structuredContent }: CallToolResult): string {
+  const text = outputAsText({ parts: content.map(toPart) });
+  return text || JSON.stringify(structuredContent) || 'The tool failed and gave no reason.';
+}
+
+function toPart(block: ContentBlock): OutputPart {
+  switch (block.type) {
+    case 'text':
+      return { type: 'text', text: block.text };
+    case 'image':
+    case 'audio':
+      return { type: block.type, data: block.data, mimeType: block.mimeType };
+    case 'resource_link':
+      return { type: 'text', text: `[link to ${block.name}: ${block.uri}]` };
+    case 'resource': {
+      const { resource } = block;
+      const { uri, mimeType } = resource;
+      const body = 'text' in resource ? { text: resource.text } : { data: resource.blob };
+      return { type: 'resource', uri, ...(mimeType !== undefined && { mimeType }), ...body };
+    }
+  }
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import type { Server } from '@modelcontextprotocol/server';
+import type { Scope } from '../../../core/scope.js';
+import { sessionGroup } from '../../../store/ids.js';
+import { refusal } from './gate.js';
+import type { ToolServers } from './tool-server.js';
+
+const CLIENT_HEADER = 'mcp-session-id';
+const FIRST_MODERN_REVISION = '2026-07-28';
+const MOST_STREAMS = 1024;
+const KEEP_ALIVE_MS = 15_000;
+const KEEP_ALIVE = ': keepalive\n\n';
+const LIST_CHANGED = 'data: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n\n';
+
+interface Stream {
+  send(frame: string): void;
+  end(): void;
+}
+
+/**
+ * The SDK serves revision 2025-11-25 one request at a time, which loses the two things that span
+ * requests: cancelling a call, and hearing that the tools changed. This adds them. The session id
+ * only tells a user's clients apart, so it isn't stored, and any replica takes any request.
+ */
+export class LegacyClients {
+  readonly #running = new Map<Server, Set<string>>();
+  readonly #streams = new Set<Stream>();
+
+  createServer(servers: ToolServers, scope: Scope, request: Request): Server {
+    const client = [sessionGroup(scope), request.headers.get(CLIENT_HEADER)];
+    const keyOf = (requestId: unknown): string => JSON.stringify([...client, requestId]);
+
+    const server = servers.create({
+      scope,
+      onCall: (requestId) => {
+        const calls = this.#running.get(server) ?? new Set();
+        this.#running.set(server, calls.add(keyOf(requestId)));
+        return () => {
+          calls.delete(keyOf(requestId));
+          if (calls.size === 0) this.#running.delete(server);
+        };
+      },
+    });
+    server.setNotificationHandler('notifications/cancelled', async ({ params }) => {
+      const key = keyOf(params.requestId);
+      // Closing a request's server aborts its call, and ends its response with no result.
+      for (const [owner, calls] of this.#running) if (calls.has(key)) await owner.close();
+    });
+    return server;
+  }
+
+  /** Gives a client without an id its own, since every client numbers its requests alike. */
+  identify(request: Request, response: Response): Response {
+    if (response.ok && !isModern(request) && !request.headers.has(CLIENT_HEADER)) {
+      response.headers.set(CLIENT_HEADER, randomUUID());
+    }
+    return response;
+  }
+
+  asksForStream(request: Request): boolean {
+    const accepts = request.headers.get('accept')?.includes('text/event-stream') === true;
+    return request.method === 'GET' && accepts && !isModern(request);
+  }
+
+  openStream({ signal }: Request): Response {
+    if (this.#streams.size >= MOST_STREAMS) return refusal(503, 'Too many streams are open.');
+    let forget = (): void => {};
+    const body = new ReadableStream<Uint8Array>({
+      start: (controller) => {
+        const stream: Stream = {
+          send: (frame) => controller.enqueue(Buffer.from(frame)),
+          end: () => {
+            forget();
+            controller.close();
+          },
+        };
+        const end = (): void => stream.end();
+        const timer = setInterval(() => stream.send(KEEP_ALIVE), KEEP_ALIVE_MS).unref();
+        forget = () => {
+          clearInterval(timer);
+          signal.removeEventListener('abort', end);
+          this.#streams.delete(stream);
+        };
+        this.#streams.add(stream);
+        signal.addEventListener('abort', end);
+        // Servers hold the headers back until the first bytes.
+        stream.send(KEEP_ALIVE);
+        if (signal.aborted) end();
+      },
+      cancel: () => forget(),
+    });
+    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-store, no-transform' };
+    return new Response(body, { headers });
+  }
+
+  announceChange(): void {
+    for (const stream of this.#streams) stream.send(LIST_CHANGED);
+  }
+
+  async close(): Promise<void> {
+    for (const stream of this.#streams) stream.end();
+    await Promise.all(Array.from(this.#running.keys(), (server) => server.close()));
+  }
+}
+
+function isModern({ headers }: Request): boolean {
+  return (headers.get('mcp-protocol-version') ?? '') >= FIRST_MODERN_REVISION;
+}

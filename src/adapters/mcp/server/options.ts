@@ -1,0 +1,16 @@
+import type { Scope } from '../../../core/scope.js';
+
+/** What a server takes on either transport. */
+export interface ServeOptions extends Scope {
+  /** The name that clients show for the server. Default: `'decotool'`. */
+  name?: string | undefined;
+  /** Advice on using the tools, which a client may give to its model. */
+  instructions?: string | undefined;
+  /** Name globs. Other tools aren't listed and can't be called. */
+  only?: readonly string[] | undefined;
+  /**
+   * Lets the client's own user decide approvals, in a prompt that the client shows. Leave it off
+   * where someone else must approve. Default: `false`.
+   */
+  askUser?: boolean | undefined;
+}

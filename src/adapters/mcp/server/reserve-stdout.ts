@@ -1,0 +1,23 @@
+import { Writable } from 'node:stream';
+
+let reserved: Writable | undefined;
+
+/**
+ * Sends all later writes on `process.stdout` to stderr, and gives the one way to the real stdout.
+ * It is never undone: a tool's timer may print after the server has stopped.
+ */
+export function reserveStdout(): Writable {
+  if (reserved) return reserved;
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = (...args: unknown[]): boolean => {
+    Reflect.apply(stderr.write.bind(stderr), undefined, args);
+    // After `false`, a pipe into stdout would wait for a 'drain' that only stderr emits.
+    return true;
+  };
+  const output = new Writable({ write: (chunk: Buffer, _, done) => void write(chunk, done) });
+  stdout.on('error', (error: Error) => output.destroy(error));
+  // A client that closes our stderr has only stopped reading the logs.
+  stderr.on('error', () => {});
+  return (reserved = output);
+}

@@ -1,0 +1,63 @@
+import type { Writable } from 'node:stream';
+import { onAbort } from '../../../core/abort.js';
+import type { Awaitable } from '../../../core/types.js';
+import { internalsOf } from '../../../manager/internals.js';
+import type { ToolManager } from '../../../manager/tool-manager.js';
+import { warn } from '../warn.js';
+import type { ServeOptions } from './options.js';
+import { reserveStdout } from './reserve-stdout.js';
+import { loadServerSdk } from './sdk.js';
+import { ToolServers } from './tool-server.js';
+
+/** The options of `serveMcpStdio`. */
+export interface McpStdioOptions extends ServeOptions {
+  /** Stops the server. */
+  signal?: AbortSignal | undefined;
+}
+
+/**
+ * Serves a manager's tools on stdin and stdout, and resolves when the client leaves. It doesn't
+ * close the manager. From this call on, whatever the process prints goes to stderr, so pass
+ * `ToolManager.create(…)` without awaiting it to cover what toolsets print as they load.
+ */
+export async function serveMcpStdio(
+  tools: Awaitable<ToolManager>,
+  options: McpStdioOptions = {},
+): Promise<void> {
+  const output = reserveStdout();
+  await serveOn(output, await tools, options);
+}
+
+/** Serves on stdin and on a stream that nothing else writes to. */
+export async function serveOn(
+  output: Writable,
+  tools: ToolManager,
+  options: McpStdioOptions,
+): Promise<void> {
+  const { session, principal, signal } = options;
+  const servers = new ToolServers(await loadServerSdk(), tools, options);
+  const { serveStdio, StdioServerTransport } = await import('@modelcontextprotocol/server/stdio');
+  if (signal?.aborted) return;
+
+  const transport = new StdioServerTransport(process.stdin, output);
+  const connection = serveStdio(
+    () => {
+      const server = servers.create({ scope: { session, principal } });
+      server.onclose = internalsOf(tools).onToolsChanged(() => {
+        server.sendToolListChanged().catch(() => {});
+      });
+      return server;
+    },
+    { transport, onerror: (error) => warn(`MCP: ${error.message}`) },
+  );
+
+  const stopWatching = signal && onAbort(signal, () => void connection.close());
+  await new Promise<void>((resolve) => {
+    const tearDown = transport.onclose;
+    transport.onclose = () => {
+      tearDown?.();
+      resolve();
+    };
+  });
+  stopWatching?.();
+}
