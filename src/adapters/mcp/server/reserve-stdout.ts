@@ -15,7 +15,13 @@ export function reserveStdout(): Writable {
     // After `false`, a pipe into stdout would wait for a 'drain' that only stderr emits.
     return true;
   };
-  const output = new Writable({ write: (chunk: Buffer, _, done) => void write(chunk, done) });
+  const output = new Writable({
+    // Nothing waits in this stream, so flushing stdout flushes everything.
+    write(chunk: Buffer, _encoding, done): void {
+      write(chunk);
+      done();
+    },
+  });
   stdout.on('error', (error: Error) => output.destroy(error));
   // A client that closes our stderr has only stopped reading the logs.
   stderr.on('error', () => {});

@@ -1,4 +1,6 @@
-import type { Writable } from 'node:stream';
+import { PassThrough, type Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as delay } from 'node:timers/promises';
 import { onAbort } from '../../../core/abort.js';
 import type { Awaitable } from '../../../core/types.js';
 import { internalsOf } from '../../../manager/internals.js';
@@ -8,6 +10,10 @@ import type { ServeOptions } from './options.js';
 import { reserveStdout } from './reserve-stdout.js';
 import { loadServerSdk } from './sdk.js';
 import { ToolServers } from './tool-server.js';
+
+// Less than the two seconds that the official client waits before it sends SIGTERM.
+const GRACE_MS = 1500;
+const GRACE_STEP_MS = 10;
 
 /** The options of `serveMcpStdio`. */
 export interface McpStdioOptions extends ServeOptions {
@@ -39,10 +45,17 @@ export async function serveOn(
   const { serveStdio, StdioServerTransport } = await import('@modelcontextprotocol/server/stdio');
   if (signal?.aborted) return;
 
-  const transport = new StdioServerTransport(process.stdin, output);
+  let running = 0;
+  const onCall = (): (() => void) => {
+    running++;
+    return () => void running--;
+  };
+  // The SDK cancels every call when its input ends, so it gets a copy that doesn't end.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input, output);
   const connection = serveStdio(
     () => {
-      const server = servers.create({ scope: { session, principal } });
+      const server = servers.create({ scope: { session, principal }, onCall });
       server.onclose = internalsOf(tools).onToolsChanged(() => {
         server.sendToolListChanged().catch(() => {});
       });
@@ -50,6 +63,14 @@ export async function serveOn(
     },
     { transport, onerror: (error) => warn(`MCP: ${error.message}`) },
   );
+
+  const closeWhenIdle = async (): Promise<void> => {
+    const deadline = performance.now() + GRACE_MS;
+    do await delay(GRACE_STEP_MS);
+    while (running > 0 && performance.now() < deadline);
+    await connection.close();
+  };
+  void finished(process.stdin, { writable: false }).then(closeWhenIdle, closeWhenIdle);
 
   const stopWatching = signal && onAbort(signal, () => void connection.close());
   await new Promise<void>((resolve) => {
@@ -60,4 +81,5 @@ export async function serveOn(
     };
   });
   stopWatching?.();
+  process.stdin.unpipe(input);
 }

@@ -1,0 +1,84 @@
+import { once } from 'node:events';
+import { Command, InvalidArgumentError } from 'commander';
+import { ConfigError } from '../../core/errors.js';
+import type { ToolManager } from '../../manager/tool-manager.js';
+import {
+  addConfigOption,
+  addScopeOptions,
+  notBlank,
+  scopeOf,
+  type ConfigOptions,
+  type ScopeOptions,
+} from '../options.js';
+import { writeNote } from '../output.js';
+
+interface McpOptions extends ConfigOptions, ScopeOptions {
+  http?: number;
+  cwd?: string;
+  askUser?: boolean;
+}
+
+export function mcpCommand(): Command {
+  const command = new Command('mcp')
+    .description('serve the tools over MCP, on stdio or HTTP')
+    .option('--http <port>', 'serve at http://127.0.0.1:<port>/mcp instead of stdio', parsePort)
+    .option('--cwd <dir>', "the project's folder, for a client that starts elsewhere", notBlank)
+    .option('--ask-user', "let the client's user decide approvals, in the client's prompt");
+  return addScopeOptions(addConfigOption(command)).action(serve);
+}
+
+async function serve(options: McpOptions): Promise<void> {
+  const { reserveStdout } = await import('../../adapters/mcp/server/reserve-stdout.js');
+  const output = reserveStdout();
+  if (options.cwd !== undefined) enter(options.cwd);
+
+  const { withTools } = await import('../project.js');
+  await withTools(options, async (tools) => {
+    if (!options.askUser) await warnOfUndecidable(tools);
+    const served = { ...scopeOf(options), askUser: options.askUser };
+    const signal = stopSignal();
+
+    if (options.http === undefined) {
+      const { serveOn } = await import('../../adapters/mcp/server/stdio.js');
+      writeNote('Serving MCP on stdio.');
+      return serveOn(output, tools, { ...served, signal });
+    }
+    const { listenOnLoopback } = await import('../../adapters/mcp/server/loopback.js');
+    const server = await listenOnLoopback(tools, options.http, served);
+    writeNote(`Serving MCP at ${server.url}`);
+    if (!signal.aborted) await once(signal, 'abort');
+    await server.close();
+  });
+}
+
+async function warnOfUndecidable(tools: ToolManager): Promise<void> {
+  const { internalsOf } = await import('../../manager/internals.js');
+  const { MemoryStore } = await import('../../store/memory-store.js');
+  const internals = internalsOf(tools);
+  const names = internals.tools().flatMap(({ spec, policy }) => (policy.approval ? spec.name : []));
+  if (names.length === 0 || !(internals.store instanceof MemoryStore)) return;
+  writeNote(
+    `warning: ${names.join(', ')} may need approval, and no other process can see this one's ` +
+      'memory. Pass --ask-user, or configure a durable `store` and use `decotool approvals`.',
+  );
+}
+
+/** Aborts on the first signal to stop. A second of its kind ends the process at once. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort());
+  return controller.signal;
+}
+
+function enter(folder: string): void {
+  try {
+    process.chdir(folder);
+  } catch (cause) {
+    throw new ConfigError(`--cwd ${folder}: there is no such folder to enter.`, { cause });
+  }
+}
+
+function parsePort(value: string): number {
+  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value);
+  throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
+}
