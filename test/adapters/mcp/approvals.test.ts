@@ -6,9 +6,17 @@ import { connect, http, REVISIONS, serve, type Revision } from './official-clien
 
 async function setUp(revision: Revision, options: McpHandlerOptions = {}, reply?: ElicitResult) {
   const run = vi.fn(() => ({ paid: true }));
-  const pay = defineTool({ name: 'pay', description: 'Pay.', approval: true, parameters: { type: 'object' }, run });
+  const pay = defineTool({
+    name: 'pay',
+    description: 'Pay.',
+    approval: true,
+    parameters: { type: 'object' },
+    run,
+  });
   const { url, tools } = await serve({ tools: [pay] }, options);
-  const client = await connect(http(url, { 'x-user': 'ann' }), revision, { capabilities: { elicitation: {} } });
+  const client = await connect(http(url, { 'x-user': 'ann' }), revision, {
+    capabilities: { elicitation: {} },
+  });
   const prompts: string[] = [];
   client.setRequestHandler('elicitation/create', ({ params }) => {
     prompts.push(params.message);
@@ -79,17 +87,28 @@ describe('askUser', () => {
     expect(run).not.toHaveBeenCalled();
   });
 
-  test.each(REVISIONS)("leaves the call pending for a client on %s that can't prompt", async (revision) => {
-    const { url } = await setUp(revision, { askUser: true });
-    expect(await pay(await connect(http(url), revision))).toMatchObject(failure('APPROVAL_REQUIRED'));
-  });
+  test.each(REVISIONS)(
+    "leaves the call pending for a client on %s that can't prompt",
+    async (revision) => {
+      const { url } = await setUp(revision, { askUser: true });
+      expect(await pay(await connect(http(url), revision))).toMatchObject(
+        failure('APPROVAL_REQUIRED'),
+      );
+    },
+  );
 
-  test.each([true, false])('set to %s decides whether an unprompted answer counts', async (askUser) => {
-    const { run, client, tools } = await setUp('2026-07-28', { askUser }, { action: 'cancel' });
-    await pay(client, {});
-    const { id } = (await tools.pendingApprovals())[0]!;
-    const inputResponses = { [id]: { action: 'accept', content: { approve: true } } };
-    await client.request({ method: 'tools/call', params: { name: 'pay', arguments: {}, inputResponses } });
-    expect(run).toHaveBeenCalledTimes(askUser ? 1 : 0);
-  });
+  test.each([true, false])(
+    'set to %s decides whether an unprompted answer counts',
+    async (askUser) => {
+      const { run, client, tools } = await setUp('2026-07-28', { askUser }, { action: 'cancel' });
+      await pay(client, {});
+      const { id } = (await tools.pendingApprovals())[0]!;
+      const inputResponses = { [id]: { action: 'accept', content: { approve: true } } };
+      await client.request({
+        method: 'tools/call',
+        params: { name: 'pay', arguments: {}, inputResponses },
+      });
+      expect(run).toHaveBeenCalledTimes(askUser ? 1 : 0);
+    },
+  );
 });

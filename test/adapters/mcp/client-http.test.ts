@@ -18,7 +18,9 @@ async function sessionServer(onCall: (response: ServerResponse, reply: () => voi
 
     const { id, method } = (await json(request)) as { id?: number; method: string };
     const reply = (result: object): void => {
-      response.setHeader('content-type', 'application/json').end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+      response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
     };
     if (method === 'initialize') {
       sessions.add(String(++opened));
@@ -26,8 +28,10 @@ async function sessionServer(onCall: (response: ServerResponse, reply: () => voi
       const serverInfo = { name: 'old', version: '1' };
       reply({ protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo });
     } else if (!sessions.has(session)) response.writeHead(session ? 404 : 400).end();
-    else if (method === 'tools/list') reply({ tools: [{ name: 'act', inputSchema: { type: 'object' } }] });
-    else if (method === 'tools/call') onCall(response, () => reply({ content: [{ type: 'text', text: 'ok' }] }));
+    else if (method === 'tools/list')
+      reply({ tools: [{ name: 'act', inputSchema: { type: 'object' } }] });
+    else if (method === 'tools/call')
+      onCall(response, () => reply({ content: [{ type: 'text', text: 'ok' }] }));
     else response.writeHead(202).end();
   });
   return { url, server, sessions };
@@ -37,11 +41,16 @@ test("one manager uses another's tools, with its credentials", async () => {
   const { tool, signals } = waiting();
   const { url } = await serve(
     { tools: [count, tool] },
-    { authenticate: ({ headers }) => (headers.get('authorization') === 'key' ? { id: 'ann' } : undefined) },
+    {
+      authenticate: ({ headers }) =>
+        headers.get('authorization') === 'key' ? { id: 'ann' } : undefined,
+    },
   );
   await expect(connectMcp({ url })).rejects.toThrow('HTTP 401. Check `headers`');
 
-  const tools = await manage({ toolsets: [connectMcp({ url, headers: { authorization: 'key' } })] });
+  const tools = await manage({
+    toolsets: [connectMcp({ url, headers: { authorization: 'key' } })],
+  });
   expect(await tools.call('count', { by: 2 })).toMatchObject({ data: { total: 2 } });
 
   const controller = new AbortController();
@@ -56,8 +65,18 @@ const SSE = { 'content-type': 'text/event-stream' };
 
 test.each<[string, string, number, (response: ServerResponse) => unknown]>([
   ['a reset', 'OUTCOME_UNKNOWN', 1, (response) => response.destroy()],
-  ['a stream that ends early', 'OUTCOME_UNKNOWN', 1, (response) => response.writeHead(200, SSE).end(':\n\n')],
-  ['a broken stream', 'OUTCOME_UNKNOWN', 1, (response) => response.writeHead(200, SSE).write(':\n\n', () => response.destroy())],
+  [
+    'a stream that ends early',
+    'OUTCOME_UNKNOWN',
+    1,
+    (response) => response.writeHead(200, SSE).end(':\n\n'),
+  ],
+  [
+    'a broken stream',
+    'OUTCOME_UNKNOWN',
+    1,
+    (response) => response.writeHead(200, SSE).write(':\n\n', () => response.destroy()),
+  ],
   ['502', 'OUTCOME_UNKNOWN', 1, (response) => response.writeHead(502).end()],
   ['403', 'REMOTE_ERROR', 1, (response) => response.writeHead(403).end()],
   ['429', 'MAX_RETRIES_EXCEEDED', 2, (response) => response.writeHead(429).end()],
@@ -65,7 +84,9 @@ test.each<[string, string, number, (response: ServerResponse) => unknown]>([
   const onCall = vi.fn(answer);
   const { url } = await sessionServer(onCall);
   const source = connectMcp({ url, timeoutMs: 600_000, retry: { retries: 1, baseDelayMs: 1 } });
-  expect(await (await manage({ toolsets: [source] })).call('act')).toMatchObject({ error: { code } });
+  expect(await (await manage({ toolsets: [source] })).call('act')).toMatchObject({
+    error: { code },
+  });
   expect(onCall).toHaveBeenCalledTimes(tries);
 });
 

@@ -13,9 +13,16 @@ function awkward(mode = 'usual') {
   const folder = mkdtempSync(join(tmpdir(), 'decotool-mcp-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const file = join(folder, 'log');
-  const logged = (start: string) => readFileSync(file, 'utf8').split('\n').filter((line) => line.startsWith(start));
+  const logged = (start: string) =>
+    readFileSync(file, 'utf8')
+      .split('\n')
+      .filter((line) => line.startsWith(start));
   const alive = () => logged('pid').filter((line) => isAlive(Number(line.slice(4))));
-  return { target: { command: process.execPath, args: [`${FIXTURES}/awkward-server.js`, file, mode] }, logged, alive };
+  return {
+    target: { command: process.execPath, args: [`${FIXTURES}/awkward-server.js`, file, mode] },
+    logged,
+    alive,
+  };
 }
 
 function isAlive(pid: number): boolean {
@@ -38,7 +45,12 @@ afterEach(() => {
 describe("a server's tools", () => {
   test('are chosen by pattern, prefixed, and checked before they are called', async () => {
     const { target, logged } = awkward();
-    const tools = await using({ ...target, prefix: 'x_', include: ['e*', 'hang'], exclude: ['env'] });
+    const tools = await using({
+      ...target,
+      prefix: 'x_',
+      include: ['e*', 'hang'],
+      exclude: ['env'],
+    });
     expect(namesOf(tools)).toEqual(['x_echo', 'x_hang']);
     expect(await tools.call('x_echo', { n: '3' })).toMatchObject({ data: 'echo {"n":3}' });
     expect(await tools.call('x_echo', {})).toMatchObject({ error: { code: 'VALIDATION_ERROR' } });
@@ -47,9 +59,15 @@ describe("a server's tools", () => {
 
   test('follow our policy and not their own hints', async () => {
     const { target, logged } = awkward();
-    const tools = await using({ ...target, approval: true, policies: { 'e*': { roles: ['admin'] } } });
+    const tools = await using({
+      ...target,
+      approval: true,
+      policies: { 'e*': { roles: ['admin'] } },
+    });
     expect(namesOf(tools)).toEqual(['reply', 'die', 'hang']);
-    expect(tools.findTools(['die'], { format: 'mcp' })).toMatchObject([{ annotations: { readOnlyHint: false } }]);
+    expect(tools.findTools(['die'], { format: 'mcp' })).toMatchObject([
+      { annotations: { readOnlyHint: false } },
+    ]);
     expect(await tools.call('die')).toMatchObject({ error: { code: 'APPROVAL_REQUIRED' } });
     expect(logged('call')).toEqual([]);
   });
@@ -92,13 +110,28 @@ describe("a server's tools", () => {
     const link = { type: 'resource_link', name: 'a', uri: 'file:///a' };
     for (const [reply, expected] of [
       [{ result: { content: [text('a'), link] } }, { data: 'a\n[link to a: file:///a]' }],
-      [{ result: { content: [text('{ "a": 1 }')], structuredContent: { a: 1 } } }, { data: { a: 1 } }],
+      [
+        { result: { content: [text('{ "a": 1 }')], structuredContent: { a: 1 } } },
+        { data: { a: 1 } },
+      ],
       [{ result: { content: [text('hi')], structuredContent: { content: 'hi' } } }, { data: 'hi' }],
-      [{ result: { content: [text('One.')], structuredContent: { ids: [7] } } }, { data: 'One.\n{"ids":[7]}' }],
-      [{ result: { content: [image] } }, { data: { parts: [image] }, content: expect.stringContaining('3 bytes') }],
+      [
+        { result: { content: [text('One.')], structuredContent: { ids: [7] } } },
+        { data: 'One.\n{"ids":[7]}' },
+      ],
+      [
+        { result: { content: [image] } },
+        { data: { parts: [image] }, content: expect.stringContaining('3 bytes') },
+      ],
       [{ result: { content: [] } }, { success: true }],
-      [{ result: { content: [text('No.')], isError: true } }, { error: { code: 'REMOTE_ERROR', message: 'No.' } }],
-      [{ error: { code: -32602, message: 'Bad.' } }, { error: { code: 'REMOTE_ERROR', message: 'Bad.' } }],
+      [
+        { result: { content: [text('No.')], isError: true } },
+        { error: { code: 'REMOTE_ERROR', message: 'No.' } },
+      ],
+      [
+        { error: { code: -32602, message: 'Bad.' } },
+        { error: { code: 'REMOTE_ERROR', message: 'Bad.' } },
+      ],
       [{ result: { content: 5 } }, { error: { code: 'OUTCOME_UNKNOWN' } }],
     ] as const) {
       expect(await tools.call('reply', reply)).toMatchObject(expected);
@@ -118,7 +151,9 @@ describe("a server's tools", () => {
 
   test('can be added later, from a server on the new revision only', async () => {
     const tools = await manage({});
-    tools.addTools([await connectMcp({ command: process.execPath, args: [`${FIXTURES}/modern-only-server.js`] })]);
+    tools.addTools([
+      await connectMcp({ command: process.execPath, args: [`${FIXTURES}/modern-only-server.js`] }),
+    ]);
     expect(await tools.call('hello')).toMatchObject({ data: 'hi' });
   });
 });
@@ -141,7 +176,10 @@ describe("a server's process", () => {
 
   test('that dies in a `once` call keeps its key claimed', async () => {
     const { target, logged } = awkward();
-    const tools = await using({ ...target, policies: { die: { effect: 'idempotent', once: () => 'k' } } });
+    const tools = await using({
+      ...target,
+      policies: { die: { effect: 'idempotent', once: () => 'k' } },
+    });
     await tools.call('die');
     expect(await tools.call('die')).toMatchObject({ error: { code: 'OUTCOME_UNKNOWN' } });
     expect(await tools.unknownOutcomes()).toMatchObject([{ key: 'k' }]);
@@ -165,7 +203,9 @@ describe("a server's process", () => {
 
   test.each(['silent', 'no-list'])('that is %s at the start is ended', async (mode) => {
     const { target, alive } = awkward(mode);
-    await expect(connectMcp({ ...target, connectTimeoutMs: 1500 })).rejects.toThrow('no answer came in 1500 ms');
+    await expect(connectMcp({ ...target, connectTimeoutMs: 1500 })).rejects.toThrow(
+      'no answer came in 1500 ms',
+    );
     expect(alive()).toEqual([]);
   });
 
@@ -186,7 +226,9 @@ describe("a server's process", () => {
 
   test("is ended when the manager can't be made", async () => {
     const { target, alive } = awkward();
-    await expect(ToolManager.create({ toolsets: [connectMcp(target), connectMcp(target)] })).rejects.toThrow('echo');
+    await expect(
+      ToolManager.create({ toolsets: [connectMcp(target), connectMcp(target)] }),
+    ).rejects.toThrow('echo');
     expect(alive()).toEqual([]);
   });
 

@@ -11,10 +11,20 @@ const USERS: Record<string, Principal> = {
   namesake: { id: 'ann', tenant: 'other' },
 };
 const authenticate = ({ headers }: Request) => USERS[headers.get('authorization') ?? ''];
-const HEADERS = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
+const HEADERS = {
+  'content-type': 'application/json',
+  accept: 'application/json, text/event-stream',
+};
 
-function post(headers: Record<string, string> = {}, message: object = { id: 1, method: 'tools/list' }): RequestInit {
-  return { method: 'POST', headers: { ...HEADERS, ...headers }, body: JSON.stringify({ jsonrpc: '2.0', ...message }) };
+function post(
+  headers: Record<string, string> = {},
+  message: object = { id: 1, method: 'tools/list' },
+): RequestInit {
+  return {
+    method: 'POST',
+    headers: { ...HEADERS, ...headers },
+    body: JSON.stringify({ jsonrpc: '2.0', ...message }),
+  };
 }
 
 /** Hands a request straight to the handler: nothing goes over a network. */
@@ -66,7 +76,9 @@ describe('many users', () => {
   test('need credentials for every method', async () => {
     expect(await statusOf({ authenticate }, post())).toBe(401);
     expect(await statusOf({ authenticate }, { headers: HEADERS })).toBe(401);
-    expect(await statusOf({ authenticate: () => new Response(null, { status: 402 }) }, post())).toBe(402);
+    expect(
+      await statusOf({ authenticate: () => new Response(null, { status: 402 }) }, post()),
+    ).toBe(402);
   });
 
   test.each([() => Promise.reject(new Error('down')), () => true, () => ({ id: undefined })])(
@@ -113,14 +125,22 @@ describe('the checks on a request', () => {
     [{ host: 'mcp.example', origin: 'http://app.example' }, 403],
     [{ host: 'other.example' }, 403],
   ])('answer %j with %i when hosts and origins are named', async (headers, status) => {
-    const options = { authenticate, allowedHosts: ['mcp.example'], allowedOrigins: ['https://app.example/'] };
+    const options = {
+      authenticate,
+      allowedHosts: ['mcp.example'],
+      allowedOrigins: ['https://app.example/'],
+    };
     expect(await statusOf(options, post({ ...headers, authorization: 'bo' }))).toBe(status);
   });
 
   test('cap a body, whether or not it declares its length', async () => {
     const { url, handler } = await serve({ tools: [count] }, { maxBodyBytes: 1000 });
     const sized = post({}, { id: 1, method: 'ping', params: { pad: 'x'.repeat(2000) } });
-    const chunked = () => ({ ...sized, body: new Response(sized.body).body, duplex: 'half' as const });
+    const chunked = () => ({
+      ...sized,
+      body: new Response(sized.body).body,
+      duplex: 'half' as const,
+    });
     expect((await fetch(url, sized)).status).toBe(413);
     expect((await fetch(url, chunked())).status).toBe(413);
     expect((await handler.fetch(new Request(url, chunked()))).status).toBe(413);

@@ -24,14 +24,20 @@ export async function connect(
   options: ClientOptions = {},
 ): Promise<Client> {
   const mode = revision === '2026-07-28' ? 'auto' : 'legacy';
-  const client = new Client({ name: 'test', version: '1' }, { ...options, versionNegotiation: { mode } });
+  const client = new Client(
+    { name: 'test', version: '1' },
+    { ...options, versionNegotiation: { mode } },
+  );
   onTestFinished(() => client.close());
   await client.connect(transport);
   expect(client.getNegotiatedProtocolVersion()).toBe(revision);
   return client;
 }
 
-export function http(url: string, headers: Record<string, string> = {}): StreamableHTTPClientTransport {
+export function http(
+  url: string,
+  headers: Record<string, string> = {},
+): StreamableHTTPClientTransport {
   return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
 }
 

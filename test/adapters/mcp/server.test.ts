@@ -4,18 +4,25 @@ import { describe, expect, test, vi } from 'vitest';
 import { connect, http, PATIENT, REVISIONS, serve } from './official-client.js';
 import { count, waiting } from './sample-tools.js';
 
-const giving = (name: string, run: () => unknown) => defineTool({ name, description: 'A test.', run });
+const giving = (name: string, run: () => unknown) =>
+  defineTool({ name, description: 'A test.', run });
 
 describe.each(REVISIONS)('a server on %s', (revision) => {
   test('lists each tool with its schema, and its effect as hints', async () => {
-    const { url } = await serve({ tools: [count, waiting().tool] }, { name: 'shop', instructions: 'Be brief.' });
+    const { url } = await serve(
+      { tools: [count, waiting().tool] },
+      { name: 'shop', instructions: 'Be brief.' },
+    );
     const client = await connect(http(url), revision);
     const { tools } = await client.listTools();
     expect(tools).toMatchObject([
       { name: 'count', inputSchema: { required: ['by'] }, annotations: { readOnlyHint: false } },
       { name: 'wait', annotations: { readOnlyHint: true } },
     ]);
-    expect([client.getServerVersion()?.name, client.getInstructions()]).toEqual(['shop', 'Be brief.']);
+    expect([client.getServerVersion()?.name, client.getInstructions()]).toEqual([
+      'shop',
+      'Be brief.',
+    ]);
   });
 
   test('repairs and refuses arguments in the words of the pipeline', async () => {
@@ -35,7 +42,9 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
   test('keeps every one of 50 parallel updates', async () => {
     const { url, tools } = await serve({ tools: [count] });
     const client = await connect(http(url), revision);
-    await Promise.all(Array.from({ length: 50 }, () => client.callTool({ name: 'count', arguments: { by: 1 } })));
+    await Promise.all(
+      Array.from({ length: 50 }, () => client.callTool({ name: 'count', arguments: { by: 1 } })),
+    );
     expect(await tools.call('count', { by: 1 })).toMatchObject({ data: { total: 51 } });
   });
 
@@ -49,7 +58,9 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
   });
 
   test("hides an exception's text", async () => {
-    const { url } = await serve({ tools: [giving('boom', () => Promise.reject(new Error('hunter2')))] });
+    const { url } = await serve({
+      tools: [giving('boom', () => Promise.reject(new Error('hunter2')))],
+    });
     const result = await (await connect(http(url), revision)).callTool({ name: 'boom' });
     expect(result.structuredContent).toMatchObject({ error: { code: 'INTERNAL_ERROR' } });
     expect(JSON.stringify(result)).not.toContain('hunter2');
@@ -73,9 +84,12 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
       expect(JSON.stringify(result).length).toBeLessThan(1500);
       return result.structuredContent;
     };
-    expect(await structured('list')).toEqual(revision === '2025-11-25' ? { result: [1, 2] } : [1, 2]);
+    expect(await structured('list')).toEqual(
+      revision === '2025-11-25' ? { result: [1, 2] } : [1, 2],
+    );
     expect(await structured('big')).toEqual({ id: '10' });
-    for (const name of ['long', 'json_text', 'nothing']) expect(await structured(name)).toBeUndefined();
+    for (const name of ['long', 'json_text', 'nothing'])
+      expect(await structured(name)).toBeUndefined();
   });
 
   test('sends media as parts, from a `once` receipt too', async () => {
@@ -86,7 +100,9 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
         { type: 'resource', uri: 'file:///a.pdf', data: Uint8Array.of(4) },
       ),
     );
-    const { url } = await serve({ tools: [defineTool({ name: 'print', description: 'Print.', once: () => 'a', run })] });
+    const { url } = await serve({
+      tools: [defineTool({ name: 'print', description: 'Print.', once: () => 'a', run })],
+    });
     const client = await connect(http(url), revision);
     for (let turn = 0; turn < 2; turn++) {
       expect((await client.callTool({ name: 'print' })).content).toEqual([
@@ -100,7 +116,9 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
 
   test('falls back on text for a part that MCP would refuse', async () => {
     const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
-    const bad = giving('bad', () => toolOutput({ type: 'image', data: '€ not base64', mimeType: 'image/png' }));
+    const bad = giving('bad', () =>
+      toolOutput({ type: 'image', data: '€ not base64', mimeType: 'image/png' }),
+    );
     const { url } = await serve({ tools: [bad] });
     const result = await (await connect(http(url), revision)).callTool({ name: 'bad' });
     expect(result.content).toMatchObject([{ type: 'text' }]);
@@ -139,7 +157,10 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
       await vi.waitFor(() => expect(signals).toHaveLength(index + 1), PATIENT);
     }
     controllers[1]!.abort();
-    await vi.waitFor(() => expect(signals.map((signal) => signal.aborted)).toEqual([false, true]), PATIENT);
+    await vi.waitFor(
+      () => expect(signals.map((signal) => signal.aborted)).toEqual([false, true]),
+      PATIENT,
+    );
 
     await handler.close();
     await vi.waitFor(() => expect(signals[0]!.aborted).toBe(true), PATIENT);

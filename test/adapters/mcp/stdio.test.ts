@@ -18,7 +18,11 @@ function start(args: string[]) {
   const call = (name: string): void => {
     const clientInfo = { name: 'test', version: '1' };
     for (const message of [
-      { id: 1, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo } },
+      {
+        id: 1,
+        method: 'initialize',
+        params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo },
+      },
       { method: 'notifications/initialized' },
       { id: 2, method: 'tools/call', params: { name } },
     ]) {
@@ -26,36 +30,51 @@ function start(args: string[]) {
     }
   };
   const says = (text: string) => vi.waitFor(() => expect(printed.stderr).toContain(text), PATIENT);
-  return { child, printed, call, says, exitCode: once(child, 'close').then(([code]: unknown[]) => code) };
+  return {
+    child,
+    printed,
+    call,
+    says,
+    exitCode: once(child, 'close').then(([code]: unknown[]) => code),
+  };
 }
 
-const stdio = (args: string[]) => new StdioClientTransport({ command: process.execPath, args, stderr: 'pipe' });
+const stdio = (args: string[]) =>
+  new StdioClientTransport({ command: process.execPath, args, stderr: 'pipe' });
 
 test.each([
   ['decotool mcp', CLI],
   ['serveMcpStdio', LIBRARY],
-])('%s keeps prints off stdout, and answers before it exits at the end of its input', async (_, args) => {
-  const { child, printed, call, exitCode } = start(args);
-  child.stdin.write('not JSON\n');
-  call('shout');
-  child.stdin.end();
-  expect(await exitCode).toBe(0);
-  expect(printed.stdout.trimEnd().split('\n').map((line): unknown => JSON.parse(line))).toMatchObject([
-    { id: 1 },
-    { id: 2, result: { content: [{ text: 'done' }] } },
-  ]);
-  expect(printed.stderr.match(/noise:/g)).toHaveLength(4);
-});
+])(
+  '%s keeps prints off stdout, and answers before it exits at the end of its input',
+  async (_, args) => {
+    const { child, printed, call, exitCode } = start(args);
+    child.stdin.write('not JSON\n');
+    call('shout');
+    child.stdin.end();
+    expect(await exitCode).toBe(0);
+    expect(
+      printed.stdout
+        .trimEnd()
+        .split('\n')
+        .map((line): unknown => JSON.parse(line)),
+    ).toMatchObject([{ id: 1 }, { id: 2, result: { content: [{ text: 'done' }] } }]);
+    expect(printed.stderr.match(/noise:/g)).toHaveLength(4);
+  },
+);
 
-test.each(['the end of stdin', 'SIGTERM'])('%s cancels a hung call, and the exit code is 0', async (cause) => {
-  const { child, printed, call, says, exitCode } = start(CLI);
-  call('wait');
-  await says('wait: started');
-  if (cause === 'SIGTERM') child.kill('SIGTERM');
-  else child.stdin.end();
-  expect(await exitCode).toBe(0);
-  expect(printed.stderr).toContain('wait: aborted');
-});
+test.each(['the end of stdin', 'SIGTERM'])(
+  '%s cancels a hung call, and the exit code is 0',
+  async (cause) => {
+    const { child, printed, call, says, exitCode } = start(CLI);
+    call('wait');
+    await says('wait: started');
+    if (cause === 'SIGTERM') child.kill('SIGTERM');
+    else child.stdin.end();
+    expect(await exitCode).toBe(0);
+    expect(printed.stderr).toContain('wait: aborted');
+  },
+);
 
 describe.each(REVISIONS)('stdio on %s', (revision) => {
   test('carries cancellations and changes to the list', async () => {
@@ -63,11 +82,16 @@ describe.each(REVISIONS)('stdio on %s', (revision) => {
     let log = '';
     transport.stderr!.on('data', (chunk: Buffer) => (log += chunk.toString()));
     const onChanged = vi.fn();
-    const client = await connect(transport, revision, { listChanged: { tools: { onChanged, debounceMs: 0 } } });
+    const client = await connect(transport, revision, {
+      listChanged: { tools: { onChanged, debounceMs: 0 } },
+    });
 
     await client.callTool({ name: 'grow' });
     await vi.waitFor(
-      () => expect(onChanged.mock.lastCall?.[1]).toContainEqual(expect.objectContaining({ name: 'extra' })),
+      () =>
+        expect(onChanged.mock.lastCall?.[1]).toContainEqual(
+          expect.objectContaining({ name: 'extra' }),
+        ),
       PATIENT,
     );
 
@@ -83,7 +107,10 @@ describe.each(REVISIONS)('stdio on %s', (revision) => {
       capabilities: { elicitation: {} },
     });
     const answers = [false, true];
-    client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { approve: answers.shift()! } }));
+    client.setRequestHandler('elicitation/create', () => ({
+      action: 'accept',
+      content: { approve: answers.shift()! },
+    }));
     expect(await client.callTool({ name: 'pay' })).toMatchObject({
       structuredContent: { error: { code: 'APPROVAL_DENIED' } },
     });

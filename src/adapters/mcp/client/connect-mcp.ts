@@ -33,7 +33,7 @@ async function connect(options: McpClientOptions): Promise<ToolSource> {
     () => import('@modelcontextprotocol/client'),
   );
   const connection = new Connection(sdk, options);
-  const { listed, ownName } = await connection.open(async (client) => ({
+  const { listed, ownName } = await connection.open(async ({ client }) => ({
     listed: await listTools(client),
     ownName: printable(clip(client.getServerVersion()?.name || 'mcp', 64)),
   }));
@@ -41,7 +41,10 @@ async function connect(options: McpClientOptions): Promise<ToolSource> {
   try {
     const name = options.name ?? ownName;
     const caller = new RemoteCaller(sdk, connection, `The MCP server ${name}`);
-    const names = localNames(listed.map((tool) => tool.name), options.prefix ?? '');
+    const names = localNames(
+      listed.map((tool) => tool.name),
+      options.prefix ?? '',
+    );
     const tools = chooseTools(listed, options).flatMap(({ tool, policy }) => {
       const remote = checkSchema(tool, options);
       if (!remote) return [];

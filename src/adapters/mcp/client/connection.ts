@@ -7,12 +7,19 @@ import { httpWire, stdioWire, type ClientSdk, type Wire } from './transports.js'
 
 const DEFAULT_CONNECT_TIMEOUT_MS = 30_000;
 
+interface Link {
+  readonly wire: Wire;
+  readonly client: Client;
+  /** How many calls are using it. */
+  calls: number;
+}
+
 /** The way to one server. After the server dies, the next use starts or reaches it afresh. */
 export class Connection {
   /** Every wire that isn't known to have ended, with its closing once that has begun. */
   readonly #wires = new Map<Wire, Promise<void> | undefined>();
-  #current: { wire: Wire; client: Client } | undefined;
-  #opening: Promise<Client> | undefined;
+  #current: Link | undefined;
+  #opening: Promise<Link> | undefined;
   #closed = false;
 
   constructor(
@@ -20,19 +27,21 @@ export class Connection {
     private readonly options: McpClientOptions,
   ) {}
 
-  /** A live client. It rejects with a `ConfigError` that says why there is none. */
-  async client(): Promise<Client> {
-    if (this.#current?.client.transport) return this.#current.client;
-    this.#opening ??= this.open(async (client) => client).finally(() => {
-      this.#opening = undefined;
-    });
-    return this.#opening;
+  /** Lends out a live client. Where there is none, it rejects with a `ConfigError` that says why. */
+  async use<T>(work: (client: Client) => Promise<T>): Promise<T> {
+    const link = this.#current?.client.transport ? this.#current : await this.#reopen();
+    link.calls++;
+    try {
+      return await work(link.client);
+    } finally {
+      if (--link.calls === 0 && link !== this.#current) void this.#end(link.wire);
+    }
   }
 
   /** Connects and does `first`, both within the connection's time. */
-  async open<T>(first: (client: Client) => Promise<T>): Promise<T> {
+  async open<T>(first: (link: Link) => Promise<T>): Promise<T> {
     const { connectTimeoutMs = DEFAULT_CONNECT_TIMEOUT_MS } = this.options;
-    if (this.#current) this.drop(this.#current.client);
+    if (this.#current) this.retire(this.#current.client);
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
       const problem = `no answer came in ${connectTimeoutMs} ms. If it is slow, raise \`connectTimeoutMs\``;
@@ -50,10 +59,10 @@ export class Connection {
     }
   }
 
-  /** Gives up a client whose session the server no longer knows. */
-  drop(client: Client): void {
+  /** Lends a client out no more. It is closed when the calls that have it are over. */
+  retire(client: Client): void {
     if (this.#current?.client !== client) return;
-    void this.#end(this.#current.wire);
+    if (this.#current.calls === 0) void this.#end(this.#current.wire);
     this.#current = undefined;
   }
 
@@ -63,9 +72,16 @@ export class Connection {
     await Promise.all(Array.from(this.#wires.keys(), (wire) => this.#end(wire)));
   }
 
+  #reopen(): Promise<Link> {
+    this.#opening ??= this.open(async (link) => link).finally(() => {
+      this.#opening = undefined;
+    });
+    return this.#opening;
+  }
+
   async #attempt<T>(
     mode: 'auto' | 'legacy',
-    first: (client: Client) => Promise<T>,
+    first: (link: Link) => Promise<T>,
     late: Promise<never>,
   ): Promise<T> {
     const { sdk, options } = this;
@@ -73,10 +89,11 @@ export class Connection {
     if (this.#closed) throw new ConfigError(`${describeServer(options)}: it has been closed.`);
     this.#wires.set(wire, undefined);
     const client = new sdk.Client(IDENTITY, { versionNegotiation: { mode } });
+    const link = { wire, client, calls: 0 };
     try {
       const connected = client.connect(wire.transport, { timeout: LONGEST_TIMER_MS });
-      const value = await Promise.race([connected.then(() => first(client)), late]);
-      this.#current = { wire, client };
+      const value = await Promise.race([connected.then(() => first(link)), late]);
+      this.#current = link;
       return value;
     } catch (error) {
       await this.#end(wire);

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { ConfigError } from '../../../core/errors.js';
-import { likelyMeant } from '../../../core/nearest.js';
 import type { Policy, SharedPolicy } from '../../../core/policy.js';
 import { isRecord } from '../../../core/types.js';
+import { checkKeys } from '../check-keys.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
 export interface StdioTarget {
@@ -66,17 +66,20 @@ export function checkOptions(options: McpClientOptions): void {
   }
   const { command, url, prefix = '', policies = {}, connectTimeoutMs = 1 } = options;
   const target = url === undefined ? ['args', 'env', 'cwd'] : ['headers'];
-  checkKeys(options, ['command', 'url', ...target, ...CHOICES, ...SHARED_POLICY], 'the options');
+  checkKeys(options, ['command', 'url', ...target, ...CHOICES, ...SHARED_POLICY], 'connectMcp');
 
   if (url !== undefined) checkUrl(String(url));
   else if (typeof command !== 'string' || !command) fail('`command` must name a program.');
   for (const key of ['args', 'include', 'exclude']) {
     const list = options[key] ?? [];
-    const isText = (item: unknown): boolean => typeof item === 'string' && (key === 'args' || !!item);
+    const isText = (item: unknown): boolean =>
+      typeof item === 'string' && (key === 'args' || !!item);
     if (!Array.isArray(list) || !list.every(isText)) fail(`\`${key}\` must be a list of strings.`);
   }
   if (typeof prefix !== 'string' || !/^([A-Za-z_][\w-]{0,31})?$/.test(prefix)) {
-    fail("`prefix` must be up to 32 letters, digits, _ or -, starting with a letter or _, as 'fs_' is.");
+    fail(
+      "`prefix` must be up to 32 letters, digits, _ or -, starting with a letter or _, as 'fs_' is.",
+    );
   }
   if (!(connectTimeoutMs > 0 && connectTimeoutMs <= LONGEST_TIMER_MS)) {
     fail(`\`connectTimeoutMs\` must be a number from 1 to ${LONGEST_TIMER_MS}.`);
@@ -85,7 +88,7 @@ export function checkOptions(options: McpClientOptions): void {
     fail("`policies` must map names to policies, as { 'read_*': { effect: 'read' } } does.");
   }
   for (const [glob, policy] of Object.entries(policies)) {
-    checkKeys(policy, [...SHARED_POLICY, 'once'], `the policy for '${glob}'`);
+    checkKeys(policy, [...SHARED_POLICY, 'once'], `connectMcp, policies['${glob}']`);
   }
 }
 
@@ -95,14 +98,6 @@ function checkUrl(text: string): void {
     fail('`url` must be a whole address that starts with http:// or https://.');
   }
   if (url.username || url.password) fail('move the credentials from `url` to `headers`.');
-}
-
-function checkKeys(given: object, known: readonly string[], where: string): void {
-  const unknown = Object.keys(given).find((key) => !known.includes(key));
-  if (unknown === undefined) return;
-  const meant = likelyMeant(unknown, known);
-  const advice = meant ? `Did you mean \`${meant}\`?` : `Use ${known.join(', ')}.`;
-  fail(`\`${unknown}\` doesn't belong in ${where}. ${advice}`);
 }
 
 function fail(problem: string): never {

@@ -1,6 +1,11 @@
-import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client';
+import type {
+  CallToolRequestOptions,
+  CallToolResult,
+  Client,
+  Tool,
+} from '@modelcontextprotocol/client';
 import type { ToolContext } from '../../../core/context.js';
-import { ToolError } from '../../../core/errors.js';
+import { isConfigError, ToolError } from '../../../core/errors.js';
 import type { Policy } from '../../../core/policy.js';
 import { isRecord } from '../../../core/types.js';
 import { codesOf, type Connection } from './connection.js';
@@ -20,43 +25,42 @@ export class RemoteCaller {
   ) {}
 
   async call(tool: Tool, policy: Policy, args: object, context: ToolContext): Promise<unknown> {
-    const result = await this.#send(tool, policy, args, context, true);
+    const result = await this.#send(tool, args, context, true).catch((error: unknown) => {
+      throw this.#classify(error, policy);
+    });
     if (!result.isError) return readResult(result);
 
     const { structuredContent: structured } = result;
     // The server's codes don't steer our retries, but its doubt must keep a `once` key claimed.
     if (isRecord(structured) && isRecord(structured.error)) {
-      if (structured.error.code === 'OUTCOME_UNKNOWN') throw this.#unsure(policy, "can't tell what happened");
+      if (structured.error.code === 'OUTCOME_UNKNOWN')
+        throw this.#unsure(policy, "can't tell what happened");
     }
     throw new ToolError('REMOTE_ERROR', readFailure(result));
   }
 
-  async #send(
+  #send(
     tool: Tool,
-    policy: Policy,
     args: object,
     context: ToolContext,
     mayResend: boolean,
   ): Promise<CallToolResult> {
-    const client = await this.connection.client().catch((cause: unknown) => {
-      throw this.#unreachable(cause);
+    const options: CallToolRequestOptions = {
+      toolDefinition: tool,
+      // The manager keeps the time, and aborts the signal.
+      timeout: LONGEST_TIMER_MS,
+      signal: context.signal,
+      onprogress: ({ progress, total, message }) => context.progress({ progress, total, message }),
+    };
+    return this.connection.use(async (client) => {
+      try {
+        return await client.callTool({ name: tool.name, arguments: { ...args } }, options);
+      } catch (error) {
+        if (!mayResend || !this.#lostSession(client, error)) throw error;
+        this.connection.retire(client);
+        return this.#send(tool, args, context, false);
+      }
     });
-    try {
-      return await client.callTool(
-        { name: tool.name, arguments: { ...args } },
-        {
-          toolDefinition: tool,
-          // The manager keeps the time, and aborts the signal.
-          timeout: LONGEST_TIMER_MS,
-          signal: context.signal,
-          onprogress: ({ progress, total, message }) => context.progress({ progress, total, message }),
-        },
-      );
-    } catch (error) {
-      if (!mayResend || !this.#lostSession(client, error)) throw this.#classify(error, policy);
-      this.connection.drop(client);
-      return this.#send(tool, policy, args, context, false);
-    }
   }
 
   /** A restarted server refuses its old sessions before it runs anything: with 404, or with 400. */
@@ -72,25 +76,34 @@ export class RemoteCaller {
     }
     if (cause instanceof sdk.SdkHttpError && cause.status < 500) {
       const code = cause.status === 429 ? 'RATE_LIMITED' : 'REMOTE_ERROR';
-      return new ToolError(code, `${server} refused the call with HTTP ${cause.status}.`, { cause });
+      return new ToolError(code, `${server} refused the call with HTTP ${cause.status}.`, {
+        cause,
+      });
     }
     const codes = codesOf(cause);
-    if (codes.some((code) => NEVER_SENT.includes(code))) return this.#unreachable(cause);
+    if (isConfigError(cause) || codes.some((code) => NEVER_SENT.includes(code))) {
+      const message = `${server} can't be reached. The call didn't run.`;
+      return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
+    }
     const isGarbled = codes.includes(sdk.SdkErrorCode.InvalidResult);
-    return this.#unsure(policy, isGarbled ? 'gave a malformed answer' : 'failed during the call', cause);
-  }
-
-  #unreachable(cause: unknown): ToolError {
-    const message = `${this.server} can't be reached. The call didn't run.`;
-    return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
+    return this.#unsure(
+      policy,
+      isGarbled ? 'gave a malformed answer' : 'failed during the call',
+      cause,
+    );
   }
 
   #unsure({ effect = 'write', once }: Policy, what: string, cause?: unknown): ToolError {
     const message = `${this.server} ${what}.`;
-    if (effect !== 'write' && !once) return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
-    return new ToolError('OUTCOME_UNKNOWN', `${message} The call may or may not have taken effect.`, {
-      suggestion: 'Check whether it took effect before you repeat it.',
-      cause,
-    });
+    if (effect !== 'write' && !once)
+      return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
+    return new ToolError(
+      'OUTCOME_UNKNOWN',
+      `${message} The call may or may not have taken effect.`,
+      {
+        suggestion: 'Check whether it took effect before you repeat it.',
+        cause,
+      },
+    );
   }
 }

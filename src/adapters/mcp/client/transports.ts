@@ -63,7 +63,11 @@ export function httpWire(sdk: ClientSdk, { url, headers }: HttpTarget): Wire {
   const send = transport.send.bind(transport);
   transport.send = (message, options) => {
     if (!sdk.isJSONRPCRequest(message)) return send(message, options);
-    const error = { code: sdk.INTERNAL_ERROR, message: 'The response broke off', data: STREAM_LOST };
+    const error = {
+      code: sdk.INTERNAL_ERROR,
+      message: 'The response broke off',
+      data: STREAM_LOST,
+    };
     const onRequestStreamEnd = (): void =>
       transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
     return send(message, { ...options, onRequestStreamEnd });

@@ -25,7 +25,11 @@ LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
 /** An HTTP error whose body an MCP client can read. */
-export function refusal(status: number, message: string, headers?: Record<string, string>): Response {
+export function refusal(
+  status: number,
+  message: string,
+  headers?: Record<string, string>,
+): Response {
   const body = { jsonrpc: '2.0', id: null, error: { code: -32000, message } };
   return Response.json(body, { status, headers });
 }
@@ -46,7 +50,9 @@ export class Gate {
     this.#hosts = readList('allowedHosts', allowedHosts, 'mcp.example.com', hostnameOf);
     this.#origins = readList('allowedOrigins', allowedOrigins, 'https://app.example.com', originOf);
     if (!authenticate && this.#hosts.some((host) => !isLoopback(host))) {
-      throw misconfigured('only loopback is served to strangers. `allowedHosts` needs `authenticate`.');
+      throw misconfigured(
+        'only loopback is served to strangers. `allowedHosts` needs `authenticate`.',
+      );
     }
   }
 
@@ -74,7 +80,10 @@ export class Gate {
     if (origin === null || this.#origins.includes(origin)) return undefined;
     const isOwn = [`http://${host}`, `https://${host}`].some((own) => originOf(own) === origin);
     if (isOwn) return undefined;
-    return refusal(403, `The origin ${clip(origin, 100)} isn't in this server's \`allowedOrigins\`.`);
+    return refusal(
+      403,
+      `The origin ${clip(origin, 100)} isn't in this server's \`allowedOrigins\`.`,
+    );
   }
 }
 

@@ -4,12 +4,15 @@ import { ConfigError, messageOf } from '../../../core/errors.js';
 import type { Scope } from '../../../core/scope.js';
 import { internalsOf } from '../../../manager/internals.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
+import { checkKeys } from '../check-keys.js';
 import { warn } from '../warn.js';
 import { Gate, refusal, type GateOptions } from './gate.js';
 import { LegacyClients } from './legacy-clients.js';
-import type { ServeOptions } from './options.js';
+import { SERVE_KEYS, type ServeOptions } from './options.js';
 import { loadNodeSdk, loadServerSdk } from './sdk.js';
 import { ToolServers } from './tool-server.js';
+
+const HTTP_KEYS = ['authenticate', 'allowedHosts', 'allowedOrigins', 'maxBodyBytes'];
 
 /** The options of `createMcpHandler`. */
 export interface McpHandlerOptions extends ServeOptions, GateOptions {
@@ -32,6 +35,7 @@ export async function createMcpHandler(
   tools: ToolManager,
   options: McpHandlerOptions = {},
 ): Promise<McpHandler> {
+  checkKeys(options, [...SERVE_KEYS, ...HTTP_KEYS], 'createMcpHandler');
   const gate = new Gate(options);
   const sdk = await loadServerSdk();
   const { maxBodyBytes: maxRequestBodySize = sdk.DEFAULT_MAX_REQUEST_BODY_SIZE } = options;

@@ -89,7 +89,10 @@ export class LegacyClients {
       },
       cancel: () => forget(),
     });
-    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-store, no-transform' };
+    const headers = {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-store, no-transform',
+    };
     return new Response(body, { headers });
   }
 

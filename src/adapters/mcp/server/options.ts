@@ -14,3 +14,5 @@ export interface ServeOptions extends Scope {
    */
   askUser?: boolean | undefined;
 }
+
+export const SERVE_KEYS = ['name', 'instructions', 'only', 'askUser', 'session', 'principal'];

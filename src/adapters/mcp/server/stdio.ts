@@ -5,8 +5,9 @@ import { onAbort } from '../../../core/abort.js';
 import type { Awaitable } from '../../../core/types.js';
 import { internalsOf } from '../../../manager/internals.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
+import { checkKeys } from '../check-keys.js';
 import { warn } from '../warn.js';
-import type { ServeOptions } from './options.js';
+import { SERVE_KEYS, type ServeOptions } from './options.js';
 import { reserveStdout } from './reserve-stdout.js';
 import { loadServerSdk } from './sdk.js';
 import { ToolServers } from './tool-server.js';
@@ -30,6 +31,7 @@ export async function serveMcpStdio(
   tools: Awaitable<ToolManager>,
   options: McpStdioOptions = {},
 ): Promise<void> {
+  checkKeys(options, [...SERVE_KEYS, 'signal'], 'serveMcpStdio');
   const output = reserveStdout();
   await serveOn(output, await tools, options);
 }
