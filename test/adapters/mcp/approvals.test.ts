@@ -1,5 +1,5 @@
 import type { Client, ElicitResult } from '@modelcontextprotocol/client';
-import { defineTool } from 'decotool';
+import { defineTool, MemoryStore } from 'decotool';
 import type { McpHandlerOptions } from 'decotool/mcp';
 import { describe, expect, test, vi } from 'vitest';
 import { connect, http, REVISIONS, serve, type Revision } from './official-client.js';
@@ -111,4 +111,14 @@ describe('askUser', () => {
       expect(run).toHaveBeenCalledTimes(askUser ? 1 : 0);
     },
   );
+});
+
+test("a store's error stays on the server", async () => {
+  const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
+  const { client } = await setUp('2026-07-28');
+  await pay(client);
+  vi.spyOn(MemoryStore.prototype, 'list').mockRejectedValueOnce(new Error('/private/db is locked'));
+  await expect(pay(client)).rejects.toMatchObject({ code: -32603, message: 'The server failed.' });
+  expect(logged).toHaveBeenCalledWith(expect.stringContaining('/private/db is locked'));
+  vi.restoreAllMocks();
 });

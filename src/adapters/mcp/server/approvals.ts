@@ -9,8 +9,9 @@ import type { Scope } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import { internalsOf } from '../../../manager/internals.js';
+import { fingerprint } from '../../../manager/stored-values.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
-import { digest, sessionGroup } from '../../../store/ids.js';
+import { sessionGroup } from '../../../store/ids.js';
 import { MemoryStore } from '../../../store/memory-store.js';
 import { toCallResult } from './call-result.js';
 import type { ServerSdk } from './sdk.js';
@@ -65,8 +66,8 @@ export class Approvals {
   async collect(exchange: Exchange, isAllowed: () => boolean): Promise<Answer | undefined> {
     if (this.#awaited.size === 0) return undefined;
     const key = keyOf(exchange);
-    const id = key === undefined ? undefined : this.#awaited.get(key);
-    if (key === undefined || id === undefined || !isAllowed()) return undefined;
+    const id = this.#awaited.get(key);
+    if (id === undefined || !isAllowed()) return undefined;
 
     const { signal } = exchange.context.mcpReq;
     const earlier = await internalsOf(this.tools).decisionOf(id, signal);
@@ -106,9 +107,7 @@ export class Approvals {
   }
 
   #remember(exchange: Exchange, id: string): void {
-    const key = keyOf(exchange);
-    if (key === undefined) return;
-    this.#awaited.set(key, id);
+    this.#awaited.set(keyOf(exchange), id);
     if (this.#awaited.size > MOST_REMEMBERED) {
       this.#awaited.delete(this.#awaited.keys().next().value!);
     }
@@ -135,16 +134,6 @@ export class Approvals {
 }
 
 /** The same for the same call in the same session, whatever the order of its keys. */
-function keyOf({ scope, name, args }: Exchange): string | undefined {
-  try {
-    return digest(JSON.stringify([sessionGroup(scope), name, args], sortKeys));
-  } catch {
-    // Too deep to write out. The pipeline refuses it with a better message.
-    return undefined;
-  }
-}
-
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+function keyOf({ scope, name, args }: Exchange): string {
+  return sessionGroup(scope) + fingerprint(name, args);
 }

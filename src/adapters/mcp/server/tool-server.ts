@@ -1,7 +1,9 @@
 import type { CallToolRequest, Server, ServerContext } from '@modelcontextprotocol/server';
+import { messageOf } from '../../../core/errors.js';
 import type { Scope } from '../../../core/scope.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
 import { IDENTITY } from '../identity.js';
+import { warn } from '../warn.js';
 import { Approvals, type Answer } from './approvals.js';
 import { toCallResult } from './call-result.js';
 import type { ServeOptions } from './options.js';
@@ -41,6 +43,11 @@ export class ToolServers {
       const onEnd = caller.onCall?.(context.mcpReq.id);
       try {
         return await this.#call(params, caller.scope, server, context);
+      } catch (error) {
+        if (error instanceof this.sdk.ProtocolError || context.mcpReq.signal.aborted) throw error;
+        // The SDK would send its text, and a store's error may name a host or a path.
+        warn(`MCP: a call failed outside its tool: ${messageOf(error)}`);
+        throw new this.sdk.ProtocolError(this.sdk.INTERNAL_ERROR, 'The server failed.');
       } finally {
         onEnd?.();
       }
