@@ -1,5 +1,5 @@
-import picomatch from 'picomatch';
 import { ConfigError } from '../../../core/errors.js';
+import { nameMatcher } from '../../../core/name-globs.js';
 import { nearest } from '../../../core/nearest.js';
 import type { Policy } from '../../../core/policy.js';
 import { clip, printable } from '../../../core/text.js';
@@ -14,8 +14,7 @@ export function chooseTools(
 ): { tool: ListedTool; policy: Policy }[] {
   const names = listed.map((tool) => tool.name);
   const matching = (option: string, glob: string): Set<string> => {
-    // A name isn't a path: a star crosses its dots and slashes.
-    const matches = picomatch(glob, { dot: true, bash: true });
+    const matches = nameMatcher([glob], option);
     const found = new Set(names.filter((name) => name === glob || matches(name)));
     if (found.size > 0) return found;
 
