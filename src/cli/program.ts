@@ -11,6 +11,7 @@ import { initCommand } from './commands/init.js';
 import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
 import { outcomesCommand } from './commands/outcomes.js';
+import { mcpCommand } from './commands/mcp.js';
 import { reserveStdout, writeNote } from './output.js';
 
 const FAILED = 1;
@@ -51,6 +52,7 @@ function createProgram(): Command {
     listCommand(),
     callCommand(),
     chatCommand(),
+    mcpCommand(),
     approvalsCommand(),
     outcomesCommand(),
     buildCommand(),

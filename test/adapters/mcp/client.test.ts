@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ToolManager, type ToolProgress } from 'decotool';
@@ -13,6 +13,7 @@ function awkward(mode = 'usual') {
   const folder = mkdtempSync(join(tmpdir(), 'decotool-mcp-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const file = join(folder, 'log');
+  writeFileSync(file, '');
   const logged = (start: string) =>
     readFileSync(file, 'utf8')
       .split('\n')

@@ -5,6 +5,7 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
+import type { ToolResult } from '../../../core/result.js';
 import type { Scope } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
@@ -82,7 +83,7 @@ export class Approvals {
     return { ...answer, content: [...answer.content, { type: 'text', text }] };
   }
 
-  async #decideAsTold(exchange: Exchange, id: string) {
+  async #decideAsTold(exchange: Exchange, id: string): Promise<ToolResult | undefined> {
     const reply = this.#reply(exchange, id);
     // A dismissed prompt decides nothing.
     if (reply?.action !== 'accept' && reply?.action !== 'decline') return undefined;

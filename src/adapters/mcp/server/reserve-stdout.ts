@@ -22,6 +22,8 @@ export function reserveStdout(): Writable {
       done();
     },
   });
+  // The transport closes on an error. Before or after its time, there is nobody to tell.
+  output.on('error', () => {});
   stdout.on('error', (error: Error) => output.destroy(error));
   // A client that closes our stderr has only stopped reading the logs.
   stderr.on('error', () => {});

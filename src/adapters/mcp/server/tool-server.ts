@@ -1,4 +1,4 @@
-import type { CallToolRequest, Server, ServerContext } from '@modelcontextprotocol/server';
+import type { CallToolRequest, Server, ServerContext, Tool } from '@modelcontextprotocol/server';
 import { messageOf } from '../../../core/errors.js';
 import type { Scope } from '../../../core/scope.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
@@ -38,7 +38,7 @@ export class ToolServers {
       { ...IDENTITY, name },
       { capabilities: { tools: { listChanged: true } }, instructions },
     );
-    server.setRequestHandler('tools/list', () => ({ tools: [...this.#list(caller.scope)] }));
+    server.setRequestHandler('tools/list', () => ({ tools: this.#list(caller.scope) }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
       const onEnd = caller.onCall?.(context.mcpReq.id);
       try {
@@ -55,8 +55,8 @@ export class ToolServers {
     return server;
   }
 
-  #list({ principal }: Scope) {
-    return this.tools.listTools({ format: 'mcp', principal, only: this.options.only });
+  #list({ principal }: Scope): Tool[] {
+    return this.tools.listTools({ format: 'mcp', principal, only: this.options.only }) as Tool[];
   }
 
   async #call(
