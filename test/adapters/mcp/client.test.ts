@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { ToolManager, type ToolProgress } from 'decotool';
+import { ToolManager } from 'decotool';
 import { connectMcp, type McpClientOptions } from 'decotool/mcp';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { manage, PATIENT } from './official-client.js';
@@ -143,7 +143,7 @@ describe("a server's tools", () => {
     const { target, logged } = awkward();
     const tools = await using({ ...target, effect: 'read' });
     const controller = new AbortController();
-    const onProgress = vi.fn((_: ToolProgress) => controller.abort());
+    const onProgress = vi.fn(() => controller.abort());
     const result = await tools.call('hang', {}, { signal: controller.signal, onProgress });
     expect(result).toMatchObject({ error: { code: 'CANCELLED' } });
     expect(onProgress.mock.calls).toMatchObject([[{ name: 'hang', progress: 1, total: 2 }]]);

@@ -14,13 +14,15 @@ const NOTE = { name: 'add_note', arguments: { text: 'Buy milk' } };
 /** A project made of the page's examples. */
 function project(): string {
   const folder = join(scratchFolder(), 'my project');
-  for (const { title, code } of readExamples(join(REPOSITORY, 'docs/integrations/mcp.md'))) {
+  for (const { title, code } of readExamples('docs/integrations/mcp.md')) {
     if (!title) continue;
     mkdirSync(dirname(join(folder, title)), { recursive: true });
     writeFileSync(join(folder, title), code.replaceAll('/path/to/project', folder));
   }
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
-  symlinkSync(PACKAGES, join(folder, 'node_modules'));
+  mkdirSync(join(folder, 'node_modules'));
+  symlinkSync(REPOSITORY, join(folder, 'node_modules/decotool'));
+  symlinkSync(join(PACKAGES, '.bin'), join(folder, 'node_modules/.bin'));
   return folder;
 }
 
@@ -67,7 +69,7 @@ test('the HTTP server keeps two users apart', async () => {
 });
 
 test("the config brings in the filesystem server's tools", async () => {
-  const cli = join(PACKAGES, 'decotool/dist/cli/bin.js');
+  const cli = 'node_modules/decotool/dist/cli/bin.js';
   const args = [
     cli,
     'call',

@@ -50,7 +50,7 @@ export async function serveOn(
   let running = 0;
   const onCall = (): (() => void) => {
     running++;
-    return () => void running--;
+    return () => running--;
   };
   // The SDK cancels every call when its input ends, so it gets a copy that doesn't end.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
