@@ -1,0 +1,47 @@
+import type { DynamicStructuredTool, ToolRunnableConfig } from '@langchain/core/tools';
+import { importPeer } from '../../core/optional-peer.js';
+import type { JsonSchema } from '../../core/types.js';
+import type { CallOptions } from '../../manager/options.js';
+import type { ToolManager } from '../../manager/tool-manager.js';
+
+const [langchain, { ToolMessage }] = await importPeer('decotool/langchain', '@langchain/core', () =>
+  Promise.all([import('@langchain/core/tools'), import('@langchain/core/messages')]),
+);
+
+/**
+ * The tools that a scope may use, for `createAgent`, `bindTools` or LangGraph's `ToolNode`. Every
+ * call runs through the manager, in that scope. A failure is a `ToolMessage` with status `error`.
+ */
+export function toLangChainTools(
+  tools: ToolManager,
+  options: Omit<CallOptions, 'signal'> = {},
+): DynamicStructuredTool[] {
+  const scope = { ...options };
+  const listed = tools.listTools({ principal: scope.principal, only: scope.only });
+  return listed.map(({ function: { name, description, parameters } }) => {
+    const schema: JsonSchema = structuredClone(parameters);
+    const func = async (input: unknown, _run: unknown, config?: ToolRunnableConfig) => {
+      const id = config?.toolCall?.id;
+      const call = { id, name, arguments: input };
+      const results = await tools.callTools([call], { ...scope, signal: config?.signal });
+      const { content, success } = results[0]!;
+      // As for any LangChain tool, bare arguments get bare content.
+      if (!id) return content;
+      const status = success ? 'success' : 'error';
+      return new ToolMessage({ tool_call_id: id, name, content, status });
+    };
+    return withoutValidation(
+      new langchain.DynamicStructuredTool({ name, description, schema, func }),
+    );
+  });
+}
+
+/**
+ * LangChain checks arguments against the `schema` that it shows the model, and would refuse what
+ * the manager can repair. So a call runs on a view of the tool whose schema takes anything.
+ */
+function withoutValidation(tool: DynamicStructuredTool): DynamicStructuredTool {
+  const view: DynamicStructuredTool = Object.create(tool, { schema: { value: {} } });
+  tool.call = tool.call.bind(view);
+  return tool;
+}

@@ -1,0 +1,40 @@
+import type { FunctionTool } from '@openai/agents';
+import { importPeer } from '../../core/optional-peer.js';
+import type { CallOptions } from '../../manager/options.js';
+import type { ToolManager } from '../../manager/tool-manager.js';
+
+const { tool } = await importPeer(
+  'decotool/openai-agents',
+  '@openai/agents',
+  () => import('@openai/agents'),
+);
+
+/**
+ * The tools that a scope may use, for the `tools` option of an OpenAI Agents SDK `Agent`. Every
+ * call runs through the manager, in that scope.
+ */
+export function toOpenAIAgentsTools(
+  tools: ToolManager,
+  options: Omit<CallOptions, 'signal'> = {},
+): FunctionTool<unknown, undefined, string>[] {
+  const scope = { ...options };
+  const listed = tools.listTools({ principal: scope.principal, only: scope.only });
+  return listed.map(({ function: { name, description, parameters } }) => ({
+    ...tool({
+      name,
+      description,
+      // The SDK's type wants every schema that isn't strict to be open. It sends any as it is.
+      parameters: structuredClone(parameters) as never,
+      strict: false,
+      async execute(input: unknown, _context, details) {
+        // The text, where there is one: parsing has already rounded any integer that is too large.
+        const { callId: id, arguments: sent = input } = details?.toolCall ?? {};
+        const call = { id, name, arguments: sent };
+        const results = await tools.callTools([call], { ...scope, signal: details?.signal });
+        return results[0]!.content;
+      },
+    }),
+    // `tool` turns hyphens into underscores, which could give two tools one name.
+    name,
+  }));
+}

@@ -1,0 +1,2 @@
+export { traceAgent, type TraceAgentOptions } from './trace-agent.js';
+export { traceTools, type TraceToolsOptions } from './trace-tools.js';

@@ -1,0 +1,29 @@
+import type { Span, Tracer } from '@opentelemetry/api';
+import { importPeer } from '../../core/optional-peer.js';
+
+const api = await importPeer(
+  'decotool/otel',
+  '@opentelemetry/api',
+  () => import('@opentelemetry/api'),
+);
+
+export function tracerOf(options: { tracer?: Tracer | undefined }): Tracer {
+  return options.tracer ?? api.trace.getTracer('decotool');
+}
+
+/** Records only the kind of failure, since a message may quote a user's data. */
+export function markFailed(span: Span, type: string): void {
+  span.setAttribute('error.type', type).setStatus({ code: api.SpanStatusCode.ERROR });
+}
+
+/** Runs work under a span, which ends with it. */
+export async function endAfter<T>(span: Span, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    markFailed(span, error instanceof Error ? error.name : '_OTHER');
+    throw error;
+  } finally {
+    span.end();
+  }
+}

@@ -1,0 +1,72 @@
+import type { Span, Tracer } from '@opentelemetry/api';
+import type { ToolResult } from '../../core/result.js';
+import { clip } from '../../core/text.js';
+import type { Middleware } from '../../manager/options.js';
+import { endAfter, markFailed, tracerOf } from './spans.js';
+
+const NAME_LENGTH = 128;
+const CONTENT_LENGTH = 16_384;
+
+/** What `traceTools` records, and where. */
+export interface TraceToolsOptions {
+  /** Default: the global provider's tracer named `decotool`. */
+  tracer?: Tracer | undefined;
+  /** Records the arguments as the model sent them. They may hold personal data. Default: `false`. */
+  recordArguments?: boolean | undefined;
+  /** Records the `content` that the model reads. It may hold personal data. Default: `false`. */
+  recordResults?: boolean | undefined;
+}
+
+/** Middleware that runs each call in an `execute_tool` span, by OpenTelemetry's GenAI conventions. */
+export function traceTools(options: TraceToolsOptions = {}): Middleware {
+  const tracer = tracerOf(options);
+  return (call, next) => {
+    const name = clip(call.name, NAME_LENGTH);
+    const attributes = {
+      'gen_ai.operation.name': 'execute_tool',
+      'gen_ai.tool.name': name,
+      'gen_ai.tool.type': 'function',
+      'gen_ai.conversation.id': call.session,
+      ...(call.id !== '' && { 'gen_ai.tool.call.id': clip(call.id, NAME_LENGTH) }),
+    };
+    return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) =>
+      endAfter(span, async () => {
+        if (options.recordArguments && span.isRecording()) {
+          span.setAttribute(
+            'gen_ai.tool.call.arguments',
+            clip(asText(call.arguments), CONTENT_LENGTH),
+          );
+        }
+        const result = await next();
+        recordOutcome(span, result);
+        if (options.recordResults) {
+          span.setAttribute('gen_ai.tool.call.result', clip(result.content, CONTENT_LENGTH));
+        }
+        return result;
+      }),
+    );
+  };
+}
+
+function recordOutcome(span: Span, result: ToolResult): void {
+  const code = result.success ? undefined : result.error.code;
+  // Backends index spans by name, so a name that a model made up or misspelt stays out of it.
+  if (code === 'UNKNOWN_TOOL') {
+    span.updateName('execute_tool');
+  } else {
+    const name = clip(result.name, NAME_LENGTH);
+    span.updateName(`execute_tool ${name}`).setAttribute('gen_ai.tool.name', name);
+  }
+  // Waiting for a person is the policy at work, and mustn't raise an error rate.
+  if (code === 'APPROVAL_REQUIRED') span.setAttribute('decotool.approval.required', true);
+  else if (code !== undefined) markFailed(span, code);
+}
+
+function asText(value: unknown): string {
+  if (typeof value === 'string') return value;
+  try {
+    return JSON.stringify(value) ?? '{}';
+  } catch {
+    return '[not JSON]';
+  }
+}
