@@ -1,4 +1,5 @@
 import { json } from 'node:stream/consumers';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { defineTool, type Principal } from 'decotool';
 import { createMcpHandler, type McpHandlerOptions } from 'decotool/mcp';
 import { describe, expect, test, vi } from 'vitest';
@@ -178,4 +179,22 @@ test.each<[object, string]>([
   [{ authenticat: true }, 'Did you mean `authenticate`?'],
 ])('the options %j are refused', async (options, message) => {
   await expect(createMcpHandler(await manage({}), options)).rejects.toThrow(message);
+});
+
+test.each(REVISIONS)('handler.fetch alone serves and cancels on %s', async (revision) => {
+  const { tool, signals } = waiting();
+  const { handler, url } = await serve({ tools: [count, tool] });
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    fetch: (input, init) => handler.fetch(new Request(input, init)),
+  });
+  const client = await connect(transport, revision);
+  expect(await client.callTool({ name: 'count', arguments: { by: 1 } })).toMatchObject({
+    structuredContent: { total: 1 },
+  });
+
+  const controller = new AbortController();
+  client.callTool({ name: 'wait' }, { signal: controller.signal }).catch(() => {});
+  await vi.waitFor(() => expect(signals).toHaveLength(1), PATIENT);
+  controller.abort();
+  await vi.waitFor(() => expect(signals[0]!.aborted).toBe(true), PATIENT);
 });

@@ -145,3 +145,14 @@ test('a taken port, a bad port and a missing folder each exit with 2', async () 
     expect(printed.stderr).toContain(message);
   }
 });
+
+test('oversized and overdeep arguments are refused, and the server goes on', async () => {
+  const client = await connect(stdio(CLI), '2025-11-25');
+  const deep: unknown = JSON.parse('['.repeat(1000) + ']'.repeat(1000));
+  for (const value of ['x'.repeat(11_000_000), deep]) {
+    expect(await client.callTool({ name: 'shout', arguments: { value } })).toMatchObject({
+      structuredContent: { error: { code: 'LIMIT_EXCEEDED' } },
+    });
+  }
+  expect(await client.callTool({ name: 'shout' })).toMatchObject({ content: [{ text: 'done' }] });
+});

@@ -13,8 +13,14 @@ import { LONGEST_TIMER_MS } from './options.js';
 import { readFailure, readResult } from './read-result.js';
 import { STREAM_LOST, type ClientSdk } from './transports.js';
 
-/** Network errors that come before a byte of the request is sent. */
-const NEVER_SENT: unknown[] = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** Errors that come before a byte of the request is sent. */
+const NEVER_SENT: unknown[] = [
+  'NOT_CONNECTED',
+  'ECONNREFUSED',
+  'ENOTFOUND',
+  'EAI_AGAIN',
+  'UND_ERR_CONNECT_TIMEOUT',
+];
 
 /** Calls a server's tools, and sorts each failure by whether the tool may have run. */
 export class RemoteCaller {

@@ -15,6 +15,8 @@ import { ToolServers } from './tool-server.js';
 // Less than the two seconds that the official client waits before it sends SIGTERM.
 const GRACE_MS = 1500;
 const GRACE_STEP_MS = 10;
+// A larger one ends the connection. Up to here, the pipeline answers with LIMIT_EXCEEDED.
+const LARGEST_MESSAGE = 32 * 1024 * 1024;
 
 /** The options of `serveMcpStdio`. */
 export interface McpStdioOptions extends ServeOptions {
@@ -54,7 +56,7 @@ export async function serveOn(
   };
   // The SDK cancels every call when its input ends, so it gets a copy that doesn't end.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
-  const transport = new StdioServerTransport(input, output);
+  const transport = new StdioServerTransport(input, output, { maxBufferSize: LARGEST_MESSAGE });
   const connection = serveStdio(
     () => {
       const server = servers.create({ scope: { session, principal }, onCall });
