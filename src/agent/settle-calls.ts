@@ -51,10 +51,10 @@ export async function runCalls(
 
 /** Puts each decided result in the place of the call that waited for it. */
 export async function collectDecisions(context: RunContext, turn: Turn): Promise<void> {
-  const { decisionOf } = internalsOf(context.settings.tools);
+  const internals = internalsOf(context.settings.tools);
   for (const [index, waiting] of turn.steps.at(-1)?.results.entries() ?? []) {
     const approvalId = awaitedApproval(waiting);
-    const decided = approvalId && (await decisionOf(approvalId, context.signal));
+    const decided = approvalId && (await internals.decisionOf(approvalId, context.signal));
     if (!decided) continue;
     const result = { ...decided, toolCallId: waiting!.toolCallId, name: waiting!.name };
     await context.conversation.setResult(turn, index, result);

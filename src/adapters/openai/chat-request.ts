@@ -3,12 +3,17 @@ import { withPortableIds } from './portable-ids.js';
 import { toolsField } from './tool-entries.js';
 import { fieldsOf, listOf, nativeFor, settingsFor, type Fields, type Target } from './wire.js';
 
+const NO_REPLY = { role: 'assistant', content: '(No reply was given.)' };
+
 /** The body of a Chat Completions request. */
 export function chatRequest(request: ModelRequest, target: Target): Fields {
-  const messages = withPortableIds(request.messages, target).map((message) =>
-    chatMessage(message, target),
-  );
-  if (request.instructions) messages.unshift({ role: 'system', content: request.instructions });
+  const messages: Fields[] = [];
+  if (request.instructions) messages.push({ role: 'system', content: request.instructions });
+  for (const message of withPortableIds(request.messages, target)) {
+    const next = chatMessage(message, target);
+    if (next.role === 'user' && needsReplyAfter(messages.at(-1), target)) messages.push(NO_REPLY);
+    messages.push(next);
+  }
   return {
     ...(target.stream && { stream_options: { include_usage: true } }),
     ...settingsFor(target, request),
@@ -17,6 +22,11 @@ export function chatRequest(request: ModelRequest, target: Target): Fields {
     ...toolsField(request, 'openai', target),
     ...(target.stream && { stream: true }),
   };
+}
+
+/** A cancelled run leaves a message unanswered, and many chat templates insist that roles alternate. */
+function needsReplyAfter(previous: Fields | undefined, { isOpenAI, isMistral }: Target): boolean {
+  return previous?.role === 'user' ? !isOpenAI : previous?.role === 'tool' && isMistral;
 }
 
 function chatMessage(message: ModelMessage, target: Target): Fields {

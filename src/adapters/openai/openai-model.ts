@@ -33,7 +33,16 @@ export class OpenAIModel implements Model {
     this.api = options.api ?? (isOpenAI ? 'responses' : 'chat');
     // This goes into stored conversations, so the way it is made must not change.
     const origin = digest(JSON.stringify([this.api, label, model])).slice(0, 16);
-    this.#target = { model, origin, label, isOpenAI, stream, strict, settings: { ...settings } };
+    const isMistral = /(mi|mini|code|dev|magi)stral|mixtral|pixtral/i.test(`${label} ${model}`);
+    this.#target = {
+      model,
+      origin,
+      isOpenAI,
+      isMistral,
+      stream,
+      strict,
+      settings: { ...settings },
+    };
   }
 
   /** Makes one request. An agent calls this for each step. */

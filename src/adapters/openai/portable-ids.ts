@@ -10,7 +10,7 @@ const MISTRAL_ID = /^[A-Za-z0-9]{9}$/;
  * The same conversation always gets the same ids, which keeps a provider's prompt cache warm.
  */
 export function withPortableIds(messages: readonly ModelMessage[], target: Target): ModelMessage[] {
-  const legal = /stral|mixtral/i.test(`${target.label} ${target.model}`) ? MISTRAL_ID : COMMON_ID;
+  const legal = target.isMistral ? MISTRAL_ID : COMMON_ID;
   const seen = new Set<string>();
   const replaced = new Map<string, string>();
   return messages.map((message) => {

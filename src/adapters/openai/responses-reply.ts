@@ -11,6 +11,7 @@ import {
   type ReplyReader,
 } from './wire.js';
 
+const UNFINISHED = ['failed', 'cancelled', 'queued', 'in_progress'];
 const BETWEEN_MESSAGES = '\n\n';
 
 /** Reads a Responses reply, from raw events or from one body. */
@@ -78,8 +79,8 @@ export class ResponsesReader implements ReplyReader {
   }
 
   #finish(response: Fields): void {
-    const { status = 'completed', error } = response;
-    if (error || (status !== 'completed' && status !== 'incomplete')) {
+    const { status, error } = response;
+    if (error || UNFINISHED.includes(textOf(status))) {
       throw new ReportedFailure(error ?? `the response's status was ${JSON.stringify(status)}`);
     }
     this.#response = response;

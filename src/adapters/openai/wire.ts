@@ -9,8 +9,9 @@ export interface Target {
   readonly model: string;
   /** Marks what this API, endpoint and model sent, so that it goes back to them and no other. */
   readonly origin: string;
-  readonly label: string;
   readonly isOpenAI: boolean;
+  /** Mistral's models have stricter rules for a history, wherever they are served. */
+  readonly isMistral: boolean;
   readonly stream: boolean;
   readonly strict: boolean;
   readonly settings: Readonly<Fields>;

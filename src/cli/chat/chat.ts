@@ -76,6 +76,7 @@ export class Chat {
           return this.#nextMessage ? 0 : this.#leaveWaiting();
         run = await agent.resume(options);
       }
+      if (!run.text.trim()) screen.line(['yellow', '  ! The model gave an empty reply.']);
       if (run.status === 'completed') return 0;
       screen.endSaying();
       screen.say(run.text);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { converse } from './converse.js';
+import { connect, converse } from './converse.js';
 import { asEvents, chatReply, delta, json, raw, stall, stream, type Reply } from './loopback.js';
 
 const streamed = { stream: true };
@@ -268,6 +268,16 @@ test('reasoning and opaque fields go back unchanged', async () => {
     channel: 'x',
     tool_calls: [signature],
   });
+});
+
+test('roles still alternate after a run that got no reply', async () => {
+  const { agent, requests } = await connect(
+    [json({}, 401), chatReply(null, ['a', 'get_time', {}]), json({}, 401), done],
+    { model: 'mistral-small' },
+  );
+  for (const input of ['1', '2', '3']) await agent.run(input, { session: 's' }).catch(() => {});
+  const roles = requests.at(-1)!.body.messages.map(({ role }: { role: string }) => role);
+  expect(roles.join(' ')).toBe('system user assistant user assistant tool assistant user');
 });
 
 test('a refusal is the answer, streamed or not', async () => {

@@ -60,7 +60,7 @@ async function openChat(env: string[] = []) {
     sees,
     press: (...keys: string[]) => tmux('send-keys', ...keys),
     /** The next request, with a way to stream its reply piece by piece. */
-    async request() {
+    request: async () => {
       const { response, messages } = await vi.waitUntil(() => waiting.shift(), PATIENCE);
       const send = (delta: object, finish: string | null = null) => {
         response.write(
