@@ -125,6 +125,7 @@ export class Chat {
         return undefined;
       }
     }
+    screen.line(['red', '  ✗ Denied.']);
     return { approve: false, reason: 'The user cancelled the turn.' };
   }
 

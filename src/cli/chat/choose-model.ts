@@ -1,6 +1,7 @@
 import type { Config } from '../../agent/config.js';
 import type { Model } from '../../agent/model.js';
 import { ConfigError } from '../../core/errors.js';
+import { writeNote } from '../output.js';
 
 const DEFAULT_MODEL = 'gpt-5.4-mini';
 
@@ -21,6 +22,9 @@ export async function chooseModel(config: Config): Promise<Model> {
   if (config.agent?.model) return config.agent.model;
   const { OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL } = process.env;
   if (!OPENAI_API_KEY?.trim() && !OPENAI_BASE_URL?.trim()) throw new ConfigError(NO_MODEL);
+  if (OPENAI_BASE_URL?.trim() && !OPENAI_MODEL?.trim()) {
+    writeNote(`OPENAI_MODEL isn't set, so the server is asked for ${DEFAULT_MODEL}.`);
+  }
   const { OpenAIModel } = await import('../../adapters/openai/index.js');
   return new OpenAIModel({ model: OPENAI_MODEL?.trim() || DEFAULT_MODEL, stream: true });
 }

@@ -78,7 +78,7 @@ async function openChat(env: string[] = []) {
           },
           'tool_calls',
         );
-      return { last: messages.at(-1)!.content, send, call };
+      return { messages, last: messages.at(-1)!.content, send, call };
     },
   };
 }
@@ -141,7 +141,12 @@ test('Ctrl-C cancels a turn, denies an approval, clears a line, and only then le
   (await request()).call('refund');
   await sees(/Approve\? .*$/);
   press('C-c');
-  await sees(/APPROVAL_DENIED[^]*Cancelled\.\n\n>$/);
+  await sees(/Denied\.\n.*Cancelled\.\n\n>$/);
+  press('Three', 'Enter');
+  const third = await request();
+  expect(third.messages.at(-2)!.content).toContain('The user cancelled the turn.');
+  third.send({ content: 'Fine.' }, 'stop');
+  await sees(/Fine\.\n\n>$/);
 
   press('draft');
   await sees(/> draft$/);
