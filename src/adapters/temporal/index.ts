@@ -1,0 +1,3 @@
+export { type ActivitiesOptions, createActivities } from './activities.js';
+export type { AgentActivities, AgentWorkflowInput, AgentWorkflowResult } from './messages.js';
+export { wakeAgent } from './wake.js';
