@@ -12,10 +12,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import type { Lease } from 'decotool';
+import { type Lease, ToolManager } from 'decotool';
 import { SqliteStore } from 'decotool/sqlite';
 import Database from 'libsql';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { expectFixtureContents } from './sqlite-and-postgres-fixture.js';
 
 const ID = { kind: 'state', group: 'alice', key: 'cart' } as const;
 
@@ -39,7 +40,7 @@ function openDirectly(): Database.Database {
   return database;
 }
 
-function configError(text: string): unknown {
+function configError(text: string): object {
   return { name: 'ConfigError', message: expect.stringContaining(text) };
 }
 
@@ -85,10 +86,16 @@ test('a store that failed to open tries again on its next use', async () => {
   expect(await store.read(ID)).toBeUndefined();
 });
 
+test('a file of schema version 1 opens, with all that it holds', async () => {
+  copyFileSync(new URL('fixtures/sqlite-v1.db', import.meta.url), file);
+  await expectFixtureContents(open());
+});
+
 test('tables from a newer version are refused and left as they were', async () => {
   openDirectly().exec('CREATE TABLE decotool_schema AS SELECT 2 AS version');
   const before = readFileSync(file);
-  await expect(open().read(ID)).rejects.toMatchObject(configError('newer decotool'));
+  const starting = ToolManager.create({ store: open() });
+  await expect(starting).rejects.toMatchObject(configError('newer decotool'));
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
