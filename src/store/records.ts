@@ -1,7 +1,7 @@
 import { ConfigError } from '../core/errors.js';
 import { isRecord, type Json } from '../core/types.js';
 
-/** The version of the state, claim, receipt, approval and decision records. */
+/** The version of the records that the manager and the agent write. */
 export const RECORD_VERSION = 1;
 
 /** Wraps a record's body with its format version. */
