@@ -1,0 +1,152 @@
+// Runs each scenario in a process of its own, and prints Markdown tables.
+// Usage: npm run bench -- [calls] [guarantees] [stores] [--chart]
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { drawChart } from './chart.js';
+import { withPostgres } from './postgres.js';
+
+const CONTENDERS = {
+  decotool: '**decotool**',
+  zod: 'A bare switch with Zod (no timeout)',
+  'class-validator': '`plainToInstance` and `validateSync`',
+  'class-validator-crowded': 'The same, with 1,000 classes',
+  'openai-agents': 'OpenAI Agents',
+  'ai-sdk': 'Vercel AI SDK, 50 calls a step',
+  langgraph: 'LangGraph `ToolNode`, 50 calls a step',
+};
+const WORKLOADS = ['flat', 'nested', 'invalid'];
+const env = {
+  ...process.env,
+  OPENAI_AGENTS_DISABLE_TRACING: '1',
+  LANGSMITH_TRACING: 'false',
+  LANGCHAIN_TRACING_V2: 'false',
+};
+
+function scenario(file, ...args) {
+  const flags = file.endsWith('.ts') ? ['--expose-gc', '--import', 'decotool/register'] : [];
+  return JSON.parse(
+    execFileSync(process.execPath, [...flags, `scenarios/${file}`, ...args], {
+      env,
+      encoding: 'utf8',
+    }),
+  );
+}
+
+/** Runs the tasks in turn, several times over, and gives each one's median run. */
+function medianRuns(times, score, ...tasks) {
+  const rounds = Array.from({ length: times }, () => tasks.map((task) => task()));
+  return tasks.map(
+    (_, index) =>
+      rounds.map((round) => round[index]).sort((a, b) => score(a) - score(b))[times >> 1],
+  );
+}
+
+const show = (value) =>
+  value.toLocaleString('en', { maximumSignificantDigits: value < 100 ? 3 : 4 });
+
+function table(head, rows) {
+  console.log();
+  for (const row of [head, head.map(() => '---'), ...rows]) console.log(`| ${row.join(' | ')} |`);
+}
+
+function calls() {
+  const rows = Object.entries(CONTENDERS).map(([name, label]) => ({
+    label,
+    runs: medianRuns(
+      3,
+      (run) => run.ratio,
+      ...WORKLOADS.map((workload) => () => scenario('calls.ts', name, workload)),
+    ),
+  }));
+  table(
+    ['Ratio to the floor', 'Flat', 'Nested', 'Invalid'],
+    [
+      ...rows.map(({ label, runs }) => [label, ...runs.map(({ ratio }) => show(ratio))]),
+      ['The floor itself', ...rows[0].runs.map(({ floorUs }) => `${show(floorUs)} µs`)],
+    ],
+  );
+  if (process.argv.includes('--chart'))
+    writeFileSync('../docs/images/performance.svg', drawChart(WORKLOADS, rows));
+}
+
+function guarantees() {
+  const [state] = medianRuns(
+    3,
+    (run) => run.us[0] / run.floorUs,
+    () => scenario('state.ts'),
+  );
+  const [crowded] = medianRuns(
+    3,
+    (run) => run.after / run.before,
+    () => scenario('crowded.ts'),
+  );
+  const both = (file) => ['decotool', 'ai-sdk'].map((name) => () => scenario(file, name));
+  const listing = medianRuns(5, (run) => run.firstMs, ...both('listing.ts'));
+  const agent = medianRuns(3, (run) => run.us, ...both('agent.ts'));
+  const growth = scenario('growth.ts');
+  const heap = scenario('heap.ts');
+  const required = ['reflect-metadata', 'class-validator', 'class-transformer', 'tsyringe'];
+  const imports = medianRuns(
+    15,
+    (run) => run.ms,
+    () => scenario('import.js', ...required, 'decotool'),
+    () => scenario('import.js', ...required),
+  );
+  const versus = (a, b, unit) => `${show(a / b)}× (${show(a)} ${unit} against ${show(b)} ${unit})`;
+  table(
+    ['Measure', 'Result'],
+    [
+      ['The flat call with 1 KB of state, to the floor', versus(state.us[0], state.floorUs, 'µs')],
+      ['With 10 KB and 100 KB', `${show(state.us[1])} µs and ${show(state.us[2])} µs`],
+      [
+        'A call with 1,000 more classes, to one without',
+        `${show(crowded.after / crowded.before)}×`,
+      ],
+      [
+        'Defining and listing 1,000 tools, to the AI SDK with Zod',
+        versus(listing[0].firstMs, listing[1].firstMs, 'ms'),
+      ],
+      ['Listing them again', `${show(listing[0].againMs)} ms`],
+      ['A ten-step run, to the AI SDK', versus(agent[0].us, agent[1].us, 'µs')],
+      ['A step of 200 calls, to one of 20', versus(growth.batchUs[1], growth.batchUs[0], 'µs')],
+      ['Turn 200 of a conversation, to turn 20', versus(growth.turnUs[1], growth.turnUs[0], 'µs')],
+      [
+        'Importing decotool and its required packages, to those alone',
+        versus(imports[0].ms, imports[1].ms, 'ms'),
+      ],
+      [
+        'The heap after 50,000 and 1,000,000 calls on one session',
+        `${show(heap.earlyMb)} MB and ${show(heap.lateMb)} MB`,
+      ],
+    ],
+  );
+}
+
+function stores() {
+  const rowsOf = (name, runs) =>
+    runs.map((run) => [
+      name,
+      ...[run.active, run.stored].map((count) => count.toLocaleString('en')),
+      ...[Math.round(run.perSecond), run.medianMs, run.p99Ms].map(show),
+    ]);
+  table(
+    [
+      'Store',
+      'Active sessions',
+      'Stored sessions',
+      'Calls a second',
+      'Median, ms',
+      '99th percentile, ms',
+    ],
+    [
+      ...rowsOf('SQLite', scenario('stores.ts')),
+      ...rowsOf('Postgres', withPostgres((url) => scenario('stores.ts', url)) ?? []),
+    ],
+  );
+}
+
+const sections = { calls, guarantees, stores };
+const chosen = process.argv.slice(2).filter((word) => word in sections);
+console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
+for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();
