@@ -1,5 +1,5 @@
 import { codeBlock, copyButton, isJson } from './code-block.js';
-import { button, byId, fill, h } from './dom.js';
+import { button, byId, fill, h, placeholder } from './dom.js';
 import type { CallView, OutcomeView } from './protocol.js';
 import { stateChange } from './state-change.js';
 import { count, duration, verdict, who } from './wording.js';
@@ -16,10 +16,7 @@ let wantsIndent = false;
 export function showCall(call: CallView | undefined, actions: CallActions): void {
   if (!call) {
     const advice = 'Run a tool to see what the model would read, and what it did to the state.';
-    fill(
-      byId('call'),
-      h('div', { class: 'empty' }, h('h2', {}, 'No call yet'), h('p', {}, advice)),
-    );
+    fill(byId('call'), placeholder('No call yet', advice));
     return;
   }
   const { outcome, state, attempts } = call;

@@ -42,6 +42,11 @@ export function button(label: string, onclick: () => void, attributes?: Attribut
   return h('button', { type: 'button', onclick, ...attributes }, label);
 }
 
+/** Stands in a pane that has nothing to show yet. */
+export function placeholder(title: string, advice: string): HTMLElement {
+  return h('div', { class: 'empty' }, h('h2', {}, title), h('p', {}, advice));
+}
+
 /** Says something to people who use a screen reader. */
 export function announce(text: string): void {
   fill(byId('announcer'), h('p', {}, text));

@@ -1,5 +1,5 @@
 import { formEditor, jsonEditor } from './argument-editor.js';
-import { button, byId, fill, h, moveByArrows } from './dom.js';
+import { button, byId, fill, h, moveByArrows, placeholder } from './dom.js';
 import { listingPanel } from './listing-panel.js';
 import type { ToolView } from './protocol.js';
 import { count, duration } from './wording.js';
@@ -13,10 +13,7 @@ let openTab: (typeof TABS)[number] = 'Form';
 export function showTool(tool: ToolView | undefined, run: Run): void {
   if (!tool) {
     const advice = 'Export a @Toolset class from a file in toolsets/, and it appears here.';
-    fill(
-      byId('tool'),
-      h('div', { class: 'empty' }, h('h2', {}, 'No tools yet'), h('p', {}, advice)),
-    );
+    fill(byId('tool'), placeholder('No tools yet', advice));
     return;
   }
   const tabs = h('div', { class: 'tabs', role: 'tablist', 'aria-label': 'View' });

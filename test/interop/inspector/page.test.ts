@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { DevServer } from '../../inspector/dev-server.js';
 import { LIBRARY } from '../../inspector/library.js';
 import { newProject } from '../../package/packed.js';
@@ -15,6 +15,15 @@ const OFFLINE = [
   '--disable-quic',
   '--no-first-run',
 ];
+
+const SHAPES = `import { Tool, Toolset } from 'decotool';
+interface Tree { name: string; children?: Tree[] }
+type Payment = { kind: 'card'; digits: string } | { kind: 'bank'; account: number };
+@Toolset()
+export class Shapes {
+  @Tool('Give the arguments back.')
+  shapes(pay: Payment, tree: Tree, counts: Record<string, number>) { return { pay, tree, counts }; }
+}`;
 
 let folder: string;
 let browser: Browser;
@@ -116,6 +125,26 @@ test('the form builds lists, nested objects, choices and nulls, and leaves out t
     address: { city: 'Cork' },
     note: null,
   });
+});
+
+test('the form follows unions, recursion and maps, and carries their values to and from JSON', async () => {
+  save('toolsets/shapes.ts', SHAPES);
+  onTestFinished(() => rmSync(join(folder, 'toolsets/shapes.ts')));
+  const value = {
+    pay: { kind: 'bank', account: 7 },
+    tree: { name: 'a', children: [{ name: 'b' }] },
+    counts: { x: 1 },
+  };
+  await button('shapes').click();
+  await tab('JSON').click();
+  await field('Arguments as JSON').fill(JSON.stringify(value));
+  await tab('Form').click();
+  expect(await field('account').inputValue()).toBe('7');
+  expect(JSON.parse((await run('shapes'))!)).toEqual(value);
+  await field('Kind of pay').selectOption({ index: 0 });
+  expect(await run('shapes', { digits: '42' })).toContain('{"kind":"card","digits":"42"}');
+  await field('Indent').check();
+  await shows('The model reads', '"digits": "42"');
 });
 
 test("the policy is shown, and the schema in each provider's format", async () => {
