@@ -21,7 +21,8 @@ export async function readCallsFile(path: string): Promise<Call[]> {
 
 function documentsOf(text: string, source: string): JsonNode[] {
   const lines = text
-    .split('\n')
+    // Files that were joined together keep their byte order marks.
+    .split(/\n\ufeff?/)
     .map((line, index) => ({ text: line, line: index + 1 }))
     .filter((line) => line.text.trim() !== '');
   const [first, second] = lines;

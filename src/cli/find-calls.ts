@@ -47,6 +47,9 @@ export function findCalls(node: JsonNode, source: string, depth = 0): Call[] {
   if (alternatives) return itemsOf(alternatives).slice(0, 1).flatMap(within);
 
   const wrapped = pick(fields, WRAPPERS);
+  if (wrapped && pick(fields, ARGUMENTS)) {
+    throw refusal(source, node, 'the arguments belong beside the name');
+  }
   if (wrapped) return [{ ...toCall(wrapped, source), ...idOf(fields) }];
 
   const type = pick(fields, ['type'])?.value;

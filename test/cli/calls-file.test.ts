@@ -84,7 +84,7 @@ test('arguments reach the pipeline exactly as they were written', async () => {
 });
 
 test.each(SAVED_AS)('JSON Lines on stdin %s give a row for each call', async (_how, save) => {
-  const lines = `{"name": "echo", "arguments": ${text}}\n{"name": "count"}\n{"name": "refuse"}\n`;
+  const lines = `{"name": "echo", "arguments": ${text}}\n{"name": "count"}\n\ufeff{"name": "refuse"}\n`;
   const run = await finish(sampleProject().start(['call', '--file', '-']), save(lines));
   expect(run.status).toBe(1);
   expect(run.stdout.split('\n')).toEqual([
@@ -102,6 +102,7 @@ test.each([
   ['{"name": "count"\n{"name": "count"}', 'calls.json:1:'],
   ['[{"name": "count"},\n 42]', "calls.json:2: 42 isn't a tool call"],
   ['{"name": "echo", "argumnets": {}}', '"argumnets" but no "arguments"'],
+  ['{"function": {"name": "echo"}, "arguments": {"a": 1}}', 'belong beside the name'],
   ['{"name": "count",\n "name": "echo"}', 'calls.json:2: "name" is given twice'],
   ['[{"name": "count"}, {"role": "user", "content": "Hi"}]', '"user" message'],
   ['{"role": "assistant", "toolcalls": [{"name": "count"}]}', "isn't a tool call"],
