@@ -1,5 +1,6 @@
 import { ModelError } from '../agent/model-error.js';
 import type { Model } from '../agent/model.js';
+import { isRecord } from '../core/types.js';
 import {
   describeRequest,
   pathOf,
@@ -71,7 +72,7 @@ function partsOf({ instructions, tools, messages }: RecordedRequest): Part[] {
     ['the list of tools', tools.map((tool) => tool.name).join(', ')],
     ...tools.map((tool): Part => [
       `the tool ${tool.name}`,
-      `${tool.description} ${JSON.stringify(tool.parameters)}`,
+      `${tool.description} ${JSON.stringify(tool.parameters, sortKeys)}`,
     ]),
     ...messages.map(({ role, name, content, toolCalls = [] }, index): Part => [
       `message ${index + 1} (${name ? `the result of ${name}` : role})`,
@@ -80,6 +81,12 @@ function partsOf({ instructions, tools, messages }: RecordedRequest): Part[] {
       ),
     ]),
   ];
+}
+
+/** A formatter may reorder the file's keys. */
+function sortKeys(_key: string, value: unknown): unknown {
+  if (!isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)));
 }
 
 function differenceOf(recorded: Part[], actual: Part[]): string | undefined {

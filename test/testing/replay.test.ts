@@ -44,6 +44,14 @@ test('version 1 of the file replays', async () => {
   });
 });
 
+test('a file whose keys were reordered replays', async () => {
+  const file = join(folder, 'reordered.json');
+  const reverse = (_key: string, value: object) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).toReversed()) : value;
+  writeFileSync(file, JSON.stringify(JSON.parse(readFileSync(fixture, 'utf8')), reverse));
+  expect((await run(replayModel(file))).text).toBe('It is noon.');
+});
+
 test('secrets are masked in the file, and the run still replays', async () => {
   vi.stubEnv('SHOP_TOKEN', 'from-the-environment');
   const secrets = ['sk-abcdefghijklmnopqrstuvwxyz', 'from-the-environment', 'hunter2', 'quo"ted'];
