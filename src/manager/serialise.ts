@@ -45,7 +45,7 @@ function roomAfter(value: unknown, room: number, depth: number): number {
       room = roomAfter(value[index], room, depth + 1);
     return room;
   }
-  if (value.constructor !== Object) return value instanceof Date ? room : -1;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value instanceof Date ? room : -1;
   for (const key in value) {
     room = roomAfter((value as Record<string, unknown>)[key], room, depth + 1);
     if (room < 0) break;
@@ -90,7 +90,7 @@ class Writer {
   #object(value: object): void {
     this.#open.add(value);
     try {
-      const plain = standIn(value);
+      const plain = standIn(value, this.#limit);
       if (plain !== value) this.#write(plain);
       else if (Array.isArray(value)) this.#items(value);
       else this.#fields(value);
@@ -132,7 +132,7 @@ function readField(object: object, key: string): unknown {
 }
 
 /** The plainer value that an object is written as, or the object itself. */
-function standIn(value: object): unknown {
+function standIn(value: object, limit: number): unknown {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
     const isBytes = value instanceof Uint8Array || !(Symbol.iterator in value);
     return isBytes
@@ -149,7 +149,16 @@ function standIn(value: object): unknown {
       (keyTypes.size === 1 && (keyTypes.has('string') || keyTypes.has('number')));
     return fitsObject ? Object.fromEntries(value) : [...value];
   }
+  if (Symbol.iterator in value && 'next' in value)
+    return take(value as Iterable<unknown>, Math.min(limit, 1e6));
   if (value instanceof RegExp) return String(value);
   const isBoxed = value instanceof String || value instanceof Number || value instanceof Boolean;
   return isBoxed ? value.valueOf() : value;
+}
+
+/** The first items of an iterator, such as `map.values()`, which may have no end. */
+function take(iterator: Iterable<unknown>, count: number): unknown[] {
+  const items: unknown[] = [];
+  for (const item of iterator) if (items.push(item) >= count) break;
+  return items;
 }

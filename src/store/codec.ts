@@ -68,7 +68,8 @@ export class Encoder {
       case 'bigint':
         return this.#tagged('BigInt', this.encode(String(value)));
       case 'undefined':
-        return this.#tagged('undefined', null);
+        this.#least += 20;
+        return { [TAG]: 'undefined' };
       default:
         throw new CodecError(`is a ${typeof value}`);
     }

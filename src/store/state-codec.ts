@@ -8,8 +8,8 @@ const DELETED = 'deleted';
 /** A state that a tool may work on, and the way to encode it afterwards. */
 export interface WorkingState {
   readonly value: object;
-  /** The fields that the initial value has. Undefined for an array, `Map` or `Set`. */
-  readonly defaulted: string[] | undefined;
+  /** The fields of the initial value, and whether each has a default. Undefined for a collection. */
+  readonly declared: [key: string, hasDefault: boolean][] | undefined;
 }
 
 /** Makes a fresh copy of a state from its stored tree. Fields that the tree lacks get their defaults. */
@@ -19,7 +19,7 @@ export function openState(spec: StateSpec, tree: Json | undefined): WorkingState
     const value = tree === undefined ? copyOf(initial) : decode(tree);
     if (value?.constructor !== initial.constructor)
       throw new CodecError(`isn't a ${initial.constructor.name}`);
-    return { value: value as object, defaulted: undefined };
+    return { value: value as object, declared: undefined };
   }
 
   const stored = tree === undefined ? {} : storedFields(tree);
@@ -27,11 +27,11 @@ export function openState(spec: StateSpec, tree: Json | undefined): WorkingState
   const value = spec.type
     ? defaults
     : (Object.create(Object.getPrototypeOf(initial) as object) as typeof defaults);
-  const defaulted: string[] = [];
+  const declared: [string, boolean][] = [];
   let key = '';
   try {
     for (key of Object.keys(defaults)) {
-      if (defaults[key] !== undefined) defaulted.push(key);
+      declared.push([key, defaults[key] !== undefined]);
       // A default may be an object that the module shares, so it is copied too.
       if (!Object.hasOwn(stored, key)) assign(value, key, copyOf(defaults[key]));
     }
@@ -44,16 +44,20 @@ export function openState(spec: StateSpec, tree: Json | undefined): WorkingState
     if (error instanceof CodecError) error.steps.unshift({ key, holder: stored });
     throw error;
   }
-  return { value, defaulted };
+  return { value, declared };
 }
 
 /** Encodes a state for the store. What can't be kept is a `CodecError`. */
-export function sealState({ value, defaulted }: WorkingState, limit: number): Json {
+export function sealState({ value, declared }: WorkingState, limit: number): Json {
   const encoder = new Encoder(limit);
   let tree: Json;
-  if (defaulted) {
+  if (declared) {
     const fields = encoder.fields(value);
-    for (const key of defaulted) if (!Object.hasOwn(fields, key)) fields[key] = { [TAG]: DELETED };
+    for (const [key, hasDefault] of declared) {
+      if (hasDefault && !Object.hasOwn(fields, key)) fields[key] = { [TAG]: DELETED };
+      // An optional field that was never set is left out, so that it can be given a default later.
+      if (!hasDefault && Reflect.get(value, key) === undefined) delete fields[key];
+    }
     tree = TAG in fields ? { [TAG]: 'Object', value: fields } : fields;
   } else {
     tree = encoder.encode(value);

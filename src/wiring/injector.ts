@@ -1,10 +1,11 @@
 import { container as root, Lifecycle, type InjectionToken } from 'tsyringe';
 import { ConfigError, isConfigError, messageOf } from '../core/errors.js';
-import { isThenable, type Constructor } from '../core/types.js';
+import { type Constructor } from '../core/types.js';
 import { isToolsetClass } from '../decorators/metadata.js';
+import { Bindings } from './bindings.js';
 import { checkConcrete, checkOneCopy, dependenciesOf } from './dependencies.js';
 import type { Disposer } from './disposer.js';
-import { checkProvider, nameOf, type Container, type Provider } from './providers.js';
+import { nameOf, type Container, type Provider } from './providers.js';
 import {
   declaredDependencies,
   intercept,
@@ -20,10 +21,9 @@ export class Injector {
   readonly #container: Container;
   readonly #original: Resolver;
   readonly #disposer: Disposer;
-  readonly #providers = new Map<Registration, Provider>();
+  readonly #bindings: Bindings;
   /** What belongs to this manager alone: by toolset class, or by registration. */
   readonly #instances = new Map<unknown, unknown>();
-  readonly #awaited = new Map<Registration, Promise<void>>();
   /** The tokens being resolved, outermost first. */
   readonly #path: unknown[] = [];
   /** Counts uses of what is this manager's own, to tell which singletons can be shared. */
@@ -41,25 +41,11 @@ export class Injector {
         this.#resolveRegistration(registration, context),
       construct: (type, context) => this.#construct(type, context),
     });
-    providers.forEach((provider, index) => {
-      checkProvider(provider, index);
-      // A placeholder: the hooks answer for it.
-      this.#container.register(provider.token as InjectionToken, { useValue: provider });
-      this.#providers.set(registrationOf(this.#container, provider.token)!, provider);
-    });
+    this.#bindings = new Bindings(this.#container, providers, disposer);
   }
 
-  /** Runs the factories in order, and awaits the async ones. */
-  async start(): Promise<void> {
-    for (const [registration, provider] of this.#providers) {
-      if (
-        !('useFactory' in provider) ||
-        registrationOf(this.#container, provider.token) !== registration
-      )
-        continue;
-      if (!this.#instances.has(registration)) this.#callFactory(registration, provider);
-      await this.#awaited.get(registration);
-    }
+  start(): Promise<void> {
+    return this.#bindings.start();
   }
 
   /** Makes a toolset instance of the user's the one that other toolsets are given. */
@@ -116,15 +102,9 @@ export class Injector {
   }
 
   #resolveRegistration(registration: Registration, context: unknown): unknown {
-    const provider = this.#providers.get(registration);
-    if (provider || this.#instances.has(registration)) {
+    if (this.#bindings.has(registration)) {
       this.#privateUses++;
-      if (provider && !this.#instances.has(registration))
-        this.#provide(registration, provider, context);
-      if (!this.#awaited.has(registration)) return this.#instances.get(registration);
-      throw new ConfigError(
-        `${this.#where}: its async factory hasn't finished. Put that provider before the one that needs it.`,
-      );
+      return this.#bindings.provide(registration, (type) => this.#construct(type, context));
     }
     const { useClass, useFactory } = registration.provider;
     if (isToolsetClass(useClass)) return this.#construct(useClass, context);
@@ -142,43 +122,12 @@ export class Injector {
     return value;
   }
 
-  #provide(registration: Registration, provider: Provider, context: unknown): void {
-    if ('useFactory' in provider) return this.#callFactory(registration, provider);
-    if ('useValue' in provider) this.#disposer.spare(provider.useValue);
-    this.#instances.set(
-      registration,
-      'useValue' in provider ? provider.useValue : this.#construct(provider.useClass, context),
-    );
-  }
-
-  #callFactory(
-    registration: Registration,
-    { token, useFactory }: Provider & { useFactory: (container: Container) => unknown },
-  ): void {
-    const keep = (value: unknown): void => {
-      this.#awaited.delete(registration);
-      this.#instances.set(registration, value);
-      this.#disposer.own(value);
-    };
-    const fail = (cause: unknown): never => {
-      throw new ConfigError(`The factory for ${nameOf(token)} failed: ${messageOf(cause)}`, {
-        cause,
-      });
-    };
-    try {
-      const value = useFactory(this.#container);
-      if (!isThenable(value)) return keep(value);
-      const awaited = Promise.resolve(value).then(keep, fail);
-      awaited.catch(() => {});
-      this.#instances.set(registration, undefined);
-      this.#awaited.set(registration, awaited);
-    } catch (error) {
-      fail(error);
-    }
-  }
-
   /** A parent's singleton is shared, unless it depends on something of this manager's: then the manager has its own. */
   #singleton(registration: Registration, context: unknown): unknown {
+    if (this.#instances.has(registration)) {
+      this.#privateUses++;
+      return this.#instances.get(registration);
+    }
     const shared = registration.instance;
     if (shared !== undefined && !this.#reachesProvider(registration, new Set())) {
       this.#disposer.spare(shared);
@@ -204,7 +153,7 @@ export class Injector {
     seen: Set<unknown>,
     token?: unknown,
   ): boolean {
-    if (registration && this.#providers.has(registration)) return true;
+    if (registration && this.#bindings.has(registration)) return true;
     const { useToken, useClass } = registration?.provider ?? { useClass: token };
     const next = useToken === undefined ? inheritedDependencies(useClass) : [useToken];
     return next.some((dependency) => {

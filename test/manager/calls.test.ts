@@ -151,6 +151,7 @@ describe('results', () => {
     [new Date(0), '"1970-01-01T00:00:00.000Z"'],
     [{ map: new Map([['a', new Set([1n])]]) }, '{"map":{"a":["1"]}}'],
     [new Map([[{ id: 1 }, 2]]), '[[{"id":1},2]]'],
+    [new Map([['a', 1]]).values(), '[1]'],
     [cycle, '{"a":1,"self":"[circular]"}'],
     [[shared, shared, 1n], '[{"n":1},{"n":1},"1"]'],
     [

@@ -247,7 +247,7 @@ describe('snapshots', () => {
     writeFileSync(path, bytes);
     const tools = await managerOf([Books]);
     await tools.loadState(path);
-    expect({ ...(dataOf(await tools.call('read')) as Book) }).toEqual({
+    expect(dataOf(await tools.call('read'))).toEqual({
       count: 3,
       log: [],
       when: new Date('2026-01-31'),
