@@ -117,3 +117,16 @@ test('OpenAI gets items on every array', async () => {
   const { schema } = await listed(object({ values: { type: 'array' } }), 'openai');
   expect(schema.properties?.values).toEqual({ type: 'array', items: {} });
 });
+
+test('listing neither changes nor freezes the schema that was declared', async () => {
+  const choice = { enum: ['a', 'b'] };
+  const parameters = object({
+    choice,
+    code: { type: 'string', pattern: '\\d' },
+    any: { type: 'array' },
+  });
+  const before = structuredClone(parameters);
+  for (const format of FORMATS) await listed(parameters, format, true);
+  expect(parameters).toEqual(before);
+  expect([parameters.required, choice, choice.enum].some(Object.isFrozen)).toBe(false);
+});

@@ -15,17 +15,18 @@ const SHORTHAND = /^\\[dws]$/i;
 
 /** Spells out `\d`, `\w`, `\s` and their opposites in every pattern, since llama.cpp rejects them. */
 export function withCharacterClasses(schema: JsonSchema): JsonSchema {
-  const result = mapSubschemas(schema, withCharacterClasses);
-  if (typeof result.pattern === 'string') result.pattern = spellOut(result.pattern);
-  if (isRecord(result.patternProperties)) {
-    result.patternProperties = Object.fromEntries(
-      Object.entries(result.patternProperties).map(([key, value]) => [spellOut(key), value]),
-    );
-  }
-  return result;
+  let result = mapSubschemas(schema, withCharacterClasses);
+  if (typeof result.pattern === 'string') result = { ...result, pattern: spellOut(result.pattern) };
+  if (!isRecord(result.patternProperties)) return result;
+  const entries = Object.entries(result.patternProperties).map(([key, value]) => [
+    spellOut(key),
+    value,
+  ]);
+  return { ...result, patternProperties: Object.fromEntries(entries) };
 }
 
 function spellOut(pattern: string): string {
+  if (!pattern.includes('\\')) return pattern;
   return pattern.replace(ESCAPE_OR_CLASS, (token) => {
     if (token.startsWith('[')) return spellOutClass(token);
     if (!SHORTHAND.test(token)) return token;

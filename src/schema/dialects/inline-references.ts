@@ -5,6 +5,7 @@ import { allSchemas, ANNOTATIONS, listOf, mapSubschemas, without } from './subsc
 /** Definitions that each use the next one twice double in size at every step. */
 const MOST_INLINED = 2000;
 const BOOKKEEPING = ['$defs', 'definitions', '$anchor', '$id', '$schema'];
+const REMOVED = [...BOOKKEEPING, '$ref'];
 
 /** Keywords whose meaning depends on their neighbours, so two sets of them can't be mixed. */
 const INTERDEPENDENT =
@@ -18,6 +19,7 @@ type Target = JsonSchema | boolean;
  * as it is.
  */
 export function inlineReferences(root: JsonSchema): JsonSchema {
+  if (!allSchemas(root).some(needsRewriting)) return root;
   const targets = findTargets(root);
   if (!targets) return root;
   const recursive = new Set([...targets.values()].filter((each) => reachesItself(each, targets)));
@@ -26,6 +28,10 @@ export function inlineReferences(root: JsonSchema): JsonSchema {
     rewrite(root, targets, new Set(targets.values()), Infinity) ??
     root
   );
+}
+
+function needsRewriting(schema: JsonSchema): boolean {
+  return Object.keys(schema).some((keyword) => REMOVED.includes(keyword));
 }
 
 function rewrite(
@@ -52,7 +58,7 @@ function rewrite(
   };
 
   const visit = (schema: JsonSchema, isRoot = false): JsonSchema => {
-    const own = mapSubschemas(without(schema, [...BOOKKEEPING, '$ref']), (child) => visit(child));
+    const own = mapSubschemas(without(schema, REMOVED), (child) => visit(child));
     const target = targets.get(schema.$ref);
     if (target === undefined || target === true) return own;
     if (target === false) return { ...own, not: {} };

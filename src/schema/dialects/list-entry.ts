@@ -84,7 +84,7 @@ const ENTRIES: { [F in ToolFormat]: (tool: ListedTool, strict: boolean) => ToolE
   }),
 };
 
-/** A tool as one format lists it. The entry shares nothing with `tool`. */
+/** A tool as one format lists it. The entry may share parts of `tool.schema`, which it never changes. */
 export function listEntry<F extends ToolFormat>(
   tool: ListedTool,
   format: F,
@@ -106,7 +106,7 @@ function inDialect(
     return { listed: asListed(converted), isStrict: true };
   }
   const root = withPlainRoot(schema);
-  const listed = withItems({ ...root, properties: root.properties ?? {} });
+  const listed = withItems(root.properties ? root : { ...root, properties: {} });
   return { listed: asListed(listed), isStrict: false };
 }
 
@@ -129,9 +129,10 @@ function mcpSchema(schema: JsonSchema): JsonSchema {
 /** OpenAI refuses an array with no `items`, strict or not. */
 function withItems(schema: JsonSchema): JsonSchema {
   const result = mapSubschemas(schema, withItems);
-  return listOf(result.type).includes('array') ? { ...result, items: result.items ?? {} } : result;
+  const lacksItems = result.items === undefined && listOf(result.type).includes('array');
+  return lacksItems ? { ...result, items: {} } : result;
 }
 
 function asListed(schema: JsonSchema): ListedSchema {
-  return { ...structuredClone(schema), type: 'object' };
+  return { ...schema, type: 'object' };
 }

@@ -40,22 +40,50 @@ export const ANNOTATIONS: ReadonlySet<string> = new Set([
   'writeOnly',
 ]);
 
+type Rewrite = (child: JsonSchema) => unknown;
+
 /**
- * A copy of a schema with each direct subschema replaced. Data that merely looks like a schema (a
- * default, an enum's values, a property named `pattern`) is left alone.
+ * A schema with each direct subschema replaced, or the same object if none changed. Data that
+ * merely looks like a schema (a default, an enum's values, a property named `pattern`) is left alone.
  */
-export function mapSubschemas(schema: JsonSchema, map: (child: JsonSchema) => unknown): JsonSchema {
-  const one = (child: unknown): unknown => (isRecord(child) ? map(child) : child);
-  return mapValues(schema, (value, keyword) => {
-    if (HOLDS_SCHEMAS.has(keyword)) return Array.isArray(value) ? value.map(one) : one(value);
-    return HOLDS_NAMED_SCHEMAS.has(keyword) && isRecord(value) ? mapValues(value, one) : value;
-  });
+export function mapSubschemas(schema: JsonSchema, map: Rewrite): JsonSchema {
+  let result = schema;
+  for (const keyword of Object.keys(schema)) {
+    const named = HOLDS_NAMED_SCHEMAS.has(keyword);
+    if (!named && !HOLDS_SCHEMAS.has(keyword)) continue;
+    const value = schema[keyword];
+    const mapped = named ? mapNamed(value, map) : mapHeld(value, map);
+    if (mapped !== value) result = { ...result, [keyword]: mapped };
+  }
+  return result;
+}
+
+function mapHeld(value: unknown, map: Rewrite): unknown {
+  if (!Array.isArray(value)) return isRecord(value) ? map(value) : value;
+  const mapped = value.map((child: unknown) => mapHeld(child, map));
+  return mapped.some((child, index) => child !== value[index]) ? mapped : value;
+}
+
+function mapNamed(value: unknown, map: Rewrite): unknown {
+  if (!isRecord(value)) return value;
+  let result = value;
+  for (const name of Object.keys(value)) {
+    const mapped = mapHeld(value[name], map);
+    if (mapped === value[name]) continue;
+    if (result === value) result = { ...value };
+    result[name] = mapped;
+  }
+  return result;
 }
 
 /** A schema and every schema inside it. References aren't followed. */
-export function allSchemas(schema: JsonSchema, found: JsonSchema[] = []): JsonSchema[] {
-  found.push(schema);
-  mapSubschemas(schema, (child) => allSchemas(child, found));
+export function allSchemas(schema: JsonSchema): JsonSchema[] {
+  const found: JsonSchema[] = [];
+  const visit = (each: JsonSchema): JsonSchema => {
+    found.push(each);
+    return mapSubschemas(each, visit);
+  };
+  visit(schema);
   return found;
 }
 
