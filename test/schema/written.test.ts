@@ -1,0 +1,265 @@
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { probe } from './probe.js';
+
+const holding = (value: unknown, rest: object = {}): object => ({
+  type: 'object',
+  properties: { value },
+  ...rest,
+});
+const DRAFT_7 = { $schema: 'http://json-schema.org/draft-07/schema#' };
+
+describe('a JSON Schema', () => {
+  test.each<[string, object, unknown, unknown, string]>([
+    ['oneOf', holding({ oneOf: [{ minimum: 1 }, { maximum: 5 }] }), 9, 3, 'exactly one'],
+    ['not', holding({ not: { const: 1 } }), 2, 1, 'must not fit'],
+    [
+      'if and then',
+      holding(JSON.parse('{"if":{"required":["a"]},"then":{"required":["b"]}}')),
+      { b: 1 },
+      { a: 1 },
+      'value.b',
+    ],
+    [
+      'dependentRequired',
+      holding({ dependentRequired: { a: ['b'] } }),
+      { b: 1 },
+      { a: 1 },
+      'value.b: required when "a"',
+    ],
+    [
+      'dependencies',
+      holding({ dependencies: { a: ['b'] } }, DRAFT_7),
+      { b: 1 },
+      { a: 1 },
+      'value.b',
+    ],
+    [
+      'patternProperties',
+      holding({ patternProperties: { '^x': { type: 'integer' } }, additionalProperties: false }),
+      { x1: 1 },
+      { y: 1 },
+      'value.y',
+    ],
+    ['propertyNames', holding({ propertyNames: { maxLength: 1 } }), { a: 1 }, { ab: 1 }, '"ab"'],
+    [
+      'unevaluatedProperties',
+      holding({ allOf: [{ properties: { a: true } }], unevaluatedProperties: false }),
+      { a: 1 },
+      { b: 1 },
+      'value.b',
+    ],
+    ['contains', holding({ contains: { const: 1 } }), [2, 1], [2], 'contain'],
+    [
+      'prefixItems',
+      holding({ prefixItems: [{ type: 'boolean' }], items: false }),
+      [true],
+      [true, 1],
+      'value[1]',
+    ],
+    [
+      "draft 7's tuples",
+      holding({ items: [{ type: 'boolean' }], additionalItems: false, contains: {} }, DRAFT_7),
+      [true],
+      [[]],
+      'value[0]',
+    ],
+    ['an enum of objects', holding({ enum: [{ a: 1 }] }), { a: 1 }, { a: 2 }, '{"a":1}'],
+    [
+      'uniqueItems',
+      holding({ uniqueItems: true }),
+      [1, '1'],
+      [
+        { a: 1, b: 2 },
+        { b: 2, a: 1 },
+      ],
+      'repeated',
+    ],
+    ['a decimal multipleOf', holding({ multipleOf: 0.01 }), 19.99, 19.995, '0.01'],
+    [
+      "draft 4's exclusiveMinimum",
+      holding({ minimum: 0, exclusiveMinimum: true }),
+      1,
+      0,
+      'more than 0',
+    ],
+    [
+      'a pattern that Unicode mode refuses',
+      holding({ pattern: '^a\\-b$' }),
+      'a-b',
+      'ab',
+      'matching',
+    ],
+    [
+      'definitions',
+      holding({ $ref: '#/definitions/a~1b' }, { definitions: { 'a/b': { type: 'boolean' } } }),
+      true,
+      1,
+      'true or false',
+    ],
+    ['a reference to the root', holding({ $ref: '#' }), { value: {} }, { value: 1 }, 'value.value'],
+    [
+      'a reference by $id',
+      holding({ $ref: 'urn:flag' }, { $defs: { a: { $id: 'urn:flag', type: 'boolean' } } }),
+      true,
+      1,
+      'boolean',
+    ],
+    [
+      'unknown formats and keywords',
+      holding({ type: 'string', format: 'colour', 'x-ui': 1, not: { const: '' } }),
+      'red',
+      [],
+      'a string',
+    ],
+  ])('%s is followed', async (_name, schema, good, bad, mention) => {
+    const tool = await probe(schema);
+    expect(tool.schema).toEqual(schema);
+    expect(await tool.send({ value: good })).toMatchObject({ received: { value: good } });
+    expect(await tool.refuse({ value: bad })).toContain(mention);
+  });
+
+  test('undeclared keys pass unless it forbids them, and __proto__ stays a key', async () => {
+    const received = await (
+      await probe(holding({}))
+    ).accept('{"extra":1,"__proto__":{"admin":true}}');
+    expect(Object.keys(received)).toEqual(['extra', '__proto__']);
+    expect(received.admin).toBeUndefined();
+  });
+
+  test('defaults are filled in after validation, fresh for each call', async () => {
+    const tool = await probe({
+      type: 'object',
+      properties: {
+        a: { type: 'integer', default: 'none' },
+        b: { default: [] },
+        c: { default: 1 },
+      },
+      required: ['c'],
+      maxProperties: 1,
+      not: { required: ['a'] },
+    });
+    (await tool.accept({ c: 2 })).b.push(1);
+    expect(await tool.accept({ c: 2 })).toEqual({ a: 'none', b: [], c: 2 });
+    expect(await tool.refuse({})).toContain('c: required');
+  });
+
+  test('null means absent inside unions, arrays and references, unless null is allowed', async () => {
+    const option = (key: string): object => ({
+      type: 'object',
+      properties: {
+        [key]: { type: 'integer' },
+        size: { type: 'integer', default: 1 },
+        note: { type: ['string', 'null'] },
+      },
+      required: [key],
+    });
+    const tool = await probe(
+      holding(
+        { type: 'array', items: { $ref: '#/$defs/either' } },
+        { $defs: { either: { oneOf: [option('a'), option('b')] } } },
+      ),
+    );
+    expect(await tool.accept({ value: [{ b: 1, size: null, note: null }] })).toEqual({
+      value: [{ b: 1, size: 1, note: null }],
+    });
+  });
+
+  test('a union repairs only what no option takes, and only if one meaning fits', async () => {
+    const either = await probe(holding({ type: ['integer', 'string'] }));
+    expect(await either.accept({ value: '3' })).toEqual({ value: '3' });
+    const nullable = await probe(holding({ anyOf: [{ type: 'integer' }, { type: 'null' }] }));
+    expect(await nullable.accept({ value: '3' })).toEqual({ value: 3 });
+    const ambiguous = await probe(holding({ anyOf: [{ type: 'boolean' }, { enum: ['TRUE'] }] }));
+    expect(await ambiguous.refuse({ value: 'true' })).toContain('true or false or "TRUE"');
+  });
+
+  test('a declared field named like a wrapper is not unwrapped', async () => {
+    const tool = await probe({
+      properties: { arguments: { type: 'object' }, a: {} },
+      required: ['a'],
+    });
+    expect(await tool.refuse({ arguments: { a: 1 } })).toContain('a: required');
+  });
+
+  test.each<[object, string]>([
+    [{ type: 'string' }, 'type "object"'],
+    [holding({ type: 'dict' }), '#/properties/value/type is "dict"'],
+    [holding('string'), '#/properties/value must be a schema'],
+    [holding({ pattern: '(' }), '#/properties/value/pattern'],
+    [holding({ minimum: '1' }), 'minimum must be a number'],
+    [holding({ $ref: '#/$defs/gone' }), '#/$defs/gone'],
+    [holding({ $ref: 'urn:gone' }), 'urn:gone'],
+    [holding({ $ref: '#/properties/value' }), 'only refers to itself'],
+  ])('%j is refused at start-up', async (schema, mention) => {
+    await expect(probe(schema)).rejects.toMatchObject({
+      name: 'ConfigError',
+      message: expect.stringContaining(mention),
+    });
+  });
+});
+
+describe('a Zod schema', () => {
+  test('the tool gets its output, and the model sees its input', async () => {
+    const tool = await probe(
+      z.object({
+        value: z.string().transform((text) => text.length),
+        n: z.coerce.number().optional(),
+      }),
+    );
+    expect(tool.schema['properties'].value).toEqual({ type: 'string' });
+    expect(await tool.accept({ value: 'abc', n: null, extra: 1 })).toEqual({ value: 3 });
+  });
+
+  test('async refinements and custom messages reach the model', async () => {
+    const tool = await probe(
+      z.object({
+        name: z.string().refine(async (name) => name !== 'taken', 'That name is taken'),
+        sku: z.string().regex(/^S/, 'Use a SKU from the catalogue'),
+      }),
+    );
+    await tool.accept({ name: 'free', sku: 'S1' });
+    const message = await tool.refuse({ name: 'taken', sku: 'X' });
+    expect(message).toContain('name: That name is taken (got "taken")');
+    expect(message).toContain(
+      'sku: Use a SKU from the catalogue; expected text matching /^S/, got "X"',
+    );
+  });
+
+  test('what Zod accepts runs, even where its JSON Schema is stricter', async () => {
+    const tool = await probe(
+      z.object({ value: z.array(z.string().trim().regex(/^a$/i)), last: z.int() }),
+    );
+    const value = Array.from({ length: 100 }, () => ' A');
+    expect((await tool.accept({ value, last: '1' })).value).toHaveLength(100);
+    expect(await tool.refuse({ value: [...value, 'b'], last: 1 })).toMatch(
+      /^Invalid arguments:\n- value\[100\][^\n]*$/,
+    );
+  });
+
+  test('unions and recursion are repaired and explained', async () => {
+    const shape = z.discriminatedUnion('kind', [
+      z.object({ kind: z.literal('circle'), radius: z.number(), label: z.string().optional() }),
+      z.object({
+        kind: z.literal('group'),
+        get parts(): z.ZodType {
+          return z.array(shape);
+        },
+      }),
+    ]);
+    const tool = await probe(z.object({ shape }));
+    const group = (part: object): object => ({ shape: { kind: 'group', parts: [part] } });
+    expect(await tool.accept(group({ kind: 'Circle', radius: '2', label: null }))).toEqual(
+      group({ kind: 'circle', radius: 2 }),
+    );
+    expect(await tool.refuse(group({ kind: 'circle' }))).toContain(
+      'shape.parts[0].radius: required',
+    );
+  });
+
+  test('a schema with no JSON form is refused at start-up', async () => {
+    await expect(probe(z.object({ when: z.date() }))).rejects.toThrow(
+      /probe.*no JSON Schema.*Date/,
+    );
+  });
+});
