@@ -12,7 +12,8 @@ import { emitSchema } from './plan/emit-schema.js';
 import { type Plan, resolved } from './plan/plan.js';
 import { ajvJudge } from './written/ajv-judge.js';
 import { schemaPlan } from './written/schema-plan.js';
-import { inputSchemaOf, standardJudge, standardOf } from './written/standard-schema.js';
+import { standardJudge } from './written/standard-judge.js';
+import { readStandard } from './written/standard-schema.js';
 
 export type { DeclaredField };
 
@@ -61,11 +62,11 @@ export function jsonSchemaParameters(written: JsonSchema, where: string): Parame
 
 /** A Standard Schema that can give its JSON Schema. The value is its output. */
 export function standardParameters(written: object, where: string): Parameters {
-  const standard = standardOf(written, where);
-  const schema = objectSchema(inputSchemaOf(standard, where), where);
+  const { input, validate } = readStandard(written, where);
+  const schema = objectSchema(input, where);
   return {
     schema,
-    parse: parserOf(schemaPlan(schema, where, false).plan, standardJudge(standard)),
+    parse: parserOf(schemaPlan(schema, where, false).plan, standardJudge(validate)),
   };
 }
 

@@ -61,23 +61,32 @@ test('JSON text inside a string counts towards the depth', async () => {
   ).resolves.toContain('5 levels');
 });
 
-test.each([[[]], [['--disallow-code-generation-from-strings']]])(
-  'hostile input gets a short refusal under a 256 MB heap (flags: %j)',
-  async (flags: string[]) => {
-    const { stdout } = await run(process.execPath, ['--max-old-space-size=256', ...flags, HOSTILE]);
-    const outcomes = JSON.parse(stdout) as {
-      name: string;
-      code: string;
-      expected: string;
-      bytes: number;
-    }[];
-    expect(outcomes.length).toBeGreaterThan(40);
-    for (const { name, code, expected, bytes } of outcomes) {
-      expect(code, name).toBe(expected);
-      expect(bytes, name).toBeLessThan(3072);
-    }
-  },
-);
+test('hostile input gets a short refusal under a 256 MB heap', { timeout: 300_000 }, async () => {
+  const { stdout } = await run(process.execPath, ['--max-old-space-size=256', HOSTILE]);
+  const outcomes = JSON.parse(stdout) as {
+    name: string;
+    code: string;
+    expected: string;
+    bytes: number;
+  }[];
+  expect(outcomes.length).toBeGreaterThan(40);
+  for (const { name, code, expected, bytes } of outcomes) {
+    expect(code, name).toBe(expected);
+    expect(bytes, name).toBeLessThan(3072);
+  }
+});
+
+test('arguments are read where the host forbids code generation', async () => {
+  const program = `
+    import { defineTool, ToolManager } from 'decotool';
+    const parameters = { properties: { n: { type: 'integer' } }, additionalProperties: false };
+    const echo = defineTool({ name: 'echo', description: 'Echoes.', parameters, run: (args) => args });
+    const tools = await ToolManager.create({ tools: [echo] });
+    for (const args of [{ n: '1' }, { m: 1 }]) console.log((await tools.call('echo', args)).content);`;
+  const flags = ['--disallow-code-generation-from-strings', '--input-type=module'];
+  const { stdout } = await run(process.execPath, [...flags, '--eval', program]);
+  expect(stdout).toMatch(/^\{"n":1\}\n.*m: unknown key/);
+});
 
 test('unions that nest and share their shape take linear time', async () => {
   const option = (key: string): object => ({

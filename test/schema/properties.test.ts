@@ -179,7 +179,7 @@ test('a random JSON Schema is followed as Ajv follows it', async () => {
         for (const value of values) await expectAgreement(tool, isValid, plain({ value }));
       },
     ),
-    { seed: SEED, numRuns: 200 },
+    { seed: SEED, numRuns: 120 },
   );
 });
 

@@ -114,9 +114,17 @@ describe('a JSON Schema', () => {
     ],
   ])('%s is followed', async (_name, schema, good, bad, mention) => {
     const tool = await probe(schema);
-    expect(tool.schema).toEqual(schema);
+
     expect(await tool.send({ value: good })).toMatchObject({ received: { value: good } });
     expect(await tool.refuse({ value: bad })).toContain(mention);
+  });
+
+  test('it is listed as written', async () => {
+    const schema = holding(
+      { type: 'string', format: 'colour', 'x-ui': 1, not: { const: '' } },
+      DRAFT_7,
+    );
+    expect((await probe(schema)).schema).toEqual(schema);
   });
 
   test('undeclared keys pass unless it forbids them, and __proto__ stays a key', async () => {
@@ -170,6 +178,8 @@ describe('a JSON Schema', () => {
     expect(await either.accept({ value: '3' })).toEqual({ value: '3' });
     const nullable = await probe(holding({ anyOf: [{ type: 'integer' }, { type: 'null' }] }));
     expect(await nullable.accept({ value: '3' })).toEqual({ value: 3 });
+    const bounded = await probe(holding({ type: ['integer', 'string'], minimum: 1 }));
+    expect(await bounded.refuse({ value: 0 })).toContain('at least 1');
     const ambiguous = await probe(holding({ anyOf: [{ type: 'boolean' }, { enum: ['TRUE'] }] }));
     expect(await ambiguous.refuse({ value: 'true' })).toContain('true or false or "TRUE"');
   });
@@ -189,7 +199,7 @@ describe('a JSON Schema', () => {
     [holding({ pattern: '(' }), '#/properties/value/pattern'],
     [holding({ minimum: '1' }), 'minimum must be a number'],
     [holding({ $ref: '#/$defs/gone' }), '#/$defs/gone'],
-    [holding({ $ref: 'urn:gone' }), 'urn:gone'],
+    [holding({ $ref: 'gone.json' }), 'gone.json'],
     [holding({ $ref: '#/properties/value' }), 'only refers to itself'],
   ])('%j is refused at start-up', async (schema, mention) => {
     await expect(probe(schema)).rejects.toMatchObject({
@@ -224,6 +234,17 @@ describe('a Zod schema', () => {
     expect(message).toContain(
       'sku: Use a SKU from the catalogue; expected text matching /^S/, got "X"',
     );
+  });
+
+  test('an async refinement runs once, and its failure stays inside the call', async () => {
+    let runs = 0;
+    const name = z.string().refine(async () => {
+      runs++;
+      throw new Error('secret');
+    });
+    const tool = await probe(z.object({ names: z.array(name).optional() }), { onError: () => {} });
+    expect(await tool.refuse({ names: ['a'] }, 'INTERNAL_ERROR')).not.toContain('secret');
+    expect(runs).toBe(1);
   });
 
   test('what Zod accepts runs, even where its JSON Schema is stricter', async () => {

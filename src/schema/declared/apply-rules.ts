@@ -28,20 +28,24 @@ export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflic
 
 /** Adds the checks of the built-in rules to a plan whose types are settled. */
 export function applyConstraints(typed: Plan, rules: readonly RuleRecord[]): Plan {
-  return rules.reduce((plan, rule) => {
-    const meaning = meaningOf(rule);
-    if (!meaning?.constraints) return plan;
-    const constrain = (inner: Plan): Plan => {
-      if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
-      if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
-        return inner;
-      return meaning.constraints!(inner).reduce<Plan>(
-        (next, one) => constrained(next, one, rule),
-        inner,
-      );
-    };
-    return rule.each ? withItems(plan, constrain) : constrain(plan);
-  }, typed);
+  // A date's wording depends on the other rules, so it goes last.
+  const isIso = (rule: RuleRecord): number => Number(ISO_RULES.has(rule.name!));
+  return rules
+    .toSorted((a, b) => isIso(a) - isIso(b))
+    .reduce((plan, rule) => {
+      const meaning = meaningOf(rule);
+      if (!meaning?.constraints) return plan;
+      const constrain = (inner: Plan): Plan => {
+        if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
+        if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
+          return inner;
+        return meaning.constraints!(inner).reduce<Plan>(
+          (next, one) => constrained(next, one, rule),
+          inner,
+        );
+      };
+      return rule.each ? withItems(plan, constrain) : constrain(plan);
+    }, typed);
 }
 
 /** Changes the items of an array. `each` makes one of a type that is otherwise unknown. */

@@ -178,11 +178,25 @@ function isPortable(pattern: RegExp): boolean {
   }
 }
 
+/** The field's other rules, such as a pattern, may leave only one of the two forms. */
 function isoDate({ passes }: Rule): Meaning {
-  return on('string', {
-    test: (value: string) => passes(value) && !namesNoDay(value),
-    expected: 'a real ISO 8601 date (YYYY-MM-DD) or date-time',
-  });
+  const test = (value: string): boolean => passes(value) && !namesNoDay(value);
+  return {
+    type: 'string',
+    constraints: (plan) => {
+      const [day, time] = ['2026-01-31', '2026-01-31T09:30:00Z'].map(
+        (sample) => plan.checks?.every((check) => check.test(sample as never)) ?? true,
+      );
+      if (day && !time)
+        return [{ test, expected: 'a real date as YYYY-MM-DD', keywords: { format: 'date' } }];
+      return [
+        {
+          test,
+          expected: `a real ISO 8601 ${time && !day ? 'date-time' : 'date (YYYY-MM-DD) or date-time'}`,
+        },
+      ];
+    },
+  };
 }
 
 function decimalPlaces(value: number): number {

@@ -51,7 +51,10 @@ export function fieldPlan(
 
   const plan = applyConstraints(types, builtIn);
   const remarks = [...(plan.remarks ?? []), ...custom.flatMap((rule) => customRemark(rule) ?? [])];
-  if (conditions.length > 0 && required) remarks.push('Required in some cases.');
+  const description = declaration.description ?? declaration.source?.description;
+  if (conditions.length > 0 && required && !/required/i.test(description ?? '')) {
+    remarks.push('Required in some cases.');
+  }
   const presence = rules.find(
     (rule) => rule.message && ['isDefined', 'isNotEmpty'].includes(rule.name ?? ''),
   );
@@ -60,7 +63,7 @@ export function fieldPlan(
     property,
     plan: remarks.length > 0 ? { ...plan, remarks } : plan,
     required,
-    description: declaration.description ?? declaration.source?.description,
+    description,
     missingMessage: presence
       ? messageFor(presence)
       : (types.message ?? plan.checks?.find((check) => check.message)?.message),

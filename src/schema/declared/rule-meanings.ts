@@ -1,5 +1,11 @@
 import { BUILT_IN_RULES } from './built-in-rules.js';
-import { constraintOf, isInline, type RuleRecord, validatorOf } from './library-metadata.js';
+import {
+  constraintOf,
+  isInline,
+  type RuleRecord,
+  type Validator,
+  validatorOf,
+} from './library-metadata.js';
 import type { Meaning } from './meaning.js';
 import { argumentsFor, fillTokens, stockTemplate } from './rule-messages.js';
 import { STRING_RULES } from './string-rules.js';
@@ -20,9 +26,10 @@ function readMeaning(record: RuleRecord): Meaning | undefined {
   const stock = stockTemplate(record) ?? '';
   if (!stock.includes('$property') && !['isLength', 'isInstance'].includes(name)) return undefined;
 
-  const validator = validatorOf(record);
+  let validator: Validator | undefined;
   const fixed = argumentsFor(record, undefined, {});
-  const passes = (value: unknown): boolean => validator.validate(value, fixed) === true;
+  const passes = (value: unknown): boolean =>
+    (validator ??= validatorOf(record)).validate(value, fixed) === true;
   const describeString = STRING_RULES.get(name);
   if (!describeString) return BUILT_IN_RULES[name]!({ args, passes });
   const said = fillTokens(

@@ -74,7 +74,7 @@ export const STRING_RULES = new Map<string, Wording>([
   ['isAlphanumeric', pattern('letters and digits only', '^[0-9A-Za-z]+$')],
   ['isNumberString', pattern('a number written as text', '^[+-]?([0-9]*[.])?[0-9]+$')],
   ['isBooleanString', pattern('"true", "false", "1" or "0"', '^(true|false|1|0)$')],
-  ['isMilitaryTime', pattern('a time as HH:MM', '^([01][0-9]|2[0-3]):[0-5][0-9]$')],
+  ['isMilitaryTime', pattern('a time as HH:MM', '^([01][0-9]|2[0-3]):?[0-5][0-9]$')],
   ['isMongoId', saying('a MongoDB id of 24 hexadecimal digits')],
   ['isISO31661Alpha2', saying('a two-letter ISO 3166-1 country code')],
   ['isAscii', saying('ASCII text')],

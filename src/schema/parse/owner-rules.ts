@@ -2,14 +2,14 @@ import { isThenable } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
 import type { Field, Plan, RuleFailure } from '../plan/plan.js';
 import type { Data } from './read-field.js';
-import type { Reader, Reading } from './reading.js';
+import type { Note, Reader, Reading } from './reading.js';
 
-/** `failed` holds the keys that are already refused. */
+/** If the object already has issues, `failedFrom` is where its notes start. */
 export type OwnerCheck = (
   input: Data,
   output: Data,
   reading: Reading,
-  failed: ReadonlySet<unknown> | undefined,
+  failedFrom: number | undefined,
 ) => void;
 
 /** The conditions and custom rules of a field. They run once all of its object is read. */
@@ -54,17 +54,31 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
     }
   }
 
-  return (input, output, reading, failed) => {
-    if (failed?.has(key)) return;
+  return (input, output, reading, failedFrom) => {
+    const failed = failedFrom !== undefined;
+    if (failed && isRefused(key, reading.notes, failedFrom)) return;
     const start = reading.notes.length;
     try {
-      check(input, output, reading, failed !== undefined);
+      check(input, output, reading, failed);
     } catch (error) {
       // A rule may trip over another field that is wrong. That field's issue is the one to report.
       if (!failed) throw error;
     }
     if (reading.notes.length !== start) reading.place(start, key, output);
   };
+}
+
+function isRefused(key: string, notes: Note[], from: number): boolean {
+  for (let index = from; index < notes.length; index++) {
+    const note = notes[index]!;
+    if (note.kind === 'at' && note.key === key && holdsIssue(note)) return true;
+  }
+  return false;
+}
+
+function holdsIssue(note: Note): boolean {
+  if (note.kind === 'at') return note.notes.some(holdsIssue);
+  return note.kind === 'issue' || note.kind === 'undeclared';
 }
 
 export function refuseFailures(failures: readonly RuleFailure[], reading: Reading): void {

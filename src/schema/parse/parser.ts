@@ -46,10 +46,18 @@ export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
       : isTooDeep(decoded, limits);
     if (deep) return tooDeep(limits);
 
-    const finish = (verdict: Verdict | undefined): Parsed | Promise<Parsed> =>
-      verdict ? conclude(verdict, reading, decoded) : validate(decoded, limits, Infinity);
-    const verdict = (judge ?? planVerdict)(value, reading);
-    return verdict instanceof Promise ? verdict.then(finish) : finish(verdict);
+    return finish((judge ?? planVerdict)(value, reading), reading, decoded, limits);
+  }
+
+  function finish(
+    verdict: ReturnType<Judge>,
+    reading: Reading,
+    decoded: Decoded,
+    limits: ArgumentLimits,
+  ): Parsed | Promise<Parsed> {
+    if (verdict instanceof Promise)
+      return verdict.then((settled) => finish(settled, reading, decoded, limits));
+    return verdict ? conclude(verdict, reading, decoded) : validate(decoded, limits, Infinity);
   }
 
   return (input, limits) => {

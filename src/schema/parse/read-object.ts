@@ -5,7 +5,7 @@ import { decodeEmbedded } from './decode.js';
 import { ownerCheck } from './owner-rules.js';
 import { type Data, fieldReader } from './read-field.js';
 import { runChecks } from './read-scalar.js';
-import { type Note, type Reader, type Reading, setOwn } from './reading.js';
+import { type Reader, type Reading, setOwn } from './reading.js';
 import { fieldsReader } from './unroll-fields.js';
 
 const WRAPPERS = new Set(['arguments', 'args', 'parameters', 'params', 'input', 'properties']);
@@ -49,8 +49,7 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
       return reading.unwrap(`took the object out of "${wrapper}"`, read, input[wrapper]);
     }
     if (ownerChecks.length > 0 && !reading.full) {
-      const failedKeys = failed ? keysWithIssues(reading.notes.slice(start)) : undefined;
-      for (const check of ownerChecks) check(input, output, reading, failedKeys);
+      for (const check of ownerChecks) check(input, output, reading, failed ? start : undefined);
     }
     return failed || !plan.checks ? output : runChecks(plan, output, reading);
   }
@@ -94,13 +93,4 @@ export function wrapperKey(input: Data, declared: ReadonlySet<string>): string |
   if (key === undefined || declared.has(key)) return undefined;
   const inner = input[key];
   return isRecord(inner) || (typeof inner === 'string' && /^\s*\{/.test(inner)) ? key : undefined;
-}
-
-function keysWithIssues(notes: Note[]): Set<unknown> {
-  return new Set(notes.filter(holdsIssue).map((note) => note.kind === 'at' && note.key));
-}
-
-function holdsIssue(note: Note): boolean {
-  if (note.kind === 'at') return note.notes.some(holdsIssue);
-  return note.kind === 'issue' || note.kind === 'undeclared';
 }

@@ -16,7 +16,8 @@ type Conversion = (value: unknown, reading: Reading) => unknown;
 
 /** Runs a plan's checks on a value of the right type. */
 export function runChecks(plan: Plan, value: unknown, reading: Reading): unknown {
-  for (const check of plan.checks ?? []) {
+  if (!plan.checks) return value;
+  for (const check of plan.checks) {
     if (!check.test(value as never)) reading.refuse(check.expected, value, check.message);
   }
   return value;

@@ -1,7 +1,14 @@
 import { isRecord } from '../../core/types.js';
 import { discriminatorOf } from '../plan/discriminator.js';
 import { expectationOf } from '../plan/expectation.js';
-import { type JsonType, jsonTypeOf, type Plan, type PlanOf, takes } from '../plan/plan.js';
+import {
+  type JsonType,
+  jsonTypeOf,
+  type Plan,
+  type PlanOf,
+  resolved,
+  takes,
+} from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
 import { wrapperKey } from './read-object.js';
 import { runChecks } from './read-scalar.js';
@@ -17,15 +24,20 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
   const byType = new Map(
     JSON_TYPES.map((type) => {
       const native = plan.options.filter((option) => takes(option, type));
-      const others = plan.options.filter((option) => !native.includes(option));
+      // A number that breaks its bounds isn't meant as text, but "3" may be meant for `'auto' | number`.
+      const settled = native.some(
+        (option) => type !== 'string' || resolved(option).kind !== 'enum',
+      );
+      const others = settled ? [] : plan.options.filter((option) => !native.includes(option));
       return [type, { native: native.map(readerOf), others: others.map(readerOf) }];
     }),
   );
 
   const choose: Reader = (value, reading) => {
     const composite = typeof value === 'object' && value !== null && !(value instanceof Date);
-    const { native, others } = byType.get(jsonTypeOf(value)) ?? byType.get('null')!;
-    if (composite && native.length === 1) return native[0]!(value, reading);
+    const { native, others } =
+      byType.get(value instanceof Date ? 'string' : jsonTypeOf(value)) ?? byType.get('null')!;
+    if (native.length === 1 && others.length === 0) return native[0]!(value, reading);
     if (readTagged && isRecord(value) && !reading.rereading && !wrapperKey(value, NO_KEYS)) {
       return readTagged(value, reading);
     }
@@ -49,10 +61,7 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
     // The nearest option explains best, unless a scalar could have been meant for any of them.
     const near = composite ? trials : trials.filter((trial) => trial.repairs > 0);
     if (near.length > 0) return reading.adopt(least(near, (trial) => trial.issues));
-    const onlyOption = native.length === 1 && plan.options.length === 2 && takes(plan, 'null');
-    return onlyOption && value !== null
-      ? reading.adopt(trials[0]!)
-      : reading.refuse(expected, value, plan.message);
+    return reading.refuse(expected, value, plan.message);
   };
 
   return (value, reading) => {

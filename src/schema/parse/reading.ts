@@ -17,13 +17,19 @@ export interface Issue {
   inexact?: boolean;
 }
 
+/** A key that its object doesn't have. */
+export interface Undeclared {
+  kind: 'undeclared';
+  declared: readonly string[];
+}
+
 /**
  * What was found on the way. A reader doesn't know its path: its caller wraps its notes in an `at`
  * afterwards, so valid input pays nothing for paths.
  */
 export type Note =
   | Issue
-  | { kind: 'undeclared'; declared: readonly string[] }
+  | Undeclared
   | { kind: 'repair'; text: string }
   | { kind: 'default'; value: Json }
   | { kind: 'pending'; failures: Promise<RuleFailure[]> }
@@ -157,17 +163,17 @@ export class Reading {
   }
 }
 
-export type Visitor = (note: Note, path: readonly Key[], owner: object | undefined) => void;
+export type Visitor = (note: Note, path: readonly Key[]) => void;
 
 /** Visits each note with its path, which is only good until the visitor returns. */
-export function visitNotes(notes: Note[], visit: Visitor, path: Key[] = [], owner?: object): void {
+export function visitNotes(notes: Note[], visit: Visitor, path: Key[] = []): void {
   for (const note of notes) {
     if (note.kind === 'at') {
       path.push(note.key);
-      visitNotes(note.notes, visit, path, note.owner ?? owner);
+      visitNotes(note.notes, visit, path);
       path.pop();
     } else {
-      visit(note, path, owner);
+      visit(note, path);
     }
   }
 }

@@ -2,7 +2,7 @@ import { likelyMeant } from '../../core/nearest.js';
 import type { Refused } from '../../core/parameters.js';
 import { clip, cut } from '../../core/text.js';
 import { listed } from '../plan/expectation.js';
-import { type Issue, type Key, type Note, visitNotes } from './reading.js';
+import { type Issue, type Key, type Note, type Undeclared, visitNotes } from './reading.js';
 
 export const MAX_ISSUES = 20;
 const MAX_REPAIRS = 20;
@@ -47,26 +47,34 @@ function fits(message: string): boolean {
 }
 
 /** A line for each issue. */
-export function issueLines(notes: Note[]): string[] {
-  const lines: string[] = [];
-  visitNotes(notes, (note, path, owner) => {
-    const text = issueText(note, path, owner);
-    if (text !== undefined) lines.push(`${pathText(path)}: ${text}`);
-  });
+export function issueLines(
+  notes: Note[],
+  lines: string[] = [],
+  path = '',
+  key?: Key,
+  owner?: object,
+): string[] {
+  for (const note of notes) {
+    if (note.kind === 'at') {
+      issueLines(note.notes, lines, withKey(path, note.key), note.key, note.owner ?? owner);
+    } else if (note.kind === 'issue' || note.kind === 'undeclared') {
+      lines.push(`${shortened(path)}: ${issueText(note, key, owner)}`);
+    }
+  }
   return lines;
 }
 
-export function issueText(note: Note, path: readonly Key[], owner?: object): string | undefined {
+export function issueText(note: Issue | Undeclared, key: Key | undefined, owner?: object): string {
   if (note.kind === 'issue') return mismatchText(note, owner);
-  if (note.kind !== 'undeclared') return undefined;
-  const meant = likelyMeant(String(path.at(-1)), note.declared);
+
+  const meant = likelyMeant(String(key), note.declared);
   if (meant !== undefined) return `unknown key; did you mean "${meant}"?`;
   const { declared } = note;
   return `unknown key; expected ${declared.length > 0 ? `only ${listed(declared)}` : 'no keys'}`;
 }
 
-function mismatchText({ expected, value, message }: Issue, owner: object = {}): string {
-  const own = message?.(value, owner);
+function mismatchText({ expected, value, message }: Issue, owner: object | undefined): string {
+  const own = message?.(value, owner ?? {});
   if (value === undefined) return `required but missing; ${own ?? `expected ${expected}`}`;
   return own ? `${own} (got ${shown(value)})` : `expected ${expected}, got ${shown(value)}`;
 }
@@ -85,12 +93,16 @@ export function repairLines(notes: Note[]): string[] {
 
 /** A path as it would be written in code: `items[2].sku`. */
 export function pathText(path: readonly Key[]): string {
-  let text = '';
-  for (const key of path) {
-    if (typeof key === 'number') text += `[${key}]`;
-    else if (!PLAIN_KEY.test(key)) text += `[${JSON.stringify(clip(key, SHOWN_CHARS))}]`;
-    else text += text === '' ? key : `.${key}`;
-  }
+  return shortened(path.reduce<string>(withKey, ''));
+}
+
+function withKey(path: string, key: Key): string {
+  if (typeof key === 'number') return `${path}[${key}]`;
+  if (!PLAIN_KEY.test(key)) return `${path}[${JSON.stringify(clip(key, SHOWN_CHARS))}]`;
+  return path === '' ? key : `${path}.${key}`;
+}
+
+function shortened(text: string): string {
   if (text.length <= 240) return text || 'arguments';
   return `${cut(text, 100)}…${text.slice(-120).replace(/^[\udc00-\udfff]/, '')}`;
 }
