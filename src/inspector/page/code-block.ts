@@ -36,8 +36,9 @@ export function isJson(text: string): boolean {
 }
 
 function coloured(json: string): (Node | string)[] {
-  return json.split(JSON_TOKEN).map((part, index) => {
-    if (index % 2 === 0) return part;
+  return json.split(JSON_TOKEN).flatMap<Node | string>((part, index) => {
+    // Compact JSON has no spaces to wrap at.
+    if (index % 2 === 0) return part.endsWith(',') ? [part, h('wbr')] : part;
     const kind = part.endsWith(':') ? 'key' : part.startsWith('"') ? 'string' : 'literal';
     return h('span', { class: `json-${kind}` }, part);
   });

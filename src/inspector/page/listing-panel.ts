@@ -40,7 +40,7 @@ export function listingPanel(tool: ToolView): HTMLElement {
       const { entry, whyNotStrict } = await ask<ListingView>(`listing?${query}`);
       if (request !== latest) return;
       const text = JSON.stringify(entry, null, 2);
-      const note = whyNotStrict && `Listed without strict mode: ${whyNotStrict}`;
+      const note = whyNotStrict && `Listed without strict mode: ${whyNotStrict}.`;
       fill(copy, copyButton(text, 'the schema'));
       fill(output, note && h('p', { class: 'note wait' }, note), codeBlock(text, 'Schema'));
     } catch (error) {

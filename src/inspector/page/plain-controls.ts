@@ -15,7 +15,7 @@ export function choiceControl(choices: unknown[], schema: Schema, value: unknown
     h('option', { value: '' }, hintOf(schema) ?? 'Not set'),
     ...choices.map((choice) => h('option', {}, textOf(choice) || '""')),
   );
-  const wanted = JSON.stringify('const' in schema ? schema.const : value);
+  const wanted = JSON.stringify(value);
   select.selectedIndex = 1 + choices.findIndex((choice) => JSON.stringify(choice) === wanted);
   return { element: select, read: () => choices[select.selectedIndex - 1] };
 }

@@ -27,7 +27,10 @@ export function schemaForm(root: Schema, value: unknown): Control {
 function field(name: string, raw: unknown, required: boolean, value: unknown, at: Place): Control {
   const shape = shapeOf(raw, at.root);
   const { schema } = shape;
-  const make = (): Control => controlFor(name, shape, value, { ...at, depth: at.depth + 1 });
+  // A required value with one choice, such as a union's tag, needn't be picked.
+  const choices = choicesOf(schema);
+  const start = required && choices?.length === 1 ? choices[0] : value;
+  const make = (): Control => controlFor(name, shape, start, { ...at, depth: at.depth + 1 });
   const isGroup = shape.variants.length > 0 || hasProperties(schema) || isList(schema);
   const control = isGroup && !required ? optional(name, value !== undefined, make) : make();
   const id = newId();
