@@ -4,7 +4,7 @@ import { isTypeScript } from '../file-kinds.js';
 import { classSignature } from '../signatures/class-signature.js';
 import { functionSignatures } from '../signatures/function-signatures.js';
 import { isClass } from '../signatures/project.js';
-import { blockScope, type Scope } from '../signatures/scope.js';
+import { scopeInside, type Scope } from '../signatures/scope.js';
 import { childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.js';
 import type { Compilation } from './compilation.js';
 import { DesignMetadata } from './design-metadata.js';
@@ -58,8 +58,7 @@ export function signClasses(compilation: Compilation): void {
   const ancestors: Node[] = [];
   const visit = (node: Node, outer: Scope): void => {
     if ('declare' in node && node.declare) return;
-    const isBlock = node.type === 'BlockStatement' || node.type === 'TSModuleBlock';
-    const scope = isBlock ? blockScope(node.body, outer) : outer;
+    const scope = scopeInside(node, outer);
     if (isClass(node)) sign(node, scope, ancestors);
     ancestors.push(node);
     for (const child of childrenOf(node)) visit(child, scope);

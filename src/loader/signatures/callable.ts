@@ -8,7 +8,7 @@ import type { CallableShape, FieldShape, TypeShape } from '../../core/signature.
 import { lineAt } from '../read-text.js';
 import { docOf, type DocComment, type DocTag } from './doc-comment.js';
 import { defaultOf, describeField, documentedType, inferredType } from './field.js';
-import type { Scope } from './scope.js';
+import { scopeInside, type Scope } from './scope.js';
 import { typed, UNDEFINED, union, unsupported } from './shape-algebra.js';
 import { nameOf } from './source.js';
 import type { TypeReader } from './type-reader.js';
@@ -27,7 +27,7 @@ export function callableShape(
   outer: Scope,
   { doc, at, context }: { doc: DocComment | undefined; at: number; context?: Node | undefined },
 ): CallableShape {
-  const scope = reader.bind(node, outer);
+  const scope = scopeInside(node, reader.bind(node, outer));
   const tags = doc?.tags.filter(({ tag }) => tag === 'param') ?? [];
   const topTags = tags.filter(({ name }) => !name.includes('.'));
   const contextual = contextualTypes(reader, context, outer);

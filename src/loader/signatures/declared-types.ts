@@ -4,7 +4,7 @@ import { classFields, objectShape } from './members.js';
 import { isClass } from './project.js';
 import type { Declared, Scope } from './scope.js';
 import { extend, shapeOfValue, union, unsupported, type ObjectShape } from './shape-algebra.js';
-import { decoratorsOf, pathOf, unwrap } from './source.js';
+import { decoratorsOf, isFrozen, pathOf, unwrap } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
 const classes = new WeakMap<object, Declared>();
@@ -50,7 +50,7 @@ export function structureOfClass(
   return reader.named.shapeOf(node, shape.name, [], () => {
     const fields = classFields(reader, node, reader.bind(node, scope)).map(
       // Only the class's constructor applies its defaults.
-      ({ default: _, ...field }) => field,
+      ({ default: _initial, ...field }) => field,
     );
     const bases = node.superClass ? [reader.reference(node.superClass, null, scope)] : [];
     const parts = bases.map((base) => base && reader.expand(base));
@@ -91,13 +91,6 @@ export function typeOfValue(reader: TypeReader, name: Node, scope: Scope): TypeS
   );
   if (!names.every((each) => typeof each === 'string')) return undefined;
   return { kind: 'object', fields: names.map((each) => ({ name: each, type, optional: false })) };
-}
-
-function isFrozen(node: Node): boolean {
-  if (node.type === 'TSSatisfiesExpression') return isFrozen(node.expression);
-  if (node.type === 'CallExpression') return true;
-  const type = node.type === 'TSAsExpression' ? node.typeAnnotation : undefined;
-  return type?.type === 'TSTypeReference' && pathOf(type.typeName)?.[0] === 'const';
 }
 
 function partsOf(reader: TypeReader, { node, scope }: Declared, args: TypeShape[]): TypeShape[] {

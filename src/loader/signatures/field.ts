@@ -5,7 +5,7 @@ import type { DocTag } from './doc-comment.js';
 import { jsdocType } from './jsdoc.js';
 import { emptyScope, type Scope } from './scope.js';
 import { shapeOfValue, typed, unsupported } from './shape-algebra.js';
-import { pathOf } from './source.js';
+import { isFrozen, pathOf, unwrap } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
 /** A parameter or a class's field. `fallback` is its type where it has no annotation. */
@@ -31,15 +31,19 @@ export function describeField(
   };
 }
 
-/** A default that is certain. A named object isn't, since the program may change it. */
+/** A default that is certain. A named object or its member isn't, since the program may change it. */
 export function defaultOf(
   reader: TypeReader,
   node: Node,
   scope: Scope,
 ): Pick<FieldShape, 'default'> {
   const value = reader.constants.valueOf(node, scope);
-  const isShared = typeof value === 'object' && pathOf(node) !== undefined;
-  return value === undefined || isShared ? {} : { default: value };
+  const path = pathOf(unwrap(node));
+  if (value === undefined || (path && typeof value === 'object')) return {};
+  const [owner] = path && path.length > 1 ? reader.project.lookup(scope, [path[0]!], 'value') : [];
+  const declarator = owner?.kind === 'declared' ? owner.node : undefined;
+  const mayChange = declarator?.type === 'VariableDeclarator' && !isFrozen(declarator.init!);
+  return mayChange ? {} : { default: value };
 }
 
 /** The type in a JSDoc tag. As in TypeScript, only JavaScript files have them. */

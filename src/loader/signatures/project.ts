@@ -3,8 +3,8 @@ import { messageOf } from '../../core/errors.js';
 import { isProjectFile, isScript, isTypeScript, isDeclaration } from '../file-kinds.js';
 import type { Inputs } from '../inputs.js';
 import {
-  blockScope,
   moduleScope,
+  scopeInside,
   type Argument,
   type Binding,
   type Declared,
@@ -58,7 +58,8 @@ export class Project {
     const [name, ...further] = rest;
     if (name === undefined) return [binding];
     if (binding.kind !== 'declared' || binding.node.type !== 'TSModuleDeclaration') return [];
-    const members = blockScope(binding.node.body?.body ?? [], binding.scope).names.get(name) ?? [];
+    const inner = binding.node.body && scopeInside(binding.node.body, binding.scope);
+ const members = (inner !== binding.scope && inner?.names.get(name)) || [];
     return members.flatMap((member) => this.follow(member, further, seen));
   }
 

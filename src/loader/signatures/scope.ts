@@ -62,10 +62,21 @@ export function emptyScope(source: Source, parent?: Scope): Scope {
   return { source, parent, names: new Map() };
 }
 
-export function blockScope(statements: Node[], parent: Scope): Scope {
+/** The scope inside a block, a function or a loop. Any other node leaves the scope as it is. */
+export function scopeInside(node: Node, parent: Scope): Scope {
   const scope = emptyScope(parent.source, parent);
-  for (const statement of statements) declare(statement, scope);
-  return scope;
+  if (node.type === 'BlockStatement' || node.type === 'TSModuleBlock') {
+    for (const statement of node.body) declare(statement, scope);
+  } else if (node.type === 'ForOfStatement' || node.type === 'ForInStatement') {
+    declare(node.left, scope);
+  } else if (node.type === 'ForStatement' && node.init) {
+    declare(node.init, scope);
+  } else if ('params' in node && 'body' in node) {
+    for (const name of node.params.flatMap(namesIn)) {
+      add(scope.names, name, { kind: 'declared', node, scope });
+    }
+  }
+  return scope.names.size > 0 ? scope : parent;
 }
 
 function declare(statement: Node, scope: Scope): void {
@@ -93,9 +104,30 @@ function declare(statement: Node, scope: Scope): void {
 function declarationsIn(statement: Node): [string, Node][] {
   const node = ('declaration' in statement && statement.declaration) || statement;
   const nodes: Node[] = node.type === 'VariableDeclaration' ? node.declarations : [node];
-  return nodes.flatMap((each) =>
-    'id' in each && each.id?.type === 'Identifier' ? [[each.id.name, each] as [string, Node]] : [],
-  );
+  return nodes.flatMap((each) => {
+    const id = 'id' in each ? each.id : null;
+    // A name in a pattern is declared by the pattern, so it has no value that can be read.
+    return id ? namesIn(id).map((name): [string, Node] => [name, id.type === 'Identifier' ? each : id]) : [];
+  });
+}
+
+function namesIn(pattern: Node | null): string[] {
+  switch (pattern?.type) {
+    case 'Identifier':
+      return [pattern.name];
+    case 'AssignmentPattern':
+      return namesIn(pattern.left);
+    case 'RestElement':
+      return namesIn(pattern.argument);
+    case 'TSParameterProperty':
+      return namesIn(pattern.parameter);
+    case 'ArrayPattern':
+      return pattern.elements.flatMap(namesIn);
+    case 'ObjectPattern':
+      return pattern.properties.flatMap((each) => namesIn(each.type === 'Property' ? each.value : each));
+    default:
+      return [];
+  }
 }
 
 function noteExports(statement: Node, scope: ModuleScope): void {

@@ -106,3 +106,12 @@ export function unwrap(node: Node): Node {
       return node;
   }
 }
+
+/** Whether a constant's value is `as const`, or in the one call that is understood: `Object.freeze`. */
+export function isFrozen(node: Node): boolean {
+  if (node.type === 'TSSatisfiesExpression') return isFrozen(node.expression);
+  if (node.type === 'CallExpression') return true;
+  const type = node.type === 'TSAsExpression' ? node.typeAnnotation : undefined;
+  return type?.type === 'TSTypeReference' && pathOf(type.typeName)?.[0] === 'const';
+}
+
