@@ -26,12 +26,16 @@ const FILES = {
       compilers: process.report.getReport().sharedObjects.filter((path) => path.includes('oxc')),
     }));`,
 };
-const build = (root: string, out = 'dist', dir = 'toolsets') => node(root, CLI, 'build', dir, '--out', out);
+const build = (root: string, out = 'dist', dir = 'toolsets') =>
+  node(root, CLI, 'build', dir, '--out', out);
 
 test('the output gives the same tools as discovery, in another place and with no compiler', async () => {
   const root = project(FILES);
   expect(await build(root)).toMatchObject({ failed: false, stdout: 'Built 5 files into dist.\n' });
-  const elsewhere = project({ 'app.mjs': FILES['app.mjs'], 'node_modules/old/deep.js': 'module.exports = 10' });
+  const elsewhere = project({
+    'app.mjs': FILES['app.mjs'],
+    'node_modules/old/deep.js': 'module.exports = 10',
+  });
   cpSync(join(root, 'dist'), join(elsewhere, 'dist'), { recursive: true });
 
   const { stdout, stderr } = await node(elsewhere, '--enable-source-maps', 'app.mjs');
@@ -43,7 +47,8 @@ test('the output gives the same tools as discovery, in another place and with no
     compilers: [],
   });
   for (const entry of readdirSync(join(root, 'dist'), { recursive: true, withFileTypes: true })) {
-    if (entry.isFile()) expect(readFileSync(join(entry.parentPath, entry.name), 'utf8')).not.toContain(root);
+    if (entry.isFile())
+      expect(readFileSync(join(entry.parentPath, entry.name), 'utf8')).not.toContain(root);
   }
 });
 
@@ -52,7 +57,12 @@ test("a deleted toolset leaves the output, and other people's files stay", async
   await build(root);
   rmSync(join(root, 'toolsets/b.ts'));
   await build(root);
-  expect(readdirSync(join(root, 'dist')).sort()).toEqual(['a.js', 'a.js.map', 'mine.mjs', 'package.json']);
+  expect(readdirSync(join(root, 'dist')).sort()).toEqual([
+    'a.js',
+    'a.js.map',
+    'mine.mjs',
+    'package.json',
+  ]);
 });
 
 test.each([
@@ -64,7 +74,10 @@ test.each([
   ['an output that is a file', { dist: '' }, 'dist', /can't be built into dist/],
 ])('%s stops the build before it writes anything', async (_, files, out, message) => {
   const root = project({ 'toolsets/a.ts': '', ...files });
-  expect(await build(root, out)).toMatchObject({ failed: true, stderr: expect.stringMatching(message) });
+  expect(await build(root, out)).toMatchObject({
+    failed: true,
+    stderr: expect.stringMatching(message),
+  });
   expect(existsSync(join(root, out, 'a.js'))).toBe(false);
 });
 
@@ -74,7 +87,10 @@ test('a file built with signature format 1 still loads', async () => {
   const file = join(project({ 'a.mjs': FORMAT_1 }), 'a.mjs');
   const tools = await ToolManager.create({ toolsets: [file] });
   await tools.addFileTools([file]);
-  expect(tools.listTools().map((tool) => tool.function.description)).toEqual(['Plant a tree.', 'Count the nodes.']);
+  expect(tools.listTools().map((tool) => tool.function.description)).toEqual([
+    'Plant a tree.',
+    'Count the nodes.',
+  ]);
   const plot = { at: [1, 2], kind: 'oak', on: '2026-01-01T00:00:00Z', notes: { a: null } };
   expect((await tools.call('plant', plot)).content).toBe('Plot 1');
   expect((await tools.call('count', { tree: { children: [{ children: [] }] } })).content).toBe('2');

@@ -4,7 +4,8 @@ import { discover, schemaOf, toolset } from './project.js';
 describe('what breaks a one-file compiler', () => {
   test('an interface that a decorated signature uses is imported plainly', async () => {
     const tools = await discover({
-      'types.ts': 'export interface Query { text: string } export default interface Clock { now(): number }',
+      'types.ts':
+        'export interface Query { text: string } export default interface Clock { now(): number }',
       'toolsets/a.ts': toolset(
         `@Tool('Finds.') find(@Args() query: Query, @Context() context: ToolContext): Query { return query }
          @Tool('Ticks.') tick(): Clock | void {}`,
@@ -16,12 +17,16 @@ describe('what breaks a one-file compiler', () => {
 
   test('a barrel re-exports types as if they were values', async () => {
     const tools = await discover({
-      'lib/types.ts': 'export interface A { a: 1 } export type B = 2; export const c = 3; export type c = 3;',
+      'lib/types.ts':
+        'export interface A { a: 1 } export type B = 2; export const c = 3; export type c = 3;',
       'lib/default.ts': `import { A } from './types'; export default A;`,
       'lib/index.ts': `import { B } from './types'; export { B }; export { A, c } from './types';
         export { default as D } from './default'; export { ToolContext, Tool } from 'decotool';
         export { IncomingHttpHeaders, METHODS } from 'node:http';`,
-      'toolsets/a.ts': toolset(`@Tool('Lists.') list(d: lib.D) { return Object.keys(lib) }`, `import * as lib from '../lib';`),
+      'toolsets/a.ts': toolset(
+        `@Tool('Lists.') list(d: lib.D) { return Object.keys(lib) }`,
+        `import * as lib from '../lib';`,
+      ),
     });
     expect((await tools.call('list', { d: { a: 1 } })).content).toBe('["METHODS","Tool","c"]');
   });
@@ -29,7 +34,10 @@ describe('what breaks a one-file compiler', () => {
   test('a package that holds only types is not imported', async () => {
     const tools = await discover({
       'node_modules/@types/shapes/index.d.ts': 'export interface Shape {}',
-      'toolsets/a.ts': toolset(`@Tool('Draws.') draw(): Shape { return 1 }`, `import { Shape } from 'shapes';`),
+      'toolsets/a.ts': toolset(
+        `@Tool('Draws.') draw(): Shape { return 1 }`,
+        `import { Shape } from 'shapes';`,
+      ),
     });
     expect((await tools.call('draw')).content).toBe('1');
   });
@@ -114,7 +122,10 @@ describe('classes imported for their types', () => {
         export class Base { child?: Child; db?: Db } export function open(db: Db) {}`,
       'child.ts': `import { Base } from './base'; export class Child extends Base {}`,
       'db.ts': `throw new Error('loaded'); export class Db {}`,
-      'toolsets/a.ts': toolset(`@Tool('Names.') name() { return Base.name }`, `import { Base } from '../base';`),
+      'toolsets/a.ts': toolset(
+        `@Tool('Names.') name() { return Base.name }`,
+        `import { Base } from '../base';`,
+      ),
     });
     expect((await tools.call('name')).content).toBe('Base');
   });
@@ -132,19 +143,44 @@ test('a doc comment is read above, between or below the decorators, and a decora
   });
   const descriptions = tools.listTools().map((tool) => tool.function.description);
   expect(descriptions.sort()).toEqual(['Above.', 'Below.', 'Between.', 'Decorator.']);
-  expect(schemaOf(tools, 'both').properties).toEqual({ m: { type: 'number', description: 'Decorator.' } });
+  expect(schemaOf(tools, 'both').properties).toEqual({
+    m: { type: 'number', description: 'Decorator.' },
+  });
 });
 
 test.each([
   ['a class', 'cart: Cart', 'class Cart {}', /`cart`.*@State\(\)/],
-  ['ToolContext under an alias', 'call: Call', `import type { ToolContext as Call } from 'decotool';`, /`call`.*@Context\(\)/],
-  ['ToolContext through a namespace', 'call: d.ToolContext', `import * as d from 'decotool';`, /@Context\(\)/],
-  ['part of ToolContext', `call: Pick<ToolContext, 'principal'>`, `import { ToolContext } from 'decotool';`, /@Context\(\)/],
-])('an undecorated parameter typed as %s never reaches the model', async (_, parameter, above, message) => {
-  await expect(discover({ 'toolsets/a.ts': toolset(`@Tool('A.') a(${parameter}) {}`, above) })).rejects.toThrow(message);
-});
+  [
+    'ToolContext under an alias',
+    'call: Call',
+    `import type { ToolContext as Call } from 'decotool';`,
+    /`call`.*@Context\(\)/,
+  ],
+  [
+    'ToolContext through a namespace',
+    'call: d.ToolContext',
+    `import * as d from 'decotool';`,
+    /@Context\(\)/,
+  ],
+  [
+    'part of ToolContext',
+    `call: Pick<ToolContext, 'principal'>`,
+    `import { ToolContext } from 'decotool';`,
+    /@Context\(\)/,
+  ],
+])(
+  'an undecorated parameter typed as %s never reaches the model',
+  async (_, parameter, above, message) => {
+    await expect(
+      discover({ 'toolsets/a.ts': toolset(`@Tool('A.') a(${parameter}) {}`, above) }),
+    ).rejects.toThrow(message);
+  },
+);
 
 test('an abstract dependency with no provider fails at start-up', async () => {
-  const source = toolset(`constructor(prices: Prices) {} @Tool('A.') a() {}`, 'abstract class Prices {}');
+  const source = toolset(
+    `constructor(prices: Prices) {} @Tool('A.') a() {}`,
+    'abstract class Prices {}',
+  );
   await expect(discover({ 'toolsets/a.ts': source })).rejects.toThrow(/Tools.*Prices/s);
 });

@@ -11,7 +11,17 @@ const BROKEN = 'throw new Error("this file must not be loaded")';
 
 describe('finding files', () => {
   test('tests, declarations, packages, compiled twins and names with _ or . are skipped', async () => {
-    const skipped = ['a.test.ts', 'a.spec.js', 'a.d.ts', '_a.ts', '.a.ts', '_x/a.ts', 'b.js', 'node_modules/a.ts', 'notes.md'];
+    const skipped = [
+      'a.test.ts',
+      'a.spec.js',
+      'a.d.ts',
+      '_a.ts',
+      '.a.ts',
+      '_x/a.ts',
+      'b.js',
+      'node_modules/a.ts',
+      'notes.md',
+    ];
     const tools = await discover({
       'toolsets/deep/er/a.ts': named('a'),
       'toolsets/b.ts': named('b'),
@@ -70,7 +80,12 @@ export class Greeter {
     ['JavaScript with decorators and JSDoc', { 'toolsets/a.js': JSDOC }],
     [
       'JavaScript with parameter decorators',
-      { 'toolsets/a.mjs': JSDOC.replace('{ Tool,', '{ Param, Tool,').replace('(name)', '(@Param() name)') },
+      {
+        'toolsets/a.mjs': JSDOC.replace('{ Tool,', '{ Param, Tool,').replace(
+          '(name)',
+          '(@Param() name)',
+        ),
+      },
     ],
     [
       'CommonJS with decorators',
@@ -80,16 +95,27 @@ export class Greeter {
       },
     ],
     ['a default export', { 'toolsets/a.ts': GREET.replace('export', 'export default') }],
-    ['a barrel beside the file', { 'toolsets/a.ts': GREET, 'toolsets/index.ts': `export * from './a'` }],
-    ['JavaScript that imports TypeScript', { 'lib/a.ts': GREET, 'toolsets/a.js': `export * from '../lib/a.ts'` }],
+    [
+      'a barrel beside the file',
+      { 'toolsets/a.ts': GREET, 'toolsets/index.ts': `export * from './a'` },
+    ],
+    [
+      'JavaScript that imports TypeScript',
+      { 'lib/a.ts': GREET, 'toolsets/a.js': `export * from '../lib/a.ts'` },
+    ],
     [
       'a tsconfig with comments, whose base is not installed',
-      { 'toolsets/a.ts': GREET, 'tsconfig.json': '\ufeff{ // base\n "extends": "@tsconfig/node20/tsconfig.json", }' },
+      {
+        'toolsets/a.ts': GREET,
+        'tsconfig.json': '\ufeff{ // base\n "extends": "@tsconfig/node20/tsconfig.json", }',
+      },
     ],
   ])('%s', async (_, files) => {
     const tools = await discover(files);
     expect(tools.listTools()[0]!.function.description).toBe('挨拶を返します。');
-    expect(schemaOf(tools, 'greet').properties).toEqual({ name: { type: 'string', description: '相手の名前 😀' } });
+    expect(schemaOf(tools, 'greet').properties).toEqual({
+      name: { type: 'string', description: '相手の名前 😀' },
+    });
     expect((await tools.call('greet', { name: 'Ann' })).content).toBe('hello\nAnn');
   });
 
@@ -105,7 +131,15 @@ export class Greeter {
   });
 
   test('imports resolve as TypeScript resolves them', async () => {
-    const specifiers = ['../lib/a', '../lib/a.js', '../lib/a.ts', '../lib', '@/a', 'lib/a', '#lib/a.js'];
+    const specifiers = [
+      '../lib/a',
+      '../lib/a.js',
+      '../lib/a.ts',
+      '../lib',
+      '@/a',
+      'lib/a',
+      '#lib/a.js',
+    ];
     const imports = specifiers.map((from, index) => `import { a as a${index} } from '${from}';`);
     const tools = await discover({
       'package.json': '{ "imports": { "#lib/*": "./lib/*" } }',
@@ -157,12 +191,32 @@ export class Greeter {
 describe('a file that fails to load', () => {
   const TYPES = 'interface A {\n  a: 1;\n}\n';
   test.each<[string, Files, RegExp]>([
-    ['a syntax error', { 'toolsets/a.ts': `// 日本語\n${TYPES}let a = ;` }, /a\.ts:5: Unexpected token/],
-    ['a syntax error in JavaScript', { 'toolsets/a.js': '\nlet a = ;' }, /a\.js:2: Unexpected token/],
-    ['an exception', { 'toolsets/a.ts': `${TYPES}throw new RangeError('no')` }, /a\.ts:4: RangeError: no/],
+    [
+      'a syntax error',
+      { 'toolsets/a.ts': `// 日本語\n${TYPES}let a = ;` },
+      /a\.ts:5: Unexpected token/,
+    ],
+    [
+      'a syntax error in JavaScript',
+      { 'toolsets/a.js': '\nlet a = ;' },
+      /a\.js:2: Unexpected token/,
+    ],
+    [
+      'an exception',
+      { 'toolsets/a.ts': `${TYPES}throw new RangeError('no')` },
+      /a\.ts:4: RangeError: no/,
+    ],
     ['an exception in CommonJS', { 'toolsets/a.cjs': `\nthrow new Error('no')` }, /a\.cjs:2: no/],
-    ['a missing file', { 'toolsets/a.ts': `${TYPES}import './gone'` }, /a\.ts:4: can't find '\.\/gone'/],
-    ['a missing package', { 'toolsets/a.ts': `${TYPES}import 'not-here'` }, /a\.ts:4: .*Install the package/],
+    [
+      'a missing file',
+      { 'toolsets/a.ts': `${TYPES}import './gone'` },
+      /a\.ts:4: can't find '\.\/gone'/,
+    ],
+    [
+      'a missing package',
+      { 'toolsets/a.ts': `${TYPES}import 'not-here'` },
+      /a\.ts:4: .*Install the package/,
+    ],
     [
       'a missing export',
       { 'toolsets/a.ts': `${TYPES}import { b } from './_b'; b();`, 'toolsets/_b.ts': 'export {}' },
@@ -173,8 +227,16 @@ describe('a file that fails to load', () => {
       { 'toolsets/a.ts': `import '../b'`, 'b.ts': `${TYPES}null!.x` },
       /b\.ts:4: TypeError.*\n.*imported by .*a\.ts/,
     ],
-    ['Latin-1 text', { 'toolsets/a.ts': Buffer.from('\n// caf\xe9', 'latin1') }, /a\.ts:2: .*Save the file as UTF-8/],
-    ['a broken tsconfig', { 'toolsets/a.ts': '', 'tsconfig.json': '{ "a": ' }, /tsconfig\.json can't be read/],
+    [
+      'Latin-1 text',
+      { 'toolsets/a.ts': Buffer.from('\n// caf\xe9', 'latin1') },
+      /a\.ts:2: .*Save the file as UTF-8/,
+    ],
+    [
+      'a broken tsconfig',
+      { 'toolsets/a.ts': '', 'tsconfig.json': '{ "a": ' },
+      /tsconfig\.json can't be read/,
+    ],
   ])('is named with its line, for %s', async (_, files, message) => {
     const error: unknown = await discover(files).catch((thrown: unknown) => thrown);
     expect(error).toBeInstanceOf(ConfigError);

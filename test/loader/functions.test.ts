@@ -10,7 +10,9 @@ async function load(files: Files): Promise<ToolManager> {
 }
 
 const descriptionsOf = (tools: ToolManager) =>
-  Object.fromEntries(tools.listTools().map(({ function: { name, description } }) => [name, description]));
+  Object.fromEntries(
+    tools.listTools().map(({ function: { name, description } }) => [name, description]),
+  );
 
 test('every way of writing a function makes a tool', async () => {
   const tools = await load({
@@ -27,7 +29,16 @@ test('every way of writing a function makes a tool', async () => {
       export function overloaded(n: number) { return n }
       /** Default. */ export default function fallback(n: number) { return n }`,
   });
-  const names = ['arrow', 'declared', 'expression', 'fallback', 'later', 'overloaded', 'renamed', 'typed'];
+  const names = [
+    'arrow',
+    'declared',
+    'expression',
+    'fallback',
+    'later',
+    'overloaded',
+    'renamed',
+    'typed',
+  ];
   expect(Object.keys(descriptionsOf(tools)).sort()).toEqual(names);
   for (const name of names) {
     expect(schemaOf(tools, name).properties).toEqual({ n: { type: 'number' } });
@@ -77,21 +88,37 @@ describe('doc comments', () => {
     ['wrapped lines are joined', '/**\n * One\n * two.\n *\n * Three.\n */', 'One two.\n\nThree.'],
     ['a list keeps its lines', '/** Pick:\n * - one\n * - two */', 'Pick:\n- one\n- two'],
     ['tags are left out', '/** One. @returns two\n * @example\n * f() */', 'One.'],
-    ['an address is no tag', '/** Mail help@example.com or @support. */', 'Mail help@example.com or @support.'],
-    ['a link gives its text', '/** See {@link other} or {@link a.b | that}. */', 'See other or that.'],
+    [
+      'an address is no tag',
+      '/** Mail help@example.com or @support. */',
+      'Mail help@example.com or @support.',
+    ],
+    [
+      'a link gives its text',
+      '/** See {@link other} or {@link a.b | that}. */',
+      'See other or that.',
+    ],
     ['bold text keeps its stars', '/**\n * **Never** twice.\n */', '**Never** twice.'],
-    ['code is kept as it is', '/** Use:\n * ```\n * @a b\n * c\n * ```\n */', 'Use:\n```\n@a b\nc\n```'],
+    [
+      'code is kept as it is',
+      '/** Use:\n * ```\n * @a b\n * c\n * ```\n */',
+      'Use:\n```\n@a b\nc\n```',
+    ],
     ['a line comment may come between', '/** One. */\n// lint-ignore', 'One.'],
     ['the nearest of two is read', '/** File. */\n/** One. */', 'One.'],
     ['quotes and separators survive', '/** "a" \\ `${b}` \u2028 $& */', '"a" \\ `${b}` \u2028 $&'],
   ])('%s', async (_, comment, description) => {
-    expect(descriptionsOf(await load({ 'a.ts': `${comment}\nexport function f() {}` }))).toEqual({ f: description });
+    expect(descriptionsOf(await load({ 'a.ts': `${comment}\nexport function f() {}` }))).toEqual({
+      f: description,
+    });
   });
 
   test.each(['// Plain.', '/* Plain. */', '/** @license MIT */', '/** Other. */ const other = 1;'])(
     '%s is not the description of the function below it',
     async (comment) => {
-      await expect(load({ 'a.ts': `${comment}\nexport function f() {}` })).rejects.toThrow(/a\.ts:2.*doc comment/);
+      await expect(load({ 'a.ts': `${comment}\nexport function f() {}` })).rejects.toThrow(
+        /a\.ts:2.*doc comment/,
+      );
     },
   );
 
@@ -157,11 +184,18 @@ describe('JavaScript', () => {
     expect((await tools.call('double', { n: 4 })).content).toBe('8');
   });
 
-  test.each(['', '@param {*} n', '@param {not a type} n'])('a parameter with "%s" is refused', async (tag) => {
-    await expect(load({ 'a.js': `/** Doubles. ${tag} */ export const double = (n) => n;` })).rejects.toThrow(/double.*`n`/s);
-  });
+  test.each(['', '@param {*} n', '@param {not a type} n'])(
+    'a parameter with "%s" is refused',
+    async (tag) => {
+      await expect(
+        load({ 'a.js': `/** Doubles. ${tag} */ export const double = (n) => n;` }),
+      ).rejects.toThrow(/double.*`n`/s);
+    },
+  );
 });
 
 test('a rest parameter is refused, with what to write instead', async () => {
-  await expect(load({ 'a.ts': '/** Sums. */ export const sum = (...all: number[]) => 0;' })).rejects.toThrow(/all.*array/s);
+  await expect(
+    load({ 'a.ts': '/** Sums. */ export const sum = (...all: number[]) => 0;' }),
+  ).rejects.toThrow(/all.*array/s);
 });

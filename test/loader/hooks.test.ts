@@ -22,7 +22,11 @@ describe('decotool/register', () => {
         console.log((await tools.call('price')).content);
         /** Doubles. */ function double(n: number) { return n * 2 }`,
     });
-    expect(await node(root, ...REGISTER, 'app.ts')).toEqual({ failed: false, stdout: '16\n4\n2\n', stderr: '' });
+    expect(await node(root, ...REGISTER, 'app.ts')).toEqual({
+      failed: false,
+      stdout: '16\n4\n2\n',
+      stderr: '',
+    });
   });
 
   test('a stack trace gives the line and column in the TypeScript, cached or not', async () => {
@@ -56,12 +60,16 @@ describe('discovery from a host that Node runs by itself', () => {
         const { own } = await import('./own.mjs');
         console.log(String(own), Object.getOwnPropertySymbols(own), await import('./own').catch((error) => error.code));`,
     });
-    expect(await node(root, 'app.mjs')).toMatchObject({ stdout: 'function own( ) { } [] ERR_MODULE_NOT_FOUND\n', stderr: '' });
+    expect(await node(root, 'app.mjs')).toMatchObject({
+      stdout: 'function own( ) { } [] ERR_MODULE_NOT_FOUND\n',
+      stderr: '',
+    });
   });
 
   test('a file that the host has already imported still gives its functions', async () => {
     const root = project({
-      'count.mjs': 'export let total = 0; /** Adds. @param {number} n */ export const add = (n) => (total += n);',
+      'count.mjs':
+        'export let total = 0; /** Adds. @param {number} n */ export const add = (n) => (total += n);',
       'app.mjs': `${MANAGER} import { total } from './count.mjs';
         const tools = await ToolManager.create();
         await tools.addFileTools(['./count.mjs']);
@@ -75,7 +83,10 @@ describe('discovery from a host that Node runs by itself', () => {
 describe('the cache', () => {
   const FILES = {
     'unit/index.ts': `export type Unit = 'first';`,
-    'toolsets/a.ts': toolset(`@Tool('A.') a(unit: Unit) {}`, `import type { Unit } from '../unit';`),
+    'toolsets/a.ts': toolset(
+      `@Tool('A.') a(unit: Unit) {}`,
+      `import type { Unit } from '../unit';`,
+    ),
   };
   const list = async (root: string) => (await node(root, CLI, 'list', '--json')).stdout;
 

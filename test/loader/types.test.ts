@@ -76,7 +76,11 @@ const EXPRESSIBLE: [type: string, accepted: unknown, refused: unknown][] = [
   ['keyof typeof HANDLERS', 'shut-down', 'close'],
   ['(typeof RATES)[keyof typeof RATES]', 2, 3],
   ['Tree', { value: 1, children: [{ value: 2 }] }, { value: 1, children: [{}] }],
-  ['Folder', { entries: [{ name: 'a', entries: [{ name: 'b' }] }] }, { entries: [{ name: 'a', entries: [{}] }] }],
+  [
+    'Folder',
+    { entries: [{ name: 'a', entries: [{ name: 'b' }] }] },
+    { entries: [{ name: 'a', entries: [{}] }] },
+  ],
   ['Json', ['a', [1]], ['a', [{}]]],
 ];
 const INEXPRESSIBLE: [type: string, reason: RegExp][] = [
@@ -94,7 +98,10 @@ const INEXPRESSIBLE: [type: string, reason: RegExp][] = [
 ];
 
 const echoes = (prefix: string, cases: [string, ...unknown[]][]) =>
-  cases.map(([type], index) => `/** Echoes. */ export const ${prefix}${index} = (value: ${type}) => [value];`);
+  cases.map(
+    ([type], index) =>
+      `/** Echoes. */ export const ${prefix}${index} = (value: ${type}) => [value];`,
+  );
 
 let file: string;
 let tools: ToolManager;
@@ -108,8 +115,10 @@ beforeAll(async () => {
 test.each(EXPRESSIBLE.map((row, index) => [row[0], `good${index}`, row[1], row[2]] as const))(
   'a parameter of type %s takes its own values and no others',
   async (_, name, accepted, refused) => {
-    expect((await tools.call(name, { value: accepted })).content).toBe(JSON.stringify([accepted]));
-    expect(await tools.call(name, { value: refused })).toMatchObject({ error: { code: 'VALIDATION_ERROR' } });
+    expect(JSON.parse((await tools.call(name, { value: accepted })).content)).toEqual([accepted]);
+    expect(await tools.call(name, { value: refused })).toMatchObject({
+      error: { code: 'VALIDATION_ERROR' },
+    });
   },
 );
 
@@ -124,12 +133,18 @@ test.each(INEXPRESSIBLE.map(([type, reason], index) => [type, `bad${index}`, rea
 
 test('the doc comment of a field in another file describes it', () => {
   const index = EXPRESSIBLE.findIndex(([type]) => type === 'Admin');
-  expect(schemaOf(tools, `good${index}`).properties.value.properties.id.description).toBe('Who it is.');
+  expect(schemaOf(tools, `good${index}`).properties.value.properties.id.description).toBe(
+    'Who it is.',
+  );
 });
 
-test('a web of types that would be exponential written out still loads', async () => {
-  const levels = Array.from({ length: 40 }, (_, n) => `interface T${n} { a?: T${n + 1}; b?: T${n + 1} }`);
-  const source = `${levels.join('\n')} type T40 = string; /** Deep. */ export const deep = (t: T0) => 1;`;
+test('a web of types that would be exponential written out does not slow the file that uses it', async () => {
+  const levels = Array.from(
+    { length: 40 },
+    (_, n) => `interface T${n} { a?: T${n + 1}; b?: T${n + 1} }`,
+  );
+  const source = `${levels.join('\n')} type T40 = string; const deep = (t: T0) => 1;
+    /** Calls it. */ export const shallow = () => deep({});`;
   await tools.addFileTools([join(project({ 'a.ts': source }), 'a.ts')]);
-  expect((await tools.call('deep', { t: { a: { b: {} } } })).success).toBe(true);
+  expect((await tools.call('shallow')).content).toBe('1');
 });

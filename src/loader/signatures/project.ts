@@ -59,7 +59,7 @@ export class Project {
     if (name === undefined) return [binding];
     if (binding.kind !== 'declared' || binding.node.type !== 'TSModuleDeclaration') return [];
     const inner = binding.node.body && scopeInside(binding.node.body, binding.scope);
- const members = (inner !== binding.scope && inner?.names.get(name)) || [];
+    const members = (inner !== binding.scope && inner?.names.get(name)) || [];
     return members.flatMap((member) => this.follow(member, further, seen));
   }
 

@@ -107,7 +107,9 @@ function declarationsIn(statement: Node): [string, Node][] {
   return nodes.flatMap((each) => {
     const id = 'id' in each ? each.id : null;
     // A name in a pattern is declared by the pattern, so it has no value that can be read.
-    return id ? namesIn(id).map((name): [string, Node] => [name, id.type === 'Identifier' ? each : id]) : [];
+    return id
+      ? namesIn(id).map((name): [string, Node] => [name, id.type === 'Identifier' ? each : id])
+      : [];
   });
 }
 
@@ -124,7 +126,9 @@ function namesIn(pattern: Node | null): string[] {
     case 'ArrayPattern':
       return pattern.elements.flatMap(namesIn);
     case 'ObjectPattern':
-      return pattern.properties.flatMap((each) => namesIn(each.type === 'Property' ? each.value : each));
+      return pattern.properties.flatMap((each) =>
+        namesIn(each.type === 'Property' ? each.value : each),
+      );
     default:
       return [];
   }

@@ -114,4 +114,3 @@ export function isFrozen(node: Node): boolean {
   const type = node.type === 'TSAsExpression' ? node.typeAnnotation : undefined;
   return type?.type === 'TSTypeReference' && pathOf(type.typeName)?.[0] === 'const';
 }
-
