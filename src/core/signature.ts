@@ -56,6 +56,7 @@ interface SignatureBase {
   definitions?: Record<string, TypeShape>;
 }
 
+/** A function with no description can't be a tool, so its parameters are left unread. */
 export interface FunctionSignature extends SignatureBase, CallableShape {
   kind: 'function';
   name: string;

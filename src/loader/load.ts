@@ -25,7 +25,7 @@ export async function importFile(path: string): Promise<Exports> {
     file = realpathSync(file);
     entries.add(file);
     if (!isScript(file)) {
-      throw new ConfigError(`${file} isn't TypeScript or JavaScript, so it can't be imported.`);
+      throw new ConfigError(`${file} can't be imported. Name a file that ends in .ts or .js.`);
     }
     const text = readText(file);
     const isReady = isCompilerOutput(file, text);

@@ -1,4 +1,5 @@
 import { createRequire, isBuiltin } from 'node:module';
+import { unescape } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import type { NapiResolveOptions, ResolverFactory, TsconfigCompilerOptions } from 'oxc-resolver';
 import { ConfigError, messageOf } from '../core/errors.js';
@@ -56,7 +57,9 @@ export function resolveImport(
     const found = (typed ? each.resolveDtsSync(importer, request).path : undefined) ?? runs;
     if (found) return found;
   }
-  return undefined;
+  // To Node an import is a URL, so `./my%20tools/a.js` is one way to write a space.
+  const decoded = isPathSpecifier(request) ? unescape(request) : request;
+  return decoded === request ? undefined : resolveImport(importer, decoded, purpose);
 }
 
 /** Whether an import stays in the project. A linked package doesn't, unless it is TypeScript. */

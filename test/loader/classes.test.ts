@@ -19,10 +19,11 @@ describe('what breaks a one-file compiler', () => {
     const tools = await discover({
       'lib/types.ts':
         'export interface A { a: 1 } export type B = 2; export const c = 3; export type c = 3;',
+      'lib/typed.ts': 'class E {} export type { E };',
       'lib/default.ts': `import { A } from './types'; export default A;`,
       'lib/index.ts': `import { B } from './types'; export { B }; export { A, c } from './types';
         export { default as D } from './default'; export { ToolContext, Tool } from 'decotool';
-        export { IncomingHttpHeaders, METHODS } from 'node:http';`,
+        export { E } from './typed'; export { IncomingHttpHeaders, METHODS } from 'node:http';`,
       'toolsets/a.ts': toolset(
         `@Tool('Lists.') list(d: lib.D) { return Object.keys(lib) }`,
         `import * as lib from '../lib';`,

@@ -135,6 +135,7 @@ export class Greeter {
       '../lib/a',
       '../lib/a.js',
       '../lib/a.ts',
+      '../%6Cib/a.ts',
       '../lib',
       '@/a',
       'lib/a',

@@ -143,7 +143,7 @@ test('a web of types that would be exponential written out does not slow the fil
     { length: 40 },
     (_, n) => `interface T${n} { a?: T${n + 1}; b?: T${n + 1} }`,
   );
-  const source = `${levels.join('\n')} type T40 = string; const deep = (t: T0) => 1;
+  const source = `${levels.join('\n')} type T40 = string; /** Deep. */ const deep = (t: T0) => 1;
     /** Calls it. */ export const shallow = () => deep({});`;
   await tools.addFileTools([join(project({ 'a.ts': source }), 'a.ts')]);
   expect((await tools.call('shallow')).content).toBe('1');

@@ -7,17 +7,18 @@ import type { Compilation } from './compilation.js';
 
 /** Marks the re-exports that are only types. Left in, as a barrel writes them, they fail to link. */
 export function markTypeExports({ inputs, scope, edits }: Compilation): void {
-  const project = new Project(inputs, { readsPackages: true });
+  const project = new Project(inputs, { isLinking: true });
   const { file, program } = scope.source;
 
   const isType = (bindings: Binding[] = []): boolean => {
-    if (!bindings.every((binding) => binding.kind === 'imported')) return false;
+    if (!bindings.every((binding) => binding.kind === 'imported' && !binding.typeOnly))
+      return false;
     const targets = bindings.flatMap((binding) => project.follow(binding));
     return (
       targets.length > 0 &&
       targets.every((target) =>
         target.kind === 'imported'
-          ? isBuiltinType(target.specifier, target.path)
+          ? target.typeOnly || isBuiltinType(target.specifier, target.path)
           : !hasMeaning(target, 'value'),
       )
     );

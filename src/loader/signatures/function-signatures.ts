@@ -1,5 +1,6 @@
 import type { Node } from 'oxc-parser';
 import { SIGNATURE_VERSION, type FunctionSignature } from '../../core/signature.js';
+import { lineAt } from '../read-text.js';
 import { callableShape, type Callable } from './callable.js';
 import { docOf } from './doc-comment.js';
 import type { Project } from './project.js';
@@ -39,7 +40,10 @@ export function functionSignatures(project: Project, scope: ModuleScope): TopLev
         kind: 'function',
         name,
         file: source.file,
-        ...callableShape(reader, node, scope, { doc, at: node.start, context }),
+        // With no description it can't be a tool, and a host's types can be slow to read.
+        ...(doc?.description
+          ? callableShape(reader, node, scope, { doc, at: node.start, context })
+          : { parameters: [], line: lineAt(source.text, node.start) }),
         ...reader.named.stored(),
       };
       return [{ node, statement, reference, signature }];

@@ -12,7 +12,7 @@ interface Entry {
 
 // Past these, a type is growing without end, as `type A<T> = { next: A<T[]> }` does.
 const MAX_DEPTH = 64;
-const MAX_TYPES = 2000;
+const MAX_TYPES = 500;
 // A bigger type is stored once and referred to, or a web of types would grow exponentially.
 const MAX_INLINE_CHARS = 20_000;
 

@@ -22,16 +22,18 @@ export type Meaning = 'type' | 'value';
 
 // A file of shared types is read for many of the files that one run compiles.
 const parsed = new Map<string, ModuleScope>();
+const MAX_PARSED = 200;
 
 /** Follows names across the project's files. */
 export class Project {
   readonly #inputs: Inputs;
-  readonly #readsPackages: boolean;
+  readonly #isLinking: boolean;
   readonly #modules = new Map<string, ModuleScope>();
 
-  constructor(inputs: Inputs, { readsPackages = false } = {}) {
+  /** `isLinking` asks what exists at run time: it reads packages, and stops at `export type`. */
+  constructor(inputs: Inputs, { isLinking = false } = {}) {
     this.#inputs = inputs;
-    this.#readsPackages = readsPackages;
+    this.#isLinking = isLinking;
   }
 
   module(file: string, given?: string): ModuleScope {
@@ -40,7 +42,9 @@ export class Project {
     const text = given ?? this.#inputs.read(file);
     scope = parsed.get(file);
     if (scope?.source.text !== text) scope = moduleScope(parseSource(file, text));
+    parsed.delete(file);
     parsed.set(file, scope);
+    if (parsed.size > MAX_PARSED) parsed.delete(parsed.keys().next().value!);
     this.#modules.set(file, scope);
     return scope;
   }
@@ -77,6 +81,8 @@ export class Project {
       return [{ ...binding, path, problem: messageOf(error) }];
     }
     seen.add(visit);
+    if (this.#isLinking && scope.typeExports.has(name))
+      return [{ ...binding, path, typeOnly: true }];
     const own = scope.exports.get(name);
     if (own) {
       return own
@@ -91,11 +97,11 @@ export class Project {
   }
 
   #fileOf({ importer, specifier }: Imported): string | undefined {
-    if (!this.#readsPackages && /^decotool(\/|$)/.test(specifier)) return undefined;
+    if (!this.#isLinking && /^decotool(\/|$)/.test(specifier)) return undefined;
     const file = this.#inputs.resolve(importer, specifier, 'types');
     if (!file || !isScript(file)) return undefined;
     const isSource = isTypeScript(file) && !isDeclaration(file);
-    return this.#readsPackages || isSource || isProjectFile(file) ? file : undefined;
+    return this.#isLinking || isSource || isProjectFile(file) ? file : undefined;
   }
 }
 

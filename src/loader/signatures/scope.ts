@@ -39,12 +39,19 @@ export type Binding = Declared | Imported | Argument;
 export interface ModuleScope extends Scope {
   /** An export is a local name or a binding of its own. */
   exports: Map<string, (string | Binding)[]>;
+  /** The names in its `export type { … }`. */
+  typeExports: Set<string>;
   /** The specifiers of its `export *`. */
   stars: string[];
 }
 
 export function moduleScope(source: Source): ModuleScope {
-  const scope: ModuleScope = { ...emptyScope(source), exports: new Map(), stars: [] };
+  const scope: ModuleScope = {
+    ...emptyScope(source),
+    exports: new Map(),
+    typeExports: new Set(),
+    stars: [],
+  };
   for (const each of isTypeScript(source.file)
     ? [source]
     : [source, ...jsdocDeclarations(source)]) {
@@ -146,7 +153,9 @@ function noteExports(statement: Node, scope: ModuleScope): void {
     add(exports, 'default', name ?? { kind: 'declared', node, scope });
   } else if (statement.type === 'ExportNamedDeclaration') {
     for (const [name] of declarationsIn(statement)) exports.set(name, [name]);
-    for (const { local, exported } of statement.specifiers) {
+    for (const { local, exported, exportKind } of statement.specifiers) {
+      if ([exportKind, statement.exportKind].includes('type'))
+        scope.typeExports.add(nameOf(exported)!);
       const name = nameOf(local)!;
       const from = statement.source?.value;
       add(exports, nameOf(exported)!, from ? imported(scope, from, [name]) : name);
