@@ -21,7 +21,7 @@ export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflic
   for (const rule of rules.toSorted((a, b) => rank(a) - rank(b))) {
     const meaning = meaningOf(rule) ?? {};
     const narrow = (inner: Plan): Plan => narrowed(inner, rule, meaning, conflict);
-    plan = rule.each ? withItems(plan, narrow) : narrow(plan);
+    plan = rule.each ? withItems(plan, throughLists(meaning, narrow)) : narrow(plan);
   }
   return plan;
 }
@@ -44,12 +44,20 @@ export function applyConstraints(typed: Plan, rules: readonly RuleRecord[]): Pla
           inner,
         );
       };
-      return rule.each ? withItems(plan, constrain) : constrain(plan);
+      return rule.each ? withItems(plan, throughLists(meaning, constrain)) : constrain(plan);
     }, typed);
 }
 
+/** A rule for scalars reaches the innermost items of `number[][]`. */
+function throughLists(meaning: Meaning, change: (plan: Plan) => Plan): (plan: Plan) => Plan {
+  if (meaning.type === 'array' || (!meaning.type && !meaning.values)) return change;
+  const descend = (plan: Plan): Plan =>
+    plan.kind === 'array' ? withItems(plan, descend) : change(plan);
+  return descend;
+}
+
 /** Changes the items of an array. `each` makes one of a type that is otherwise unknown. */
-export function withItems(plan: Plan, change: (items: Plan) => Plan): Plan {
+function withItems(plan: Plan, change: (items: Plan) => Plan): Plan {
   switch (plan.kind) {
     case 'unseen':
     case 'any':

@@ -1,11 +1,11 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { FieldShape } from '../../core/signature.js';
 import type { ParamOptions } from '../../decorators/metadata.js';
-import { type Field, type Plan, takes } from '../plan/plan.js';
+import { type Field, filler, type Plan, takes } from '../plan/plan.js';
 import { refuseRepeatedKeys } from './class-plan.js';
 import { type Declaration, declarationsOf, type Definitions } from './declarations.js';
 import { fieldPlan } from './field-plan.js';
-import { filler, type TypeScope } from './shape-plan.js';
+import type { TypeScope } from './shape-plan.js';
 
 /** A method's or function's parameter that is one argument. */
 export interface DeclaredField {

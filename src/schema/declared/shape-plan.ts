@@ -1,8 +1,16 @@
 import { ConfigError } from '../../core/errors.js';
 import type { FieldShape, TypeShape } from '../../core/signature.js';
-import type { AbstractConstructor, Json } from '../../core/types.js';
+import type { AbstractConstructor } from '../../core/types.js';
 import { BOUNDS } from '../plan/checks.js';
-import { ANY, type Definition, type Field, NOTHING, type Plan, type Scalar } from '../plan/plan.js';
+import {
+  ANY,
+  type Definition,
+  type Field,
+  filler,
+  NOTHING,
+  type Plan,
+  type Scalar,
+} from '../plan/plan.js';
 
 /** What reading a type needs from its surroundings. */
 export interface TypeScope {
@@ -99,12 +107,6 @@ function plainField(
     default: value,
     fill: filler(value),
   };
-}
-
-/** Gives a fresh copy of a default for each call. */
-export function filler(value: Json | undefined): (() => unknown) | undefined {
-  if (value === undefined) return undefined;
-  return typeof value === 'object' ? () => structuredClone(value) : () => value;
 }
 
 function tuplePlan(prefix: Plan[], required: number, rest: Plan | undefined): Plan {

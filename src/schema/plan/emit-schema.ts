@@ -10,7 +10,10 @@ import {
   type Scalar,
 } from './plan.js';
 
-/** The JSON Schema of a plan. Only what refers to itself goes in `$defs`; the rest is inlined. */
+/** Inlining a web of shared types is exponential, so a type with more parts than this is not repeated. */
+const MAX_REPEATED_PARTS = 200;
+
+/** The JSON Schema of a plan. What refers to itself goes in `$defs`; the rest is inlined. */
 export function emitSchema(plan: Plan): ObjectSchema {
   const emitter = new Emitter();
   const schema: ObjectSchema = { type: 'object', ...emitter.emit(resolved(plan)) };
@@ -23,7 +26,11 @@ class Emitter {
   readonly definitions: Record<string, JsonSchema> = {};
   readonly #open = new Set<Definition>();
 
+  readonly #large = new Set<Definition>();
+  #parts = 0;
+
   emit(plan: Plan): JsonSchema {
+    this.#parts++;
     const schema = Object.assign(this.#type(plan), plan.keywords);
     return plan.remarks ? described(schema, plan.remarks.join(' ')) : schema;
   }
@@ -79,9 +86,12 @@ class Emitter {
   #reference(definition: Definition): JsonSchema {
     if (this.#open.has(definition)) this.#name(definition);
     if (!this.names.has(definition)) {
+      if (this.#large.has(definition)) this.#name(definition);
+      const before = this.#parts;
       this.#open.add(definition);
       const schema = this.emit(definition.plan);
       this.#open.delete(definition);
+      if (this.#parts - before > MAX_REPEATED_PARTS) this.#large.add(definition);
       if (!this.names.has(definition)) return schema;
       this.definitions[this.names.get(definition)!] = schema;
     }

@@ -107,6 +107,12 @@ export function isScalar(value: unknown): value is Scalar {
   return value === null || ['string', 'number', 'boolean'].includes(typeof value);
 }
 
+/** Gives a fresh copy of a default for each call. */
+export function filler(value: Json | undefined): (() => unknown) | undefined {
+  if (value === undefined) return undefined;
+  return typeof value === 'object' ? () => structuredClone(value) : () => value;
+}
+
 /** The plan behind any references. */
 export function resolved(plan: Plan): Plan {
   return plan.kind === 'ref' ? resolved(plan.definition.plan) : plan;

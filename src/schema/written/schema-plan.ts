@@ -5,6 +5,7 @@ import {
   ANY,
   type Definition,
   type Field,
+  filler,
   isNothing,
   isScalar,
   jsonTypeOf,
@@ -43,7 +44,13 @@ export function schemaPlan(schema: JsonSchema, where: string, fillDefaults: bool
   const planner = new Planner(where, fillDefaults);
   const plan = planner.plan(schema, { pointer: '#', base: schema });
   planner.refuseLoops();
-  return { plan, exact: planner.exact && planner.oneOfs.every(excludeEachOther) };
+  const exact = planner.exact && planner.oneOfs.every(excludeEachOther);
+  // Defaults go in on the way, unless a later check would see them.
+  for (const field of planner.defaulted) {
+    if (exact && !planner.looksInside) field.fill = filler(field.default);
+    else field.fillLast = true;
+  }
+  return { plan, exact };
 }
 
 /** Where a subschema is, and the schema that its `#` refers to. */
@@ -54,6 +61,9 @@ interface Place {
 
 class Planner {
   exact = true;
+  /** A check counts or compares the content of objects. */
+  looksInside = false;
+  readonly defaulted: Field[] = [];
   readonly oneOfs: Plan[][] = [];
   readonly #definitions = new Map<unknown, Definition>();
 
@@ -138,6 +148,7 @@ class Planner {
   #typed(type: TypeName, schema: JsonSchema, place: Place): Plan {
     const found = checksOf(schema, type, this.#failAt(place));
     const checks = found.length > 0 ? found : undefined;
+    if (checks && (type === 'object' || schema['uniqueItems'])) this.looksInside = true;
     if (type === 'object') return { ...this.#object(schema, place), checks };
     if (type !== 'array') return { kind: type, checks };
     // Before 2020-12, a tuple was an array under `items`.
@@ -176,9 +187,9 @@ class Planner {
         plan,
         required: required.has(key),
         default: value,
-        fillLast: value !== undefined,
       };
     });
+    this.defaulted.push(...fields.filter((field) => field.default !== undefined));
     for (const key of required) {
       if (Object.hasOwn(properties, key)) continue;
       const plan = patterns.find(({ pattern }) => pattern.test(key))?.plan ?? rest;

@@ -5,7 +5,7 @@ import { issueText, MAX_ISSUES, pathText, refusal, shown } from '../parse/refusa
 import type { StandardResult, Validate } from './standard-schema.js';
 
 const MAX_COMPLAINTS = 100;
-const UNION_MESSAGE = /^Invalid input$/;
+
 const STOCK_MESSAGE =
   /^(Invalid (input|option|string|number|ISO|email address|UUID|URL|discriminator|key|type)|Too (big|small)|Unrecognized key)/;
 
@@ -17,13 +17,24 @@ export function standardJudge(validate: Validate): Judge {
   return (value, reading) => {
     const result = validate(value);
     return isThenable(result)
-      ? Promise.resolve(result).then((settled) => verdictOf(settled, value, reading))
+      ? Promise.resolve(result).then(
+          (settled) => verdictOf(settled, value, reading),
+          (error: unknown) => overwhelmed(error, value),
+        )
       : verdictOf(result, value, reading);
   };
 }
 
+/** Zod overflows the stack when a refinement fails for some 100,000 items. */
+function overwhelmed(error: unknown, value: object): Verdict {
+  if (!(error instanceof RangeError) || JSON.stringify(value).length < 200_000) throw error;
+  return refusal(['arguments: too many values are wrong to list; send fewer to see why'], false);
+}
+
 interface Complaint {
   message: string;
+  /** Zod's. */
+  code: string | undefined;
   keys: Key[];
   stock: boolean;
   /** A line of the plan's covers it. */
@@ -33,10 +44,12 @@ interface Complaint {
 function verdictOf(result: StandardResult, input: object, reading: Reading): Verdict | undefined {
   if (!result.issues && reading.issues === 0) return { ok: true, value: result.value as object };
 
-  const complaints = (result.issues ?? []).slice(0, MAX_COMPLAINTS).map(({ message, path }) => {
-    const keys = (path ?? []).map((step) => keyOf(typeof step === 'object' ? step.key : step));
-    return { message, keys, stock: STOCK_MESSAGE.test(message), explained: false };
-  });
+  const complaints = (result.issues ?? [])
+    .slice(0, MAX_COMPLAINTS)
+    .map(({ message, path, code }) => {
+      const keys = (path ?? []).map((step) => keyOf(typeof step === 'object' ? step.key : step));
+      return { message, code, keys, stock: STOCK_MESSAGE.test(message), explained: false };
+    });
   const lines = confirmedLines(reading, complaints);
   if (reading.full) return lines.length > 0 ? refusal(lines, true) : undefined;
   for (const { message, keys, explained } of complaints) {
@@ -57,16 +70,7 @@ function confirmedLines(reading: Reading, complaints: Complaint[]): string[] {
   const lines: string[] = [];
   visitNotes(reading.notes, (note, path) => {
     if (lines.length > MAX_ISSUES || (note.kind !== 'issue' && note.kind !== 'undeclared')) return;
-    // A union or a closed object complains at its own path about what is inside it.
-    const about = complaints.filter(
-      ({ keys, message }) =>
-        keys.every((key, index) => key === path[index]) &&
-        (keys.length === path.length ||
-          (note.kind === 'undeclared' &&
-            keys.length === path.length - 1 &&
-            (reading.full || message.startsWith('Unrecognized'))) ||
-          UNION_MESSAGE.test(message)),
-    );
+    const about = complaints.filter((complaint) => isAbout(complaint, path, note.kind));
     // The library can't see a rounded number, and passes over a key named `__proto__`.
     const unnoticed = note.kind === 'issue' ? note.inexact : path.at(-1) === '__proto__';
     if (about.length === 0 && !unnoticed) return;
@@ -76,6 +80,13 @@ function confirmedLines(reading: Reading, complaints: Complaint[]): string[] {
     lines.push(`${pathText(path)}: ${words.join('; ')}`);
   });
   return lines;
+}
+
+/** A union or a closed object complains at its own path about what is inside it. */
+function isAbout({ keys, code }: Complaint, path: readonly Key[], kind: string): boolean {
+  if (!keys.every((key, index) => key === path[index])) return false;
+  if (keys.length === path.length || code === 'invalid_union') return true;
+  return kind === 'undeclared' && code === 'unrecognized_keys' && keys.length === path.length - 1;
 }
 
 function keyOf(key: PropertyKey): Key {

@@ -3,7 +3,11 @@ import type { Awaitable, JsonSchema } from '../../core/types.js';
 
 export interface StandardResult {
   value?: unknown;
-  issues?: readonly { message: string; path?: readonly (PropertyKey | { key: PropertyKey })[] }[];
+  issues?: readonly {
+    message: string;
+    code?: string;
+    path?: readonly (PropertyKey | { key: PropertyKey })[];
+  }[];
 }
 
 export type Validate = (value: unknown) => Awaitable<StandardResult>;
