@@ -136,6 +136,21 @@ describe('nesting', () => {
     );
   });
 
+  test('a web of shared classes is not repeated without end', async () => {
+    let Inner: new () => object = Address;
+    for (let level = 0; level < 40; level++) {
+      const Shared = Inner;
+      class Pair {
+        @v.IsOptional() @Type(() => Shared) a?: object;
+        @v.IsOptional() @Type(() => Shared) b?: object;
+      }
+      Inner = Pair;
+    }
+    const tool = await probe(Inner);
+    expect(JSON.stringify(tool.schema).length).toBeLessThan(500_000);
+    expect(await tool.refuse({ a: { b: { c: 1 } } })).toContain('a.b.c: unknown key');
+  });
+
   test('a discriminator picks the subclass', async () => {
     abstract class Payment {}
     class Card extends Payment {

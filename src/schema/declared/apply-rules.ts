@@ -13,12 +13,8 @@ export type Conflict = (rule: RuleRecord, plan: Plan) => never;
 
 /** Narrows a plan to the types and values that the rules allow. Those that name a type go first. */
 export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflict: Conflict): Plan {
-  const rank = (rule: RuleRecord): number => {
-    const meaning = meaningOf(rule);
-    return (meaning?.declares ? 0 : meaning?.values ? 2 : 4) + Number(!!rule.each);
-  };
   let plan = declared;
-  for (const rule of rules.toSorted((a, b) => rank(a) - rank(b))) {
+  for (const rule of inOrder(rules, typeRank)) {
     const meaning = meaningOf(rule) ?? {};
     const narrow = (inner: Plan): Plan => narrowed(inner, rule, meaning, conflict);
     plan = rule.each ? withItems(plan, throughLists(meaning, narrow)) : narrow(plan);
@@ -30,22 +26,32 @@ export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflic
 export function applyConstraints(typed: Plan, rules: readonly RuleRecord[]): Plan {
   // A date's wording depends on the other rules, so it goes last.
   const isIso = (rule: RuleRecord): number => Number(ISO_RULES.has(rule.name!));
-  return rules
-    .toSorted((a, b) => isIso(a) - isIso(b))
-    .reduce((plan, rule) => {
-      const meaning = meaningOf(rule);
-      if (!meaning?.constraints) return plan;
-      const constrain = (inner: Plan): Plan => {
-        if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
-        if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
-          return inner;
-        return meaning.constraints!(inner).reduce<Plan>(
-          (next, one) => constrained(next, one, rule),
-          inner,
-        );
-      };
-      return rule.each ? withItems(plan, throughLists(meaning, constrain)) : constrain(plan);
-    }, typed);
+  return inOrder(rules, isIso).reduce((plan, rule) => {
+    const meaning = meaningOf(rule);
+    if (!meaning?.constraints) return plan;
+    const constrain = (inner: Plan): Plan => {
+      if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
+      if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
+        return inner;
+      return meaning.constraints!(inner).reduce<Plan>(
+        (next, one) => constrained(next, one, rule),
+        inner,
+      );
+    };
+    return rule.each ? withItems(plan, throughLists(meaning, constrain)) : constrain(plan);
+  }, typed);
+}
+
+function typeRank(rule: RuleRecord): number {
+  const meaning = meaningOf(rule);
+  return (meaning?.declares ? 0 : meaning?.values ? 2 : 4) + Number(!!rule.each);
+}
+
+function inOrder(
+  rules: readonly RuleRecord[],
+  rank: (rule: RuleRecord) => number,
+): readonly RuleRecord[] {
+  return rules.length > 1 ? rules.toSorted((a, b) => rank(a) - rank(b)) : rules;
 }
 
 /** A rule for scalars reaches the innermost items of `number[][]`. */
@@ -82,6 +88,7 @@ function withItems(plan: Plan, change: (items: Plan) => Plan): Plan {
 }
 
 function narrowed(plan: Plan, rule: RuleRecord, meaning: Meaning, conflict: Conflict): Plan {
+  if (plan.kind === meaning.type && !rule.message) return plan;
   const options = plan.kind === 'union' ? plan.options : [plan];
   const needsValue = rule.name === 'isDefined' || rule.name === 'isNotEmpty';
   const nulls = needsValue ? [] : options.filter((option) => option.kind === 'null');
@@ -148,7 +155,10 @@ function fresh(type: RuleType): Plan {
 
 function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan {
   const { test, expected, partial } = constraint;
-  const keywords = constraint.keywords && merged(plan.keywords, constraint.keywords);
+  const keywords =
+    constraint.keywords && plan.keywords
+      ? merged(plan.keywords, constraint.keywords)
+      : constraint.keywords;
   const remarks =
     keywords && !partial ? plan.remarks : [...(plan.remarks ?? []), `Must be ${expected}.`];
   const checks = [...(plan.checks ?? []), { test, expected, message: messageFor(rule) }];
@@ -156,7 +166,7 @@ function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan
 }
 
 /** The tighter of two bounds wins. Any other keyword can be said only once. */
-function merged(existing: JsonSchema | undefined, added: JsonSchema): JsonSchema | undefined {
+function merged(existing: JsonSchema, added: JsonSchema): JsonSchema | undefined {
   const keywords = { ...existing };
   for (const [keyword, value] of Object.entries(added)) {
     const before = keywords[keyword];

@@ -6,7 +6,7 @@ import { ANY, type Definition, type Field, type Plan, takes } from '../plan/plan
 import { type Declaration, declarationsOf, lineageOf } from './declarations.js';
 import { fieldPlan } from './field-plan.js';
 import { ownRecordsOf } from './library-metadata.js';
-import type { Tag, TypeScope } from './shape-plan.js';
+import { scopeAt, type Tag, type TypeScope } from './shape-plan.js';
 
 type Instance = Record<string, unknown>;
 /** A class's plans, by the discriminator that it is known by. */
@@ -29,10 +29,7 @@ export function withScope<T>(where: string, read: (scope: TypeScope) => T): T {
           type,
           (started.get(type) ?? new Map(finished.get(type))).set(variant, definition),
         );
-        definition.plan = objectPlan(type, tag, {
-          ...scope,
-          where: `${from} (class ${type.name})`,
-        });
+        definition.plan = objectPlan(type, tag, scopeAt(scope, `${from} (class ${type.name})`));
       }
       return { kind: 'ref', definition };
     },
@@ -43,8 +40,8 @@ export function withScope<T>(where: string, read: (scope: TypeScope) => T): T {
 }
 
 function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: TypeScope): Plan {
-  // Two, to tell a constant default from one that is computed or shared.
-  const [first, second] = [instantiate(type, scope.where), instantiate(type, scope.where)];
+  const first = instantiate(type, scope.where);
+  let second: Instance | undefined;
   const declarations = declarationsOf(type);
   refuseUndeclared(
     type,
@@ -58,10 +55,12 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     .filter((declaration) => !declaration.excluded && declaration.key !== tag?.key)
     .filter((declaration) => isAssignable(first, declaration, scope.where))
     .map((declaration) => {
-      const [initial, again] = [first, second].map((instance) =>
-        initialValue(instance, declaration.property),
-      );
-      return withDefault(fieldPlan(declaration, initial, scope, false), initial, again);
+      const initial = initialValue(first, declaration.property);
+      const field = fieldPlan(declaration, initial, scope, false);
+      if (initial === undefined) return field;
+      // A second instance tells a constant default from one that is computed or shared.
+      second ??= instantiate(type, scope.where);
+      return withDefault(field, initial, initialValue(second, declaration.property));
     });
   if (tag) {
     const kept = tag.keep || declarations.has(tag.key) || Object.hasOwn(first, tag.key);
@@ -150,7 +149,6 @@ function initialValue(instance: Instance, property: string): unknown {
 }
 
 function withDefault(field: Field, initial: unknown, again: unknown): Field {
-  if (initial === undefined) return field;
   const json = asJson(initial);
   const constant = isDeepStrictEqual(initial, again) && !isClockReading(initial);
   if (constant && (initial !== null || takes(field.plan, 'null'))) field.default = json;

@@ -8,7 +8,7 @@ import { declaredType } from './declared-type.js';
 import type { RuleRecord } from './library-metadata.js';
 import { meaningOf } from './rule-meanings.js';
 import { messageFor, remarkFor } from './rule-messages.js';
-import type { TypeScope } from './shape-plan.js';
+import { scopeAt, type TypeScope } from './shape-plan.js';
 import { requireSeen } from './unseen.js';
 
 /** class-transformer's `TransformationType.PLAIN_TO_CLASS`. */
@@ -22,13 +22,8 @@ export function fieldPlan(
   isParameter: boolean,
 ): Field {
   const { key, property, rules } = declaration;
-  const inner = { ...scope, where: `${scope.where}, in \`${property}\`` };
-  const validating = rules.filter((rule) => rule.constraintCls);
-  const builtIn = validating.filter((rule) => meaningOf(rule) && !rule.validateIf);
-  const custom = validating.filter((rule) => !builtIn.includes(rule));
-
-  // A rule that only sometimes applies can still tell the type, but not narrow the values.
-  const typing = rules.filter((rule) => !rule.validateIf || !meaningOf(rule)?.values);
+  const { builtIn, custom, typing, conditions } = sortRules(rules);
+  const inner = scopeAt(scope, `${scope.where}, in \`${property}\``);
   const declared = declaredType(declaration, initial, inner);
   // `@IsObject` beside `@ValidateNested` must not turn an unknown class into a free-form object.
   if (rules.some((rule) => rule.type === 'nestedValidation') && hasUnseenLeaf(declared)) {
@@ -41,16 +36,17 @@ export function fieldPlan(
   });
   requireSeen(types, property, scope.where, isParameter);
 
-  const conditions = rules
-    .filter((rule) => rule.type === 'conditionalValidation' && rule.name !== 'isOptional')
-    .map((rule) => rule.constraints![0] as (owner: object, value: unknown) => boolean);
   // With a condition, a `?` only says that the field isn't always there.
   const optional =
     conditions.length > 0 ? rules.some((rule) => rule.name === 'isOptional') : declaration.optional;
   const required = !optional && initial === undefined;
 
   const plan = applyConstraints(types, builtIn);
-  const remarks = [...(plan.remarks ?? []), ...custom.flatMap((rule) => customRemark(rule) ?? [])];
+  const remarks: string[] = [];
+  for (const rule of custom) {
+    const remark = remarkFor(rule);
+    if (remark) remarks.push(rule.validateIf ? `In some cases, ${remark}` : remark);
+  }
   const description = declaration.description ?? declaration.source?.description;
   if (conditions.length > 0 && required && !/required/i.test(description ?? '')) {
     remarks.push('Required in some cases.');
@@ -61,7 +57,7 @@ export function fieldPlan(
   return {
     key,
     property,
-    plan: remarks.length > 0 ? { ...plan, remarks } : plan,
+    plan: remarks.length > 0 ? { ...plan, remarks: [...(plan.remarks ?? []), ...remarks] } : plan,
     required,
     description,
     missingMessage: presence
@@ -81,9 +77,33 @@ function hasUnseenLeaf(plan: Plan): boolean {
   return plan.kind === 'array' ? hasUnseenLeaf(plan.items) : plan.kind === 'unseen';
 }
 
-function customRemark(rule: RuleRecord): string | undefined {
-  const remark = remarkFor(rule);
-  return remark && rule.validateIf ? `In some cases, ${remark}` : remark;
+type Condition = (owner: object, value: unknown) => boolean;
+
+interface SortedRules {
+  /** Those that become checks and keywords. */
+  builtIn: RuleRecord[];
+  /** Those that need the whole object. */
+  custom: RuleRecord[];
+  /** Those that say something of the type. */
+  typing: RuleRecord[];
+  conditions: Condition[];
+}
+
+function sortRules(rules: readonly RuleRecord[]): SortedRules {
+  const sorted: SortedRules = { builtIn: [], custom: [], typing: [], conditions: [] };
+  for (const rule of rules) {
+    const meaning = meaningOf(rule);
+    if (meaning && !rule.validateIf) sorted.builtIn.push(rule);
+    else if (rule.constraintCls) sorted.custom.push(rule);
+    else if (rule.type === 'conditionalValidation' && rule.name !== 'isOptional') {
+      sorted.conditions.push(rule.constraints![0] as Condition);
+    }
+    // A rule that only sometimes applies can still tell the type, but not narrow the values.
+    if (rule.each || meaning) {
+      if (!rule.validateIf || !meaning?.values) sorted.typing.push(rule);
+    }
+  }
+  return sorted;
 }
 
 function transformOf({ transforms, type, property }: Declaration): Transform | undefined {

@@ -72,9 +72,13 @@ const transformer = (
   }
 ).defaultMetadataStorage;
 
+let storage: ValidatorStorage | undefined;
+
 /** It is a global, so reading it needn't load the library and its phone-number tables. */
 function validatorStorage(): ValidatorStorage | undefined {
-  return Reflect.get(globalThis, 'classValidatorMetadataStorage') as ValidatorStorage | undefined;
+  return (storage ??= Reflect.get(globalThis, 'classValidatorMetadataStorage') as
+    | ValidatorStorage
+    | undefined);
 }
 
 /** What a class itself declares, not what it inherits. */
@@ -113,6 +117,7 @@ export function constraintOf(rule: RuleRecord): { name?: string; async: boolean 
 /** A user's class comes from class-validator's container, so that `useContainer` holds. */
 export function validatorOf(rule: RuleRecord): Validator {
   const type = rule.constraintCls!;
-  if (isInline(rule)) return new type();
+  // An inline rule's class only forwards, so it needs no instance.
+  if (isInline(rule)) return type.prototype as Validator;
   return validatorStorage()?.constraintMetadatas.get(type)?.[0]?.instance ?? new type();
 }

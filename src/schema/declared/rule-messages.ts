@@ -1,11 +1,6 @@
 import { clip } from '../../core/text.js';
 import type { Message } from '../plan/plan.js';
-import {
-  isInline,
-  type RuleArguments,
-  type RuleRecord,
-  type Validator,
-} from './library-metadata.js';
+import { type RuleArguments, type RuleRecord, type Validator } from './library-metadata.js';
 
 export function argumentsFor(rule: RuleRecord, value: unknown, owner: object): RuleArguments {
   return {
@@ -61,10 +56,8 @@ function constraintText(constraint: unknown): string {
 export function stockTemplate(rule: RuleRecord): string | undefined {
   const type = rule.constraintCls;
   if (!type) return undefined;
-  // A user's validator isn't constructed yet: its container may not be ready.
-  const validator = isInline(rule)
-    ? new type()
-    : (Object.create(type.prototype as object) as Validator);
+  // It isn't constructed for this: its container may not be ready.
+  const validator = type.prototype as Validator;
   return attempt(() => validator.defaultMessage?.(argumentsFor(rule, undefined, {})));
 }
 

@@ -17,9 +17,13 @@ export interface TypeScope {
   /** The tool, and the way from it to here. */
   where: string;
   /** The plan of a class. `tag` is the discriminator that it is known by. */
-  classPlan(type: AbstractConstructor, where: string, tag?: Tag): Plan;
+  classPlan(this: void, type: AbstractConstructor, where: string, tag?: Tag): Plan;
   /** The recursive types that have been met. */
   shapes: Map<TypeShape, Definition>;
+}
+
+export function scopeAt({ classPlan, shapes }: TypeScope, where: string): TypeScope {
+  return { where, classPlan, shapes };
 }
 
 export interface Tag {
