@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { PostgresStore } from 'decotool/postgres';
 import { storeContract } from 'decotool/testing';
@@ -118,6 +119,22 @@ test('a pool of one connection is enough, and stays open after close', async () 
     { synchronous_commit: 'on' },
   ]);
   expect(pool.listenerCount('error')).toBe(0);
+});
+
+test('a freed lock goes to the store that has waited for it longest', async () => {
+  const url = await server.createDatabase();
+  const [busy, first, second] = [open(url), open(url), open(url)];
+  await Promise.all([first.read(ID), second.read(ID)]);
+  const lease = await busy.tryLock(ID, () => {});
+  for (let asked = 0; asked < 30; asked++) {
+    await first.tryLock(ID, () => {});
+    await sleep(10);
+    if (asked >= 20) await second.tryLock(ID, () => {});
+  }
+  await lease!.release();
+  expect(await busy.tryLock(ID, () => {})).toBeUndefined();
+  expect(await second.tryLock(ID, () => {})).toBeUndefined();
+  expect(await first.tryLock(ID, () => {})).toBeDefined();
 });
 
 test('no transaction is open while a lock is held', async () => {

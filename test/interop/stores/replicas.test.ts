@@ -114,15 +114,15 @@ describe.for(ENGINES)('on %s', (engine) => {
   });
 
   test('a process with a long queue for a session lets another have a turn', async () => {
-    const shop = { ...(await newShop(engine)), workMs: 50 };
+    const shop = { ...(await newShop(engine)), workMs: 250 };
     const [busy, other] = (await Replica.startTogether(2, shop)) as [Replica, Replica];
-    const queue = Array.from({ length: 1000 }, () => busy.call('count', { label: 'busy' }));
+    const queue = Array.from({ length: 100 }, () => busy.call('count', { label: 'busy' }));
     for (const call of queue) call.catch(() => {});
     await queue[0];
     const counts: number[] = [];
     for (let turn = 0; turn < 5; turn++) {
       counts.push(Number((await other.call('count', { label: 'other' })).content));
     }
-    expect(counts.at(-1)).toBeLessThan(200);
+    expect(counts.at(-1)).toBeLessThan(30);
   });
 });
