@@ -2,7 +2,7 @@
 // every class in the process, and drop a parent's rules on a field that a subclass decorates.
 
 // @ts-expect-error -- it has no types, and `@Type` is recorded nowhere else
-import transformerStorage from 'class-transformer/cjs/storage.js';
+import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
 import type { Awaitable, Constructor } from '../../core/types.js';
 
 /** What class-validator gives a rule and its message. */
@@ -61,16 +61,12 @@ interface ValidatorStorage {
   constraintMetadatas: Map<object, { name?: string; async: boolean; instance: Validator }[]>;
 }
 
-const transformer = (
-  transformerStorage as {
-    defaultMetadataStorage: {
-      _typeMetadatas: ByClass<TypeRecord>;
-      _transformMetadatas: ByClass<TransformRecord[]>;
-      _exposeMetadatas: ByClass<VisibilityRecord>;
-      _excludeMetadatas: ByClass<VisibilityRecord>;
-    };
-  }
-).defaultMetadataStorage;
+const transformer = defaultMetadataStorage as {
+  _typeMetadatas: ByClass<TypeRecord>;
+  _transformMetadatas: ByClass<TransformRecord[]>;
+  _exposeMetadatas: ByClass<VisibilityRecord>;
+  _excludeMetadatas: ByClass<VisibilityRecord>;
+};
 
 let storage: ValidatorStorage | undefined;
 
