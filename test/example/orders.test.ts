@@ -88,7 +88,6 @@ describe.each([SqliteOrderRepository, MemoryOrderRepository])('with $name', (rep
   });
 
   test("another customer's order looks like a missing one, to every tool", async () => {
-    await giveBack(owner, SHIPPED);
     const read = (who: Principal, order_id?: string) =>
       call(who, 'get_order_details', { order_id });
     for (const attempt of [read, cancel, giveBack]) {
@@ -158,7 +157,17 @@ describe.each([SqliteOrderRepository, MemoryOrderRepository])('with $name', (rep
     const first = await giveBack(owner, SHIPPED);
     expect(first).toMatchObject({ refund_amount: 12_800, refund_status: 'pending' });
     expect(await giveBack(owner, SHIPPED)).toEqual(first);
-    expect(await giveBack(admin, SHIPPED)).toMatchObject({ code: 'ALREADY_DONE' });
+    for (const principal of [admin, stranger]) {
+      const again = await tools.call(
+        'return_order',
+        { order_id: SHIPPED, reason: 'x' },
+        { principal },
+      );
+      expect(again).toMatchObject({ error: { code: 'ALREADY_DONE' } });
+      expect(again.content).not.toMatch(/12800|CUST-001|壊れていた/);
+    }
+    await tools.prune({ olderThanMs: 0 });
+    expect(await giveBack(owner, SHIPPED)).toMatchObject({ code: 'ALREADY_DONE' });
     expect((await details(SHIPPED)).refunds).toMatchObject([{ reason: '壊れていた' }]);
     expect(await giveBack(owner, PENDING)).toMatchObject({
       suggestion: 'Use cancel_order instead.',

@@ -13,8 +13,10 @@ beforeAll(() => {
 /** Runs code with a subpath's exports as `lib`, and gives the error that it threw. */
 function failureOf(subpath: string, use: string): string {
   const script = `
-    import { ToolManager } from 'decotool';
+    import { Agent, ToolManager } from 'decotool';
+    import { ScriptedModel } from 'decotool/testing';
     const tools = await ToolManager.create();
+    const agent = new Agent({ tools, model: new ScriptedModel([]) });
     try {
       const lib = await import('decotool/${subpath}');
       await ${use};
@@ -34,7 +36,7 @@ test.each([
   ['langchain', '@langchain/core', 'lib.toLangChainTools(tools)'],
   ['openai-agents', '@openai/agents', 'lib.toOpenAIAgentsTools(tools)'],
   ['otel', '@opentelemetry/api', 'lib.traceTools()'],
-  ['temporal', '@temporalio/activity', 'lib.createActivities({})'],
+  ['temporal', '@temporalio/activity', 'lib.createActivities(agent).decotoolStep({})'],
 ])('decotool/%s says to install %s', (subpath, peer, use) => {
   expect(failureOf(subpath, use)).toMatch(new RegExp(`^ConfigError: .*npm install .*${peer}`));
 });

@@ -42,6 +42,7 @@ export function takeBack(order: Order, reason: string, at: string): Refund {
       advice[order.status],
     );
   }
+  // `once` answers a repeat before this. But its receipt can be pruned, and the order can't.
   if (order.refunds.length > 0) {
     throw new ToolError('ALREADY_DONE', `Order ${order.order_id} has already been returned.`, {
       suggestion: 'See its refund with get_order_details.',

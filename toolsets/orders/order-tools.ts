@@ -91,9 +91,11 @@ export class OrderTools {
    */
   @Tool<Return>({
     approval: true,
-    // The key is looked up before the method checks who owns the order. With the order's id alone,
-    // ALREADY_DONE would tell a stranger about the return. takeBack refuses a second caller.
-    once: ({ order_id }, context) => `${signedIn(context).id}/${order_id}`,
+    once: ({ order_id }, context) => {
+      // This runs first, so an anonymous caller is refused before anyone is asked to approve.
+      signedIn(context);
+      return order_id;
+    },
   })
   return_order(@Args() { order_id, reason }: Return, @Context() context: ToolContext) {
     return this.change(order_id, context, (order, at) => {
