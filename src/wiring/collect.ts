@@ -52,9 +52,12 @@ export class Collector {
     const distinct = items.filter(
       (item, index) => typeof item !== 'function' || items.indexOf(item) === index,
     );
-    for (const item of distinct)
-      if (typeof item === 'object' && isToolset(item?.constructor)) this.#injector.adopt(item);
-    register(distinct.flatMap((item) => this.#toolsOf(item)));
+    const instances = distinct.filter(
+      (item) => typeof item === 'object' && isToolset(item?.constructor),
+    );
+    this.#injector.adopting(instances, () =>
+      register(distinct.flatMap((item) => this.#toolsOf(item))),
+    );
     for (const item of distinct) this.#own(item);
   }
 

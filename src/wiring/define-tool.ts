@@ -1,7 +1,7 @@
 import type { ToolContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
 import type { Policy } from '../core/policy.js';
-import type { Constructor } from '../core/types.js';
+import type { Constructor, JsonSchema } from '../core/types.js';
 
 /** The arguments that a `parameters` option gives: a class's instance, or a Standard Schema's output. */
 type ArgsOf<Parameters> = Parameters extends {
@@ -17,7 +17,7 @@ type ArgsOf<Parameters> = Parameters extends {
 type StateOf<State> = State extends Constructor<infer Instance> ? Instance : State;
 
 /** The options of `defineTool`. */
-export interface DefineToolOptions<Parameters, State> extends Policy<ArgsOf<Parameters>> {
+export interface DefineToolOptions<Parameters, State, Args> extends Policy<Args> {
   name: string;
   /** What the model reads. */
   description: string;
@@ -25,17 +25,18 @@ export interface DefineToolOptions<Parameters, State> extends Policy<ArgsOf<Para
   parameters?: Parameters;
   /** The initial value of `context.state`, or its class. Each session gets its own copy. */
   state?: State;
-  run(
-    this: void,
-    args: ArgsOf<Parameters>,
-    context: ToolContext & { readonly state: StateOf<State> },
-  ): unknown;
+  run(this: void, args: Args, context: ToolContext & { readonly state: StateOf<State> }): unknown;
 }
 
 /** Declares a tool without a class. The manager checks it when it is added. */
 export function defineTool<
   Parameters extends object | undefined = undefined,
   State extends object | undefined = undefined,
->(options: DefineToolOptions<Parameters, State>): ToolDefinition {
+>(options: DefineToolOptions<Parameters, State, ArgsOf<Parameters>>): ToolDefinition;
+/** Declares a tool with a JSON Schema, whose arguments have the type that you give them. */
+export function defineTool<Args extends object, State extends object | undefined = undefined>(
+  options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args>,
+): ToolDefinition;
+export function defineTool(options: Omit<ToolDefinition, typeof TOOL_DEFINITION>): ToolDefinition {
   return { ...options, [TOOL_DEFINITION]: true };
 }

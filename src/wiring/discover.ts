@@ -24,10 +24,12 @@ export async function exportedToolsets(
     classes.set(value as Constructor, file);
 
   const concrete = [...classes.keys()].filter((type) => !classSignatureOf(type)?.abstract);
-  const toolsets = concrete.filter(isToolsetClass);
+  const toolsets: Constructor[] = concrete.filter(
+    (type) => isToolsetClass(type) || completesAbstractToolset(type),
+  );
   const bases = new Set([...classes.keys()].flatMap((type) => lineageOf(type).slice(0, -1)));
   const forgotten: Constructor | undefined = concrete.find(
-    (type) => hasTools(type) && !bases.has(type) && !lineageOf(type).some(isToolsetClass),
+    (type) => hasTools(type) && !bases.has(type) && !toolsets.includes(type),
   );
   if (forgotten) {
     throw new ConfigError(
@@ -94,4 +96,10 @@ function hasTools(type: Constructor): boolean {
     methodsOf(type) !== undefined ||
     (type.prototype !== undefined && methodsOf(type.prototype as object) !== undefined)
   );
+}
+
+/** Other undecorated subclasses are left out, since they are usually stand-ins for a provider. */
+function completesAbstractToolset(type: Constructor): boolean {
+  const parent = lineageOf(type).at(-2);
+  return isToolsetClass(parent) && classSignatureOf(parent)?.abstract === true;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.js';
+import { methodsOf } from '../decorators/metadata.js';
 
 /** Remembers what a manager made, to dispose of it in reverse order. */
 export class Disposer {
@@ -48,9 +49,16 @@ function disposalOf(value: unknown): (() => unknown) | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   for (const key of ['dispose', Symbol.asyncDispose, Symbol.dispose]) {
     const method: unknown = key in value && Reflect.get(value, key);
-    // One that takes arguments is some other `dispose`, such as a tool.
-    if (typeof method === 'function' && method.length === 0)
+    if (typeof method === 'function' && !isTool(value, key))
       return () => Reflect.apply(method, value, []);
   }
   return undefined;
+}
+
+/** A tool may be called `dispose` too. */
+function isTool(holder: object | null, key: string | symbol): boolean {
+  return (
+    holder !== null &&
+    (methodsOf(holder)?.has(key) || isTool(Object.getPrototypeOf(holder) as object | null, key))
+  );
 }

@@ -64,7 +64,7 @@ function targetOf(
   instance: object,
   { key, isStatic, callable }: ToolMethod,
 ): Target {
-  const candidates = (isStatic ? [instance?.constructor, type] : [instance]) as (
+  const candidates = (isStatic ? [instance, instance?.constructor, type] : [instance]) as (
     | Target
     | undefined
   )[];

@@ -6,10 +6,10 @@ import { Bindings } from './bindings.js';
 import { checkConcrete, checkOneCopy, dependenciesOf } from './dependencies.js';
 import type { Disposer } from './disposer.js';
 import { nameOf, type Container, type Provider } from './providers.js';
+import { isCachingFactory, isOverridden, needsOwnCopy, tokensUsedBy } from './sharing.js';
 import {
-  declaredDependencies,
   intercept,
-  isDelayed,
+  undelayed,
   registrationOf,
   type Dependency,
   type Registration,
@@ -26,8 +26,8 @@ export class Injector {
   readonly #instances = new Map<unknown, unknown>();
   /** The tokens being resolved, outermost first. */
   readonly #path: unknown[] = [];
-  /** Counts uses of what is this manager's own, to tell which singletons can be shared. */
-  #privateUses = 0;
+  /** The parent's singletons and caching factories that are being made. */
+  readonly #making: Registration[] = [];
 
   constructor(parent: Container | undefined, providers: readonly Provider[], disposer: Disposer) {
     if (parent !== undefined && typeof parent?.createChildContainer !== 'function') {
@@ -48,10 +48,16 @@ export class Injector {
     return this.#bindings.start();
   }
 
-  /** Makes a toolset instance of the user's the one that other toolsets are given. */
-  adopt(instance: object): void {
-    if (!this.#instances.has(instance.constructor))
-      this.#instances.set(instance.constructor, instance);
+  /** Runs `work` with the user's own toolset instances as the ones to inject. If it throws, they are forgotten. */
+  adopting(instances: readonly object[], work: () => void): void {
+    const fresh = instances.filter((instance) => !this.#instances.has(instance.constructor));
+    for (const instance of fresh) this.#instances.set(instance.constructor, instance);
+    try {
+      work();
+    } catch (error) {
+      for (const instance of fresh) this.#instances.delete(instance.constructor);
+      throw error;
+    }
   }
 
   toolset(type: Constructor): object {
@@ -70,7 +76,7 @@ export class Injector {
     isOptional = false,
     isToolset = isToolsetClass(token),
   ): unknown {
-    if (isToolset) this.#privateUses++;
+    for (const shared of this.#making) this.#noteUse(shared, token);
     if (isToolset && this.#instances.has(token)) return this.#instances.get(token);
     const isCycle = this.#path.includes(token);
     this.#path.push(token);
@@ -81,7 +87,7 @@ export class Injector {
         );
       if (typeof token === 'function')
         checkOneCopy(token as Constructor, this.#container, this.#where);
-      if (!registrationOf(this.#container, token) && !isDelayed(token)) {
+      if (!registrationOf(this.#container, token) && undelayed(token) === token) {
         if (typeof token === 'function') {
           if (!isToolset) checkConcrete(token as Constructor, this.#where);
         } else if (!isOptional) {
@@ -103,14 +109,18 @@ export class Injector {
 
   #resolveRegistration(registration: Registration, context: unknown): unknown {
     if (this.#bindings.has(registration)) {
-      this.#privateUses++;
-      return this.#bindings.provide(registration, (type) => this.#construct(type, context));
+      return this.#bindings.provide(registration, (type) =>
+        isToolsetClass(type) && !registrationOf(this.#container, type)
+          ? this.toolset(type)
+          : this.#construct(type, context),
+      );
     }
     const { useClass, useFactory } = registration.provider;
     if (isToolsetClass(useClass)) return this.#construct(useClass, context);
-    const isSingleton = registration.options.lifecycle === (Lifecycle.Singleton as number);
-    const value = isSingleton
-      ? this.#singleton(registration, context)
+    if (registration.options.lifecycle === (Lifecycle.Singleton as number))
+      return this.#singleton(registration, context);
+    const value = isCachingFactory(useFactory)
+      ? this.#makeShared(registration, context)
       : this.#original.resolveRegistration(registration, context);
     if (useFactory && value instanceof Promise) {
       value.catch(() => {});
@@ -118,28 +128,20 @@ export class Injector {
         `${this.#where}: its factory in the container is async, so a Promise would be injected. Move it to \`providers\`, which awaits it.`,
       );
     }
-    if (!useClass && !isSingleton) this.#disposer.spare(value);
+    if (!useClass) this.#disposer.spare(value);
     return value;
   }
 
   /** A parent's singleton is shared, unless it depends on something of this manager's: then the manager has its own. */
   #singleton(registration: Registration, context: unknown): unknown {
-    if (this.#instances.has(registration)) {
-      this.#privateUses++;
-      return this.#instances.get(registration);
+    if (this.#instances.has(registration)) return this.#instances.get(registration);
+    if (registration.instance !== undefined && !needsOwnCopy(registration, this.#container)) {
+      this.#disposer.spare(registration.instance);
+      return registration.instance;
     }
-    const shared = registration.instance;
-    if (shared !== undefined && !this.#reachesProvider(registration, new Set())) {
-      this.#disposer.spare(shared);
-      return shared;
-    }
-    const usesBefore = this.#privateUses;
     const mark = this.#disposer.mark();
-    const value = this.#original.resolveRegistration(
-      { ...registration, instance: undefined },
-      context,
-    );
-    if (shared !== undefined || this.#privateUses > usesBefore) {
+    const value = this.#makeShared(registration, context);
+    if (needsOwnCopy(registration, this.#container)) {
       this.#instances.set(registration, value);
     } else {
       registration.instance = value;
@@ -148,22 +150,23 @@ export class Injector {
     return value;
   }
 
-  #reachesProvider(
-    registration: Registration | undefined,
-    seen: Set<unknown>,
-    token?: unknown,
-  ): boolean {
-    if (registration && this.#bindings.has(registration)) return true;
-    const { useToken, useClass } = registration?.provider ?? { useClass: token };
-    const next = useToken === undefined ? inheritedDependencies(useClass) : [useToken];
-    return next.some((dependency) => {
-      if (seen.has(dependency)) return false;
-      return this.#reachesProvider(
-        registrationOf(this.#container, dependency),
-        seen.add(dependency),
-        dependency,
+  /** Makes a parent's value, without keeping it on the registration, and notes what it resolves. */
+  #makeShared(registration: Registration, context: unknown): unknown {
+    this.#making.push(registration);
+    try {
+      return this.#original.resolveRegistration({ ...registration, instance: undefined }, context);
+    } finally {
+      this.#making.pop();
+    }
+  }
+
+  #noteUse(shared: Registration, token: unknown): void {
+    if (shared.provider.useFactory && isOverridden(token, this.#container, shared)) {
+      throw new ConfigError(
+        `${this.#where}: its instanceCachingFactory would keep this manager's ${nameOf(token)} for every manager. Move that factory to \`providers\`.`,
       );
-    });
+    }
+    tokensUsedBy.set(shared, (tokensUsedBy.get(shared) ?? new Set()).add(token));
   }
 
   #construct(type: unknown, context: unknown): unknown {
@@ -193,12 +196,4 @@ export class Injector {
     };
     return transformer.transform(value, ...transformArgs);
   }
-}
-
-function inheritedDependencies(type: unknown): unknown[] {
-  if (typeof type !== 'function' || type === Function.prototype) return [];
-  const declared = declaredDependencies(type as Constructor);
-  return declared
-    ? declared.map((dependency) => dependency?.token)
-    : inheritedDependencies(Object.getPrototypeOf(type));
 }

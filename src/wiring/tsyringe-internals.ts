@@ -78,9 +78,24 @@ export function declaredDependencies(type: Constructor): (Dependency | undefined
   return Array.from(Object.assign([...(types ?? [])], tokens), toDependency);
 }
 
-/** Whether a token came from `delay()`. */
-export function isDelayed(token: unknown): boolean {
-  return typeof token === 'object' && token !== null && 'createProxy' in token;
+/** The class behind a `delay()`, or any other token as it is. */
+export function undelayed(token: unknown): unknown {
+  const isDelayed = typeof token === 'object' && token !== null && 'createProxy' in token;
+  return isDelayed ? (token as unknown as { wrap(): unknown }).wrap() : token;
+}
+
+/** The container, this one or an ancestor, that holds a registration. */
+export function ownerOf(
+  container: DependencyContainer,
+  registration: Registration,
+): DependencyContainer {
+  const { parent, _registry } = open(container);
+  const holdsIt = [..._registry.entries()].some(([, registrations]) =>
+    registrations.includes(registration),
+  );
+  return holdsIt || !parent
+    ? container
+    : ownerOf(parent as unknown as DependencyContainer, registration);
 }
 
 function toDependency(entry: unknown): Dependency | undefined {

@@ -1,5 +1,13 @@
 import { ConfigError, Tool, ToolManager, Toolset, type Provider } from 'decotool';
-import { container, delay, inject, injectable, injectAll, singleton } from 'tsyringe';
+import {
+  container,
+  delay,
+  inject,
+  injectable,
+  injectAll,
+  instanceCachingFactory,
+  singleton,
+} from 'tsyringe';
 import { expect, test } from 'vitest';
 import { dataOf, sleep } from '../manager/kit.js';
 
@@ -203,4 +211,56 @@ test('close disposes of what the manager made, in reverse order, and of nothing 
 
   await expect(ToolManager.create({ toolsets: [Shop], providers })).rejects.toThrow(ConfigError);
   expect(disposed).toEqual(['factory']);
+});
+
+test("a binding in the container that is passed stays out of the root's singletons", async () => {
+  const holding = (price: number) => ({
+    container: container.createChildContainer().register('Prices', { useValue: { price } }),
+  });
+  expect([await priceWith([], Shop, holding(1)), await priceWith([], Shop, holding(2))]).toEqual([
+    1, 2,
+  ]);
+});
+
+test("an override isn't shared through a delayed dependency or a parent's factory", async () => {
+  @singleton()
+  class Lazy {
+    constructor(@inject(delay(() => Quotes)) readonly quotes: Quotes) {}
+    get prices() {
+      return this.quotes.prices;
+    }
+  }
+  @Toolset()
+  class LazyShop extends Shop {
+    constructor(lazy: Lazy) {
+      super(lazy);
+    }
+  }
+  expect([await priceWith([priced(1)], LazyShop), await priceWith([priced(2)], LazyShop)]).toEqual([
+    1, 2,
+  ]);
+
+  const parent = container
+    .createChildContainer()
+    .registerSingleton(Quotes)
+    .register('base', { useValue: 7 });
+  const factory = (c: typeof container) => ({ price: c.resolve('base') });
+  const withBase = (providers: Provider[]) => priceWith(providers, Shop, { container: parent });
+  parent.register('Prices', { useFactory: factory });
+  expect([await withBase([]), await withBase([{ token: 'base', useValue: 8 }])]).toEqual([7, 8]);
+  parent.register('Prices', { useFactory: instanceCachingFactory(factory) });
+  await expect(withBase([{ token: 'base', useValue: 9 }])).rejects.toThrow(/for every manager/);
+});
+
+test('close never runs a tool that is called dispose', async () => {
+  let ran = false;
+  @Toolset()
+  class Waste {
+    @Tool('Throws the stock away.')
+    dispose() {
+      ran = true;
+    }
+  }
+  await (await ToolManager.create({ toolsets: [Waste] })).close();
+  expect(ran).toBe(false);
 });
