@@ -32,6 +32,8 @@ export function checkScope(scope: Scope): void {
   const { session, principal } = scope;
   if (session !== undefined && typeof session !== 'string')
     throw new ConfigError('`session` must be a string.');
+  if (session === undefined && 'sessionId' in scope)
+    throw new ConfigError('There is no option `sessionId`. Write `session`.');
   if (principal === undefined) return;
   if (typeof principal?.id !== 'string') {
     throw new ConfigError(

@@ -3,7 +3,7 @@ import type { Json } from '../core/types.js';
 import { decode } from '../store/codec.js';
 import { fromRecord } from '../store/records.js';
 import type { Store } from '../store/store.js';
-import type { StoredResult } from './stored-values.js';
+import type { Fingerprints, StoredResult } from './stored-values.js';
 
 /** A call that waits for a person. */
 export interface Approval {
@@ -18,15 +18,15 @@ export interface Approval {
   expiresAt: Date;
 }
 
-export interface ApprovalRecord {
+export interface ApprovalRecord extends Fingerprints {
   id: string;
   toolCallId: string;
   tool: string;
   /** The arguments as they came. */
   input: Json;
-  /** The arguments as the person sees them, and their fingerprint. */
+  /** The arguments as the person sees them. */
   args: Json;
-  fingerprint: string;
+
   session: string;
   principal: Json;
   requestedAt: number;
@@ -41,6 +41,7 @@ export interface DecisionRecord {
   reason?: string;
   decidedAt: number;
   result?: StoredResult;
+  repairs?: string[];
 }
 
 /** The unexpired requests of one session's group, or of all, oldest first. */

@@ -13,6 +13,10 @@ const RETRIED = new Set(['RATE_LIMITED', 'SERVICE_UNAVAILABLE', 'TIMEOUT']);
 export interface Locked {
   /** A fresh copy of the state, for each attempt. */
   freshState(): object | undefined;
+  /** Takes the state as it is when the tool finishes, so that nothing written later is kept. */
+  seal(): void;
+  /** Whether the tool threw something other than a `ToolError`. */
+  crashed: boolean;
   /** Whether a lease has run out. */
   lost: boolean;
   /** The deadline of the attempt under way, for a lost lease to interrupt. */
@@ -32,7 +36,7 @@ export function runAttempts(call: ValidCall, locked?: Locked, attempt = 1): Answ
   let outcome: unknown;
   try {
     outcome = spec.run(call.args, state, context);
-    if (!isThenable(outcome)) return finish(call, context, outcome);
+    if (!isThenable(outcome)) return finish(call, context, outcome, locked);
   } catch (error) {
     return recover(call, context, error, locked, attempt);
   }
@@ -41,14 +45,20 @@ export function runAttempts(call: ValidCall, locked?: Locked, attempt = 1): Answ
       outcome as PromiseLike<unknown>,
       policy.timeoutMs,
       call.signal,
-      (data) => resolve(finish(call, context, data)),
+      (data) => resolve(finish(call, context, data, locked)),
       (error) => resolve(recover(call, context, error, locked, attempt)),
     );
     if (locked) locked.deadline = deadline;
   });
 }
 
-function finish(call: ValidCall, context: CallContext | undefined, data: unknown): ToolResult {
+function finish(
+  call: ValidCall,
+  context: CallContext | undefined,
+  data: unknown,
+  locked: Locked | undefined,
+): ToolResult {
+  locked?.seal();
   if (context) CallContext.end(context);
   return succeeded(call, data);
 }
@@ -62,6 +72,7 @@ function recover(
 ): Answer {
   if (context)
     CallContext.end(context, error instanceof Interruption ? abortReason(call, error) : undefined);
+  if (locked) locked.crashed = !isToolError(error);
   const result = failureOf(call, error);
   const { retry } = call.tool.policy;
   if (result.success || !retry || !RETRIED.has(result.error.code)) return result;

@@ -64,11 +64,13 @@ async function settle(
 
   const underLock = async (lease: Lease): Promise<ToolResult | null | undefined> => {
     const earlier = fromRecord<DecisionRecord>(await store.read(decisionId));
-    if (earlier?.result)
-      return restoreResult(
-        { id: earlier.request.toolCallId, name: earlier.request.tool },
-        earlier.result,
-      );
+    if (earlier?.result) {
+      const { request, result, repairs } = earlier;
+      return {
+        ...restoreResult({ id: request.toolCallId, name: request.tool }, result),
+        ...(repairs && { repairs: [...repairs] }),
+      };
+    }
     // An approval with no result: the process that ran it died.
     if (earlier)
       return run(runtime, earlier, decisionId, lease, {
@@ -124,7 +126,11 @@ async function run(
 ): Promise<ToolResult> {
   const call = approvedCall(runtime, record, hooks);
   const result = await dispatch(call);
-  const value = toRecord<DecisionRecord>({ ...record, result: storeResult(result) });
+  const value = toRecord<DecisionRecord>({
+    ...record,
+    result: storeResult(result),
+    ...(result.repairs && { repairs: [...result.repairs] }),
+  });
   // The call has run, so its result is given even if it can't be kept.
   await runtime.store
     .write([{ ...id, value }], [lease])

@@ -8,8 +8,10 @@ import type { ValidCall } from './call.js';
 import { failed, outcomeUnknown } from './results.js';
 import { jsonOf } from './serialise.js';
 import {
-  fingerprint,
+  fingerprintsOf,
+  isSameRequest,
   keep,
+  type Fingerprints,
   restoreResult,
   storeResult,
   type StoredResult,
@@ -26,11 +28,11 @@ export interface ClaimRecord {
 }
 
 /** A settled key. It has no result where a person said that the effect happened. */
-export interface ReceiptRecord {
+export interface ReceiptRecord extends Partial<Fingerprints> {
   tool: string;
   key: string;
   principalId?: string | null;
-  fingerprint?: string;
+
   result?: StoredResult;
 }
 
@@ -42,14 +44,14 @@ export class OnceKey {
   readonly claim: RecordId;
   readonly #call: ValidCall;
   readonly #key: string;
-  readonly #fingerprint: string;
+  readonly #fingerprints: Fingerprints;
 
   constructor(call: ValidCall, key: string) {
     this.claim = claimId(onceGroup(call.principal?.tenant, call.name, key));
     this.#call = call;
     this.#key = key;
     // Taken now, since the tool may change its arguments.
-    this.#fingerprint = fingerprint(call.name, call.args);
+    this.#fingerprints = fingerprintsOf(call);
     call.idempotencyKey = this.claim.group.slice(this.claim.group.indexOf(':') + 1);
   }
 
@@ -61,19 +63,25 @@ export class OnceKey {
 
   /** Undefined means that the key is free. */
   async answerUnderLock(): Promise<ToolResult | undefined> {
+    const settled = await this.settledAnswer();
+    if (settled || (await this.#call.batch.runtime.store.read(this.claim)) === undefined)
+      return settled;
+    return outcomeUnknown(
+      this.#call,
+      'an earlier call for the same thing never finished, so this one did not run',
+    );
+  }
+
+  /** Answers from the key's receipt, if it has one. That needs no lock, since a receipt never changes. */
+  async settledAnswer(): Promise<ToolResult | undefined> {
     const call = this.#call;
-    const { store } = call.batch.runtime;
-    const receipt = fromRecord<ReceiptRecord>(await store.read(receiptId(this.claim.group)));
-    if (!receipt) {
-      if ((await store.read(this.claim)) === undefined) return undefined;
-      return outcomeUnknown(
-        call,
-        'an earlier call for the same thing never finished, so this one did not run',
-      );
-    }
+    const receipt = fromRecord<ReceiptRecord>(
+      await call.batch.runtime.store.read(receiptId(this.claim.group)),
+    );
+    if (!receipt) return undefined;
     const isSameCall =
       receipt.principalId === (call.principal?.id ?? null) &&
-      receipt.fingerprint === this.#fingerprint;
+      isSameRequest(receipt, this.#fingerprints);
     if (receipt.result && isSameCall) {
       return {
         ...restoreResult(call, receipt.result),
@@ -109,7 +117,7 @@ export class OnceKey {
       tool: this.#call.name,
       key: this.#key,
       principalId: this.#call.principal?.id ?? null,
-      fingerprint: this.#fingerprint,
+      ...this.#fingerprints,
       result: storeResult(result),
     });
     return [this.freeing(), { ...receiptId(this.claim.group), value: receipt }];

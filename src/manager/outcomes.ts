@@ -24,25 +24,22 @@ const LOCK_TRIES = 5;
 
 export async function unknownOutcomes(store: Store): Promise<UnknownOutcome[]> {
   const outcomes: UnknownOutcome[] = [];
-  for (const { group } of await store.list({ kind: 'claim' })) {
-    await withAbandonedClaim(
-      store,
-      group,
-      async ({ tool, key, args, session, principal, startedAt }) => {
-        const id = group.slice(PREFIX.length);
-        outcomes.push({
-          id,
-          tool,
-          key,
-          idempotencyKey: id,
-          args: structuredClone(args) as Record<string, unknown>,
-          session,
-          principal: decode(principal) as Principal | undefined,
-          startedAt: new Date(startedAt),
-        });
-      },
-    );
-  }
+  const probes = (await store.list({ kind: 'claim' })).map(({ group }) =>
+    withAbandonedClaim(store, group, async ({ tool, key, args, session, principal, startedAt }) => {
+      const id = group.slice(PREFIX.length);
+      outcomes.push({
+        id,
+        tool,
+        key,
+        idempotencyKey: id,
+        args: structuredClone(args) as Record<string, unknown>,
+        session,
+        principal: decode(principal) as Principal | undefined,
+        startedAt: new Date(startedAt),
+      });
+    }),
+  );
+  await Promise.all(probes);
   return outcomes.sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }
 

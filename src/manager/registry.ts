@@ -57,8 +57,7 @@ export class Registry {
   }
 
   update(specs: readonly ToolSpec[]): void {
-    for (const { name } of specs) this.require(name, 'updateTools');
-    this.#put(specs);
+    this.#put(specs.map((spec) => keepingState(spec, this.require(spec.name, 'updateTools').spec)));
   }
 
   delete(names: readonly string[]): void {
@@ -97,6 +96,12 @@ export class Registry {
   #announce(): void {
     for (const listener of this.#listeners) listener();
   }
+}
+
+/** A replacement whose key would only be its own class's name goes on with the earlier tool's state. */
+function keepingState(spec: ToolSpec, earlier: ToolSpec): ToolSpec {
+  if (!spec.state?.keyFromClassName || !earlier.state) return spec;
+  return { ...spec, state: { ...spec.state, key: earlier.state.key } };
 }
 
 function nameTaken(spec: ToolSpec, holder: ToolSpec): ConfigError {

@@ -8,7 +8,7 @@ import { pendingRequests, type ApprovalRecord, type DecisionRecord } from './app
 import { cancelReservation, type ValidCall } from './call.js';
 import { failed } from './results.js';
 import { jsonOf } from './serialise.js';
-import { fingerprint, keep } from './stored-values.js';
+import { fingerprintsOf, isSameRequest, keep, type Fingerprints } from './stored-values.js';
 
 const LATEST_DATE = 8.64e15;
 
@@ -17,13 +17,13 @@ export async function requestApproval(call: ValidCall): Promise<ToolResult> {
   cancelReservation(call);
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
-  const print = fingerprint(call.name, call.args);
+  const print = fingerprintsOf(call);
   const decided = await decidedSinceCrash(call, group, print);
   if (decided) return { ...decided, toolCallId: call.id };
 
   const findOrAdd = async (lease: Lease): Promise<string> => {
-    const twin = (await pendingRequests(store, group)).find(
-      (pending) => pending.fingerprint === print,
+    const twin = (await pendingRequests(store, group)).find((pending) =>
+      isSameRequest(pending, print),
     );
     if (twin) return twin.id;
     const requestedAt = Date.now();
@@ -33,7 +33,7 @@ export async function requestApproval(call: ValidCall): Promise<ToolResult> {
       tool: call.name,
       input: jsonOf(call.arguments),
       args: jsonOf(call.args),
-      fingerprint: print,
+      ...print,
       session: call.session,
       principal: keep(call.principal),
       requestedAt,
@@ -59,13 +59,13 @@ export async function requestApproval(call: ValidCall): Promise<ToolResult> {
 async function decidedSinceCrash(
   call: ValidCall,
   group: string,
-  print: string,
+  print: Fingerprints,
 ): Promise<ToolResult | undefined> {
   const { runtime, options } = call.batch;
   const since = options.interruptedAt;
   if (since === undefined) return undefined;
   const decision = (await runtime.store.list({ kind: 'decision', group }))
     .map(({ value }) => fromRecord<DecisionRecord>(value))
-    .find(({ request, decidedAt }) => request.fingerprint === print && decidedAt >= since);
+    .find(({ request, decidedAt }) => isSameRequest(request, print) && decidedAt >= since);
   return decision && runtime.decisionOf(decision.request.id, call.signal);
 }

@@ -13,6 +13,8 @@ import { failed, outcomeUnknown } from './results.js';
 import { fingerprint } from './stored-values.js';
 import { blocked, Transaction } from './transaction.js';
 
+const CALLBACK_MS = 60_000;
+
 /** The stages between validation and the run that only some calls have: `once`, approval, and replay after a crash. */
 export async function runSafeguarded(call: ValidCall): Promise<ToolResult> {
   const { policy, spec } = call.tool;
@@ -27,6 +29,10 @@ export async function runSafeguarded(call: ValidCall): Promise<ToolResult> {
   }
 
   const once = policy.once && new OnceKey(call, checkKey(call, await ask(call, policy.once)));
+  // A settled key needn't queue for the state.
+  const settled =
+    spec.state && (await once?.settledAnswer().catch((error: unknown) => blocked(call, error)));
+  if (settled) return settled;
   if (policy.approval && !approved) {
     const earlier = await once?.earlierAnswer().catch((error: unknown) => blocked(call, error));
     if (earlier) return earlier;
@@ -41,7 +47,7 @@ export async function runSafeguarded(call: ValidCall): Promise<ToolResult> {
   return once || spec.state ? new Transaction(call, once).run() : runAttempts(call);
 }
 
-/** Runs a policy's callback, under the tool's timeout. */
+/** Runs a policy's callback, on no attempt's clock. It is bounded only so that it can't hang the call. */
 async function ask<T>(
   call: ValidCall,
   callback: (args: never, context: ToolContext) => Awaitable<T>,
@@ -50,7 +56,7 @@ async function ask<T>(
   const answer = callback(call.args as never, context);
   if (!isThenable(answer)) return answer;
   try {
-    return await within(answer, call.tool.policy.timeoutMs, call.signal);
+    return await within(answer, Math.max(call.tool.policy.timeoutMs, CALLBACK_MS), call.signal);
   } catch (error) {
     CallContext.end(context, new DOMException('The call has ended.', 'AbortError'));
     throw error;

@@ -13,7 +13,7 @@ export function contentOf(data: unknown, limit: number): string {
   return cut(text, limit > 2 * notice.length ? limit - notice.length : limit) + notice;
 }
 
-/** Any value as JSON data, by the rules of `contentOf`. */
+/** Any value as JSON data, by the rules of `contentOf`, but whole: bytes become base64. */
 export function jsonOf(data: unknown): Json {
   return JSON.parse(new Writer(Infinity).text(data)) as Json;
 }
@@ -28,7 +28,7 @@ function textOf(data: unknown, limit: number): string {
   } catch {
     // A getter threw. The writer notes which.
   }
-  return new Writer(limit).text(data);
+  return new Writer(Math.min(limit, Number.MAX_SAFE_INTEGER)).text(data);
 }
 
 /** Negative unless the value is small, plain data, which `JSON.stringify` writes faithfully. */
@@ -135,9 +135,12 @@ function readField(object: object, key: string): unknown {
 function standIn(value: object, limit: number): unknown {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
     const isBytes = value instanceof Uint8Array || !(Symbol.iterator in value);
-    return isBytes
-      ? `[${value.byteLength} bytes of binary data]`
-      : [...(value as Iterable<unknown>)];
+    if (!isBytes) return [...(value as Iterable<unknown>)];
+    if (limit < Infinity) return `[${value.byteLength} bytes of binary data]`;
+    const bytes = ArrayBuffer.isView(value)
+      ? Buffer.from(value.buffer, value.byteOffset, value.byteLength)
+      : Buffer.from(value);
+    return bytes.toString('base64');
   }
   if (value instanceof Error) return { name: value.name, message: value.message };
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();

@@ -58,3 +58,34 @@ export function fingerprint(tool: string, args: unknown): string {
       : value;
   return digest(JSON.stringify([tool, jsonOf(args)], sortKeys));
 }
+
+/** Tells whether two calls ask for the same thing. */
+export interface Fingerprints {
+  /** Of the validated arguments. */
+  fingerprint: string;
+  /** Of the arguments as they came, which stay the same where a default is generated anew. */
+  inputFingerprint?: string | undefined;
+}
+
+export function fingerprintsOf(call: {
+  name: string;
+  args: object;
+  arguments: unknown;
+}): Fingerprints {
+  return {
+    fingerprint: fingerprint(call.name, call.args),
+    inputFingerprint: fingerprint(call.name, parsedIfJson(call.arguments)),
+  };
+}
+
+export function isSameRequest(stored: Partial<Fingerprints>, now: Fingerprints): boolean {
+  return stored.fingerprint === now.fingerprint || stored.inputFingerprint === now.inputFingerprint;
+}
+
+function parsedIfJson(input: unknown): unknown {
+  try {
+    return typeof input === 'string' ? JSON.parse(input) : input;
+  } catch {
+    return input;
+  }
+}

@@ -5,7 +5,7 @@ import type { ToolResult } from '../core/result.js';
 import type { Scope } from '../core/scope.js';
 import type { ToolEntries, ToolFormat } from '../schema/dialects/list-entry.js';
 import { sessionGroup } from '../store/ids.js';
-import { readSnapshotFile, writeSnapshotFile } from '../store/snapshot-file.js';
+import { readSnapshotFile, saveSnapshotFile } from '../store/snapshot-file.js';
 import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, type ToolItem } from '../wiring/collect.js';
@@ -131,7 +131,9 @@ export class ToolManager {
 
   /** Writes `exportState` to a file, atomically. */
   async saveState(path: string | URL, scope: Scope = {}): Promise<void> {
-    await writeSnapshotFile(pathOf(path), await exportState(this.#runtime, scope));
+    await this.#runtime.activity.track(() =>
+      saveSnapshotFile(pathOf(path), () => this.exportState(scope)),
+    );
   }
 
   /** Reads a file that `saveState` wrote. It is all or nothing. */
@@ -184,7 +186,7 @@ function listOf<T>(items: T | readonly T[]): readonly T[] {
 }
 
 function pathOf(path: string | URL): string {
-  if (path instanceof URL) return fileURLToPath(path);
+  if (path instanceof URL || String(path).startsWith('file:')) return fileURLToPath(path);
   if (typeof path !== 'string' || !path)
     throw new ConfigError("A state file needs a path, such as 'state.json'.");
   return path;

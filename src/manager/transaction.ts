@@ -13,9 +13,6 @@ import type { OnceKey } from './once.js';
 import { isUnrepeatable } from './policy.js';
 import { cancelled, failed, outcomeUnknown, storeFailed } from './results.js';
 
-/** Failures after which a `once` tool's effect may have happened, so that its claim must stay. */
-const UNSETTLED = new Set(['OUTCOME_UNKNOWN', 'INTERNAL_ERROR']);
-
 /** A new place in the queue for the state of a call's tool. */
 export function placeFor(call: Call, key: string): Place {
   return new Place(call.batch.runtime.store, { kind: 'state', group: sessionGroup(call), key });
@@ -37,6 +34,7 @@ export function blocked(call: Call, error: unknown): ToolResult {
 /** A call that holds locks: on its state, its `once` key, or both. It commits only on success. */
 export class Transaction implements Locked {
   lost = false;
+  crashed = false;
   deadline: Deadline | undefined;
   readonly #call: ValidCall;
   readonly #once: OnceKey | undefined;
@@ -44,6 +42,7 @@ export class Transaction implements Locked {
   #stateId: RecordId | undefined;
   #stored: Json | undefined;
   #working: WorkingState | undefined;
+  #sealed: { tree: Json } | { error: unknown } | undefined;
 
   constructor(call: ValidCall, once: OnceKey | undefined) {
     this.#call = call;
@@ -54,18 +53,23 @@ export class Transaction implements Locked {
     const call = this.#call;
     const { state } = call.tool.spec;
     if (!state) return this.#withKey().catch((error: unknown) => blocked(call, error));
-    const reserved = call.reservation?.place;
-    if (reserved) {
-      call.reservation!.place = undefined;
-      return this.#withState(reserved);
-    }
-    const place = placeFor(call, state.key);
+    const place = call.reservation?.place ?? placeFor(call, state.key);
+    if (call.reservation) call.reservation.place = undefined;
     return place.own(() => this.#withState(place));
   }
 
   freshState(): object | undefined {
     const { state } = this.#call.tool.spec;
     return state && (this.#working = openState(state, this.#stored)).value;
+  }
+
+  seal(): void {
+    if (!this.#working) return;
+    try {
+      this.#sealed = { tree: sealState(this.#working, this.#call.batch.runtime.limits.stateBytes) };
+    } catch (error) {
+      this.#sealed = { error };
+    }
   }
 
   readonly #onLost = (): void => {
@@ -100,7 +104,7 @@ export class Transaction implements Locked {
       try {
         await batch.runtime.store.write([once.claiming()], this.#leases);
         const result = await runAttempts(this.#call, this);
-        isFree = !result.success && !UNSETTLED.has(result.error.code);
+        isFree = !result.success && !this.crashed && result.error.code !== 'OUTCOME_UNKNOWN';
         return result.success ? await this.#commit(result) : result;
       } finally {
         if (isFree)
@@ -119,20 +123,13 @@ export class Transaction implements Locked {
 
   async #commit(result: ToolResult): Promise<ToolResult> {
     const call = this.#call;
-    const { store, limits } = call.batch.runtime;
+    const { store } = call.batch.runtime;
     const changes: RecordChange[] = this.#once?.settling(result) ?? [];
-    if (this.#stateId) {
-      const { kind, group, key } = this.#stateId;
-      try {
-        changes.push({
-          kind,
-          group,
-          key,
-          value: toRecord(sealState(this.#working!, limits.stateBytes)),
-        });
-      } catch (error) {
-        return unsaved(call, whyUnstorable(error), error);
-      }
+    if (this.#sealed) {
+      if ('error' in this.#sealed)
+        return unsaved(call, whyUnstorable(this.#sealed.error), this.#sealed.error);
+      const { kind, group, key } = this.#stateId!;
+      changes.push({ kind, group, key, value: toRecord(this.#sealed.tree) });
     }
     try {
       await store.write(changes, this.#leases);

@@ -78,6 +78,8 @@ export class Encoder {
   /** Encodes an object's own fields, whatever its class. */
   fields(value: object, depth = 0): JsonObject {
     const copy: Record<string, unknown> = { ...value };
+    if (Object.getOwnPropertySymbols(copy).length > 0)
+      throw new CodecError('has a symbol for a key');
     let key = '';
     try {
       for (key in copy) {

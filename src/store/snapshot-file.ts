@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
 import { parseJson } from '../core/parse-json.js';
@@ -13,8 +13,27 @@ export async function readSnapshotFile(path: string): Promise<unknown> {
   return parseJson(decodeText(bytes, path), path);
 }
 
+/** The last save that was asked for, by path. */
+const saves = new Map<string, Promise<void>>();
+
+/** Saves to one path take turns, and each takes its snapshot in its turn, so an older one never lands last. */
+export async function saveSnapshotFile(
+  path: string,
+  take: () => Promise<StateSnapshot>,
+): Promise<void> {
+  const key = resolve(path);
+  const write = async (): Promise<void> => writeSnapshotFile(path, await take());
+  const save = saves.get(key)?.then(write, write) ?? write();
+  saves.set(key, save);
+  try {
+    await save;
+  } finally {
+    if (saves.get(key) === save) saves.delete(key);
+  }
+}
+
 /** Writes beside the file and renames, so that a crash or a full disk leaves the earlier one whole. */
-export async function writeSnapshotFile(path: string, snapshot: StateSnapshot): Promise<void> {
+async function writeSnapshotFile(path: string, snapshot: StateSnapshot): Promise<void> {
   const target = await realpath(path).catch(() => path);
   const draft = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomUUID()}.tmp`);
   try {

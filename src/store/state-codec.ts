@@ -1,5 +1,5 @@
 import type { StateSpec } from '../core/tool.js';
-import { isRecord, type Json } from '../core/types.js';
+import { isRecord, setOwn, type Json } from '../core/types.js';
 import { CodecError, decode, Encoder, TAG } from './codec.js';
 
 /** A field that has a default and was deleted, as opposed to one added to the class later. */
@@ -33,12 +33,12 @@ export function openState(spec: StateSpec, tree: Json | undefined): WorkingState
     for (key of Object.keys(defaults)) {
       declared.push([key, defaults[key] !== undefined]);
       // A default may be an object that the module shares, so it is copied too.
-      if (!Object.hasOwn(stored, key)) assign(value, key, copyOf(defaults[key]));
+      if (!Object.hasOwn(stored, key)) setOwn(value, key, copyOf(defaults[key]));
     }
     for (key of Object.keys(stored)) {
       const field = stored[key]!;
       if (isRecord(field) && field[TAG] === DELETED) delete value[key];
-      else assign(value, key, decode(field));
+      else setOwn(value, key, decode(field));
     }
   } catch (error) {
     if (error instanceof CodecError) error.steps.unshift({ key, holder: stored });
@@ -80,15 +80,4 @@ function isCollection(value: object): boolean {
 
 function copyOf(value: unknown): unknown {
   return typeof value === 'object' ? decode(new Encoder(Infinity).encode(value)) : value;
-}
-
-function assign(target: Record<string, unknown>, key: string, value: unknown): void {
-  if (key !== '__proto__') target[key] = value;
-  else
-    Object.defineProperty(target, key, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
 }

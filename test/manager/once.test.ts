@@ -1,5 +1,6 @@
 import { MemoryStore, ToolError, toolOutput } from 'decotool';
 import { expect, test, vi } from 'vitest';
+import { z } from 'zod';
 import { codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
 
 const alice = { principal: { id: 'alice' } };
@@ -130,4 +131,32 @@ test('if the claim cannot be stored, the tool does not run', async () => {
   const { effect, refund } = await refunds(() => 1, {}, { store });
   expect([codeOf(await refund()), codeOf(await refund())]).toEqual(['STATE_ERROR', 'ok']);
   expect(effect).toHaveBeenCalledTimes(1);
+});
+
+test('a repeat is the same call despite a generated default, and other bytes are another call', async () => {
+  const parameters = z.object({
+    order: z.string(),
+    file: z.string().transform((text) => Buffer.from(text)),
+    reference: z.number().default(() => Math.random()),
+  });
+  const { refund } = await refunds(() => 1, { parameters });
+  const calls = [
+    { file: 'aaa' },
+    { file: 'aaa' },
+    { order: 'B', file: 'aaa', reference: 1 },
+    { order: 'B', file: 'zzz', reference: 1 },
+  ];
+  const codes = [];
+  for (const args of calls) codes.push(codeOf(await refund({}, args)));
+  expect(codes).toEqual(['ok', 'ok', 'ok', 'ALREADY_DONE']);
+});
+
+test('a settled key answers while another call holds the state', async () => {
+  const release = gate();
+  const { refund } = await refunds(({ order }) => order === 'A' || release.opened, { state: {} });
+  await refund();
+  const holder = refund({}, { order: 'B' });
+  expect(codeOf(await refund())).toBe('ok');
+  release.open();
+  await holder;
 });

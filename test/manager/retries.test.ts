@@ -117,7 +117,12 @@ test('a timeout too long for a timer means none', async () => {
   expect(codeOf(await tools.call('slow'))).toBe('ok');
 });
 
-test("a policy's callback that hangs times out too", async () => {
-  const tools = await managerOf([tool('stuck', () => 1, { approval: never, timeoutMs: 5 })]);
-  expect(codeOf(await tools.call('stuck'))).toBe('TIMEOUT');
+test("a policy's callback isn't on the attempt's clock, but can't hang the call", async () => {
+  const slow = tool('slow', () => 1, { approval: () => sleep(20).then(() => false), timeoutMs: 1 });
+  const tools = await managerOf([slow, tool('stuck', () => 1, { approval: never })]);
+  expect(codeOf(await tools.call('slow'))).toBe('ok');
+  vi.useFakeTimers();
+  const pending = tools.call('stuck');
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(codeOf(await pending)).toBe('TIMEOUT');
 });

@@ -158,6 +158,7 @@ describe('transactions', () => {
   });
 
   test.each([
+    [(book: any) => void (book.nested[Symbol()] = []), 'state.nested has a symbol for a key'],
     [(book: any) => book.log.push(() => {}), 'state.log[0] is a function'],
     [
       (book: any) => (book.nested.url = new URL('http://127.0.0.1')),
@@ -286,4 +287,52 @@ test('deleteSession erases one session, and prune the idle ones', async () => {
   expect(await tools.prune({ olderThanMs: 60_000 })).toEqual({ sessions: 0, receipts: 0 });
   expect(await tools.prune({ olderThanMs: 0 })).toEqual({ sessions: 1, receipts: 0 });
   expect(dataOf(await tools.call('increment', {}, { session: 'b' }))).toBe(1);
+});
+
+test('a write from a promise that the tool left running is not committed', async () => {
+  const tools = await editing((book) => void Promise.resolve().then(() => (book.count = 99)));
+  await tools.call('change');
+  expect(dataOf(await tools.call('read'))).toMatchObject({ count: 0 });
+});
+
+test('a self-call fails at once behind a middleware that runs calls from its own queue', async () => {
+  const jobs: (() => void)[] = [];
+  const worker = setInterval(() => jobs.shift()?.(), 1);
+  const queued: Middleware = (_call, next) =>
+    new Promise((resolve) => jobs.push(() => resolve(next())));
+  const middleware: Middleware = (call, next) =>
+    call.name === 'change' ? queued(call, next) : next();
+  const tools: Awaited<ReturnType<typeof editing>> = await editing(
+    async () => codeOf(await tools.call('read')),
+    { middleware: [middleware] },
+  );
+  expect(dataOf(await tools.call('change'))).toBe('STATE_ERROR');
+  clearInterval(worker);
+});
+
+test('parallel saves to one file leave the newest state in it', async () => {
+  const tools = await managerOf([
+    tool('count', (_args, { state }) => ++state.n, { state: { n: 0 } }),
+  ]);
+  const path = join(mkdtempSync(join(tmpdir(), 'decotool-state-')), 'state.json');
+  for (let round = 1; round <= 5; round++) {
+    await Promise.all(
+      Array.from({ length: 4 }, () => tools.call('count').then(() => tools.saveState(path))),
+    );
+    expect(JSON.parse(readFileSync(path, 'utf8')).states.count.n).toBe(round * 4);
+  }
+});
+
+test('an update by a class of another name keeps the state', async () => {
+  @Toolset()
+  class Newer {
+    @Tool('Adds ten.')
+    increment(@State() book: Book) {
+      return (book.count += 10);
+    }
+  }
+  const tools = await managerOf([Books]);
+  await tools.call('increment');
+  tools.updateTools([Newer]);
+  expect(dataOf(await tools.call('increment'))).toBe(11);
 });
