@@ -1,6 +1,9 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { IsOptional, IsString } from 'class-validator';
+import { defineTool, ToolManager } from 'decotool';
 import { toStrictJsonSchema } from 'openai/lib/transform';
 import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
 import { listed, managerFor, object, type Schema } from './listed.js';
 import { EXPRESSIBLE, INEXPRESSIBLE } from './strict-cases.js';
 
@@ -114,4 +117,26 @@ test('a tool with no arguments is strict', async () => {
     strict: true,
     schema: { type: 'object', properties: {}, required: [], additionalProperties: false },
   });
+});
+
+test('an optional class field or Zod key is strict, and its null arrives as absent', async () => {
+  class Note {
+    note?: string;
+  }
+  IsOptional()(Note.prototype, 'note');
+  IsString()(Note.prototype, 'note');
+  const tools = await ToolManager.create({
+    tools: [
+      defineTool({ name: 'a', description: 'A.', parameters: Note, run: (args) => args }),
+      defineTool({
+        name: 'b',
+        description: 'B.',
+        parameters: z.object({ note: z.string().optional() }),
+        run: (args) => args,
+      }),
+    ],
+  });
+  for (const { name, strict } of tools.listTools({ format: 'openai-responses', strict: true })) {
+    expect([strict, (await tools.call(name, { note: null })).content]).toEqual([true, '{}']);
+  }
 });

@@ -20,6 +20,8 @@ export class ResponsesReader implements ReplyReader {
   readonly #onText: (text: string) => void;
   /** Items by their place in the output. */
   readonly #done = new Map<number, Fields>();
+  /** Items as their pieces build them, for a server that never sends them whole. */
+  readonly #drafts = new Map<unknown, Fields>();
   #speaking: { item: unknown } | undefined;
   #response: Fields = {};
   finished = false;
@@ -38,7 +40,19 @@ export class ResponsesReader implements ReplyReader {
         if (this.#speaking && this.#speaking.item !== payload.output_index)
           this.#onText(BETWEEN_MESSAGES);
         this.#speaking = { item: payload.output_index };
+        this.#extendDraft(payload, 'content', { type: 'message', role: 'assistant' });
         return this.#onText(textOf(payload.delta));
+      case 'response.output_item.added':
+        if (fieldsOf(payload.item).type === 'function_call')
+          this.#drafts.set(payload.output_index, { ...fieldsOf(payload.item) });
+        return;
+      case 'response.function_call_arguments.delta':
+        return this.#extendDraft(payload, 'arguments', { type: 'function_call' });
+      case 'response.function_call_arguments.done': {
+        const draft = this.#drafts.get(payload.output_index);
+        if (draft) draft.arguments = payload.arguments ?? draft.arguments;
+        return;
+      }
       case 'response.output_item.done': {
         const place =
           typeof payload.output_index === 'number' ? payload.output_index : this.#done.size;
@@ -78,6 +92,12 @@ export class ResponsesReader implements ReplyReader {
     };
   }
 
+  #extendDraft({ output_index: place, delta }: Fields, field: string, blank: Fields): void {
+    const draft = this.#drafts.get(place) ?? blank;
+    draft[field] = textOf(draft[field]) + textOf(delta);
+    this.#drafts.set(place, draft);
+  }
+
   #finish(response: Fields): void {
     const { status, error } = response;
     if (error || UNFINISHED.includes(textOf(status))) {
@@ -90,6 +110,7 @@ export class ResponsesReader implements ReplyReader {
   /** An item's own event has the encrypted reasoning to replay. The final response fills any gaps. */
   #items(): Fields[] {
     const output = listOf(this.#response.output);
+    if (output.length === 0 && this.#done.size === 0) return [...this.#drafts.values()];
     if (output.length > this.#done.size)
       return output.map((item, place) => this.#done.get(place) ?? item);
     return [...this.#done].sort(([one], [other]) => one - other).map(([, item]) => item);

@@ -13,10 +13,15 @@ const ATOM = String.raw`\\x\p{AHex}{2}|\\u\p{AHex}{4}|\\[upP]\{[^}]*\}|\\c[A-Za-
 const ATOM_OR_RANGE = new RegExp(`(${ATOM})(?:-(${ATOM}))?`, 'gsu');
 const SHORTHAND = /^\\[dws]$/i;
 
+/** Tools share their patterns, and a class such as `[\s\S]` takes milliseconds to spell. */
+const spellings = new Map<string, string>();
+const MOST_REMEMBERED = 1000;
+
 /** Spells out `\d`, `\w`, `\s` and their opposites in every pattern, since llama.cpp rejects them. */
 export function withCharacterClasses(schema: JsonSchema): JsonSchema {
   let result = mapSubschemas(schema, withCharacterClasses);
-  if (typeof result.pattern === 'string') result = { ...result, pattern: spellOut(result.pattern) };
+  const pattern = typeof result.pattern === 'string' ? spellOut(result.pattern) : result.pattern;
+  if (pattern !== result.pattern) result = { ...result, pattern };
   if (!isRecord(result.patternProperties)) return result;
   const entries = Object.entries(result.patternProperties).map(([key, value]) => [
     spellOut(key),
@@ -27,11 +32,15 @@ export function withCharacterClasses(schema: JsonSchema): JsonSchema {
 
 function spellOut(pattern: string): string {
   if (!pattern.includes('\\')) return pattern;
-  return pattern.replace(ESCAPE_OR_CLASS, (token) => {
-    if (token.startsWith('[')) return spellOutClass(token);
-    if (!SHORTHAND.test(token)) return token;
-    return `[${isOpposite(token) ? '^' : ''}${rangesOf(token)}]`;
-  });
+  const spelled = spellings.get(pattern) ?? pattern.replace(ESCAPE_OR_CLASS, spellOutToken);
+  if (spellings.size < MOST_REMEMBERED) spellings.set(pattern, spelled);
+  return spelled;
+}
+
+function spellOutToken(token: string): string {
+  if (token.startsWith('[')) return spellOutClass(token);
+  if (!SHORTHAND.test(token)) return token;
+  return `[${isOpposite(token) ? '^' : ''}${rangesOf(token)}]`;
 }
 
 function spellOutClass(source: string): string {

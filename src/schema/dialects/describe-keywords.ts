@@ -31,6 +31,7 @@ export type Rule = [keyword: string, value: unknown];
 
 /** Adds to a schema's description the rules that a provider won't take as keywords. */
 export function describeKeywords(schema: JsonSchema, rules: Rule[]): JsonSchema {
+  if (rules.length === 0) return schema;
   const sentences = rules.flatMap(asSentence);
   if (sentences.length === 0) return schema;
   const own = typeof schema.description === 'string' ? schema.description.trim() : '';

@@ -1,6 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, type JsonSchema } from '../../core/types.js';
-import { allSchemas, ANNOTATIONS, listOf, mapSubschemas, without } from './subschemas.js';
+import {
+  allSchemas,
+  ANNOTATIONS,
+  listOf,
+  mapSubschemas,
+  someSchema,
+  without,
+} from './subschemas.js';
 
 /** Definitions that each use the next one twice double in size at every step. */
 const MOST_INLINED = 2000;
@@ -19,7 +26,7 @@ type Target = JsonSchema | boolean;
  * as it is.
  */
 export function inlineReferences(root: JsonSchema): JsonSchema {
-  if (!allSchemas(root).some(needsRewriting)) return root;
+  if (!someSchema(root, needsInlining)) return root;
   const targets = findTargets(root);
   if (!targets) return root;
   const recursive = new Set([...targets.values()].filter((each) => reachesItself(each, targets)));
@@ -30,8 +37,9 @@ export function inlineReferences(root: JsonSchema): JsonSchema {
   );
 }
 
-function needsRewriting(schema: JsonSchema): boolean {
-  return Object.keys(schema).some((keyword) => REMOVED.includes(keyword));
+function needsInlining(schema: JsonSchema): boolean {
+  for (const keyword in schema) if (REMOVED.includes(keyword)) return true;
+  return false;
 }
 
 function rewrite(

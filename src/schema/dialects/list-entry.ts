@@ -7,7 +7,7 @@ import { withPlainRoot } from './plain-root.js';
 import { STRICT_DIALECTS } from './strict-dialects.js';
 import { Inexpressible } from './strict-schema.js';
 import { toStrict } from './strict.js';
-import { listOf, mapSubschemas } from './subschemas.js';
+import { mapSubschemas, someSchema } from './subschemas.js';
 
 export type { ToolFormat };
 
@@ -48,6 +48,12 @@ interface ListedTool {
   schema: ObjectSchema;
   effect: Effect;
 }
+
+/**
+ * What a listed schema was made from, where its root had to be rewritten. A model is given listed
+ * schemas, and in strict mode a rewritten root would rule out calls that the tool accepts.
+ */
+const beforeLoosening = new WeakMap<JsonSchema, JsonSchema>();
 
 const ENTRIES: { [F in ToolFormat]: (tool: ListedTool, strict: boolean) => ToolEntries[F] } = {
   openai({ name, description, schema }, strict) {
@@ -99,15 +105,17 @@ function inDialect(
   format: ToolFormat,
   strict: boolean,
 ): { listed: ListedSchema; isStrict: boolean } {
-  const schema = portable(source);
-  const dialect = STRICT_DIALECTS[format];
-  const converted = strict && dialect ? toStrict(schema, dialect) : undefined;
+  const dialect = strict && STRICT_DIALECTS[format];
+  const schema = (dialect && beforeLoosening.get(source)) || portable(source);
+  const converted = dialect && toStrict(schema, dialect);
   if (converted && !(converted instanceof Inexpressible)) {
     return { listed: asListed(converted), isStrict: true };
   }
-  const root = withPlainRoot(schema);
-  const listed = withItems(root.properties ? root : { ...root, properties: {} });
-  return { listed: asListed(listed), isStrict: false };
+  const plain = withPlainRoot(schema);
+  const root = plain.properties ? plain : { ...plain, properties: {} };
+  const listed = asListed(someSchema(root, lacksItems) ? withItems(root) : root);
+  if (root !== schema) beforeLoosening.set(listed, schema);
+  return { listed, isStrict: false };
 }
 
 function portable(schema: JsonSchema): JsonSchema {
@@ -129,10 +137,13 @@ function mcpSchema(schema: JsonSchema): JsonSchema {
 /** OpenAI refuses an array with no `items`, strict or not. */
 function withItems(schema: JsonSchema): JsonSchema {
   const result = mapSubschemas(schema, withItems);
-  const lacksItems = result.items === undefined && listOf(result.type).includes('array');
-  return lacksItems ? { ...result, items: {} } : result;
+  return lacksItems(result) ? { ...result, items: {} } : result;
+}
+
+function lacksItems({ type, items }: JsonSchema): boolean {
+  return items === undefined && (Array.isArray(type) ? type.includes('array') : type === 'array');
 }
 
 function asListed(schema: JsonSchema): ListedSchema {
-  return { ...schema, type: 'object' };
+  return schema.type === 'object' ? (schema as ListedSchema) : { ...schema, type: 'object' };
 }

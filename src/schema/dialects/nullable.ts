@@ -1,5 +1,5 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
-import { listOf } from './subschemas.js';
+import { listOf, without } from './subschemas.js';
 
 /** Whether a schema in strict form accepts `null`. */
 export function acceptsNull(schema: JsonSchema): boolean {
@@ -11,11 +11,9 @@ export function acceptsNull(schema: JsonSchema): boolean {
 export function orNull(schema: JsonSchema): JsonSchema {
   if ('anyOf' in schema) return { ...schema, anyOf: [...listOf(schema.anyOf), { type: 'null' }] };
   if ('$ref' in schema) return { anyOf: [schema, { type: 'null' }] };
-  const { const: only, ...rest } = schema;
-  const values = 'const' in schema ? [only] : schema.enum;
-  return {
-    ...rest,
-    type: [...listOf(schema.type), 'null'],
-    ...(Array.isArray(values) && { enum: [...values, null] }),
-  };
+  const widened: JsonSchema = { ...without(schema, ['const']) };
+  widened.type = [...listOf(schema.type), 'null'];
+  const values = 'const' in schema ? [schema.const] : schema.enum;
+  if (Array.isArray(values)) widened.enum = [...values, null];
+  return widened;
 }

@@ -10,7 +10,7 @@ const REFUSED_AT_ROOT = ['anyOf', 'oneOf', 'allOf', 'not', 'enum', 'const'];
  * not. This lists every branch's properties and states the union in the description.
  */
 export function withPlainRoot(schema: JsonSchema): JsonSchema {
-  if (!REFUSED_AT_ROOT.some((keyword) => keyword in schema)) return schema;
+  if (!Object.keys(schema).some((keyword) => REFUSED_AT_ROOT.includes(keyword))) return schema;
   const merged = mergeAllOf(schema);
   const added = [...conditionalProperties(merged)].map(([name, each]) => [name, unionOf(each)]);
   const properties = { ...propertiesOf(merged), ...Object.fromEntries(added) };

@@ -1,5 +1,5 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
-import { describeKeywords } from './describe-keywords.js';
+import { describeKeywords, type Rule } from './describe-keywords.js';
 import { conditionalProperties, mergeAllOf, unionOf } from './merge-all-of.js';
 import { acceptsNull, orNull } from './nullable.js';
 import type { StrictDialect } from './strict-dialects.js';
@@ -24,18 +24,18 @@ export function strictSchema(source: unknown, place: Place): JsonSchema {
   if (!isRecord(source)) throw new Inexpressible(place.path, 'has no type');
   const schema = mergeAllOf(source);
   const { shape, used } = shapeOf(schema, place);
-  const taken = new Set([...used, ...Object.keys(shape)]);
-  const branches = [shape, ...listOf(shape.anyOf).filter(isRecord)];
-  if (used.includes('type')) for (const key of branches.flatMap(Object.keys)) taken.add(key);
-
-  const { title, description } = schema;
-  const described = describeKeywords(
-    { ...(title !== undefined && { title }), ...(description !== undefined && { description }) },
-    Object.entries(schema).filter(([keyword]) => !taken.has(keyword)),
-  );
+  const branches = used.includes('type') ? listOf(shape.anyOf).filter(isRecord) : [];
+  const labels: JsonSchema = {};
+  const rules: Rule[] = [];
+  for (const keyword in schema) {
+    if (keyword === 'title' || keyword === 'description') labels[keyword] = schema[keyword];
+    else if (keyword in shape || used.includes(keyword)) continue;
+    else if (!branches.some((branch) => keyword in branch)) rules.push([keyword, schema[keyword]]);
+  }
+  const described = describeKeywords(labels, rules);
   // A reference may have no keywords beside it.
   const wrap = '$ref' in shape && Object.keys(described).length > 0;
-  return { ...(wrap ? { anyOf: [shape] } : shape), ...described };
+  return Object.assign(wrap ? { anyOf: [shape] } : shape, described);
 }
 
 /** The schema's structure, and the keywords that it stands for beyond those that it has. */
@@ -110,8 +110,10 @@ function jsonType(value: unknown): string {
 
 function typedShape(type: string, schema: JsonSchema, place: Place): JsonSchema {
   if (type === 'object') return objectShape(schema, place);
-  const rules = Object.entries(schema).filter((rule) => place.dialect.takes(type, ...rule));
-  const shape = { type, ...Object.fromEntries(rules) };
+  const shape: JsonSchema = { type };
+  for (const keyword in schema) {
+    if (place.dialect.takes(type, keyword, schema[keyword])) shape[keyword] = schema[keyword];
+  }
   if (type !== 'array') return shape;
 
   // A tuple becomes a list of any of its items. Their order goes into the description.
@@ -125,8 +127,9 @@ function objectShape(schema: JsonSchema, place: Place): JsonSchema {
   const { dialect, path } = place;
   checkObject(schema, place);
   const required = listOf(schema.required);
-  const allowed = Object.entries(propertiesOf(schema)).filter(([, value]) => value !== false);
-  const properties = mapValues(Object.fromEntries(allowed), (source, name) => {
+  const declared = propertiesOf(schema);
+  const forbidden = Object.keys(declared).filter((name) => declared[name] === false);
+  const properties = mapValues(without(declared, forbidden), (source, name) => {
     const inner = { dialect, path: path ? `${path}.${name}` : name, level: place.level + 1 };
     const strict = strictSchema(source, inner);
     if (!dialect.requiresEveryKey || required.includes(name)) return strict;

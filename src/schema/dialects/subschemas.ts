@@ -48,12 +48,15 @@ type Rewrite = (child: JsonSchema) => unknown;
  */
 export function mapSubschemas(schema: JsonSchema, map: Rewrite): JsonSchema {
   let result = schema;
-  for (const keyword of Object.keys(schema)) {
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (typeof value !== 'object') continue;
     const named = HOLDS_NAMED_SCHEMAS.has(keyword);
     if (!named && !HOLDS_SCHEMAS.has(keyword)) continue;
-    const value = schema[keyword];
     const mapped = named ? mapNamed(value, map) : mapHeld(value, map);
-    if (mapped !== value) result = { ...result, [keyword]: mapped };
+    if (mapped === value) continue;
+    if (result === schema) result = { ...schema };
+    result[keyword] = mapped;
   }
   return result;
 }
@@ -67,13 +70,29 @@ function mapHeld(value: unknown, map: Rewrite): unknown {
 function mapNamed(value: unknown, map: Rewrite): unknown {
   if (!isRecord(value)) return value;
   let result = value;
-  for (const name of Object.keys(value)) {
+  for (const name in value) {
     const mapped = mapHeld(value[name], map);
     if (mapped === value[name]) continue;
     if (result === value) result = { ...value };
     result[name] = mapped;
   }
   return result;
+}
+
+/** Whether a test holds for a schema or for one inside it. It copies nothing. */
+export function someSchema(schema: unknown, test: (each: JsonSchema) => boolean): boolean {
+  if (Array.isArray(schema)) return schema.some((child) => someSchema(child, test));
+  if (!isRecord(schema)) return false;
+  if (test(schema)) return true;
+  for (const keyword in schema) {
+    const value = schema[keyword];
+    if (typeof value !== 'object') continue;
+    const held = HOLDS_NAMED_SCHEMAS.has(keyword)
+      ? Object.values(value ?? {})
+      : HOLDS_SCHEMAS.has(keyword) && value;
+    if (someSchema(held, test)) return true;
+  }
+  return false;
 }
 
 /** A schema and every schema inside it. References aren't followed. */
@@ -95,6 +114,7 @@ export function mapValues<T>(
 }
 
 export function without(schema: JsonSchema, keywords: readonly string[]): JsonSchema {
+  if (!keywords.some((keyword) => keyword in schema)) return schema;
   return Object.fromEntries(Object.entries(schema).filter(([key]) => !keywords.includes(key)));
 }
 

@@ -1,4 +1,4 @@
-import { Agent } from 'decotool';
+import { Agent, defineTool } from 'decotool';
 import { OpenAIModel } from 'decotool/openai';
 import { describe, expect, test } from 'vitest';
 import { connect, converse } from './converse.js';
@@ -156,4 +156,51 @@ test('a conversation moves between APIs and endpoints, and opaque fields go only
   const { input } = first.requests[2]!.body;
   expect(input.slice(1, 3)).toMatchObject([reasoning, { call_id: longId }]);
   expect(input).toContainEqual({ role: 'assistant', content: 'Hm.' });
+});
+
+test('a stream that never sends its items whole is read from its pieces', async () => {
+  const end = { type: 'response.completed', response: responseOf([]) };
+  const piece = (kind: string, delta: string) => ({
+    type: `response.${kind}.delta`,
+    output_index: 0,
+    delta,
+  });
+  const { run, ran, sent } = await converse(
+    [
+      stream(
+        { type: 'response.output_item.added', output_index: 0, item: { ...call, arguments: '' } },
+        piece('function_call_arguments', '{"n"'),
+        piece('function_call_arguments', ':1}'),
+        end,
+      ),
+      stream(piece('output_text', 'Do'), piece('output_text', 'ne.'), end),
+    ],
+    { api: 'responses', stream: true },
+  );
+  expect([run.text, ran]).toEqual(['Done.', [['get_time', { n: 1 }]]]);
+  expect(sent.input.slice(1)).toEqual([call, output]);
+});
+
+test.each([
+  ['chat', 'openai'],
+  ['responses', 'openai-responses'],
+] as const)('with `strict`, %s is sent the tools as listTools gives them', async (api, format) => {
+  const { tools, agent, requests } = await connect([api === 'chat' ? chatReply('Hi.') : done], {
+    api,
+    strict: true,
+  });
+  const branch = (key: string) => ({ properties: { [key]: { type: 'string' } }, required: [key] });
+  tools.addTools(
+    Object.entries({ plain: branch('a'), union: { oneOf: [branch('a'), branch('b')] } }).map(
+      ([name, schema]) =>
+        defineTool({
+          name,
+          description: 'A.',
+          parameters: { type: 'object', ...schema },
+          run() {},
+        }),
+    ),
+  );
+  await agent.run('Go');
+  expect(requests[0]!.body.tools).toEqual(tools.listTools({ format, strict: true }));
 });
