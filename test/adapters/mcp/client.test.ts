@@ -139,6 +139,29 @@ describe("a server's tools", () => {
     }
   });
 
+  test('free a `once` key only with a failure that rules out an effect', async () => {
+    const { target } = awkward();
+    const policies = { reply: { once: (args: unknown) => JSON.stringify(args) } };
+    const [once, write] = await Promise.all([using({ ...target, policies }), using(target)]);
+    const failure = (code?: string) => ({
+      result: { content: [text('Oh.')], isError: true, structuredContent: { error: { code } } },
+    });
+    const [known, unknown] = ['REMOTE_ERROR', 'OUTCOME_UNKNOWN'];
+    for (const [reply, onceCode, writeCode] of [
+      [{ error: { code: -32602, message: 'Oh.' } }, known, known],
+      [failure('DECLINED'), known, known],
+      [failure(), unknown, known],
+      [failure('INTERNAL_ERROR'), unknown, known],
+      [failure('TIMEOUT'), unknown, unknown],
+      [{ error: { code: -32603, message: 'Oh.' } }, unknown, unknown],
+    ] as const) {
+      const message = expect.stringContaining('Oh.');
+      expect(await once.call('reply', reply)).toMatchObject({ error: { code: onceCode, message } });
+      expect(await write.call('reply', reply)).toMatchObject({ error: { code: writeCode } });
+    }
+    expect(await once.unknownOutcomes()).toHaveLength(4);
+  });
+
   test('pass progress up and cancellation down', async () => {
     const { target, logged } = awkward();
     const tools = await using({ ...target, effect: 'read' });
@@ -202,12 +225,23 @@ describe("a server's process", () => {
     expect(logged('call hang')).toHaveLength(1);
   });
 
-  test.each(['silent', 'no-list'])('that is %s at the start is ended', async (mode) => {
-    const { target, alive } = awkward(mode);
-    await expect(connectMcp({ ...target, connectTimeoutMs: 1500 })).rejects.toThrow(
-      'no answer came in 1500 ms',
-    );
-    expect(alive()).toEqual([]);
+  // These spend their time waiting, so they wait together.
+  test('is ended when it is silent, lists nothing, or ignores SIGTERM at close()', async () => {
+    const mute = ['silent', 'no-list'].map(async (mode) => {
+      const { target, alive } = awkward(mode);
+      await expect(connectMcp({ ...target, connectTimeoutMs: 1500 })).rejects.toThrow(
+        'no answer came in 1500 ms',
+      );
+      expect(alive()).toEqual([]);
+    });
+    const stubborn = async (): Promise<void> => {
+      const { target, alive } = awkward('stubborn');
+      const tools = await using(target);
+      expect(alive()).toHaveLength(1);
+      await tools.close();
+      expect(alive()).toEqual([]);
+    };
+    await Promise.all([...mute, stubborn()]);
   });
 
   test('that crashes at the start is quoted', async () => {
@@ -215,14 +249,6 @@ describe("a server's process", () => {
     await expect(using({ ...awkward('crash').target, name: 'crm' })).rejects.toThrow(
       /MCP server crm: can't connect: it stopped before it answered.*TOKEN is not set/s,
     );
-  });
-
-  test('is ended by close(), though it ignores SIGTERM', async () => {
-    const { target, alive } = awkward('stubborn');
-    const tools = await using(target);
-    expect(alive()).toHaveLength(1);
-    await tools.close();
-    expect(alive()).toEqual([]);
   });
 
   test("is ended when the manager can't be made", async () => {

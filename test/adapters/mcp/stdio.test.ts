@@ -1,13 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import type { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { connect, http, listen, PATIENT, REVISIONS } from './official-client.js';
 
 const FIXTURES = resolve('test/adapters/mcp/fixtures');
 const CLI = [resolve('dist/cli/bin.js'), 'mcp', '--cwd', `${FIXTURES}/noisy`];
 const LIBRARY = [`${FIXTURES}/library-server.js`];
+const CAN_ASK = { capabilities: { elicitation: {} } };
 
 function start(args: string[]) {
   const child = spawn(process.execPath, args);
@@ -15,7 +17,7 @@ function start(args: string[]) {
   const printed = { stdout: '', stderr: '' };
   child.stdout.on('data', (chunk: Buffer) => (printed.stdout += chunk.toString()));
   child.stderr.on('data', (chunk: Buffer) => (printed.stderr += chunk.toString()));
-  const call = (name: string): void => {
+  const call = (...names: string[]): void => {
     const clientInfo = { name: 'test', version: '1' };
     for (const message of [
       {
@@ -24,7 +26,7 @@ function start(args: string[]) {
         params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo },
       },
       { method: 'notifications/initialized' },
-      { id: 2, method: 'tools/call', params: { name } },
+      ...names.map((name, index) => ({ id: index + 2, method: 'tools/call', params: { name } })),
     ]) {
       child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
     }
@@ -39,50 +41,66 @@ function start(args: string[]) {
   };
 }
 
+function expectOnlyMessages({ stdout, stderr }: { stdout: string; stderr: string }): void {
+  const messages = stdout.trimEnd().split('\n');
+  expect(messages.map((line): unknown => JSON.parse(line))).toMatchObject([
+    { id: 1 },
+    { id: 2, result: { content: [{ text: 'done' }] } },
+  ]);
+  expect(stderr.match(/noise:/g)).toHaveLength(4);
+}
+
+async function expectUserDecides(client: Client): Promise<void> {
+  const answers = [false, true];
+  client.setRequestHandler('elicitation/create', () => ({
+    action: 'accept',
+    content: { approve: answers.shift()! },
+  }));
+  expect(await client.callTool({ name: 'pay' })).toMatchObject({
+    structuredContent: { error: { code: 'APPROVAL_DENIED' } },
+  });
+  expect(await client.callTool({ name: 'pay' })).toMatchObject({ content: [{ text: 'paid' }] });
+}
+
 const stdio = (args: string[]) =>
   new StdioClientTransport({ command: process.execPath, args, stderr: 'pipe' });
 
-test.each([
-  ['decotool mcp', CLI],
-  ['serveMcpStdio', LIBRARY],
-])(
-  '%s keeps prints off stdout, and answers before it exits at the end of its input',
-  async (_, args) => {
-    const { child, printed, call, exitCode } = start(args);
-    child.stdin.write('not JSON\n');
-    call('shout');
-    child.stdin.end();
-    expect(await exitCode).toBe(0);
-    expect(
-      printed.stdout
-        .trimEnd()
-        .split('\n')
-        .map((line): unknown => JSON.parse(line)),
-    ).toMatchObject([{ id: 1 }, { id: 2, result: { content: [{ text: 'done' }] } }]);
-    expect(printed.stderr.match(/noise:/g)).toHaveLength(4);
-  },
-);
+test('at the end of its input, decotool mcp answers a quick call, cancels a hung one and has printed only messages', async () => {
+  const { child, printed, call, exitCode } = start(CLI);
+  child.stdin.write('not JSON\n');
+  call('shout', 'wait');
+  child.stdin.end();
+  expect(await exitCode).toBe(0);
+  expectOnlyMessages(printed);
+  expect(printed.stderr).toContain('wait: aborted');
+});
 
-test.each(['the end of stdin', 'SIGTERM'])(
-  '%s cancels a hung call, and the exit code is 0',
-  async (cause) => {
-    const { child, printed, call, says, exitCode } = start(CLI);
-    call('wait');
-    await says('wait: started');
-    if (cause === 'SIGTERM') child.kill('SIGTERM');
-    else child.stdin.end();
-    expect(await exitCode).toBe(0);
-    expect(printed.stderr).toContain('wait: aborted');
-  },
-);
+test('serveMcpStdio keeps prints off stdout too, and ends with its input', async () => {
+  const { child, printed, call, exitCode } = start(LIBRARY);
+  call('shout');
+  child.stdin.end();
+  expect(await exitCode).toBe(0);
+  expectOnlyMessages(printed);
+});
 
-describe.each(REVISIONS)('stdio on %s', (revision) => {
-  test('carries cancellations and changes to the list', async () => {
+test('SIGTERM cancels a hung call, and the exit code is 0', async () => {
+  const { child, printed, call, says, exitCode } = start(CLI);
+  call('wait');
+  await says('wait: started');
+  child.kill('SIGTERM');
+  expect(await exitCode).toBe(0);
+  expect(printed.stderr).toContain('wait: aborted');
+});
+
+test.each(REVISIONS)(
+  'stdio on %s carries cancellations, changes to the list and approvals',
+  async (revision) => {
     const transport = stdio(LIBRARY);
     let log = '';
     transport.stderr!.on('data', (chunk: Buffer) => (log += chunk.toString()));
     const onChanged = vi.fn();
     const client = await connect(transport, revision, {
+      ...CAN_ASK,
       listChanged: { tools: { onChanged, debounceMs: 0 } },
     });
 
@@ -100,23 +118,10 @@ describe.each(REVISIONS)('stdio on %s', (revision) => {
     await vi.waitFor(() => expect(log).toContain('wait: started'), PATIENT);
     controller.abort();
     await vi.waitFor(() => expect(log).toContain('wait: aborted'), PATIENT);
-  });
 
-  test("lets the client's user approve, with --ask-user", async () => {
-    const client = await connect(stdio([...CLI, '--ask-user', '--role', 'payer']), revision, {
-      capabilities: { elicitation: {} },
-    });
-    const answers = [false, true];
-    client.setRequestHandler('elicitation/create', () => ({
-      action: 'accept',
-      content: { approve: answers.shift()! },
-    }));
-    expect(await client.callTool({ name: 'pay' })).toMatchObject({
-      structuredContent: { error: { code: 'APPROVAL_DENIED' } },
-    });
-    expect(await client.callTool({ name: 'pay' })).toMatchObject({ content: [{ text: 'paid' }] });
-  });
-});
+    await expectUserDecides(client);
+  },
+);
 
 test('--http serves /mcp only, warns of approvals that nobody can decide, and stops on SIGTERM', async () => {
   const { child, printed, says, exitCode } = start([...CLI, '--http', '0']);
@@ -146,13 +151,17 @@ test('a taken port, a bad port and a missing folder each exit with 2', async () 
   }
 });
 
-test('oversized and overdeep arguments are refused, and the server goes on', async () => {
-  const client = await connect(stdio(CLI), '2025-11-25');
+test('oversized and overdeep arguments are refused, and the server goes on to ask its user', async () => {
+  const client = await connect(
+    stdio([...CLI, '--ask-user', '--role', 'payer']),
+    '2025-11-25',
+    CAN_ASK,
+  );
   const deep: unknown = JSON.parse('['.repeat(1000) + ']'.repeat(1000));
   for (const value of ['x'.repeat(11_000_000), deep]) {
     expect(await client.callTool({ name: 'shout', arguments: { value } })).toMatchObject({
       structuredContent: { error: { code: 'LIMIT_EXCEEDED' } },
     });
   }
-  expect(await client.callTool({ name: 'shout' })).toMatchObject({ content: [{ text: 'done' }] });
+  await expectUserDecides(client);
 });

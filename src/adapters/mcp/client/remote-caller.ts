@@ -7,6 +7,7 @@ import type {
 import type { ToolContext } from '../../../core/context.js';
 import { isConfigError, ToolError } from '../../../core/errors.js';
 import type { Policy } from '../../../core/policy.js';
+import { clip } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import { codesOf, type Connection } from './connection.js';
 import { LONGEST_TIMER_MS } from './options.js';
@@ -22,6 +23,14 @@ const NEVER_SENT: unknown[] = [
   'UND_ERR_CONNECT_TIMEOUT',
 ];
 
+/** JSON-RPC's errors for a request that was turned away: bad JSON, request, method or params. */
+const REFUSED = [-32700, -32600, -32601, -32602];
+/** The codes with which a decotool server says that a tool stopped part-way. */
+const STOPPED: unknown[] = ['OUTCOME_UNKNOWN', 'TIMEOUT', 'CANCELLED'];
+/** Its codes that can follow the tool's effect. */
+const BROKE: unknown[] = ['INTERNAL_ERROR', 'STATE_ERROR', 'REMOTE_ERROR'];
+const LONGEST_QUOTE = 1000;
+
 /** Calls a server's tools, and sorts each failure by whether the tool may have run. */
 export class RemoteCaller {
   constructor(
@@ -36,13 +45,9 @@ export class RemoteCaller {
     });
     if (!result.isError) return readResult(result);
 
-    const { structuredContent: structured } = result;
-    // The server's codes don't steer our retries, but its doubt must keep a `once` key claimed.
-    if (isRecord(structured) && isRecord(structured.error)) {
-      if (structured.error.code === 'OUTCOME_UNKNOWN')
-        throw this.#unsure(policy, "can't tell what happened");
-    }
-    throw new ToolError('REMOTE_ERROR', readFailure(result));
+    const text = readFailure(result);
+    if (!leavesDoubt(result, policy)) throw new ToolError('REMOTE_ERROR', text);
+    throw this.#unsure(policy, `reported a failure: ${quoted(text)}`);
   }
 
   #send(
@@ -78,7 +83,10 @@ export class RemoteCaller {
   #classify(cause: unknown, policy: Policy): ToolError {
     const { sdk, server } = this;
     if (cause instanceof sdk.ProtocolError && cause.data !== STREAM_LOST) {
-      return new ToolError('REMOTE_ERROR', cause.message, { cause });
+      if (REFUSED.includes(cause.code) || isRepeatable(policy)) {
+        return new ToolError('REMOTE_ERROR', cause.message, { cause });
+      }
+      return this.#unsure(policy, `reported a failure: ${quoted(cause.message)}`, cause);
     }
     if (cause instanceof sdk.SdkHttpError && cause.status < 500) {
       const code = cause.status === 429 ? 'RATE_LIMITED' : 'REMOTE_ERROR';
@@ -99,10 +107,9 @@ export class RemoteCaller {
     );
   }
 
-  #unsure({ effect = 'write', once }: Policy, what: string, cause?: unknown): ToolError {
+  #unsure(policy: Policy, what: string, cause?: unknown): ToolError {
     const message = `${this.server} ${what}.`;
-    if (effect !== 'write' && !once)
-      return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
+    if (isRepeatable(policy)) return new ToolError('SERVICE_UNAVAILABLE', message, { cause });
     return new ToolError(
       'OUTCOME_UNKNOWN',
       `${message} The call may or may not have taken effect.`,
@@ -112,4 +119,23 @@ export class RemoteCaller {
       },
     );
   }
+}
+
+function isRepeatable({ effect = 'write', once }: Policy): boolean {
+  return effect !== 'write' && !once;
+}
+
+/**
+ * Whether a failed result may hide an effect. MCP's SDKs answer alike for a refusal and for an
+ * exception half-way through, so only an error with a code of its own frees a `once` key.
+ */
+function leavesDoubt({ structuredContent: structured }: CallToolResult, policy: Policy): boolean {
+  const code = isRecord(structured) && isRecord(structured.error) && structured.error.code;
+  if (isRepeatable(policy)) return code === 'OUTCOME_UNKNOWN';
+  if (STOPPED.includes(code)) return true;
+  return policy.once !== undefined && (typeof code !== 'string' || BROKE.includes(code));
+}
+
+function quoted(text: string): string {
+  return clip(text, LONGEST_QUOTE).replace(/\.$/, '');
 }
