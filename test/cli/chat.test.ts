@@ -88,14 +88,17 @@ test('control characters stay text, even when a stream splits them', async () =>
   expect(stderr).toContain('x\\u001b[1m {"text":"\\u009b"}');
 });
 
-test.each([
-  ['y', 'Money sent.'],
-  ['no, it is too late', 'it is too late'],
-  ['What is this?', 'APPROVAL_DENIED'],
-])('the piped answer %j decides an approval', async (answer, result) => {
-  const { stderr, said, code } = await pipe(`Refund\n${answer}\n`, [refund, chatReply('OK.')]);
-  expect(stderr).toMatch(/refund needs approval\s+\{\s+"order": "ORD-1"/);
-  expect(said[3]).toContain(result);
+test('a piped yes, no or new message decides an approval', async () => {
+  const ok = chatReply('OK.');
+  const lines = ['Refund', 'y', 'Refund', 'no, it is too late', 'Refund', 'What is this?'];
+  const { stderr, said, code } = await pipe(lines.join('\n'), [refund, ok, refund, ok, refund, ok]);
+  expect(stderr.match(/refund needs approval\s+\{\s+"order": "ORD-1"/g)).toHaveLength(3);
+  expect([said[3], said[7], ...said.slice(11)]).toEqual([
+    'Money sent.',
+    expect.stringContaining('it is too late'),
+    expect.stringContaining('APPROVAL_DENIED'),
+    'What is this?',
+  ]);
   expect(code).toBe(0);
 });
 

@@ -2,6 +2,7 @@ import { createInterface, type Interface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { printable } from '../../core/text.js';
 import { LineQueue, type Input } from './input.js';
+import { Keys, withLineBreaks } from './keys.js';
 
 /**
  * A line editor that stays open for the whole chat. What is typed during a turn is hidden and
@@ -25,14 +26,14 @@ export class KeyboardInput implements Input {
     });
     Object.defineProperty(output, 'columns', { get: () => process.stderr.columns });
     this.#editor = createInterface({
-      input: process.stdin,
+      input: new Keys(),
       output,
       terminal: true,
       historySize: 200,
     });
     this.#editor.on('line', (line) => {
       this.#visible = false;
-      (this.#answers ?? this.#messages).push(line);
+      (this.#answers ?? this.#messages).push(withLineBreaks(line));
       this.#answers = undefined;
     });
     this.#editor.on('SIGINT', () => {

@@ -59,6 +59,7 @@ async function openChat(env: string[] = []) {
     screen,
     sees,
     press: (...keys: string[]) => tmux('send-keys', ...keys),
+    paste: (pasted: string) => tmux('set-buffer', pasted, ';', 'paste-buffer', '-p'),
     /** The next request, with a way to stream its reply piece by piece. */
     request: async () => {
       const { response, messages } = await vi.waitUntil(() => waiting.shift(), PATIENCE);
@@ -170,4 +171,20 @@ test('what is typed during a turn answers no approval, and waits for the next pr
   expect(third.last).toBe('y');
   third.send({ content: 'Pardon?' }, 'stop');
   await sees(/> y\nPardon\?\n\n> and th$/);
+});
+
+test('a paste of several lines is one message, which waits for Enter', async () => {
+  const { press, paste, sees, request } = await openChat();
+  press('See: ');
+  paste('注文\n\n\t/exit\n');
+  await sees(/> See: 注文␤␤\s+\/exit␤$/);
+  press('OK?', 'Enter');
+  const first = await request();
+  expect(first.last).toBe('See: 注文\n\n\t/exit\nOK?');
+  paste('y\ny\n');
+  first.call('refund');
+  await sees(/Approve\? .*\]$/);
+  press('n', 'Enter');
+  (await request()).send({ content: 'Not refunded.' }, 'stop');
+  await sees(/refunded\.\n\n> y␤y␤$/);
 });
