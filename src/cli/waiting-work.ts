@@ -2,14 +2,32 @@ import type { Command } from 'commander';
 import type { Config } from '../agent/config.js';
 import { ConfigError, isConfigError } from '../core/errors.js';
 import type { Principal } from '../core/scope.js';
+import type { ToolManager } from '../manager/tool-manager.js';
 import { MemoryStore } from '../store/memory-store.js';
-import { notBlank, type ScopeOptions } from './options.js';
+import { type ConfigOptions, notBlank, type ScopeOptions } from './options.js';
 import { writeNote } from './output.js';
 
 /** What approvals and unknown outcomes have in common. */
 interface Waiting {
   session: string;
   principal?: Principal | undefined;
+}
+
+/** What `addFilterOptions` and `addConfigOption` parse. */
+export interface WaitingOptions extends ConfigOptions, ScopeOptions {
+  json?: boolean;
+}
+
+/** Runs `work` with the project's tools, for a command that has nothing to do without a store. */
+export async function withStoredWork(
+  options: ConfigOptions,
+  work: (tools: ToolManager) => Promise<void>,
+): Promise<void> {
+  const { withTools } = await import('./project.js');
+  await withTools(options, (tools, config) => {
+    warnIfForgetful(config);
+    return work(tools);
+  });
 }
 
 /** Adds the options that narrow a list of approvals or outcomes. */

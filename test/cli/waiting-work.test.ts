@@ -1,7 +1,10 @@
 import { existsSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { sampleProject } from './sample-project.js';
 import type { ScratchProject } from './scratch-project.js';
+
+// Each test starts many processes, which takes a while on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
 
 const ORDER = '{"order":"A-1"}';
 

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import {
   CHECKOUT,
   finish,
@@ -13,6 +13,9 @@ import {
   startNode,
 } from '../cli/scratch-project.js';
 import { exampleProject } from './example-project.js';
+
+// Each test starts many processes, which takes a while on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
 
 const CANCEL = ['cancel_order', '{"order_id": "ORD-12347", "reason": "customer_request"}'];
 

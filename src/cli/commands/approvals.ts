@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { Command } from 'commander';
-import { addConfigOption, type ConfigOptions, notBlank, type ScopeOptions } from '../options.js';
+import { addConfigOption, notBlank } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
 import {
@@ -8,14 +8,11 @@ import {
   matches,
   rethrowForCommandLine,
   userOf,
-  warnIfForgetful,
+  type WaitingOptions,
+  withStoredWork,
 } from '../waiting-work.js';
 
-interface ListOptions extends ConfigOptions, ScopeOptions {
-  json?: boolean;
-}
-
-interface DecisionOptions extends ListOptions {
+interface DecisionOptions extends WaitingOptions {
   by?: string;
   reason?: string;
 }
@@ -48,10 +45,8 @@ function decisionCommand(name: 'approve' | 'deny', description: string): Command
   return command;
 }
 
-async function list(options: ListOptions): Promise<void> {
-  const { withTools } = await import('../project.js');
-  await withTools(options, async (tools, config) => {
-    warnIfForgetful(config);
+async function list(options: WaitingOptions): Promise<void> {
+  await withStoredWork(options, async (tools) => {
     const approvals = (await tools.pendingApprovals()).filter((one) => matches(one, options));
     if (options.json) return writeJson(approvals);
     if (approvals.length === 0) return writeNote('No call is waiting for approval.');
@@ -68,11 +63,9 @@ async function list(options: ListOptions): Promise<void> {
 }
 
 async function decide(id: string, approve: boolean, options: DecisionOptions): Promise<void> {
-  const { withTools } = await import('../project.js');
   const { printResults } = await import('../print-results.js');
   const { by = loginName(), reason, json } = options;
-  await withTools(options, async (tools, config) => {
-    warnIfForgetful(config);
+  await withStoredWork(options, async (tools) => {
     const result = await tools.decide(id, { approve, by, reason }).catch(rethrowForCommandLine);
     printResults([result], json ? 'json' : 'content');
     if (approve) return;

@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { printable } from '../../core/text.js';
-import { addConfigOption, type ConfigOptions, type ScopeOptions } from '../options.js';
+import { addConfigOption } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
 import {
@@ -8,14 +8,11 @@ import {
   matches,
   rethrowForCommandLine,
   userOf,
-  warnIfForgetful,
+  type WaitingOptions,
+  withStoredWork,
 } from '../waiting-work.js';
 
-interface ListOptions extends ConfigOptions, ScopeOptions {
-  json?: boolean;
-}
-
-interface ResolveOptions extends ListOptions {
+interface ResolveOptions extends WaitingOptions {
   happened?: boolean;
   notHappened?: boolean;
 }
@@ -57,10 +54,8 @@ function resolveCommand(): Command {
   return command;
 }
 
-async function list(options: ListOptions): Promise<void> {
-  const { withTools } = await import('../project.js');
-  await withTools(options, async (tools, config) => {
-    warnIfForgetful(config);
+async function list(options: WaitingOptions): Promise<void> {
+  await withStoredWork(options, async (tools) => {
     const outcomes = (await tools.unknownOutcomes()).filter((one) => matches(one, options));
     if (options.json) return writeJson(outcomes);
     if (outcomes.length === 0) return writeNote('No outcome is unknown.');
@@ -76,10 +71,8 @@ async function list(options: ListOptions): Promise<void> {
 }
 
 async function resolve(id: string, options: ResolveOptions): Promise<void> {
-  const { withTools } = await import('../project.js');
   const { happened = false, json } = options;
-  await withTools(options, async (tools, config) => {
-    warnIfForgetful(config);
+  await withStoredWork(options, async (tools) => {
     await tools.resolveOutcome(id, { happened }).catch(rethrowForCommandLine);
     if (json) return writeJson({ id, happened });
     const effect = happened ? 'later calls get ALREADY_DONE' : 'the next call will run';
