@@ -25,8 +25,9 @@ export class KeyboardInput implements Input {
       },
     });
     Object.defineProperty(output, 'columns', { get: () => process.stderr.columns });
+    const keys = new Keys();
     this.#editor = createInterface({
-      input: new Keys(),
+      input: keys,
       output,
       terminal: true,
       historySize: 200,
@@ -39,6 +40,10 @@ export class KeyboardInput implements Input {
     this.#editor.on('SIGINT', () => {
       if (this.#visible && !this.#answers && this.#editor.line) this.#clearLine();
       else process.emit('SIGINT');
+    });
+    this.#editor.on('SIGTSTP', () => {
+      keys.suspend();
+      this.#editor.prompt(true);
     });
     this.#editor.on('close', () => {
       this.#closed = true;

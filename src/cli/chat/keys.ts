@@ -22,7 +22,7 @@ export class Keys extends PassThrough {
     process.stdin.on('end', () => this.end());
   }
 
-  /** The editor calls this as it opens and closes, and around Ctrl-Z. */
+  /** The editor calls this as it opens and closes. */
   setRawMode(raw: boolean): void {
     process.stdin.setRawMode(raw);
     if (raw) process.stdin.resume();
@@ -30,6 +30,13 @@ export class Keys extends PassThrough {
     if (process.stderr.isTTY && process.env.TERM !== 'dumb') {
       process.stderr.write(raw ? MARK_PASTES : STOP_MARKING);
     }
+  }
+
+  /** Stops until `fg`. As the terminal would, it stops the whole job: `npx` too, if that started it. */
+  suspend(): void {
+    this.setRawMode(false);
+    process.kill(0, 'SIGTSTP');
+    this.setRawMode(true);
   }
 
   #onKey(text: string | undefined, key: Key): void {

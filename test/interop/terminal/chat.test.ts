@@ -14,7 +14,7 @@ const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 const CONFIG = 'test/cli/fixtures/chat/decotool.config.js';
 const PATIENCE = { timeout: 60_000, interval: 50 };
 
-async function openChat(env: string[] = []) {
+async function openChat(env: string[] = [], script = '"$@"; echo "exit $?"; read _') {
   const waiting: { response: ServerResponse; messages: { content: string }[] }[] = [];
   const server = createServer(async (request, response) => {
     waiting.push({ response, messages: JSON.parse(await text(request)).messages });
@@ -49,7 +49,7 @@ async function openChat(env: string[] = []) {
     '-c',
     CONFIG,
   ];
-  const shell = ['sh', '-c', '"$@"; echo "exit $?"; read _', 'sh'];
+  const shell = ['sh', '-c', script, 'sh'];
   tmux('new-session', '-d', '-s', 'chat', '-x', '80', '-y', '40', '-c', ROOT, ...shell, ...command);
 
   const screen = (...flags: string[]) => tmux('capture-pane', '-p', ...flags).trimEnd();
@@ -187,4 +187,15 @@ test('a paste of several lines is one message, which waits for Enter', async () 
   press('n', 'Enter');
   (await request()).send({ content: 'Not refunded.' }, 'stop');
   await sees(/refunded\.\n\n> y␤y␤$/);
+});
+
+test('the chat goes on after Ctrl-Z and `fg`', async () => {
+  const script = 'set -m; "$@"; echo suspended; read _; fg; read _';
+  const { press, sees, request } = await openChat([], script);
+  press('Hel', 'C-z');
+  await sees(/suspended$/);
+  press('Enter');
+  await sees(/suspended\n[^]*> Hel$/);
+  press('lo', 'Enter');
+  expect((await request()).last).toBe('Hello');
 });
