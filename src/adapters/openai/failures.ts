@@ -11,6 +11,9 @@ const LONGEST_REASON = 600;
 const SHORTEST_SECRET = 8;
 const PERMANENT_CODE =
   /quota|invalid|authentication|permission|not_found|context_length|policy|bad_?request/i;
+const TOO_LONG = /context[ _](length|window|size)|prompt is too long/i;
+const SHORTEN =
+  "The conversation is too long for this model. Lower the agent's `historyChars`, or start a new session.";
 const CHECK_URL = 'Check the base URL, which usually ends in /v1';
 
 /** A request that got no successful response, after the client's own retries. */
@@ -25,7 +28,7 @@ export function requestFailure(error: unknown, endpoint: Endpoint): ModelError {
   if (isTransient(status) && !noQuota) {
     return new ModelError('unavailable', `${endpoint.label} is unavailable: ${reason}`, { status });
   }
-  const message = `${endpoint.label} rejected the request: ${reason}${adviceFor(status, noQuota)}`;
+  const message = `${endpoint.label} rejected the request: ${reason}${adviceFor(status, noQuota, reason)}`;
   return new ModelError('rejected', message, { status });
 }
 
@@ -49,7 +52,7 @@ export function replyFailure(error: unknown, endpoint: Endpoint): ModelError {
     if (permanent || noQuota) {
       return new ModelError(
         'rejected',
-        `${label} rejected the request: ${reason}${adviceFor(status, noQuota)}`,
+        `${label} rejected the request: ${reason}${adviceFor(status, noQuota, reason)}`,
         { status },
       );
     }
@@ -65,10 +68,11 @@ function isOutOfQuota({ code, type }: Record<string, unknown>): boolean {
   return code === 'insufficient_quota' || type === 'insufficient_quota';
 }
 
-function adviceFor(status: number | undefined, noQuota: boolean): string {
+function adviceFor(status: number | undefined, noQuota: boolean, reason: string): string {
   if (noQuota) return "\nThe account has no quota left. Check the provider's billing.";
   if (status === 401 || status === 403) return '\nCheck the API key (`apiKey` or OPENAI_API_KEY).';
   if (status === 404) return `\n${CHECK_URL}, and the model's name.`;
+  if (TOO_LONG.test(reason)) return `\n${SHORTEN}`;
   return '';
 }
 

@@ -136,3 +136,8 @@ test('an abort during a stream rejects the run and closes the connection', async
   await expect(running).rejects.toMatchObject({ name: 'AbortError' });
   await vi.waitUntil(() => closed, 30_000);
 });
+
+test('a conversation that overflows the model is told how to shorten it', async () => {
+  const message = "This model's maximum context length is 8192 tokens.";
+  await expect(converse([failure(400, { message })])).rejects.toThrow('`historyChars`');
+});
