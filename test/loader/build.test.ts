@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolManager } from 'decotool';
 import { expect, test } from 'vitest';
-import { CLI, discover, node, project, toolset } from './project.js';
+import { CLI, discover, node, project, REGISTER, toolset } from './project.js';
 
 const FILES = {
   'tsconfig.json': '{ "compilerOptions": { "paths": { "@/*": ["./lib #1/*"] } } }',
@@ -51,6 +51,16 @@ test('the output gives the same tools as discovery, in another place and with no
       expect(readFileSync(join(entry.parentPath, entry.name), 'utf8')).not.toContain(root);
   }
 });
+
+test.each(['console.log(await 1)', 'console.log(import.meta.url && 1)'])(
+  'JavaScript whose only sign of being a module is %s stays one',
+  async (source) => {
+    const root = project({ 'toolsets/a.js': source });
+    await build(root);
+    expect((await node(root, 'dist/a.js')).stdout).toBe('1\n');
+    expect((await node(root, ...REGISTER, 'toolsets/a.js')).stdout).toBe('1\n');
+  },
+);
 
 test("a deleted toolset leaves the output, and other people's files stay", async () => {
   const root = project({ 'toolsets/a.ts': '', 'toolsets/b.ts': '', 'dist/mine.mjs': '' });

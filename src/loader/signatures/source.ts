@@ -30,7 +30,11 @@ export function parseAs(lang: Source['lang'], file: string, text: string): Sourc
   const parse = (sourceType: 'module' | 'commonjs') =>
     parseSync(file, text, { lang, sourceType, astType: 'ts', preserveParens: false });
   let result = parse('module');
-  const { hasModuleSyntax } = result.module;
+  // An `await` at the top level makes a module too, as it does for Node.
+  const hasModuleSyntax =
+    result.module.hasModuleSyntax ||
+    result.module.importMetas.length > 0 ||
+    (result.errors.length === 0 && text.includes('await') && parse('commonjs').errors.length > 0);
   // CommonJS may be sloppy, or return early.
   if (result.errors.length > 0 && !hasModuleSyntax && lang === 'js') result = parse('commonjs');
   const error = result.errors.find(({ severity }) => String(severity) === 'Error');
