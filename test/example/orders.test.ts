@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Principal, ToolManager, type ToolResult } from 'decotool';
@@ -242,5 +242,16 @@ describe('the tools', () => {
     await call(owner, 'cd', { path: '/a/b' });
     expect(await call(owner, 'cd', { path: '../c' })).toBe('/a/c');
     expect(await call(stranger, 'pwd')).toBe('/');
+  });
+});
+
+test('a version 1 database opens with its orders, and is not seeded again', async () => {
+  await openShop(SqliteOrderRepository);
+  const database = new Database(join(folder, 'orders.db'));
+  database.exec(readFileSync(new URL('fixtures/orders-v1.sql', import.meta.url), 'utf8'));
+  database.close();
+  expect(await call(admin, 'search_orders')).toMatchObject({
+    total_count: 1,
+    orders: [{ order_id: PENDING, status: 'cancelled' }],
   });
 });
