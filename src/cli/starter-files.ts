@@ -48,7 +48,7 @@ const TSCONFIG = `{
     "skipLibCheck": true,
     "noEmit": true
   },
-  "include": ["toolsets", "config"]
+  "include": ["*.ts", "toolsets", "config"]
 }
 `;
 

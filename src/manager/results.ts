@@ -40,7 +40,7 @@ export function threw(call: Call, error: unknown): ToolResult {
     code: 'INTERNAL_ERROR',
     message: 'The tool failed with an internal error.',
     suggestion:
-      "Changing the arguments is unlikely to help. Tell the user that it didn't complete.",
+      'Changing the arguments is unlikely to help. It may have got part of the way, so check before repeating it.',
     cause: error,
   });
 }

@@ -108,7 +108,9 @@ export class Encoder {
       const items = this.#items([...(value as Iterable<unknown>)], value, depth);
       return this.#tagged(prototype === Map.prototype ? 'Map' : 'Set', items);
     }
-    throw new CodecError(`is an instance of ${value.constructor?.name || 'a class'}`);
+    throw new CodecError(
+      `is an instance of ${value.constructor?.name || 'a class'} (store a plain copy, such as { ...value })`,
+    );
   }
 
   #items(items: unknown[], holder: object, depth: number): Json[] {

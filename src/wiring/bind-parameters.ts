@@ -33,6 +33,8 @@ type Getter = (
 /** How a call's arguments, state and context reach the parameters. */
 export interface Binding {
   parameters: Parameters;
+  /** The arguments' names, where each is a parameter of its own. */
+  names: string[] | undefined;
   getters: Getter[];
   state: { type: Constructor; key: string | undefined } | undefined;
   usesContext: boolean;
@@ -66,7 +68,7 @@ export function bindParameters(callable: Callable): Binding {
     source?.parameters.length ?? 0,
     ...records.map(({ index }) => index + 1),
   );
-  const binding: Omit<Binding, 'parameters'> = {
+  const binding: Omit<Binding, 'parameters' | 'names'> = {
     getters: [],
     state: undefined,
     usesContext: false,
@@ -120,7 +122,9 @@ export function bindParameters(callable: Callable): Binding {
         'other argument. Move the others into its type.',
     );
   }
-  return { ...binding, parameters: wholes[0] ?? fieldParameters(fields, definitions, where) };
+  if (wholes[0]) return { ...binding, parameters: wholes[0], names: undefined };
+  const names = fields.map(({ name }) => name);
+  return { ...binding, parameters: fieldParameters(fields, definitions, where), names };
 }
 
 /** A forgotten `@State()` or `@Context()` must not hand the parameter to the model. */

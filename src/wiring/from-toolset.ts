@@ -5,6 +5,7 @@ import type { ToolSpec } from '../core/tool.js';
 import type { Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { bindParameters } from './bind-parameters.js';
+import { guardCallbacks } from './guard-callbacks.js';
 import { checkDescription, checkName } from './identity.js';
 import { checkPolicy, SHARED_POLICY, TOOL_POLICY } from './policy.js';
 import { classState } from './state.js';
@@ -94,7 +95,8 @@ function fromMethod(
       : "Write @Tool('What it does.'). A doc comment is read only in a file that passes through decotool's " +
           'loader (discovery, decotool/register, decotool/vite or decotool build).',
   );
-  const { parameters, getters, state, usesContext } = bindParameters(callable);
+  const { parameters, names, getters, state, usesContext } = bindParameters(callable);
+  const policy = checkPolicy(options, where);
   return {
     name,
     description,
@@ -102,7 +104,7 @@ function fromMethod(
     origin: where,
     location: signature && { file: signature.file, line: callable.source?.line ?? signature.line },
     parameters,
-    policy: { ...settings.policy, ...checkPolicy(options, where) },
+    policy: { ...settings.policy, ...(names ? guardCallbacks(policy, names, where) : policy) },
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),
     usesContext,

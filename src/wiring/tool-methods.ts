@@ -2,6 +2,7 @@ import { ConfigError } from '../core/errors.js';
 import { classSignatureOf, type ClassSignature } from '../core/signature.js';
 import type { Constructor } from '../core/types.js';
 import { methodsOf, type ToolOptions } from '../decorators/metadata.js';
+import { ownRecordsOf } from '../schema/declared/library-metadata.js';
 import type { Callable } from './bind-parameters.js';
 
 /** A `@Tool` method, as the nearest class that decorates it declares it. */
@@ -42,6 +43,7 @@ export function toolMethodsOf(type: Constructor): ToolMethod[] {
             `${where}: @Tool goes on a method, not on a field or an accessor. Write ${String(key)}() { … }.`,
           );
         }
+        checkNoStrayRules(isStatic ? undefined : owner, key, where);
         const source = Object.hasOwn(shapes, key) ? shapes[key as string] : undefined;
         const callable: Callable = {
           where,
@@ -66,4 +68,23 @@ export function toolMethodsOf(type: Constructor): ToolMethod[] {
     }
     return [...methods.values()];
   });
+}
+
+/** class-validator files a rule that is put on a parameter under the method's name, where nothing enforces it. */
+function checkNoStrayRules(
+  owner: Constructor | undefined,
+  key: string | symbol,
+  where: string,
+): void {
+  // A static method's is filed under its class's constructor, which is Function.
+  const { rules, types, transforms } = ownRecordsOf(owner ?? Function);
+  if (
+    !rules.some(({ propertyName }) => propertyName === key) &&
+    !types?.has(String(key)) &&
+    !transforms?.has(String(key))
+  )
+    return;
+  throw new ConfigError(
+    `${where}: a rule that decorates a parameter directly would be ignored. Pass it to @Param, as in @Param('limit', Min(1)).`,
+  );
 }

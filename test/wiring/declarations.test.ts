@@ -132,6 +132,16 @@ test('defineTool infers its arguments and state', async () => {
 
 const mistakes: [RegExp, () => object][] = [
   [
+    /T\.run: a rule that decorates a parameter directly/,
+    () => {
+      @Toolset()
+      class T {
+        @Tool('d') run(@Param('n') @(Min(1) as any) _n: number) {}
+      }
+      return T;
+    },
+  ],
+  [
     /T\.run: the tool has no description/,
     () => {
       @Toolset()
@@ -295,4 +305,26 @@ test.each([
   { tools: {} },
 ])('the options %j are refused', async (options) => {
   await expect(ToolManager.create(options as never)).rejects.toThrow(ConfigError);
+});
+
+test("a policy's callback that reads an argument which the tool lacks stops the call", async () => {
+  @Toolset()
+  class Payments {
+    @Tool<{ amount: number }>({ description: 'Pays.', approval: (args) => args.amount > 100 })
+    renamed(@Param('cents') _cents: number) {}
+
+    @Tool<{ note?: string }>({ description: 'Pays.', approval: ({ note }) => note !== undefined })
+    optional(@Param({ name: 'note', optional: true }) _note?: string) {}
+  }
+  const errors: unknown[] = [];
+  const tools = await ToolManager.create({
+    toolsets: [Payments],
+    onError: (error) => errors.push(error),
+  });
+  expect(codeOf(await tools.call('renamed', { cents: 5000 }))).toBe('INTERNAL_ERROR');
+  expect(String(errors)).toMatch(/Payments.renamed: `approval` reads `amount`.*cents/);
+  expect([
+    codeOf(await tools.call('optional')),
+    codeOf(await tools.call('optional', { note: 'x' })),
+  ]).toEqual(['ok', 'APPROVAL_REQUIRED']);
 });
