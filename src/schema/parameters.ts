@@ -1,7 +1,7 @@
-import { ConfigError, messageOf } from '../core/errors.js';
+import { ConfigError } from '../core/errors.js';
 import type { Parameters } from '../core/parameters.js';
 import type { TypeShape } from '../core/signature.js';
-import { type Constructor, isRecord, type JsonSchema, type ObjectSchema } from '../core/types.js';
+import type { Constructor, JsonSchema } from '../core/types.js';
 import { withScope } from './declared/class-plan.js';
 import type { Definitions } from './declared/declarations.js';
 import { type DeclaredField, parametersPlan } from './declared/parameter-plan.js';
@@ -11,6 +11,7 @@ import { parserOf } from './parse/parser.js';
 import { emitSchema } from './plan/emit-schema.js';
 import { type Plan, resolved } from './plan/plan.js';
 import { ajvJudge } from './written/ajv-judge.js';
+import { objectSchema } from './written/object-schema.js';
 import { schemaPlan } from './written/schema-plan.js';
 import { standardJudge } from './written/standard-judge.js';
 import { readStandard } from './written/standard-schema.js';
@@ -77,23 +78,4 @@ function parametersOf(plan: Plan): Parameters {
 function isObjects(plan: Plan): boolean {
   const target = resolved(plan);
   return target.kind === 'union' ? target.options.every(isObjects) : target.kind === 'object';
-}
-
-/** A copy, so that later changes to the original can't part the schema from its parser. */
-function objectSchema(written: JsonSchema, where: string): ObjectSchema {
-  if (!isRecord(written) || ![written['type'] ?? 'object'].flat().includes('object')) {
-    throw new ConfigError(
-      `${where}: its parameters must be a schema of type "object". Put a single value in a property.`,
-    );
-  }
-  try {
-    return Object.assign(JSON.parse(JSON.stringify(written)) as JsonSchema, {
-      type: 'object' as const,
-    });
-  } catch (error) {
-    throw new ConfigError(
-      `${where}: its JSON Schema isn't JSON (${messageOf(error)}). Use $ref for recursion.`,
-      { cause: error },
-    );
-  }
 }

@@ -437,3 +437,42 @@ describe('what cannot be seen is refused at start-up', () => {
     }
   });
 });
+
+describe('declarations as people write them', () => {
+  test.each([
+    ['^\\d{3}\\-\\d$', '123-4', '1234'],
+    ['^[\\w-.]+\\@[a\\-c\\_]$', 'a-b.c@-', 'a@b'],
+    ['^[.-\\d]\\#\\[$', '-#[', '/#['],
+  ])('/%s/ becomes a pattern that means the same in Unicode mode', async (source, good, bad) => {
+    const tool = await probe(classWith(String, v.Matches(new RegExp(source))));
+    const pattern = new RegExp(tool.schema['properties'].value.pattern, 'u');
+    expect([pattern.test(good), pattern.test(bad)]).toEqual([true, false]);
+    await tool.accept({ value: good });
+    await tool.refuse({ value: bad });
+  });
+
+  test('an @IsEmpty field may be left out', async () => {
+    const tool = await probe(classWith(String, v.IsEmpty()));
+    await tool.accept({});
+    expect(await tool.refuse({ value: 'x' })).toContain('empty');
+  });
+
+  test('a transform to a date or a number does not hide what came', async () => {
+    const date = await probe(
+      classWith(
+        Date,
+        Transform(({ value }) => new Date(value)),
+      ),
+    );
+    expect(await date.refuse({ value: '2026-02-31' })).toContain('got "2026-02-31"');
+    expect(await date.refuse({ value: 'soon' })).toContain('got "soon"');
+    expect((await date.accept({ value: 0 })).value).toEqual(new Date(0));
+    const number = await probe(
+      classWith(
+        Number,
+        Transform(({ value }) => Number(value)),
+      ),
+    );
+    expect(await number.refuse({ value: 'many' })).toContain('expected a number, got "many"');
+  });
+});

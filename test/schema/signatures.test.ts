@@ -119,3 +119,44 @@ describe('with decorators alone', () => {
     );
   });
 });
+
+describe('a @Param typed as Object or Array', async () => {
+  const loaded = await ToolManager.create({
+    toolsets: [fileURLToPath(new URL('fixtures/vague.ts', import.meta.url))],
+  });
+
+  test('takes any object when nothing more is known', async () => {
+    @Toolset()
+    class Notes {
+      @Tool('Keep notes.')
+      keep(
+        @Param({ name: 'one', type: Object }) one: object,
+        @Param({ name: 'many', type: [Object] }) many: object[],
+      ): object[] {
+        return [one, ...many];
+      }
+    }
+    const tools = await ToolManager.create({ toolsets: [Notes] });
+    const kept = await tools.call('keep', { one: { a: 1 }, many: [{ b: [] }] });
+    expect(kept.content).toBe('[{"a":1},{"b":[]}]');
+    expect((await tools.call('keep', { one: 1, many: [] })).content).toContain(
+      'expected an object',
+    );
+  });
+
+  test('keeps what the source says', () => {
+    expect(schemaOf(loaded, 'plot')['properties']).toMatchObject({
+      sizes: { additionalProperties: { type: 'number' } },
+      labels: { items: { type: 'string' } },
+    });
+  });
+
+  test('a tuple of one type is listed in a form that draft 7 knows', () => {
+    expect(schemaOf(loaded, 'plot')['properties'].point).toEqual({
+      type: 'array',
+      items: { type: 'number' },
+      minItems: 2,
+      maxItems: 2,
+    });
+  });
+});

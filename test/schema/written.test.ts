@@ -284,3 +284,25 @@ describe('a Zod schema', () => {
     );
   });
 });
+
+describe('parameters that only look like a schema', () => {
+  test.each<[string, object, string]>([
+    ['properties with no object around them', { city: { type: 'string' } }, '`city` is no JSON'],
+    ['a Zod shape with no z.object', { city: z.string() }, 'z.object'],
+    [
+      'a whole function declaration',
+      { name: 'f', parameters: holding(true) },
+      '`parameters` is no',
+    ],
+    ['Zod inside a JSON Schema', holding(z.string().min(3)), '`value` is a schema of Zod'],
+  ])('%s is refused at registration', async (_kind, parameters, words) => {
+    await expect(probe(parameters)).rejects.toThrow(words);
+  });
+
+  test('a schema with no type, or with a part that Zod converted, is still a schema', async () => {
+    const untyped = await probe({ additionalProperties: { type: 'integer' } });
+    expect(await untyped.accept({ a: '1' })).toEqual({ a: 1 });
+    const converted = await probe(holding(z.toJSONSchema(z.string().min(3))));
+    expect(await converted.refuse({ value: 'a' })).toContain('at least 3');
+  });
+});

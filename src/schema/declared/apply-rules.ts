@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../../core/types.js';
-import { ANY, jsonTypeOf, type Plan, resolved } from '../plan/plan.js';
+import { ANY, ANY_OBJECT, jsonTypeOf, type Plan, resolved } from '../plan/plan.js';
 import type { RuleRecord } from './library-metadata.js';
 import type { Constraint, Meaning, RuleType } from './meaning.js';
 import { meaningOf } from './rule-meanings.js';
@@ -150,7 +150,7 @@ function asType(plan: Plan, type: RuleType, rule: RuleRecord): Plan | undefined 
 
 function fresh(type: RuleType): Plan {
   if (type === 'array') return { kind: 'array', items: { kind: 'unseen' } };
-  return type === 'object' ? { kind: 'object', fields: [], rest: ANY } : { kind: type };
+  return type === 'object' ? ANY_OBJECT : { kind: type };
 }
 
 function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan {

@@ -3,6 +3,7 @@ import { listed } from '../plan/expectation.js';
 import { namesNoDay } from '../plan/formats.js';
 import { isScalar, type Scalar } from '../plan/plan.js';
 import type { Constraint, Meaning, Rule, RuleType } from './meaning.js';
+import { portablePattern } from './portable-pattern.js';
 import { uniqueItems } from './unique-items.js';
 
 const is = (type: RuleType): Meaning => ({ type, declares: true });
@@ -163,19 +164,9 @@ function degrees(expected: string, limit: number, test: Rule['passes']): Meaning
 
 function matching(source: unknown, flags: unknown): Constraint {
   const pattern = source instanceof RegExp ? source : new RegExp(String(source), flags as string);
-  return {
-    ...patternCheck(pattern),
-    keywords: isPortable(pattern) ? { pattern: pattern.source } : undefined,
-  };
-}
-
-/** A schema's pattern has no flags, and is read in Unicode mode. */
-function isPortable(pattern: RegExp): boolean {
-  try {
-    return /^[dgu]*$/.test(pattern.flags) && new RegExp(pattern.source, 'u').unicode;
-  } catch {
-    return false;
-  }
+  const { test, expected } = patternCheck(pattern);
+  const portable = portablePattern(pattern);
+  return { test, expected, keywords: portable === undefined ? undefined : { pattern: portable } };
 }
 
 /** The field's other rules, such as a pattern, may leave only one of the two forms. */

@@ -94,7 +94,7 @@ function addOwn(type: AbstractConstructor, fields: Map<string, Declaration>): vo
       ...field.rules.filter((rule) => !own.some((one) => replaces(one, rule))),
       ...own,
     ];
-    if (own.some((rule) => rule.name === 'isOptional')) field.optional = true;
+    if (own.some(allowsAbsence)) field.optional = true;
     else if (own.some((rule) => rule.name === 'isDefined' && !rule.each)) field.optional = false;
   });
   each(types, (field, record) => (field.type = record));
@@ -109,6 +109,10 @@ function addOwn(type: AbstractConstructor, fields: Map<string, Declaration>): vo
   });
   each(excluded, (field, record) => (field.excluded ||= appliesToInput(record)));
   each(descriptionsOf(type.prototype as object), (field, text) => (field.description = text));
+}
+
+function allowsAbsence({ name, each }: RuleRecord): boolean {
+  return name === 'isOptional' || (name === 'isEmpty' && !each);
 }
 
 /** A subclass adds to its parent's rules. It replaces the same rule, and any for another type. */

@@ -1,10 +1,11 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { type AbstractConstructor, isRecord } from '../../core/types.js';
-import { ANY, type Plan } from '../plan/plan.js';
+import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
 import type { Declaration } from './declarations.js';
 import { meaningOf } from './rule-meanings.js';
 import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
+import { hasUnseenLeaf } from './unseen.js';
 
 const PLANS = new Map<unknown, Plan>([
   [String, { kind: 'string' }],
@@ -18,7 +19,12 @@ const PLANS = new Map<unknown, Plan>([
 /** A field's type before its rules: from `@Param`, `@Type`, the source, reflection or the default. */
 export function declaredType(field: Declaration, initial: unknown, scope: TypeScope): Plan {
   if (field.given !== undefined) {
-    const plan = constructorPlan(field.given, scope);
+    const plan = givenPlan(field.given, scope);
+    // `type: Object` and `type: Array` say less than the source does.
+    if (isVague(field.given) && field.source?.type) {
+      const written = annotated(field, initial, scope);
+      if (takes(written, plan.kind as JsonType) && !hasUnseenLeaf(written)) return written;
+    }
     // `type: String` adds nothing to `'a' | 'b'`, and mustn't widen it.
     const written = field.source?.type && annotated(field, initial, withoutClasses(scope));
     return written && refines(written, plan) ? written : plan;
@@ -35,6 +41,16 @@ export function declaredType(field: Declaration, initial: unknown, scope: TypeSc
   const plan = annotated(field, initial, withoutClasses(scope));
   const listed = field.rules.some((rule) => rule.each || meaningOf(rule)?.type === 'array');
   return withLeaves(plan.kind === 'unseen' && listed ? PLANS.get(Array)! : plan, named);
+}
+
+/** Reflection gives `Object` for what it can't see, but a programmer who writes it means any object. */
+function givenPlan(type: unknown, scope: TypeScope): Plan {
+  if (Array.isArray(type)) return { kind: 'array', items: givenPlan(type[0], scope) };
+  return type === Object ? ANY_OBJECT : constructorPlan(type, scope);
+}
+
+function isVague(type: unknown): boolean {
+  return Array.isArray(type) ? isVague(type[0]) : type === Object || type === Array;
 }
 
 /** A class that a decorator replaces may be abstract, so it isn't read. */
@@ -60,7 +76,6 @@ function annotated(
 }
 
 function constructorPlan(type: unknown, scope: TypeScope): Plan {
-  if (Array.isArray(type)) return { kind: 'array', items: constructorPlan(type[0], scope) };
   // swc reflects an imported enum as the enum itself.
   if (isRecord(type)) return { kind: 'enum', values: enumMeaning(type).values! };
   if (typeof type !== 'function') return { kind: 'unseen' };
@@ -101,8 +116,8 @@ function namedType({ type, rules, property }: Declaration, scope: TypeScope): Pl
       { cause: error },
     );
   }
-  if (named === Object) return { kind: 'object', fields: [], rest: ANY };
-  return named === undefined || named === Array ? undefined : constructorPlan(named, scope);
+  if (named === Object) return ANY_OBJECT;
+  return named === undefined || named === Array ? undefined : givenPlan(named, scope);
 }
 
 /** Puts a type inside the arrays, records and nullability that the annotation has. */

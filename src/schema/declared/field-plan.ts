@@ -9,7 +9,7 @@ import type { RuleRecord } from './library-metadata.js';
 import { meaningOf } from './rule-meanings.js';
 import { messageFor, remarkFor } from './rule-messages.js';
 import { scopeAt, type TypeScope } from './shape-plan.js';
-import { requireSeen } from './unseen.js';
+import { hasUnseenLeaf, requireSeen } from './unseen.js';
 
 /** class-transformer's `TransformationType.PLAIN_TO_CLASS`. */
 const PLAIN_TO_CLASS = 0;
@@ -70,11 +70,6 @@ export function fieldPlan(
         ? { types, holds: (owner, value) => conditions.every((holds) => holds(owner, value)) }
         : undefined,
   };
-}
-
-function hasUnseenLeaf(plan: Plan): boolean {
-  if (plan.kind === 'union') return plan.options.some(hasUnseenLeaf);
-  return plan.kind === 'array' ? hasUnseenLeaf(plan.items) : plan.kind === 'unseen';
 }
 
 type Condition = (owner: object, value: unknown) => boolean;

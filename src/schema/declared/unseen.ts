@@ -35,6 +35,11 @@ export function requireSeen(plan: Plan, name: string, where: string, isParameter
   visit(plan, name, false);
 }
 
+export function hasUnseenLeaf(plan: Plan): boolean {
+  if (plan.kind === 'union') return plan.options.some(hasUnseenLeaf);
+  return plan.kind === 'array' ? hasUnseenLeaf(plan.items) : plan.kind === 'unseen';
+}
+
 function explain(
   reason: string | undefined,
   path: string,

@@ -1,7 +1,8 @@
 import type { ArgumentLimits, Refused } from '../../core/parameters.js';
+import { setOwn } from '../../core/types.js';
 import type { Decoded } from './decode.js';
 import { tooDeep, tooLarge } from './limits.js';
-import { type Key, setOwn } from './reading.js';
+import type { Key } from './reading.js';
 import { pathText, refusal } from './refusal.js';
 
 /** Copies arguments that came as a value into plain JSON data, within the limits. A cycle is too deep. */

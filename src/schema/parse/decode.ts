@@ -15,6 +15,7 @@ export interface Decoded {
 
 const LOOKS_ENCODED = /^\s*(?:[{["'`<]|null\s*$|$)/;
 const LOOKS_COMPOSITE = /^\s*(?:[{[`]|"\s*[{[])/;
+const LOOKS_ESCAPED = /^\s*\{(?:\s|\\n){0,99}\\"/;
 const MAX_ENCODINGS = 4;
 
 /** Parses JSON text, repairing its syntax and undoing repeated encoding. Blank text is `null`. */
@@ -50,14 +51,16 @@ function decodeOnce(text: string): Decoded | Refused {
 }
 
 function decodeLeniently(text: string, error: unknown): Decoded | Refused {
-  const { json, repairs, cutOff } = rewriteAsJson(text);
+  // JSON that was encoded twice may have lost its outer quotes.
+  const escaped = LOOKS_ESCAPED.test(text);
+  const { json, repairs, cutOff } = rewriteAsJson(escaped ? `"${text}"` : text);
   if (cutOff) {
     return invalid(
       'The arguments are not complete JSON: a string, an array or an object is never closed, so they may have been cut off.',
     );
   }
   try {
-    return { ok: true, value: JSON.parse(json), json, repairs: [...repairs] };
+    return { ok: true, value: JSON.parse(json), json, repairs: escaped ? [] : [...repairs] };
   } catch {
     return invalid(`The arguments are not valid JSON: ${clip(messageOf(error), 200)}.`);
   }

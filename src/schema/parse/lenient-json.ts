@@ -7,10 +7,11 @@ export interface Rewritten {
 }
 
 const TEMPLATE_TOKEN =
-  /^<(?:[|｜][^<>]{1,60}[|｜]|\/?(?:tool_calls?|function(?:_call)?|s|eos|end_of_turn))>$/;
-const FENCE_OPENING = /^(`{3,}|~{3,}|`)[\w-]*/;
+  /^<(?:[|｜][^<>]{1,60}|[^<>]{1,60}[|｜]|\/?(?:tool_calls?|function(?:_calls?)?|invoke|arg_value|s|eos|end_of_turn))>$/;
+const FENCE_OPENING = /^(`{3,}|~{3,}|`)[ \t]*[\w-]*/;
 const WORD = /[\p{L}_$][\p{L}\p{M}\p{N}_$-]*/uy;
 const NUMBER = /-?\d[\d.eE+-]*/y;
+const BLANK = /[\s\u200b\u2060]/;
 const COLON = /\s*:/y;
 // oxlint-disable-next-line no-control-regex -- JSON forbids them in strings
 const NEEDS_CARE = /\\x[\da-fA-F]{2}|\\[^]|["\u0000-\u001f]/g;
@@ -52,7 +53,7 @@ export function rewriteAsJson(raw: string): Rewritten {
           repairs.add('removed a trailing comma');
         }
       }
-      if (char.trim() !== '') tokens.push(char);
+      if (!BLANK.test(char)) tokens.push(char);
       index++;
     }
   }

@@ -1,11 +1,11 @@
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-const INTEGER = /^-?\d+$/;
+const INTEGER = /^(-?\d+)(?:\.0+)?$/;
 
 /** Whether a number lost digits of the integer that it was parsed from. */
 export function wasRounded(literal: string, value: number): boolean {
-  if (Number.isSafeInteger(value) || !Number.isFinite(value) || !INTEGER.test(literal))
-    return false;
-  return String(value) !== literal && BigInt(literal) !== BigInt(value);
+  if (Number.isSafeInteger(value) || !Number.isFinite(value)) return false;
+  const digits = INTEGER.exec(literal)?.[1];
+  return digits !== undefined && String(value) !== digits && BigInt(digits) !== BigInt(value);
 }
 
 /** What `JSON.parse` forgets: how the numbers were written. It is made only when a number is in doubt. */

@@ -1,12 +1,12 @@
 import type { ArgumentLimits, Parameters, Parsed, Refused } from '../../core/parameters.js';
-import { isRecord, type Json } from '../../core/types.js';
+import { isRecord, type Json, setOwn } from '../../core/types.js';
 import { depthOf, type Plan } from '../plan/plan.js';
 import { copyInput } from './copy-input.js';
 import { decode, type Decoded } from './decode.js';
 import { isTooLong, nestsDeeper, tooDeep, tooLarge } from './limits.js';
 import { refuseFailures } from './owner-rules.js';
 import { readerOf } from './read.js';
-import { type Key, type Note, type Reader, Reading, setOwn, visitNotes } from './reading.js';
+import { type Key, type Note, type Reader, Reading, visitNotes } from './reading.js';
 import { issueLines, MAX_ISSUES, refusal, repairLines, shown } from './refusal.js';
 
 /** Has the last word on a value that the plan has read, where the plan is not the whole truth. */

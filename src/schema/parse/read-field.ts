@@ -1,6 +1,8 @@
+import { setOwn } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
+import { namesNoDay } from '../plan/formats.js';
 import { type Field, type Plan, takes, type Transform } from '../plan/plan.js';
-import { type Reader, type Reading, setOwn } from './reading.js';
+import type { Reader, Reading } from './reading.js';
 
 export type Data = Record<string, unknown>;
 
@@ -61,5 +63,18 @@ function readTransformed(
     value = transform.apply(reading.adopt(trial), input);
   }
   if (value === undefined || (value === null && nullIsAbsent)) return undefined;
+  if (isGarbled(value, given)) {
+    const trial = converted ?? reading.attempt(read, given);
+    if (trial.issues > 0) return reading.adopt(trial);
+  }
   return reading.reread(read, value);
+}
+
+/** `Number` and `new Date` don't throw: they give NaN, or turn 31 February into March. */
+function isGarbled(value: unknown, given: unknown): boolean {
+  if (!(value instanceof Date)) return Number.isNaN(value);
+  return (
+    Number.isNaN(value.getTime()) ||
+    (typeof given === 'string' && /^\d{4}-/.test(given) && namesNoDay(given))
+  );
 }

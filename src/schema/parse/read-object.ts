@@ -1,15 +1,23 @@
-import { isRecord } from '../../core/types.js';
+import { isRecord, setOwn } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
 import type { Plan, PlanOf } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
 import { ownerCheck } from './owner-rules.js';
 import { type Data, fieldReader } from './read-field.js';
 import { runChecks } from './read-scalar.js';
-import { type Reader, type Reading, setOwn } from './reading.js';
+import type { Reader, Reading } from './reading.js';
 import { fieldsReader } from './unroll-fields.js';
 
-const WRAPPERS = new Set(['arguments', 'args', 'parameters', 'params', 'input', 'properties']);
-const SCHEMA_KEYS = new Set(['type', 'properties', 'required', 'additionalProperties']);
+const WRAPPERS = new Set([
+  'arguments',
+  'args',
+  'parameters',
+  'params',
+  'kwargs',
+  'input',
+  'properties',
+]);
+const SCHEMA_KEYS = new Set(['type', 'properties', 'required', 'additionalProperties', '$schema']);
 
 export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => Reader): Reader {
   const { fields, type } = plan;

@@ -2,10 +2,11 @@ import { expectationOf } from '../plan/expectation.js';
 import { namesNoDay } from '../plan/formats.js';
 import type { Plan, PlanOf, Scalar } from '../plan/plan.js';
 import { wasRounded } from './number-literals.js';
-import type { Reader, Reading } from './reading.js';
+import { EXACT_NUMBER, type Reader, type Reading } from './reading.js';
 import { shown } from './refusal.js';
 
 const DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 const FULL_WIDTH = /[０-９＋－．]/g;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const DATE_TIME =
@@ -64,10 +65,17 @@ function typed(plan: Plan, fits: (value: unknown) => boolean, convert: Conversio
 function numberReader(plan: Plan): Reader {
   const integer = plan.kind === 'integer';
   const read = typed(plan, integer ? Number.isSafeInteger : Number.isFinite, toNumber);
-  return (value, reading) =>
-    isHuge(value) && (integer || isInexact(value, reading))
-      ? reading.refuseInexact(value)
-      : read(value, reading);
+  return (value, reading) => {
+    if (isHuge(value) && (integer || isInexact(value, reading)))
+      return reading.refuseInexact(value);
+    // "Expected an integer" wouldn't tell the model what is wrong with these digits.
+    if (typeof value === 'string' && LONG_INTEGER.test(value)) {
+      const number = toNumber(value);
+      if (integer ? !Number.isSafeInteger(number) : number === undefined)
+        return reading.refuse(EXACT_NUMBER, value, plan.message);
+    }
+    return read(value, reading);
+  };
 }
 
 function enumReader(plan: PlanOf<'enum'>): Reader {

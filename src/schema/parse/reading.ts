@@ -43,6 +43,7 @@ export interface Trial {
   repairs: number;
 }
 
+export const EXACT_NUMBER = `a number that can be held exactly (integers up to ±${Number.MAX_SAFE_INTEGER})`;
 const MAX_LAYERS = 8;
 
 /** The findings of one call. */
@@ -84,9 +85,14 @@ export class Reading {
   }
 
   refuseInexact(value: number): number {
-    const expected = `a number that can be held exactly (integers up to ±${Number.MAX_SAFE_INTEGER})`;
     this.issues++;
-    this.notes.push({ kind: 'issue', expected, value, message: undefined, inexact: true });
+    this.notes.push({
+      kind: 'issue',
+      expected: EXACT_NUMBER,
+      value,
+      message: undefined,
+      inexact: true,
+    });
     return value;
   }
 
@@ -176,16 +182,4 @@ export function visitNotes(notes: Note[], visit: Visitor, path: Key[] = []): voi
       visit(note, path);
     }
   }
-}
-
-/** Sets an own property, even one named `__proto__`. */
-export function setOwn(target: Record<string, unknown>, key: string, value: unknown): void {
-  if (key !== '__proto__') target[key] = value;
-  else
-    Object.defineProperty(target, key, {
-      value,
-      enumerable: true,
-      writable: true,
-      configurable: true,
-    });
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { JsonSchema, ObjectSchema } from '../../core/types.js';
 import {
   type Definition,
@@ -61,8 +62,12 @@ class Emitter {
 
   #array({ prefix, items }: PlanOf<'array'>): JsonSchema {
     const schema: JsonSchema = { type: 'array' };
-    if (prefix?.length) schema['prefixItems'] = prefix.map((item) => this.emit(item));
-    schema['items'] = isNothing(items) ? false : this.emit(items);
+    const first = prefix?.map((item) => this.emit(item)) ?? [];
+    const rest = isNothing(items) ? false : this.emit(items);
+    // Draft 7 and strict modes have no `prefixItems`, and a tuple of one type needs only its length.
+    const common = rest || first[0];
+    if (first.every((item) => isDeepStrictEqual(item, common))) schema['items'] = common ?? false;
+    else Object.assign(schema, { prefixItems: first, items: rest });
     return schema;
   }
 

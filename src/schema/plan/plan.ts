@@ -97,6 +97,7 @@ export interface Transform {
 }
 
 export const ANY: Plan = { kind: 'any' };
+export const ANY_OBJECT: Plan = { kind: 'object', fields: [], rest: ANY };
 export const NOTHING: Plan = { kind: 'enum', values: [] };
 
 export function isNothing(plan: Plan): boolean {
