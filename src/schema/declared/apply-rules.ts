@@ -1,56 +1,65 @@
 import type { JsonSchema } from '../../core/types.js';
 import { ANY, ANY_OBJECT, jsonTypeOf, type Plan, resolved } from '../plan/plan.js';
-import type { RuleRecord } from './library-metadata.js';
 import type { Constraint, Meaning, RuleType } from './meaning.js';
-import { meaningOf } from './rule-meanings.js';
+import type { ReadRule } from './rule-meanings.js';
 import { messageFor } from './rule-messages.js';
 import { unionOf } from './shape-plan.js';
 
 const ISO_RULES = new Set(['isDateString', 'isIso8601', 'isRFC3339']);
 
 /** Reports a rule that no value of the field's type can pass. */
-export type Conflict = (rule: RuleRecord, plan: Plan) => never;
+export type Conflict = (rule: ReadRule, plan: Plan) => never;
 
 /** Narrows a plan to the types and values that the rules allow. Those that name a type go first. */
-export function applyTypes(declared: Plan, rules: readonly RuleRecord[], conflict: Conflict): Plan {
-  let plan = declared;
-  for (const rule of inOrder(rules, typeRank)) {
-    const meaning = meaningOf(rule) ?? {};
-    const narrow = (inner: Plan): Plan => narrowed(inner, rule, meaning, conflict);
-    plan = rule.each ? withItems(plan, throughLists(meaning, narrow)) : narrow(plan);
-  }
-  return plan;
+export function applyTypes(declared: Plan, rules: readonly ReadRule[], conflict: Conflict): Plan {
+  return inOrder(rules, typeRank).reduce((plan, rule) => {
+    const meaning = rule.meaning ?? {};
+    if (!rule.each) return narrowed(plan, rule, meaning, conflict);
+    return withItems(
+      plan,
+      throughLists(meaning, (item) => narrowed(item, rule, meaning, conflict)),
+    );
+  }, declared);
 }
 
 /** Adds the checks of the built-in rules to a plan whose types are settled. */
-export function applyConstraints(typed: Plan, rules: readonly RuleRecord[]): Plan {
-  // A date's wording depends on the other rules, so it goes last.
-  const isIso = (rule: RuleRecord): number => Number(ISO_RULES.has(rule.name!));
-  return inOrder(rules, isIso).reduce((plan, rule) => {
-    const meaning = meaningOf(rule);
-    if (!meaning?.constraints) return plan;
-    const constrain = (inner: Plan): Plan => {
-      if (inner.kind === 'union') return { ...inner, options: inner.options.map(constrain) };
-      if (inner.kind === 'null' || (inner.kind === 'date' && ISO_RULES.has(rule.name!)))
-        return inner;
-      return meaning.constraints!(inner).reduce<Plan>(
-        (next, one) => constrained(next, one, rule),
-        inner,
-      );
-    };
-    return rule.each ? withItems(plan, throughLists(meaning, constrain)) : constrain(plan);
-  }, typed);
+export function applyConstraints(typed: Plan, rules: readonly ReadRule[]): Plan {
+  return inOrder(rules, constraintRank).reduce(applyConstraint, typed);
 }
 
-function typeRank(rule: RuleRecord): number {
-  const meaning = meaningOf(rule);
+function applyConstraint(plan: Plan, rule: ReadRule): Plan {
+  if (!rule.meaning?.constraints) return plan;
+  if (!rule.each) return withConstraints(plan, rule);
+  return withItems(
+    plan,
+    throughLists(rule.meaning, (item) => withConstraints(item, rule)),
+  );
+}
+
+function withConstraints(plan: Plan, rule: ReadRule): Plan {
+  if (plan.kind === 'union')
+    return { ...plan, options: plan.options.map((option) => withConstraints(option, rule)) };
+  if (plan.kind === 'null' || (plan.kind === 'date' && ISO_RULES.has(rule.name!))) return plan;
+  return rule.meaning!.constraints!(plan).reduce<Plan>(
+    (next, one) => constrained(next, one, rule),
+    plan,
+  );
+}
+
+/** A date's wording depends on the other rules, so it goes last. */
+function constraintRank(rule: ReadRule): number {
+  return Number(ISO_RULES.has(rule.name!));
+}
+
+function typeRank(rule: ReadRule): number {
+  const { meaning } = rule;
   return (meaning?.declares ? 0 : meaning?.values ? 2 : 4) + Number(!!rule.each);
 }
 
 function inOrder(
-  rules: readonly RuleRecord[],
-  rank: (rule: RuleRecord) => number,
-): readonly RuleRecord[] {
+  rules: readonly ReadRule[],
+  rank: (rule: ReadRule) => number,
+): readonly ReadRule[] {
   return rules.length > 1 ? rules.toSorted((a, b) => rank(a) - rank(b)) : rules;
 }
 
@@ -87,7 +96,7 @@ function withItems(plan: Plan, change: (items: Plan) => Plan): Plan {
   }
 }
 
-function narrowed(plan: Plan, rule: RuleRecord, meaning: Meaning, conflict: Conflict): Plan {
+function narrowed(plan: Plan, rule: ReadRule, meaning: Meaning, conflict: Conflict): Plan {
   if (plan.kind === meaning.type && !rule.message) return plan;
   const options = plan.kind === 'union' ? plan.options : [plan];
   const needsValue = rule.name === 'isDefined' || rule.name === 'isNotEmpty';
@@ -118,7 +127,7 @@ function narrowed(plan: Plan, rule: RuleRecord, meaning: Meaning, conflict: Conf
     }
   }
   const message = meaning.declares || meaning.values ? messageFor(rule) : undefined;
-  const all = [...kept.map((option) => (message ? { ...option, message } : option)), ...nulls];
+  const all = (message ? kept.map((option): Plan => ({ ...option, message })) : kept).concat(nulls);
   return all.length === 1
     ? all[0]!
     : { kind: 'union', options: all, message: message ?? plan.message };
@@ -127,11 +136,16 @@ function narrowed(plan: Plan, rule: RuleRecord, meaning: Meaning, conflict: Conf
 function admits(plan: Plan, value: unknown): boolean {
   if (plan.kind === 'enum') return plan.values.includes(value as never) || value === null;
   if (plan.kind === 'integer') return Number.isInteger(value) || value === null;
-  return ['unseen', 'any', jsonTypeOf(value)].includes(plan.kind) || value === null;
+  return (
+    value === null ||
+    plan.kind === jsonTypeOf(value) ||
+    plan.kind === 'unseen' ||
+    plan.kind === 'any'
+  );
 }
 
 /** The part of a plan that has the type, if any. */
-function asType(plan: Plan, type: RuleType, rule: RuleRecord): Plan | undefined {
+function asType(plan: Plan, type: RuleType, rule: ReadRule): Plan | undefined {
   if (plan.kind === 'any' && type === 'array') return { kind: 'array', items: ANY };
   if (plan.kind === 'unseen' || plan.kind === 'any') return fresh(type);
   if (plan.kind === 'enum') {
@@ -153,7 +167,7 @@ function fresh(type: RuleType): Plan {
   return type === 'object' ? ANY_OBJECT : { kind: type };
 }
 
-function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan {
+function constrained(plan: Plan, constraint: Constraint, rule: ReadRule): Plan {
   const { test, expected, partial } = constraint;
   const keywords =
     constraint.keywords && plan.keywords
@@ -161,7 +175,8 @@ function constrained(plan: Plan, constraint: Constraint, rule: RuleRecord): Plan
       : constraint.keywords;
   const remarks =
     keywords && !partial ? plan.remarks : [...(plan.remarks ?? []), `Must be ${expected}.`];
-  const checks = [...(plan.checks ?? []), { test, expected, message: messageFor(rule) }];
+  const check = { test, expected, message: messageFor(rule) };
+  const checks = plan.checks ? [...plan.checks, check] : [check];
   return { ...plan, checks, keywords: keywords ?? plan.keywords, remarks };
 }
 

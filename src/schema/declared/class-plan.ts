@@ -43,25 +43,24 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
   const first = instantiate(type, scope.where);
   let second: Instance | undefined;
   const declarations = declarationsOf(type);
-  refuseUndeclared(
-    type,
-    Object.keys(first).filter(
-      (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
-    ),
-    scope.where,
+  const names = Object.keys(first);
+  const undeclared = names.find(
+    (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
   );
+  if (undeclared !== undefined) refuseUndeclared(type, undeclared, scope.where);
 
-  const fields = inWrittenOrder(declarations, first)
-    .filter((declaration) => !declaration.excluded && declaration.key !== tag?.key)
-    .filter((declaration) => isAssignable(first, declaration, scope.where))
-    .map((declaration) => {
-      const initial = initialValue(first, declaration.property);
-      const field = fieldPlan(declaration, initial, scope, false);
-      if (initial === undefined) return field;
-      // A second instance tells a constant default from one that is computed or shared.
-      second ??= instantiate(type, scope.where);
-      return withDefault(field, initial, initialValue(second, declaration.property));
-    });
+  const fields: Field[] = [];
+  for (const declaration of inWrittenOrder(declarations, names)) {
+    if (declaration.excluded || declaration.key === tag?.key) continue;
+    if (!isAssignable(first, declaration, scope.where)) continue;
+    const initial = initialValue(first, declaration.property);
+    const field = fieldPlan(declaration, initial, scope, false);
+    fields.push(field);
+    if (initial === undefined) continue;
+    // A second instance tells a constant default from one that is computed or shared.
+    second ??= instantiate(type, scope.where);
+    addDefault(field, initial, initialValue(second, declaration.property));
+  }
   if (tag) {
     const kept = tag.keep || declarations.has(tag.key) || Object.hasOwn(first, tag.key);
     fields.unshift({
@@ -93,7 +92,7 @@ function instantiate(type: AbstractConstructor, where: string): Instance {
     );
   }
   try {
-    return new (type as Constructor)() as Instance;
+    return Reflect.construct(type, []) as Instance;
   } catch (error) {
     throw new ConfigError(
       `${where}: its constructor threw (${messageOf(error)}). An argument class is made with no arguments.`,
@@ -103,8 +102,7 @@ function instantiate(type: AbstractConstructor, where: string): Instance {
 }
 
 /** Without the source, an undecorated field may be a forgotten argument or a private one. */
-function refuseUndeclared(type: AbstractConstructor, names: string[], where: string): void {
-  if (names.length === 0) return;
+function refuseUndeclared(type: AbstractConstructor, name: string, where: string): void {
   const lineage = lineageOf(type);
   if (
     lineage.every(classSignatureOf) ||
@@ -112,15 +110,15 @@ function refuseUndeclared(type: AbstractConstructor, names: string[], where: str
   )
     return;
   throw new ConfigError(
-    `${where}: \`${names[0]}\` has no decorator, so its type can't be seen at run time.\n` +
+    `${where}: \`${name}\` has no decorator, so its type can't be seen at run time.\n` +
       "Add a rule such as @IsString(), or @Exclude() if it isn't an argument; " +
       "or run through decotool's loader (node --import decotool/register), which reads the source.",
   );
 }
 
 /** An instance lists its fields in order, if the compiler defines them all. */
-function inWrittenOrder(declarations: Map<string, Declaration>, instance: Instance): Declaration[] {
-  const ordered = Object.keys(instance).flatMap((name) => declarations.get(name) ?? []);
+function inWrittenOrder(declarations: Map<string, Declaration>, names: string[]): Declaration[] {
+  const ordered = names.map((name) => declarations.get(name)).filter((one) => one !== undefined);
   return ordered.length === declarations.size ? ordered : [...declarations.values()];
 }
 
@@ -145,10 +143,10 @@ function isAssignable(instance: object, { property, rules }: Declaration, where:
 }
 
 function initialValue(instance: Instance, property: string): unknown {
-  return Object.hasOwn(instance, property) ? instance[property] : undefined;
+  return Object.hasOwn(instance, property) ? Reflect.get(instance, property) : undefined;
 }
 
-function withDefault(field: Field, initial: unknown, again: unknown): Field {
+function addDefault(field: Field, initial: unknown, again: unknown): void {
   const json = asJson(initial);
   const constant = isDeepStrictEqual(initial, again) && !isClockReading(initial);
   if (constant && (initial !== null || takes(field.plan, 'null'))) field.default = json;
@@ -156,7 +154,6 @@ function withDefault(field: Field, initial: unknown, again: unknown): Field {
   if (typeof initial === 'object' && initial === again && (json || initial instanceof Date)) {
     field.fill = () => structuredClone(initial);
   }
-  return field;
 }
 
 /** The value, if it is plain JSON data. */

@@ -1,14 +1,20 @@
-import { classSignatureOf, type FieldShape, type TypeShape } from '../../core/signature.js';
+import {
+  type ClassSignature,
+  classSignatureOf,
+  type FieldShape,
+  type TypeShape,
+} from '../../core/signature.js';
 import type { AbstractConstructor } from '../../core/types.js';
 import { descriptionsOf } from '../../decorators/metadata.js';
 import {
   appliesToInput,
+  type OwnRecords,
   ownRecordsOf,
   type RuleRecord,
   type TransformRecord,
   type TypeRecord,
 } from './library-metadata.js';
-import { meaningOf } from './rule-meanings.js';
+import { type ReadRule, readRule } from './rule-meanings.js';
 
 export type Definitions = Record<string, TypeShape> | undefined;
 
@@ -16,7 +22,7 @@ export type Definitions = Record<string, TypeShape> | undefined;
 export interface Declaration {
   property: string;
   key: string;
-  rules: RuleRecord[];
+  rules: ReadRule[];
   transforms: TransformRecord[];
   /** It has `@IsOptional` or a `?`. */
   optional: boolean;
@@ -32,6 +38,10 @@ export interface Declaration {
   definitions?: Definitions;
 }
 
+type Fields = Map<string, Declaration>;
+
+const SCALARS = new Set<unknown>(['string', 'number', 'boolean']);
+
 /** A class and its ancestors, the oldest first. */
 export function lineageOf(type: AbstractConstructor): AbstractConstructor[] {
   const parent: unknown = Object.getPrototypeOf(type);
@@ -40,86 +50,137 @@ export function lineageOf(type: AbstractConstructor): AbstractConstructor[] {
   return inherits ? [...lineageOf(parent as AbstractConstructor), type] : [type];
 }
 
+/** A field of which nothing is known yet. It has every key, so that all declarations have one shape. */
+export function blankDeclaration(property: string): Declaration {
+  return {
+    property,
+    key: property,
+    rules: [],
+    transforms: [],
+    optional: false,
+    exposed: false,
+    excluded: false,
+    description: undefined,
+    type: undefined,
+    given: undefined,
+    reflected: undefined,
+    source: undefined,
+    definitions: undefined,
+  };
+}
+
 /** A class's fields by name, with what they inherit. */
-export function declarationsOf(type: AbstractConstructor): Map<string, Declaration> {
-  const fields = new Map<string, Declaration>();
+export function declarationsOf(type: AbstractConstructor): Fields {
+  const fields: Fields = new Map();
   let onlyExposed = false;
   for (const ancestor of lineageOf(type)) {
-    addOwn(ancestor, fields);
-    const { excluded, exposed } = ownRecordsOf(ancestor);
-    if (appliesToInput(excluded?.get(undefined))) onlyExposed = true;
-    else if (exposed?.has(undefined)) onlyExposed = false;
+    const records = ownRecordsOf(ancestor);
+    addSource(fields, classSignatureOf(ancestor));
+    addRules(fields, records.rules);
+    addTransformerRecords(fields, records);
+    addEach(
+      fields,
+      descriptionsOf(ancestor.prototype as object),
+      (field, text) => (field.description = text),
+    );
+    if (appliesToInput(records.excluded?.get(undefined))) onlyExposed = true;
+    else if (records.exposed?.has(undefined)) onlyExposed = false;
   }
-  for (const field of fields.values()) {
-    field.reflected = Reflect.getMetadata('design:type', type.prototype as object, field.property);
+  fields.forEach((field) => {
+    // Reflection is slow, and adds nothing to a scalar that the source names.
+    if (!SCALARS.has(field.source?.type?.kind)) {
+      field.reflected = Reflect.getMetadata(
+        'design:type',
+        type.prototype as object,
+        field.property,
+      );
+    }
     if (onlyExposed && !field.exposed) field.excluded = true;
-  }
+  });
   return fields;
 }
 
-function addOwn(type: AbstractConstructor, fields: Map<string, Declaration>): void {
-  const fieldOf = (property: string): Declaration => {
-    const field = fields.get(property) ?? {
-      property,
-      key: property,
-      rules: [],
-      transforms: [],
-      optional: false,
-    };
-    fields.set(property, field);
-    return field;
-  };
-  const each = <T>(
-    records: ReadonlyMap<string | undefined, T> | undefined,
-    add: (field: Declaration, record: T) => void,
-  ): void => records?.forEach((record, name) => name !== undefined && add(fieldOf(name), record));
-
-  const signature = classSignatureOf(type);
-  for (const source of signature?.fields ?? []) {
-    const field = fieldOf(source.name);
-    const inherited = field.source;
-    field.source = { ...source, description: source.description ?? inherited?.description };
-    if (source.type || !inherited) field.definitions = signature?.definitions;
-    else field.source.type = inherited.type;
-    field.optional = source.optional;
-  }
-
-  const { rules, types, transforms, exposed, excluded } = ownRecordsOf(type);
-  const byField = new Map<string, RuleRecord[]>();
-  // Decorators run from the bottom up. This puts them back as they were written.
-  for (const rule of rules)
-    byField.set(rule.propertyName, [rule, ...(byField.get(rule.propertyName) ?? [])]);
-  each(byField, (field, own) => {
-    field.rules = [
-      ...field.rules.filter((rule) => !own.some((one) => replaces(one, rule))),
-      ...own,
-    ];
-    if (own.some(allowsAbsence)) field.optional = true;
-    else if (own.some((rule) => rule.name === 'isDefined' && !rule.each)) field.optional = false;
-  });
-  each(types, (field, record) => (field.type = record));
-  each(transforms, (field, records) => field.transforms.push(...records.filter(appliesToInput)));
-  each(exposed, (field, record) => {
-    if (!appliesToInput(record)) return;
-    Object.assign(field, {
-      key: record.options?.name ?? field.property,
-      exposed: true,
-      excluded: false,
-    });
-  });
-  each(excluded, (field, record) => (field.excluded ||= appliesToInput(record)));
-  each(descriptionsOf(type.prototype as object), (field, text) => (field.description = text));
+function fieldOf(fields: Fields, property: string): Declaration {
+  let field = fields.get(property);
+  if (!field) fields.set(property, (field = blankDeclaration(property)));
+  return field;
 }
 
-function allowsAbsence({ name, each }: RuleRecord): boolean {
+function addEach<T>(
+  fields: Fields,
+  records: ReadonlyMap<string | undefined, T> | undefined,
+  add: (field: Declaration, record: T) => void,
+): void {
+  records?.forEach((record, name) => name !== undefined && add(fieldOf(fields, name), record));
+}
+
+function addSource(fields: Fields, signature: ClassSignature | undefined): void {
+  signature?.fields.forEach((source) => {
+    const field = fieldOf(fields, source.name);
+    const inherited = field.source;
+    field.source = inherited
+      ? {
+          ...source,
+          description: source.description ?? inherited.description,
+          type: source.type ?? inherited.type,
+        }
+      : source;
+    if (source.type || !inherited) field.definitions = signature.definitions;
+    field.optional = source.optional;
+  });
+}
+
+function addRules(fields: Fields, records: readonly RuleRecord[]): void {
+  const byField = new Map<string, ReadRule[]>();
+  records.forEach((record) => {
+    const own = byField.get(record.propertyName);
+    // Decorators run from the bottom up. This puts them back as they were written.
+    if (own) own.unshift(readRule(record));
+    else byField.set(record.propertyName, [readRule(record)]);
+  });
+  addEach(fields, byField, addOwnRules);
+}
+
+function addOwnRules(field: Declaration, own: ReadRule[]): void {
+  const inherited = field.rules;
+  field.rules =
+    inherited.length > 0
+      ? [...inherited.filter((rule) => !own.some((one) => replaces(one, rule))), ...own]
+      : own;
+  if (own.some(allowsAbsence)) field.optional = true;
+  else if (own.some(demandsPresence)) field.optional = false;
+}
+
+function addTransformerRecords(
+  fields: Fields,
+  { types, transforms, exposed, excluded }: OwnRecords,
+): void {
+  addEach(fields, types, (field, record) => (field.type = record));
+  addEach(fields, transforms, (field, records) =>
+    field.transforms.push(...records.filter(appliesToInput)),
+  );
+  addEach(fields, exposed, (field, record) => {
+    if (!appliesToInput(record)) return;
+    field.key = record.options?.name ?? field.property;
+    field.exposed = true;
+    field.excluded = false;
+  });
+  addEach(fields, excluded, (field, record) => (field.excluded ||= appliesToInput(record)));
+}
+
+export function demandsPresence({ name, each }: ReadRule): boolean {
+  return name === 'isDefined' && !each;
+}
+
+function allowsAbsence({ name, each }: ReadRule): boolean {
   return name === 'isOptional' || (name === 'isEmpty' && !each);
 }
 
 /** A subclass adds to its parent's rules. It replaces the same rule, and any for another type. */
-function replaces(own: RuleRecord, inherited: RuleRecord): boolean {
+function replaces(own: ReadRule, inherited: ReadRule): boolean {
   if (!own.each !== !inherited.each) return false;
   if (own.name !== undefined && own.name === inherited.name) return true;
-  const [ours, theirs] = [meaningOf(own)?.type, meaningOf(inherited)?.type].map((type) =>
+  const [ours, theirs] = [own.meaning?.type, inherited.meaning?.type].map((type) =>
     type === 'integer' ? 'number' : type,
   );
   return ours !== undefined && theirs !== undefined && ours !== theirs;

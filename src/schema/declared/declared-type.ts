@@ -3,7 +3,6 @@ import { type AbstractConstructor, isRecord } from '../../core/types.js';
 import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
 import type { Declaration } from './declarations.js';
-import { meaningOf } from './rule-meanings.js';
 import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
 import { hasUnseenLeaf } from './unseen.js';
 
@@ -39,7 +38,7 @@ export function declaredType(field: Declaration, initial: unknown, scope: TypeSc
   if (!named) return annotated(field, initial, scope);
 
   const plan = annotated(field, initial, withoutClasses(scope));
-  const listed = field.rules.some((rule) => rule.each || meaningOf(rule)?.type === 'array');
+  const listed = field.rules.some((rule) => rule.each || rule.meaning?.type === 'array');
   return withLeaves(plan.kind === 'unseen' && listed ? PLANS.get(Array)! : plan, named);
 }
 

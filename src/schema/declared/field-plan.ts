@@ -5,8 +5,7 @@ import { applyConstraints, applyTypes } from './apply-rules.js';
 import { customRule } from './custom-rules.js';
 import type { Declaration } from './declarations.js';
 import { declaredType } from './declared-type.js';
-import type { RuleRecord } from './library-metadata.js';
-import { meaningOf } from './rule-meanings.js';
+import type { ReadRule } from './rule-meanings.js';
 import { messageFor, remarkFor } from './rule-messages.js';
 import { scopeAt, type TypeScope } from './shape-plan.js';
 import { hasUnseenLeaf, requireSeen } from './unseen.js';
@@ -76,18 +75,18 @@ type Condition = (owner: object, value: unknown) => boolean;
 
 interface SortedRules {
   /** Those that become checks and keywords. */
-  builtIn: RuleRecord[];
+  builtIn: ReadRule[];
   /** Those that need the whole object. */
-  custom: RuleRecord[];
+  custom: ReadRule[];
   /** Those that say something of the type. */
-  typing: RuleRecord[];
+  typing: ReadRule[];
   conditions: Condition[];
 }
 
-function sortRules(rules: readonly RuleRecord[]): SortedRules {
+function sortRules(rules: readonly ReadRule[]): SortedRules {
   const sorted: SortedRules = { builtIn: [], custom: [], typing: [], conditions: [] };
   for (const rule of rules) {
-    const meaning = meaningOf(rule);
+    const { meaning } = rule;
     if (meaning && !rule.validateIf) sorted.builtIn.push(rule);
     else if (rule.constraintCls) sorted.custom.push(rule);
     else if (rule.type === 'conditionalValidation' && rule.name !== 'isOptional') {
@@ -114,7 +113,7 @@ function transformOf({ transforms, type, property }: Declaration): Transform | u
   };
 }
 
-function conflictText(property: string, rule: RuleRecord, plan: Plan): string {
+function conflictText(property: string, rule: ReadRule, plan: Plan): string {
   const name = rule.name!.replace(/^./, (first) => first.toUpperCase());
   const isArray =
     plan.kind === 'array' ||

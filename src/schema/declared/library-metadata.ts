@@ -103,7 +103,8 @@ export function appliesToInput(record: { options?: Direction } | undefined): boo
 
 /** Whether the rule was registered with an object, as the built-in ones are, rather than a class. */
 export function isInline(rule: RuleRecord): boolean {
-  return rule.constraintCls?.name === 'CustomConstraint';
+  // Each rule has a class of its own, on which an inline cache would only ever miss.
+  return Reflect.get(rule.constraintCls!, 'name') === 'CustomConstraint';
 }
 
 export function constraintOf(rule: RuleRecord): { name?: string; async: boolean } | undefined {

@@ -3,7 +3,13 @@ import type { FieldShape } from '../../core/signature.js';
 import type { ParamOptions } from '../../decorators/metadata.js';
 import { type Field, filler, type Plan, takes } from '../plan/plan.js';
 import { refuseRepeatedKeys } from './class-plan.js';
-import { type Declaration, declarationsOf, type Definitions } from './declarations.js';
+import {
+  blankDeclaration,
+  type Declaration,
+  declarationsOf,
+  type Definitions,
+  demandsPresence,
+} from './declarations.js';
 import { fieldPlan } from './field-plan.js';
 import type { TypeScope } from './shape-plan.js';
 
@@ -31,16 +37,10 @@ export function parametersPlan(
   const firstDefault = parameters.find((parameter) => parameter.hasDefault);
   const fields = parameters.map((parameter): Field => {
     const { name, source } = parameter;
-    const base = decorated.get(name) ?? {
-      property: name,
-      key: name,
-      rules: [],
-      transforms: [],
-      optional: false,
-    };
+    const base = decorated.get(name) ?? blankDeclaration(name);
     // Without the source, only the first default is certain: a later parameter may have none.
     const written = source ? source.optional : parameter === firstDefault;
-    const defined = base.rules.some((rule) => rule.name === 'isDefined' && !rule.each);
+    const defined = base.rules.some(demandsPresence);
     const declaration: Declaration = {
       ...base,
       optional: parameter.optional ?? (base.optional || (written && !defined)),
@@ -64,6 +64,7 @@ function decoratedFields(
   parameters: readonly DeclaredField[],
   where: string,
 ): Map<string, Declaration> {
+  if (parameters.every(({ rules }) => rules.length === 0)) return new Map();
   class Arguments {}
   for (const { name, rules } of parameters) {
     for (const rule of rules.toReversed()) {

@@ -7,35 +7,42 @@ import {
   type Validator,
   validatorOf,
 } from './library-metadata.js';
-import type { Meaning } from './meaning.js';
+import type { Meaning, Rule } from './meaning.js';
 import { argumentsFor, fillTokens, stockTemplate } from './rule-messages.js';
 import { STRING_RULES } from './string-rules.js';
 
-const meanings = new WeakMap<RuleRecord, Meaning | null>();
-
-/** The meaning of a built-in rule. A custom rule has none, even if it borrows a built-in's name. */
-export function meaningOf(record: RuleRecord): Meaning | undefined {
-  if (!record.constraintCls) return undefined;
-  let meaning = meanings.get(record);
-  if (meaning === undefined) meanings.set(record, (meaning = readMeaning(record) ?? null));
-  return meaning ?? undefined;
+/** A rule, with its meaning if it is built in. A custom rule has none, even if it borrows a built-in's name. */
+export interface ReadRule extends RuleRecord {
+  meaning: Meaning | undefined;
 }
 
-function readMeaning(record: RuleRecord): Meaning | undefined {
+export function readRule(record: RuleRecord): ReadRule {
+  const { type, name, propertyName, constraints, constraintCls, each, message, validateIf } =
+    record;
+  const meaning = constraintCls && meaningOf(record);
+  return {
+    type,
+    name,
+    propertyName,
+    constraints,
+    constraintCls,
+    each,
+    message,
+    validateIf,
+    meaning,
+  };
+}
+
+function meaningOf(record: RuleRecord): Meaning | undefined {
   const { name = '', constraints: args = [] } = record;
   const known = Object.hasOwn(BUILT_IN_RULES, name) || STRING_RULES.has(name);
   if (!known || !isInline(record) || constraintOf(record)?.async) return undefined;
   // The built-in messages name the field with this token.
   const stock = stockTemplate(record) ?? '';
-  if (!stock.includes('$property') && !['isLength', 'isInstance'].includes(name)) return undefined;
+  if (!stock.includes('$property') && name !== 'isLength' && name !== 'isInstance')
+    return undefined;
 
-  let validator: Validator | undefined;
-  let fixed: RuleArguments | undefined;
-  const passes = (value: unknown): boolean =>
-    (validator ??= validatorOf(record)).validate(
-      value,
-      (fixed ??= argumentsFor(record, undefined, {})),
-    ) === true;
+  const passes = testOf(record);
   const describeString = STRING_RULES.get(name);
   if (!describeString) return BUILT_IN_RULES[name]!({ args, passes });
   const said = fillTokens(
@@ -45,4 +52,14 @@ function readMeaning(record: RuleRecord): Meaning | undefined {
     argumentsFor(record, undefined, {}),
   );
   return { type: 'string', constraints: () => [{ test: passes, ...describeString(args, said) }] };
+}
+
+function testOf(record: RuleRecord): Rule['passes'] {
+  let validator: Validator | undefined;
+  let fixed: RuleArguments | undefined;
+  return (value) =>
+    (validator ??= validatorOf(record)).validate(
+      value,
+      (fixed ??= argumentsFor(record, undefined, {})),
+    ) === true;
 }

@@ -57,8 +57,9 @@ export function stockTemplate(rule: RuleRecord): string | undefined {
   const type = rule.constraintCls;
   if (!type) return undefined;
   // It isn't constructed for this: its container may not be ready.
-  const validator = type.prototype as Validator;
-  return attempt(() => validator.defaultMessage?.(argumentsFor(rule, undefined, {})));
+  const validator = Reflect.get(type, 'prototype') as Validator;
+  const describe = Reflect.get(validator, 'defaultMessage');
+  return attempt(() => describe?.call(validator, argumentsFor(rule, undefined, {})));
 }
 
 /** What a custom rule demands, as a sentence for the description, if its message says so. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { JsonSchema, ObjectSchema } from '../../core/types.js';
+import { type JsonSchema, type ObjectSchema, setOwn } from '../../core/types.js';
 import {
   type Definition,
   type Field,
@@ -17,7 +17,8 @@ const MAX_REPEATED_PARTS = 200;
 /** The JSON Schema of a plan. What refers to itself goes in `$defs`; the rest is inlined. */
 export function emitSchema(plan: Plan): ObjectSchema {
   const emitter = new Emitter();
-  const schema: ObjectSchema = { type: 'object', ...emitter.emit(resolved(plan)) };
+  const root = emitter.emit(resolved(plan));
+  const schema = (root['type'] ? root : { type: 'object', ...root }) as ObjectSchema;
   if (emitter.names.size > 0) schema['$defs'] = emitter.definitions;
   return schema;
 }
@@ -73,11 +74,14 @@ class Emitter {
 
   #object({ fields, rest }: PlanOf<'object'>): JsonSchema {
     const schema: JsonSchema = { type: 'object' };
-    if (fields.length > 0 || !rest) {
-      schema['properties'] = Object.fromEntries(fields.map((f) => [f.key, this.#field(f)]));
+    const properties: JsonSchema = {};
+    const required: string[] = [];
+    for (const field of fields) {
+      setOwn(properties, field.key, this.#field(field));
+      if (field.required && !field.condition) required.push(field.key);
     }
-    const required = fields.filter((field) => field.required && !field.condition);
-    if (required.length > 0) schema['required'] = required.map((field) => field.key);
+    if (fields.length > 0 || !rest) schema['properties'] = properties;
+    if (required.length > 0) schema['required'] = required;
     schema['additionalProperties'] = rest ? rest.kind === 'any' || this.emit(rest) : false;
     return schema;
   }
@@ -116,12 +120,13 @@ class Emitter {
 
 function enumSchema(values: readonly Scalar[]): JsonSchema {
   if (values.length === 0) return { not: {} };
-  const types = [...new Set(values.map(jsonTypeOf))];
-  if (types.length > 1) {
-    return { anyOf: types.map((type) => enumSchema(values.filter((v) => jsonTypeOf(v) === type))) };
+  const type = jsonTypeOf(values[0]);
+  if (values.some((value) => jsonTypeOf(value) !== type)) {
+    const types = [...new Set(values.map(jsonTypeOf))];
+    return { anyOf: types.map((one) => enumSchema(values.filter((v) => jsonTypeOf(v) === one))) };
   }
-  if (types[0] === 'null') return { type: 'null' };
-  return { type: values.every(Number.isInteger) ? 'integer' : types[0], enum: [...values] };
+  if (type === 'null') return { type };
+  return { type: values.every(Number.isInteger) ? 'integer' : type, enum: [...values] };
 }
 
 /** Puts text before the description that a schema has. */

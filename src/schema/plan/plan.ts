@@ -105,7 +105,8 @@ export function isNothing(plan: Plan): boolean {
 }
 
 export function isScalar(value: unknown): value is Scalar {
-  return value === null || ['string', 'number', 'boolean'].includes(typeof value);
+  const type = typeof value;
+  return value === null || type === 'string' || type === 'number' || type === 'boolean';
 }
 
 /** Gives a fresh copy of a default for each call. */
