@@ -63,12 +63,11 @@ export function jsonSchemaParameters(written: JsonSchema, where: string): Parame
 
 /** A Standard Schema that can give its JSON Schema. The value is its output. */
 export function standardParameters(written: object, where: string): Parameters {
-  const { input, validate } = readStandard(written, where);
+  const { input, validate, dropsRest } = readStandard(written, where);
   const schema = objectSchema(input, where);
-  return {
-    schema,
-    parse: parserOf(schemaPlan(schema, where, false).plan, standardJudge(validate)),
-  };
+  const { plan } = schemaPlan(schema, where, false);
+  const root = dropsRest && plan.kind === 'object' ? { ...plan, dropsRest } : plan;
+  return { schema, parse: parserOf(root, standardJudge(validate)) };
 }
 
 function parametersOf(plan: Plan): Parameters {

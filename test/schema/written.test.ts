@@ -306,3 +306,10 @@ describe('parameters that only look like a schema', () => {
     expect(await converted.refuse({ value: 'a' })).toContain('at least 3');
   });
 });
+
+test('wrapped arguments are not dropped by a Zod object whose fields are all optional', async () => {
+  const fields = { status: z.string().optional() };
+  const wrapped = { arguments: { status: 'open' } };
+  expect(await (await probe(z.object(fields))).accept(wrapped)).toEqual({ status: 'open' });
+  expect(await (await probe(z.looseObject(fields))).accept(wrapped)).toEqual(wrapped);
+});

@@ -49,7 +49,8 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
     const output = readFields(input, reading);
     const failed = reading.issues !== issues;
 
-    const wrapper = failed && !isMap && reading.mayUnwrap && wrapperKey(input, declared);
+    const suspect = plan.dropsRest ?? (failed && !isMap);
+    const wrapper = suspect && reading.mayUnwrap && wrapperKey(input, declared);
     if (wrapper) {
       reading.notes.length = start;
       reading.issues = issues;

@@ -18,6 +18,8 @@ export type Plan = PlanBase &
         rest?: Plan;
         /** For the undeclared keys that match. They win over `rest`. */
         patterns?: readonly { pattern: RegExp; plan: Plan }[];
+        /** Undeclared keys pass but are then dropped, so a wrapper can't be meant as one. */
+        dropsRest?: boolean;
         /** The class whose instance the value becomes. */
         type?: Constructor;
       }

@@ -28,7 +28,7 @@ interface ZodSchema {
 export function readStandard(
   written: object,
   where: string,
-): { input: JsonSchema; validate: Validate } {
+): { input: JsonSchema; validate: Validate; dropsRest: boolean } {
   const standard = Reflect.get(written, '~standard') as Standard | undefined;
   if (typeof standard?.validate !== 'function') {
     throw new ConfigError(`${where}: its parameters aren't a Standard Schema, such as Zod 4's.`);
@@ -43,15 +43,16 @@ export function readStandard(
     where,
   );
   const zod = written as ZodSchema;
+  const dropsRest = standard.vendor === 'zod' && !('additionalProperties' in input);
   if (!mayWait || !zod.safeParseAsync)
-    return { input, validate: (value) => standard.validate(value) };
+    return { input, dropsRest, validate: (value) => standard.validate(value) };
   // Zod's `validate` tries without waiting first. That runs an async refinement twice, and if the
   // first run rejects, nobody handles it and the process ends.
   const validate: Validate = async (value) => {
     const { data, error } = await zod.safeParseAsync!(value);
     return error ? { issues: error.issues } : { value: data };
   };
-  return { input, validate };
+  return { input, dropsRest, validate };
 }
 
 function runsUserCode({ _zod: { def } }: ZodSchema): boolean {
