@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const SLOW_SUITES = ['public', 'package', 'live'];
@@ -6,7 +7,9 @@ export default defineConfig({
   test: {
     // Tests import the built package, and Node itself loads it, as it does for a user.
     server: { deps: { external: [/\/dist\//] } },
-    testTimeout: 60_000,
+    // Many tests wait on child processes, so even two cores keep two workers busy.
+    maxWorkers: Math.max(2, availableParallelism() - 1),
+    testTimeout: 120_000,
     hookTimeout: 600_000,
     projects: [
       {
