@@ -65,7 +65,7 @@ export async function listFiles(root: string, skip: (name: string) => boolean): 
 
 /** Whether a file is code to run: neither a test nor a declaration. */
 export function isSource(file: string): boolean {
-  return isScript(file) && !isDeclaration(file) && !/\.(test|spec)(-d)?\.\w+$/.test(file);
+  return isScript(file) && !isDeclaration(file) && !/\.(test|spec|e2e-spec)(-d)?\.\w+$/.test(file);
 }
 
 /** Whether this is the `cart.js` that a compiler left beside `cart.ts`. */

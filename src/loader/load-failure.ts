@@ -1,13 +1,14 @@
 import { findSourceMap } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { isProjectFile } from './file-kinds.js';
+import { isProjectFile, isTypeScript } from './file-kinds.js';
+import { resolveImport } from './resolve.js';
 
 /** Says which file failed to load, and on which line of the project it went wrong. */
 export function loadFailure(file: string, cause: unknown): ConfigError {
   // An error from the hooks' thread keeps its name but not its class.
   const name = cause instanceof Error ? cause.name : 'Error';
-  const message = messageOf(cause);
+  const message = requireOfTypeScript(cause) ?? messageOf(cause);
   const isOurs = name === 'ConfigError';
   const hasPlace = isOurs && /^(\/|[A-Za-z]:\\)/.test(message);
   const place = hasPlace ? undefined : (placeOf(cause) ?? file);
@@ -16,6 +17,15 @@ export function loadFailure(file: string, cause: unknown): ConfigError {
   return new ConfigError(text.startsWith(file) ? text : `${text}\nIt was imported by ${file}.`, {
     cause,
   });
+}
+
+/** Node says only that the file is missing, though the user can see it. */
+function requireOfTypeScript(error: unknown): string | undefined {
+  const [importer] = (error as { requireStack?: string[] } | undefined)?.requireStack ?? [];
+  const [, specifier] = /^Cannot find module '(.+)'/.exec(messageOf(error)) ?? [];
+  if (!importer || !specifier || !isTypeScript(resolveImport(importer, specifier) ?? ''))
+    return undefined;
+  return `require can't load TypeScript. Use import for '${specifier}'.`;
 }
 
 // A stack frame, or the heading that Node puts above an error in linking or parsing.

@@ -14,6 +14,7 @@ describe('finding files', () => {
     const skipped = [
       'a.test.ts',
       'a.spec.js',
+      'a.e2e-spec.ts',
       'a.d.ts',
       '_a.ts',
       '.a.ts',
@@ -212,6 +213,36 @@ describe('a file that fails to load', () => {
       'a missing file',
       { 'toolsets/a.ts': `${TYPES}import './gone'` },
       /a\.ts:4: can't find '\.\/gone'/,
+    ],
+    [
+      'a missing file that a comment names too',
+      { 'toolsets/a.ts': `// import './gone'\nimport './gone'\n// "./gone"` },
+      /a\.ts:2: can't find/,
+    ],
+    [
+      'a path that a package hides',
+      { 'toolsets/a.ts': `${TYPES}import 'decotool/nope'` },
+      /a\.ts:4: .*'\.\/nope'/,
+    ],
+    [
+      'a name declared twice',
+      { 'toolsets/a.ts': `const a = 1;\n${TYPES}const a = 2;` },
+      /a\.ts:5: .*already been declared/,
+    ],
+    [
+      'a value from a declaration file',
+      { 'toolsets/a.ts': `import { E } from '../e'; E.A;`, 'e.d.ts': 'export const enum E { A }' },
+      /a\.ts:1: .*declaration file.*to a \.ts file/,
+    ],
+    [
+      'a bad regular expression',
+      { 'toolsets/a.ts': `${TYPES}export const a = /(/;` },
+      /a\.ts:4: Invalid regular expression/,
+    ],
+    [
+      'a require of TypeScript',
+      { 'toolsets/a.ts': `${TYPES}require('../b');`, 'b.ts': '' },
+      /a\.ts:4: .*require can't load TypeScript.*import/,
     ],
     [
       'a missing package',

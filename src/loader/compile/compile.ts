@@ -3,11 +3,13 @@ import { transformSync, type HelperMode, type TransformOptions } from 'oxc-trans
 import { ConfigError } from '../../core/errors.js';
 import { isCompilerOutput, isTypeScript } from '../file-kinds.js';
 import { Project } from '../signatures/project.js';
-import { descendantsOf, hasDecorators, sentences, startOf } from '../signatures/source.js';
+import { descendantsOf, hasDecorators, parseAs, sentences, startOf } from '../signatures/source.js';
 import { signClasses, signFunctions } from './attach-signatures.js';
 import type { Compilation, CompileOptions } from './compilation.js';
+import { checkPatterns } from './check-patterns.js';
 import { Edits } from './edits.js';
 import { adjustImports, supplyCommonJs } from './module-syntax.js';
+import { linkNamedImports } from './named-imports.js';
 import { literal } from './print-signature.js';
 import { withRuntime } from './runtime.js';
 import { markTypeExports } from './type-exports.js';
@@ -38,6 +40,8 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   const compilation: Compilation = { ...options, project, scope, tsconfig, edits, top };
 
   const nodes = descendantsOf(program);
+  // What is shipped may run on a newer engine than this one.
+  if (options.root === undefined) checkPatterns(scope.source, nodes);
   const isDecorated = hasDecorators(scope.source);
   const isEsm = hasModuleSyntax || file.endsWith('.mjs');
   const isModule = isEsm || isTypeScript(file) || isDecorated;
@@ -69,6 +73,8 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   });
   const error = errors.find(({ severity }) => String(severity) === 'Error');
   if (error || !map) {
+    // This names the line better where it can: at a second declaration, rather than the first.
+    parseAs(lang, file, text, { showSemanticErrors: true });
     const line = /:(\d+):\d+\]/.exec(error?.codeframe ?? '')?.[1] ?? 1;
     throw new ConfigError(
       `${file}:${line}: ${sentences(error?.message ?? null, error?.helpMessage ?? null)}`,
@@ -76,7 +82,11 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   }
   const { version, names, mappings } = map;
   return {
-    code: withRuntime(code, Object.keys(helpersUsed), file),
+    code: withRuntime(
+      isTypeScript(file) && !isBundled ? linkNamedImports(compilation, code) : code,
+      Object.keys(helpersUsed),
+      file,
+    ),
     map: {
       version,
       names,

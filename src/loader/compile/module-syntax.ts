@@ -2,6 +2,7 @@ import type { Node } from 'oxc-parser';
 import { pathOf } from '../signatures/source.js';
 import type { Compilation } from './compilation.js';
 import { literal } from './print-signature.js';
+import { runtimeName } from './runtime.js';
 
 /** Points imports at their new places, and gives JSON the attribute that Node insists on. */
 export function adjustImports(
@@ -51,6 +52,15 @@ export function supplyCommonJs({ scope, edits, top }: Compilation, nodes: Node[]
   for (const node of nodes) {
     if (node.type === 'Identifier' && node.name.startsWith('__')) used.add(node.name);
     if (node.type === 'CallExpression') used.add(pathOf(node.callee)?.[0] ?? '');
+    if (node.type === 'BinaryExpression' && /^[=!]==?$/.test(node.operator)) {
+      const sides = [node.left, node.right].map((side) => pathOf(side)?.join('.'));
+      if (sides.includes('require.main') && sides.includes('module')) {
+        edits.replace(
+          node,
+          `${node.operator.startsWith('!') ? '!' : ''}${runtimeName('isMain')}()`,
+        );
+      }
+    }
     if (node.type === 'AssignmentExpression') used.add(pathOf(node.left)?.[0] ?? '');
     // Code that asks whether it is in CommonJS gets a true answer.
     if (node.type === 'UnaryExpression' && node.operator === 'typeof')

@@ -52,6 +52,23 @@ const FUNCTIONS = {
   return { kind: "class", name, get get() { return find() && find; } };
 }`,
 
+  // Node finds only some of a CommonJS file's names, and none of a JSON file's.
+  named: `(namespace, name, specifier) {
+  const holder = name in namespace ? namespace : Object(namespace.default);
+  if (name in holder) return holder[name];
+  const error = new SyntaxError("'" + specifier + "' has no export named '" + name + "'.");
+  Error.captureStackTrace(error, __decotool$$_named);
+  throw error;
+}`,
+
+  isMain: `() {
+  try {
+    return process.getBuiltinModule("module").createRequire(import.meta.url).resolve(process.argv[1]) === import.meta.filename;
+  } catch {
+    return false;
+  }
+}`,
+
   // What oxc expects of `using`: u and a add a resource, e is the body's error, d disposes.
   usingCtx: `() {
   const none = {}, stack = [];

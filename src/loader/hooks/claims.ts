@@ -1,5 +1,5 @@
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { ConfigError } from '../../core/errors.js';
+import { ConfigError, messageOf } from '../../core/errors.js';
 import { isPathSpecifier, isProjectFile, isScript, isTypeScript } from '../file-kinds.js';
 import { lineAt, readText } from '../read-text.js';
 import { forgetResolutions, isOwnImport, resolveImport } from '../resolve.js';
@@ -51,23 +51,37 @@ const SHARED_PACKAGES =
 /** Finds what Node couldn't for a claimed file, or says where the bad import is. */
 export function recover(specifier: string, parentUrl: string | undefined, error: unknown): string {
   const importer = parentUrl && claimedFile(parentUrl);
-  const { code } = error as NodeJS.ErrnoException;
-  if (!importer || !/MODULE_NOT_FOUND|UNSUPPORTED_DIR_IMPORT/.test(code ?? '')) throw error;
+  if (!importer) throw error;
+  const { code = '' } = error as NodeJS.ErrnoException;
+  // The code stays, for programs that try an optional import.
+  const failure = (problem: string) =>
+    Object.assign(new ConfigError(`${placeOfImport(importer, specifier)}: ${problem}`), { code });
+  if (/^ERR_(PACKAGE|INVALID)_/.test(code)) throw failure(messageOf(error));
+  if (!/MODULE_NOT_FOUND|UNSUPPORTED_DIR_IMPORT/.test(code)) throw error;
   const file =
     resolveImport(importer, specifier) ??
     // A file outside any project, as under a global install, gets the running copy.
     (SHARED_PACKAGES.test(specifier) && resolveImport(fileURLToPath(import.meta.url), specifier));
   if (file) return pathToFileURL(file).href;
 
+  if (!isPathSpecifier(specifier)) {
+    throw failure(
+      `can't find '${specifier}'. Install the package, or check "paths" in tsconfig.json.`,
+    );
+  }
+  throw failure(
+    resolveImport(importer, specifier, 'types')
+      ? `'${specifier}' is a declaration file, which has no code to run. Move the values that it declares, const enums too, to a .ts file.`
+      : `can't find '${specifier}'. Check the path.`,
+  );
+}
+
+/** The file and line of an import. The same text may also be in a comment or a string. */
+function placeOfImport(importer: string, specifier: string): string {
   const text = readText(importer);
-  const offsets = [`'${specifier}'`, `"${specifier}"`].map((quoted) => text.indexOf(quoted));
-  const offset = Math.max(...offsets);
-  const place = offset === -1 ? importer : `${importer}:${lineAt(text, offset)}`;
-  const fix = isPathSpecifier(specifier)
-    ? 'Check the path.'
-    : 'Install the package, or check "paths" in tsconfig.json.';
-  // The code stays, for programs that try an optional import.
-  throw Object.assign(new ConfigError(`${place}: can't find '${specifier}'. ${fix}`), { code });
+  const imports = text.matchAll(/\/\/.*|\/\*[^]*?\*\/|\b(?:from|import)[\s(]*(['"`])(.*?)\1/g);
+  const found = [...imports].find((match) => match[2] === specifier);
+  return found ? `${importer}:${lineAt(text, found.index + found[0].length)}` : importer;
 }
 
 function answer(request: Request): string {

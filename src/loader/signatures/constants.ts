@@ -2,7 +2,7 @@ import type { Node, TSEnumDeclaration } from 'oxc-parser';
 import type { Json } from '../../core/types.js';
 import type { Project } from './project.js';
 import type { Scope } from './scope.js';
-import { nameOf, pathOf, unwrap } from './source.js';
+import { childrenOf, nameOf, pathOf, unwrap } from './source.js';
 
 type Members = Record<string, Json | undefined>;
 const MAX_DEPTH = 32;
@@ -68,9 +68,16 @@ export class Constants {
       case 'Literal':
         return 'regex' in node || 'bigint' in node ? undefined : node.value;
       case 'TemplateLiteral':
-        return node.expressions.length === 0 ? node.quasis[0]?.value.cooked : undefined;
+        return node.quasis
+          .flatMap(({ value }, index) => {
+            const expression = node.expressions[index];
+            return expression ? [value.cooked, of(expression)] : [value.cooked];
+          })
+          .reduce((text, part) => calculate('+', text, part), '');
       case 'UnaryExpression':
-        return node.operator === '-' ? calculate('-', 0, of(node.argument)) : undefined;
+        return node.operator === '~'
+          ? calculate('^', -1, of(node.argument))
+          : calculate(node.operator, 0, of(node.argument));
       case 'BinaryExpression':
         return calculate(node.operator, of(node.left), of(node.right));
       case 'ArrayExpression': {
@@ -106,14 +113,19 @@ export class Constants {
 }
 
 function isConst(declarator: Node, { source }: Scope): boolean {
-  return /\bconst\s+$/.test(
-    source.text.slice(Math.max(0, declarator.start - 20), declarator.start),
-  );
+  let node: Node | undefined = source.program;
+  while (node && !(node.type === 'VariableDeclaration' && childrenOf(node).includes(declarator))) {
+    node = childrenOf(node).find(
+      ({ start, end }) => start <= declarator.start && declarator.end <= end,
+    );
+  }
+  return node?.type === 'VariableDeclaration' && node.kind === 'const';
 }
 
 function calculate(operator: string, left: unknown, right: unknown): Json | undefined {
-  if (operator === '+' && typeof left === 'string' && typeof right === 'string')
-    return left + right;
+  if (operator === '+' && typeof left === 'string') {
+    return typeof right === 'string' || typeof right === 'number' ? left + right : undefined;
+  }
   if (typeof left !== 'number' || typeof right !== 'number') return undefined;
   const results: Record<string, number> = {
     '+': left + right,
@@ -122,7 +134,12 @@ function calculate(operator: string, left: unknown, right: unknown): Json | unde
     '/': left / right,
     '**': left ** right,
     '<<': left << right,
+    '>>': left >> right,
+    '>>>': left >>> right,
     '|': left | right,
+    '&': left & right,
+    '^': left ^ right,
+    '%': left % right,
   };
   return results[operator];
 }

@@ -26,9 +26,20 @@ export function parseSource(file: string, text: string): Source {
   }
 }
 
-export function parseAs(lang: Source['lang'], file: string, text: string): Source {
+export function parseAs(
+  lang: Source['lang'],
+  file: string,
+  text: string,
+  { showSemanticErrors = false } = {},
+): Source {
   const parse = (sourceType: 'module' | 'commonjs') =>
-    parseSync(file, text, { lang, sourceType, astType: 'ts', preserveParens: false });
+    parseSync(file, text, {
+      lang,
+      sourceType,
+      astType: 'ts',
+      preserveParens: false,
+      showSemanticErrors,
+    });
   let result = parse('module');
   // An `await` at the top level makes a module too, as it does for Node.
   const hasModuleSyntax =
