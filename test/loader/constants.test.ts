@@ -19,3 +19,14 @@ test('enums and defaults take every constant expression that TypeScript allows i
   expect(page).toEqual({ type: 'number', default: 20 });
   expect(size).toEqual({ type: 'number' });
 });
+
+test("a class's readonly static gives a parameter its type and default", async () => {
+  const tools = await discover({
+    'toolsets/a.ts': toolset(`private static readonly LIMIT = 5; static size = 1;
+      /** Lists. */ @Tool() list(limit = Tools.LIMIT, size: number = Tools.size) {}`),
+  });
+  expect(schemaOf(tools, 'list').properties).toEqual({
+    limit: { type: 'number', default: 5 },
+    size: { type: 'number' },
+  });
+});

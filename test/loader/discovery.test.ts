@@ -275,3 +275,10 @@ describe('a file that fails to load', () => {
     expect((error as Error).message).toMatch(message);
   });
 });
+
+test('a type from a file that is missing says so', async () => {
+  const source = toolset('/** Does. */ @Tool() go(a: A) {}', `import { A } from './gone';`);
+  await expect(discover({ 'toolsets/a.ts': source })).rejects.toThrow(
+    /'\.\/gone', which can't be found/,
+  );
+});

@@ -1,8 +1,8 @@
-import type { Node, TSEnumDeclaration } from 'oxc-parser';
+import type { Class, Node, TSEnumDeclaration } from 'oxc-parser';
 import type { Json } from '../../core/types.js';
-import type { Project } from './project.js';
+import { isClass, type Project } from './project.js';
 import type { Scope } from './scope.js';
-import { childrenOf, nameOf, pathOf, unwrap } from './source.js';
+import { childrenOf, isFrozen, nameOf, pathOf, unwrap } from './source.js';
 
 type Members = Record<string, Json | undefined>;
 const MAX_DEPTH = 32;
@@ -35,7 +35,7 @@ export class Constants {
       if (node.type === 'TSEnumDeclaration') value = this.membersOf(node, target.scope);
       else if (node.type === 'VariableDeclarator' && node.init && isConst(node, target.scope)) {
         value = this.valueOf(node.init, target.scope);
-      }
+      } else if (isClass(node)) value = this.#staticOf(node, path[length++], target.scope);
       for (const key of path.slice(length)) {
         value =
           value && Object.hasOwn(Object(value) as object, key)
@@ -60,6 +60,18 @@ export class Constants {
       next = typeof value === 'number' ? value + 1 : undefined;
     }
     return members;
+  }
+
+  #staticOf(node: Class, name: string | undefined, scope: Scope): Json | undefined {
+    for (const member of node.body.body) {
+      if (member.type !== 'PropertyDefinition' || !member.static || !member.readonly) continue;
+      if (!member.value || name === undefined || nameOf(member.key, member.computed) !== name)
+        continue;
+      const value = this.valueOf(member.value, scope);
+      // `readonly` doesn't stop the program from changing an object's members.
+      return typeof value !== 'object' || isFrozen(member.value) ? value : undefined;
+    }
+    return undefined;
   }
 
   #evaluate(node: Node, scope: Scope, siblings: Members): Json | undefined {

@@ -1,6 +1,12 @@
 import type { Node } from 'oxc-parser';
 import { messageOf } from '../../core/errors.js';
-import { isProjectFile, isScript, isTypeScript, isDeclaration } from '../file-kinds.js';
+import {
+  isPathSpecifier,
+  isProjectFile,
+  isScript,
+  isTypeScript,
+  isDeclaration,
+} from '../file-kinds.js';
 import type { Inputs } from '../inputs.js';
 import {
   moduleScope,
@@ -71,6 +77,14 @@ export class Project {
     const path = [...binding.path, ...rest];
     const [name, ...further] = path;
     const file = this.#fileOf(binding);
+    const { importer, specifier } = binding;
+    if (
+      !file &&
+      isPathSpecifier(specifier) &&
+      !this.#inputs.resolve(importer, specifier, 'types')
+    ) {
+      return [{ ...binding, path, problem: `it comes from '${specifier}', which can't be found` }];
+    }
     if (!file || name === undefined) return [{ ...binding, path }];
     const visit = `${file}\0${path.join('.')}`;
     if (seen.has(visit)) return [];
@@ -89,8 +103,8 @@ export class Project {
         .flatMap((entry) => (typeof entry === 'string' ? (scope.names.get(entry) ?? []) : entry))
         .flatMap((each) => this.follow(each, further, seen));
     }
-    const starred = (name === 'default' ? [] : scope.stars).flatMap((specifier) =>
-      this.#followImport({ ...binding, importer: file, specifier, path }, [], seen),
+    const starred = (name === 'default' ? [] : scope.stars).flatMap((star) =>
+      this.#followImport({ ...binding, importer: file, specifier: star, path }, [], seen),
     );
     const declared = starred.filter((target) => target.kind !== 'imported');
     return declared.length > 0 ? declared : starred;
