@@ -1,31 +1,34 @@
 import { findSourceMap } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { isProjectFile, isTypeScript } from './file-kinds.js';
+import { isProjectFile, isScript, isTypeScript } from './file-kinds.js';
+import { placeOfImport } from './import-place.js';
 import { resolveImport } from './resolve.js';
 
 /** Says which file failed to load, and on which line of the project it went wrong. */
 export function loadFailure(file: string, cause: unknown): ConfigError {
   // An error from the hooks' thread keeps its name but not its class.
   const name = cause instanceof Error ? cause.name : 'Error';
-  const message = requireOfTypeScript(cause) ?? messageOf(cause);
+  const message = messageOf(cause);
   const isOurs = name === 'ConfigError';
   const hasPlace = isOurs && /^(\/|[A-Za-z]:\\)/.test(message);
   const place = hasPlace ? undefined : (placeOf(cause) ?? file);
   const what = isOurs || name === 'Error' ? message : `${name}: ${message}`;
-  const text = place ? `${place}: ${what}` : what;
+  const text = failedRequire(cause) ?? (place ? `${place}: ${what}` : what);
   return new ConfigError(text.startsWith(file) ? text : `${text}\nIt was imported by ${file}.`, {
     cause,
   });
 }
 
-/** Node says only that the file is missing, though the user can see it. */
-function requireOfTypeScript(error: unknown): string | undefined {
+/** On newer Node, the stack of a failed `require` ends before it reaches the project. */
+function failedRequire(error: unknown): string | undefined {
   const [importer] = (error as { requireStack?: string[] } | undefined)?.requireStack ?? [];
   const [, specifier] = /^Cannot find module '(.+)'/.exec(messageOf(error)) ?? [];
-  if (!importer || !specifier || !isTypeScript(resolveImport(importer, specifier) ?? ''))
-    return undefined;
-  return `require can't load TypeScript. Use import for '${specifier}'.`;
+  if (!importer || !specifier || !isProjectFile(importer) || !isScript(importer)) return undefined;
+  const problem = isTypeScript(resolveImport(importer, specifier) ?? '')
+    ? `require can't load TypeScript. Use import for '${specifier}'.`
+    : `can't find '${specifier}'. Check the path, or install the package.`;
+  return `${placeOfImport(importer, specifier)}: ${problem}`;
 }
 
 // A stack frame, or the heading that Node puts above an error in linking or parsing.

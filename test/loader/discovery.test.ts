@@ -245,6 +245,11 @@ describe('a file that fails to load', () => {
       /a\.ts:4: .*require can't load TypeScript.*import/,
     ],
     [
+      'a require of a missing file',
+      { 'toolsets/a.cjs': `\nrequire('./gone');` },
+      /a\.cjs:2: can't find '\.\/gone'/,
+    ],
+    [
       'a missing package',
       { 'toolsets/a.ts': `${TYPES}import 'not-here'` },
       /a\.ts:4: .*Install the package/,

@@ -1,7 +1,7 @@
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { isPathSpecifier, isProjectFile, isScript, isTypeScript } from '../file-kinds.js';
-import { lineAt, readText } from '../read-text.js';
+import { placeOfImport } from '../import-place.js';
 import { forgetResolutions, isOwnImport, resolveImport } from '../resolve.js';
 import { answerUrl, requestOf, type Request } from './requests.js';
 
@@ -74,14 +74,6 @@ export function recover(specifier: string, parentUrl: string | undefined, error:
       ? `'${specifier}' is a declaration file, which has no code to run. Move the values that it declares, const enums too, to a .ts file.`
       : `can't find '${specifier}'. Check the path.`,
   );
-}
-
-/** The file and line of an import. The same text may also be in a comment or a string. */
-function placeOfImport(importer: string, specifier: string): string {
-  const text = readText(importer);
-  const imports = text.matchAll(/\/\/.*|\/\*[^]*?\*\/|\b(?:from|import)[\s(]*(['"`])(.*?)\1/g);
-  const found = [...imports].find((match) => match[2] === specifier);
-  return found ? `${importer}:${lineAt(text, found.index + found[0].length)}` : importer;
 }
 
 function answer(request: Request): string {
