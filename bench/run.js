@@ -104,9 +104,10 @@ function guarantees() {
         `${show(crowded.after / crowded.before)}×`,
       ],
       [
-        'Defining and listing 1,000 tools, to the AI SDK with Zod',
+        'Defining and listing 1,000 tools in a cold process, to the AI SDK with Zod',
         versus(listing[0].firstMs, listing[1].firstMs, 'ms'),
       ],
+      ['The same, repeated in a warm process', versus(listing[0].warmMs, listing[1].warmMs, 'ms')],
       ['Listing them again', `${show(listing[0].againMs)} ms`],
       ['A ten-step run, to the AI SDK', versus(agent[0].us, agent[1].us, 'µs')],
       ['A step of 200 calls, to one of 20', versus(growth.batchUs[1], growth.batchUs[0], 'µs')],

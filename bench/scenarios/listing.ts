@@ -1,6 +1,6 @@
-// Declares 1,000 tools and gets their schemas, once, in a cold process.
+// Declares 1,000 tools and gets their schemas, in a cold process, and then over and over in the warm one.
 import assert from 'node:assert/strict';
-import { cpuTime, publish } from '../measure.js';
+import { cpuTime, median, publish } from '../measure.js';
 import { handlers } from '../workloads.js';
 
 const COUNT = 1000;
@@ -42,4 +42,6 @@ const firstUs = await cpuTime(async () => (list = await define())());
 const againUs = await cpuTime(async () => {
   for (let count = 0; count < 10; count++) await list();
 });
-publish({ firstMs: firstUs / 1000, againMs: againUs / 10_000 });
+const warm: number[] = [];
+for (let round = 0; round < 11; round++) warm.push(await cpuTime(async () => (await define())()));
+publish({ firstMs: firstUs / 1000, warmMs: median(warm) / 1000, againMs: againUs / 10_000 });
