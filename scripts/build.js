@@ -1,8 +1,9 @@
 // Compiles src/ into dist/, with the inspector's page.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { bundleCore } from './bundle-core.js';
 
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
 
@@ -16,12 +17,11 @@ function compile(...args) {
 
 rmSync('dist', { recursive: true, force: true });
 compile('-p', 'tsconfig.build.json');
-if (existsSync('dist/cli/bin.js')) chmodSync('dist/cli/bin.js', 0o755);
+await bundleCore();
+chmodSync('dist/cli/bin.js', 0o755);
 
-if (existsSync('src/inspector/page')) {
-  compile('-p', 'src/inspector/page', '--noEmit', 'false', '--outDir', 'dist/inspector/page');
-  cpSync('src/inspector/page', 'dist/inspector/page', {
-    recursive: true,
-    filter: (path) => !/(\.ts|tsconfig\.json)$/.test(path),
-  });
-}
+compile('-p', 'src/inspector/page', '--noEmit', 'false', '--outDir', 'dist/inspector/page');
+cpSync('src/inspector/page', 'dist/inspector/page', {
+  recursive: true,
+  filter: (path) => !/(\.ts|tsconfig\.json)$/.test(path),
+});

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import { beginTurn, latestTurn, Loop } from './loop.js';
 import type { Model } from './model.js';
@@ -28,7 +28,7 @@ export class Agent {
     checkInput(input);
     return withConversation(
       settingsOf(this),
-      options.session ?? randomUUID(),
+      options.session ?? nodeCrypto().randomUUID(),
       options,
       async (context) => new Loop(context, await beginTurn(context, input)).finish(),
     );

@@ -1,4 +1,4 @@
-import { randomInt } from 'node:crypto';
+import { nodeCrypto } from '../core/crypto.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
 import { decode } from '../schema/parse/decode.js';
@@ -63,6 +63,6 @@ export function asText(args: unknown): string {
 function mintId(): string {
   return Array.from(
     { length: ID_LENGTH },
-    () => ID_CHARACTERS[randomInt(ID_CHARACTERS.length)],
+    () => ID_CHARACTERS[nodeCrypto().randomInt(ID_CHARACTERS.length)],
   ).join('');
 }

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { nodeCrypto } from '../core/crypto.js';
 import type { ProgressUpdate, ToolContext } from '../core/context.js';
 import type { Principal } from '../core/scope.js';
 import { notify, type Call } from './call.js';
@@ -34,7 +34,7 @@ export class CallContext implements ToolContext {
   }
 
   get idempotencyKey(): string {
-    return (this.#call.idempotencyKey ??= randomUUID());
+    return (this.#call.idempotencyKey ??= nodeCrypto().randomUUID());
   }
 
   get progress(): (update: ProgressUpdate | string) => void {

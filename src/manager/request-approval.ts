@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { nodeCrypto } from '../core/crypto.js';
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
@@ -28,7 +28,7 @@ export async function requestApproval(call: ValidCall): Promise<ToolResult> {
     if (twin) return twin.id;
     const requestedAt = Date.now();
     const request: ApprovalRecord = {
-      id: randomUUID(),
+      id: nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
       input: jsonOf(call.arguments),

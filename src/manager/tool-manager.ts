@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
+import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import type { Scope } from '../core/scope.js';
 import type { ToolEntries, ToolFormat } from '../schema/dialects/list-entry.js';
 import { sessionGroup } from '../store/ids.js';
-import { readSnapshotFile, saveSnapshotFile } from '../store/snapshot-file.js';
 import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, type ToolItem } from '../wiring/collect.js';
@@ -115,7 +114,10 @@ export class ToolManager {
     args: object = {},
     options: CallOptions = NO_OPTIONS,
   ): Promise<ToolResult> {
-    const call = { id: `call_${randomUUID().slice(0, 8)}`, function: { name, arguments: args } };
+    const call = {
+      id: `call_${nodeCrypto().randomUUID().slice(0, 8)}`,
+      function: { name, arguments: args },
+    };
     return (await runBatch(this.#runtime, [call], options))[0]!;
   }
 
@@ -131,13 +133,15 @@ export class ToolManager {
 
   /** Writes `exportState` to a file, atomically. */
   async saveState(path: string | URL, scope: Scope = {}): Promise<void> {
-    await this.#runtime.activity.track(() =>
-      saveSnapshotFile(pathOf(path), () => this.exportState(scope)),
-    );
+    await this.#runtime.activity.track(async () => {
+      const { saveSnapshotFile } = await import('../store/snapshot-file.js');
+      await saveSnapshotFile(pathOf(path), () => this.exportState(scope));
+    });
   }
 
   /** Reads a file that `saveState` wrote. It is all or nothing. */
   async loadState(path: string | URL, scope: Scope = {}): Promise<void> {
+    const { readSnapshotFile } = await import('../store/snapshot-file.js');
     await importState(this.#runtime, await readSnapshotFile(pathOf(path)), scope, pathOf(path));
   }
 

@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
+import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import { DEFAULT_SESSION, type Scope } from '../core/scope.js';
 
 const LONGEST_ID = 255;
 
 export function digest(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
+  return nodeCrypto().createHash('sha256').update(text).digest('hex');
 }
 
 /** The group that holds a session's records. It is part of the stored format. */

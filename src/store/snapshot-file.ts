@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { mkdir, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { nodeCrypto } from '../core/crypto.js';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
 import { parseJson } from '../core/parse-json.js';
@@ -35,7 +35,10 @@ export async function saveSnapshotFile(
 /** Writes beside the file and renames, so that a crash or a full disk leaves the earlier one whole. */
 async function writeSnapshotFile(path: string, snapshot: StateSnapshot): Promise<void> {
   const target = await realpath(path).catch(() => path);
-  const draft = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomUUID()}.tmp`);
+  const draft = join(
+    dirname(target),
+    `.${basename(target).slice(0, 40)}.${nodeCrypto().randomUUID()}.tmp`,
+  );
   try {
     await mkdir(dirname(target), { recursive: true });
     const earlier = await stat(target).catch(() => undefined);
