@@ -10,7 +10,7 @@ export function nearest(word: string, candidates: Iterable<string>, count: numbe
 /** The candidate that `word` is probably a misspelling of. */
 export function likelyMeant(word: string, candidates: Iterable<string>): string | undefined {
   const [best] = ranked(word, candidates);
-  const tolerance = Math.max(1, Math.floor(Math.min(word.length, COMPARED_LENGTH) / 3));
+  const tolerance = Math.floor(Math.min(word.length + 1, COMPARED_LENGTH) / 3);
   return best && best.distance <= tolerance ? best.candidate : undefined;
 }
 

@@ -13,7 +13,8 @@ export type TypeShape =
   | { kind: 'string' | 'number' | 'boolean' | 'null' | 'date' }
   /** A written `unknown`: any JSON value. */
   | { kind: 'unknown' }
-  | { kind: 'literal'; value: string | number | boolean }
+  /** `name` is set on a member of a numeric enum, whose value says nothing by itself. */
+  | { kind: 'literal'; value: string | number | boolean; name?: string }
   | { kind: 'array'; items: TypeShape }
   /** The first `required` items must be there. */
   | { kind: 'tuple'; items: TypeShape[]; required: number; rest?: TypeShape }

@@ -148,3 +148,16 @@ test('a web of types that would be exponential written out does not slow the fil
   await tools.addFileTools([join(project({ 'a.ts': source }), 'a.ts')]);
   expect((await tools.call('shallow')).content).toBe('1');
 });
+
+test("a numeric enum's description says what its values stand for", async () => {
+  const folder = project({
+    'shelf.ts': `enum Shelf { Top, Bottom }
+      /** Stock a shelf. */ export function stock(shelf: Shelf, spare?: Shelf | null) { return [shelf, spare]; }`,
+  });
+  const manager = await ToolManager.create();
+  await manager.addFileTools([join(folder, 'shelf.ts')]);
+  expect(manager.listTools()[0]!.function.parameters.properties).toMatchObject({
+    shelf: { enum: [0, 1], description: '0 is Top, 1 is Bottom.' },
+    spare: { description: '0 is Top, 1 is Bottom.' },
+  });
+});

@@ -97,7 +97,11 @@ function partsOf(reader: TypeReader, { node, scope }: Declared, args: TypeShape[
   if (node.type === 'TSEnumDeclaration') {
     const members = reader.constants.membersOf(node, scope);
     if (!members) return [unsupported(node.id.name, 'one of its members is computed')];
-    return Object.values(members).flatMap((value) => shapeOfValue(value, true) ?? []);
+    return Object.entries(members).flatMap(([name, value]): TypeShape | [] =>
+      typeof value === 'number'
+        ? { kind: 'literal', value, name }
+        : (shapeOfValue(value, true) ?? []),
+    );
   }
   if (node.type !== 'TSInterfaceDeclaration') return [];
   const inner = reader.bind(node, scope, args);

@@ -51,7 +51,7 @@ export function shapePlan(
     case 'tuple':
       return tuplePlan(shape.items.map(inner), shape.required, shape.rest && inner(shape.rest));
     case 'union':
-      return unionOf(shape.options.map(inner));
+      return withMemberNames(unionOf(shape.options.map(inner)), shape.options);
     case 'object':
       return {
         kind: 'object',
@@ -121,6 +121,14 @@ function tuplePlan(prefix: Plan[], required: number, rest: Plan | undefined): Pl
     checks: [BOUNDS.minItems(required), ...(rest ? [] : [BOUNDS.maxItems(prefix.length)])],
     keywords: { minItems: required, ...(!rest && { maxItems: prefix.length }) },
   };
+}
+
+/** Tells the model what the values of a numeric enum stand for. */
+function withMemberNames(plan: Plan, options: readonly TypeShape[]): Plan {
+  const names = options.flatMap((option) =>
+    option.kind === 'literal' && option.name ? `${option.value} is ${option.name}` : [],
+  );
+  return names.length > 0 ? { ...plan, remarks: [`${names.join(', ')}.`] } : plan;
 }
 
 /** A flat union, with its literals gathered into one enum. */

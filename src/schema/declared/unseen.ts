@@ -3,7 +3,7 @@ import type { Definition, Plan } from '../plan/plan.js';
 
 const SCALARS = new Set(['string', 'number', 'integer', 'boolean', 'date', 'enum']);
 const LOADER =
-  "or run through decotool's loader (node --import decotool/register), which reads the source";
+  "or give it a type annotation and run through decotool's loader (node --import decotool/register), which reads the source";
 
 /** Refuses a plan with a part whose type is unknown, rather than let it take anything. */
 export function requireSeen(plan: Plan, name: string, where: string, isParameter: boolean): void {
