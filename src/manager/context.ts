@@ -5,13 +5,29 @@ import { notify, type Call } from './call.js';
 
 /** The context of one attempt. Its signal and key are made only if the tool asks for them. */
 export class CallContext implements ToolContext {
+  // Getters on the prototype would be left out of `{ ...context }`, though its type would have them.
+  static readonly #SIGNAL: PropertyDescriptor = {
+    enumerable: true,
+    get(this: CallContext): AbortSignal {
+      return (this.#controller ??= new AbortController()).signal;
+    },
+  };
+  static readonly #KEY: PropertyDescriptor = {
+    enumerable: true,
+    get(this: CallContext): string {
+      return (this.#call.idempotencyKey ??= nodeCrypto().randomUUID());
+    },
+  };
+
   readonly callId: string;
   readonly tool: string;
   readonly session: string;
   readonly principal: Principal | undefined;
   readonly attempt: number;
+  readonly state: object | undefined;
+  declare readonly signal: AbortSignal;
+  declare readonly idempotencyKey: string;
   readonly #call: Call;
-  readonly #state: object | undefined;
   #controller: AbortController | undefined;
   #ended = false;
 
@@ -21,31 +37,19 @@ export class CallContext implements ToolContext {
     this.session = call.session;
     this.principal = call.principal;
     this.attempt = attempt;
+    this.state = state;
     this.#call = call;
-    this.#state = state;
+    Object.defineProperty(this, 'signal', CallContext.#SIGNAL);
+    Object.defineProperty(this, 'idempotencyKey', CallContext.#KEY);
   }
 
-  get state(): object | undefined {
-    return this.#state;
-  }
-
-  get signal(): AbortSignal {
-    return (this.#controller ??= new AbortController()).signal;
-  }
-
-  get idempotencyKey(): string {
-    return (this.#call.idempotencyKey ??= nodeCrypto().randomUUID());
-  }
-
-  get progress(): (update: ProgressUpdate | string) => void {
-    return (update) => {
-      const call = this.#call;
-      const { onProgress } = call.batch.options;
-      if (this.#ended || !onProgress) return;
-      const fields = typeof update === 'string' ? { message: update } : update;
-      notify(call, () => onProgress({ ...fields, toolCallId: call.id, name: call.name }));
-    };
-  }
+  readonly progress = (update: ProgressUpdate | string): void => {
+    const call = this.#call;
+    const { onProgress } = call.batch.options;
+    if (this.#ended || !onProgress) return;
+    const fields = typeof update === 'string' ? { message: update } : update;
+    notify(call, () => onProgress({ ...fields, toolCallId: call.id, name: call.name }));
+  };
 
   /** Ends an attempt's context: later progress is dropped. With a reason, its signal aborts. */
   static end(context: CallContext, abortReason?: unknown): void {

@@ -154,9 +154,19 @@ function standIn(value: object, limit: number): unknown {
   }
   if (Symbol.iterator in value && 'next' in value)
     return take(value as Iterable<unknown>, Math.min(limit, 1e6));
+  // As `{}`, these would read as an empty result.
+  if (value instanceof Promise) return '[a promise that was not awaited]';
+  if (isStream(value)) return '[a stream that was not read]';
   if (value instanceof RegExp) return String(value);
   const isBoxed = value instanceof String || value instanceof Number || value instanceof Boolean;
   return isBoxed ? value.valueOf() : value;
+}
+
+/** An SDK's page of results is async iterable too, but has its data in fields. */
+function isStream(value: object): boolean {
+  // Naming `Response` would load all of `fetch`.
+  if (Reflect.get(value, Symbol.toStringTag) === 'Response') return true;
+  return Symbol.asyncIterator in value && ('pipe' in value || Object.keys(value).length === 0);
 }
 
 /** The first items of an iterator, such as `map.values()`, which may have no end. */

@@ -10,7 +10,7 @@ import {
   jsonSchemaParameters,
   standardParameters,
 } from '../schema/parameters.js';
-import { checkDescription, checkName } from './identity.js';
+import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 import { checkPolicy, TOOL_POLICY } from './policy.js';
 import { classState } from './state.js';
 
@@ -23,6 +23,7 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
   if (typeof definition.run !== 'function') {
     throw new ConfigError(`${origin}: \`run\` must be a function: (args, context) => result.`);
   }
+  checkNotGenerator(definition.run, origin);
   return {
     name,
     description: checkDescription(definition.description, origin, 'Add a `description`.'),

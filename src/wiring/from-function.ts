@@ -2,7 +2,7 @@ import { ConfigError } from '../core/errors.js';
 import { functionSignatureOf } from '../core/signature.js';
 import type { ToolSpec } from '../core/tool.js';
 import { bindParameters } from './bind-parameters.js';
-import { checkDescription, checkName } from './identity.js';
+import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 
 export type ToolFunction = (...args: never[]) => unknown;
 
@@ -34,6 +34,7 @@ export function fromFunction(run: ToolFunction, exportedAs?: string): ToolSpec {
     where,
     'Add a /** doc comment */, or leave the function out with `exclude`.',
   );
+  checkNotGenerator(run, where);
   const { parameters, getters } = bindParameters({
     where,
     isMethod: false,

@@ -6,7 +6,7 @@ import type { Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { bindParameters } from './bind-parameters.js';
 import { guardCallbacks } from './guard-callbacks.js';
-import { checkDescription, checkName } from './identity.js';
+import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 import { checkPolicy, SHARED_POLICY, TOOL_POLICY } from './policy.js';
 import { classState } from './state.js';
 import { lineageOf, toolMethodsOf, type ToolMethod } from './tool-methods.js';
@@ -95,6 +95,7 @@ function fromMethod(
       : "Write @Tool('What it does.'). A doc comment is read only in a file that passes through decotool's " +
           'loader (discovery, decotool/register, decotool/vite or decotool build).',
   );
+  checkNotGenerator(target[key], where);
   const { parameters, names, getters, state, usesContext } = bindParameters(callable);
   const policy = checkPolicy(options, where);
   return {

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { execFileSync } from 'node:child_process';
 import { getEventListeners } from 'node:events';
 import { ConfigError, ToolError, type Middleware, type ToolProgress } from 'decotool';
@@ -162,6 +163,11 @@ describe('results', () => {
       },
       '{"broken":"[unreadable]"}',
     ],
+    [{ order: Promise.resolve(1) }, '{"order":"[a promise that was not awaited]"}'],
+    [new Response('abc'), '"[a stream that was not read]"'],
+    [new Blob(['abc']).stream(), '"[a stream that was not read]"'],
+    [Readable.from(['abc']), '"[a stream that was not read]"'],
+    [{ page: [1], async *[Symbol.asyncIterator]() {} }, '{"page":[1]}'],
     [Buffer.from('abc'), '"[3 bytes of binary data]"'],
   ])('value %# gives sound content', async (value, content) => {
     const result = await (await managerOf([tool('give', () => value)])).call('give');
@@ -261,6 +267,21 @@ describe('control', () => {
       { ...call, progress: 1, total: 2 },
     ]);
     expect(tools.errors).toHaveLength(2);
+  });
+
+  test('a copy of the context keeps its signal, key, progress and state', async () => {
+    let original: any, copy: any;
+    const work = (_args: unknown, context: any) => {
+      [original, copy] = [context, { ...context }];
+      copy.progress(`count ${copy.state.count}`);
+      return never();
+    };
+    const tools = await managerOf([tool('work', work, { state: { count: 7 }, timeoutMs: 5 })]);
+    const seen: unknown[] = [];
+    await tools.call('work', {}, { onProgress: ({ message }) => seen.push(message) });
+    expect([copy.signal.aborted, seen]).toEqual([true, ['count 7']]);
+    expect(copy.idempotencyKey).toBe(original.idempotencyKey);
+    expect(copy.idempotencyKey).toMatch(/^[\da-f-]{36}$/);
   });
 
   test('middleware wraps every call in order, and can change it', async () => {

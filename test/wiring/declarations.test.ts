@@ -297,6 +297,21 @@ test.each(mistakes)('a mistake fails at start-up with %s', async (message, decla
   await expect(creating).rejects.toThrow(message);
 });
 
+test('a generator is refused, since calling it would run nothing', async () => {
+  @Toolset()
+  class Reports {
+    @Tool('Reports.')
+    async *report() {
+      yield 1;
+    }
+  }
+  const steps = tool('steps', function* () {
+    yield 1;
+  });
+  await expect(create(Reports)).rejects.toThrow(/Reports.report: a generator .*progress/);
+  await expect(ToolManager.create({ tools: [steps] })).rejects.toThrow(/'steps'.*a generator/);
+});
+
 test.each([
   { toolset: [] },
   { limits: { concurrency: 0 } },

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { ConfigError } from '../core/errors.js';
 
 const TOOL_NAME = /^[A-Za-z_][A-Za-z0-9_-]{0,63}$/;
@@ -13,4 +14,12 @@ export function checkName(name: unknown, where: string): string {
 export function checkDescription(description: unknown, where: string, fix: string): string {
   if (typeof description === 'string' && description.trim()) return description;
   throw new ConfigError(`${where}: the tool has no description for the model. ${fix}`);
+}
+
+/** Calling a generator runs none of its body, so the call would succeed with nothing done. */
+export function checkNotGenerator(run: unknown, where: string): void {
+  if (!types.isGeneratorFunction(run)) return;
+  throw new ConfigError(
+    `${where}: a generator can't be a tool. Return the result, and report steps with context.progress().`,
+  );
 }
