@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [stores] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -14,6 +14,12 @@ const CONTENDERS = {
   'openai-agents': 'OpenAI Agents',
   'ai-sdk': 'Vercel AI SDK, 50 calls a step',
   langgraph: 'LangGraph `ToolNode`, 50 calls a step',
+};
+const DECLARATIONS = {
+  classes: 'decotool with argument classes',
+  decorators: 'Of that, declaring the classes',
+  'json-schema': 'decotool with JSON Schemas',
+  'ai-sdk': 'Vercel AI SDK with Zod',
 };
 const WORKLOADS = ['flat', 'nested', 'invalid'];
 const env = {
@@ -81,9 +87,11 @@ function guarantees() {
     (run) => run.after / run.before,
     () => scenario('crowded.ts'),
   );
-  const both = (file) => ['decotool', 'ai-sdk'].map((name) => () => scenario(file, name));
-  const listing = medianRuns(5, (run) => run.firstMs, ...both('listing.ts'));
-  const agent = medianRuns(3, (run) => run.us, ...both('agent.ts'));
+  const agent = medianRuns(
+    3,
+    (run) => run.us,
+    ...['decotool', 'ai-sdk'].map((name) => () => scenario('agent.ts', name)),
+  );
   const growth = scenario('growth.ts');
   const heap = scenario('heap.ts');
   const required = ['reflect-metadata', 'class-validator', 'class-transformer', 'tsyringe'];
@@ -103,12 +111,6 @@ function guarantees() {
         'A call with 1,000 more classes, to one without',
         `${show(crowded.after / crowded.before)}×`,
       ],
-      [
-        'Defining and listing 1,000 tools in a cold process, to the AI SDK with Zod',
-        versus(listing[0].firstMs, listing[1].firstMs, 'ms'),
-      ],
-      ['The same, repeated in a warm process', versus(listing[0].warmMs, listing[1].warmMs, 'ms')],
-      ['Listing them again', `${show(listing[0].againMs)} ms`],
       ['A ten-step run, to the AI SDK', versus(agent[0].us, agent[1].us, 'µs')],
       ['A step of 200 calls, to one of 20', versus(growth.batchUs[1], growth.batchUs[0], 'µs')],
       ['Turn 200 of a conversation, to turn 20', versus(growth.turnUs[1], growth.turnUs[0], 'µs')],
@@ -121,6 +123,25 @@ function guarantees() {
         `${show(heap.earlyMb)} MB and ${show(heap.lateMb)} MB`,
       ],
     ],
+  );
+}
+
+function listing() {
+  const runs = medianRuns(
+    9,
+    (run) => run.firstMs,
+    ...Object.keys(DECLARATIONS).map((name) => () => scenario('listing.ts', name)),
+  );
+  const peer = runs.at(-1);
+  table(
+    ['1,000 tools', 'Cold process', 'Warm process', 'Listing again'],
+    Object.entries(DECLARATIONS).map(([name, label], index) => [
+      label,
+      ...['firstMs', 'warmMs'].map(
+        (key) => `${show(runs[index][key])} ms (${(runs[index][key] / peer[key]).toFixed(2)}×)`,
+      ),
+      name === 'decorators' ? '' : `${show(runs[index].againMs)} ms`,
+    ]),
   );
 }
 
@@ -147,7 +168,7 @@ function stores() {
   );
 }
 
-const sections = { calls, guarantees, stores };
+const sections = { calls, guarantees, listing, stores };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();

@@ -1,16 +1,18 @@
 // Declares 1,000 tools and gets their schemas, in a cold process, and then over and over in the warm one.
 import assert from 'node:assert/strict';
 import { cpuTime, median, publish } from '../measure.js';
-import { handlers } from '../workloads.js';
+import { handlers, ORDER_ID, REASONS } from '../workloads.js';
 
 const COUNT = 1000;
 const description = 'Cancel an order.';
 
-async function withDecotool(): Promise<() => Promise<() => unknown>> {
+/** Defines the tools, and gives the function that lists them. */
+type Define = () => Promise<() => unknown>;
+
+async function withDecotool(declare: (count: number) => object[]): Promise<Define> {
   const { defineTool, ToolManager } = await import('decotool');
-  const { declareClasses } = await import('../contenders/argument-classes.js');
   return async () => {
-    const definitions = declareClasses(COUNT).map((parameters, index) =>
+    const definitions = declare(COUNT).map((parameters, index) =>
       defineTool({ name: `tool_${index}`, description, parameters, run: handlers.cancel_order }),
     );
     const tools = await ToolManager.create({ tools: definitions });
@@ -18,7 +20,7 @@ async function withDecotool(): Promise<() => Promise<() => unknown>> {
   };
 }
 
-async function withAiSdk(): Promise<() => Promise<() => unknown>> {
+async function withAiSdk(): Promise<Define> {
   const { asSchema, tool } = await import('ai');
   const { cancelOrder } = await import('../contenders/zod-schemas.js');
   return async () => {
@@ -36,7 +38,35 @@ async function withAiSdk(): Promise<() => Promise<() => unknown>> {
   };
 }
 
-const define = await (process.argv[2] === 'decotool' ? withDecotool() : withAiSdk());
+function declareSchemas(count: number): object[] {
+  return Array.from({ length: count }, () => ({
+    type: 'object',
+    properties: {
+      order_id: { type: 'string', pattern: ORDER_ID.source },
+      reason: { type: 'string', enum: [...REASONS] },
+      reason_detail: { type: 'string' },
+    },
+    required: ['order_id', 'reason'],
+    additionalProperties: false,
+  }));
+}
+
+const contenders: Record<string, () => Promise<Define>> = {
+  classes: async () =>
+    withDecotool((await import('../contenders/argument-classes.js')).declareClasses),
+  // The part of the classes' figure that is spent before decotool sees them.
+  async decorators() {
+    const { declareClasses } = await import('../contenders/argument-classes.js');
+    return async () => {
+      const classes = declareClasses(COUNT);
+      return () => assert.equal(classes.length, COUNT);
+    };
+  },
+  'json-schema': () => withDecotool(declareSchemas),
+  'ai-sdk': withAiSdk,
+};
+
+const define = await contenders[process.argv[2]!]!();
 let list!: () => unknown;
 const firstUs = await cpuTime(async () => (list = await define())());
 const againUs = await cpuTime(async () => {
