@@ -26,10 +26,11 @@ export interface RunContext {
 export async function withConversation<T>(
   settings: Settings,
   session: string,
-  { principal, only, signal, onEvent }: RunOptions,
+  options: RunOptions,
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
-  checkScope({ session, principal });
+  checkScope(options);
+  const { principal, only, signal, onEvent } = options;
   // A bad glob is refused here, before the message is stored.
   filterFor(only);
   if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {

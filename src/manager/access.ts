@@ -1,9 +1,12 @@
+import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { nameMatcher } from '../core/name-globs.js';
 import type { Principal, Scope } from '../core/scope.js';
 import type { RegisteredTool } from './registry.js';
 
 export type NameFilter = (name: string) => boolean;
+
+const checkSpelling = misspellingCheck(['session', 'principal', 'only', 'signal']);
 
 export function hasRole(
   { policy: { roles } }: RegisteredTool,
@@ -29,11 +32,10 @@ export function checkScope(scope: Scope): void {
   if (typeof scope !== 'object' || scope === null) {
     throw new ConfigError("A scope must be an object, such as { session: 'alice' }.");
   }
+  checkSpelling(scope);
   const { session, principal } = scope;
   if (session !== undefined && typeof session !== 'string')
     throw new ConfigError('`session` must be a string.');
-  if (session === undefined && 'sessionId' in scope)
-    throw new ConfigError('There is no option `sessionId`. Write `session`.');
   if (principal === undefined) return;
   if (typeof principal?.id !== 'string') {
     throw new ConfigError(

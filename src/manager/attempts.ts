@@ -36,7 +36,7 @@ export function runAttempts(call: ValidCall, locked?: Locked, attempt = 1): Answ
   let outcome: unknown;
   try {
     outcome = spec.run(call.args, state, context);
-    if (!isThenable(outcome)) return finish(call, context, outcome, locked);
+    if (!isThenable(outcome)) return finish(call, context, outcome, locked, attempt);
   } catch (error) {
     return recover(call, context, error, locked, attempt);
   }
@@ -45,7 +45,7 @@ export function runAttempts(call: ValidCall, locked?: Locked, attempt = 1): Answ
       outcome as PromiseLike<unknown>,
       policy.timeoutMs,
       call.signal,
-      (data) => resolve(finish(call, context, data, locked)),
+      (data) => resolve(finish(call, context, data, locked, attempt)),
       (error) => resolve(recover(call, context, error, locked, attempt)),
     );
     if (locked) locked.deadline = deadline;
@@ -57,7 +57,10 @@ function finish(
   context: CallContext | undefined,
   data: unknown,
   locked: Locked | undefined,
-): ToolResult {
+  attempt: number,
+): Answer {
+  // With `return` written for `throw`, a refusal would otherwise commit as a success.
+  if (isToolError(data)) return recover(call, context, data, locked, attempt);
   locked?.seal();
   if (context) CallContext.end(context);
   return succeeded(call, data);

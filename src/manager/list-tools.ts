@@ -1,14 +1,24 @@
+import { misspellingCheck } from '../core/check-options.js';
+import { ConfigError } from '../core/errors.js';
+import { isRecord } from '../core/types.js';
 import { checkFormat } from '../schema/dialects/formats.js';
 import { listEntry, type ToolEntries, type ToolFormat } from '../schema/dialects/list-entry.js';
 import { checkScope, filterFor, mayUse } from './access.js';
 import type { ListOptions } from './options.js';
 import type { RegisteredTool } from './registry.js';
 
-/** The entries of those tools that the caller may use. They are cached, and so frozen. */
+const checkSpelling = misspellingCheck(['format', 'strict', 'principal', 'only']);
+
+/** The entries of those tools that the caller may use. Their schemas are cached, and so frozen. */
 export function listTools<Format extends ToolFormat>(
   tools: readonly RegisteredTool[],
-  { format = 'openai' as Format, strict = false, principal, only }: ListOptions<Format>,
+  options: ListOptions<Format>,
 ): ToolEntries[Format][] {
+  if (!isRecord(options as unknown)) {
+    throw new ConfigError("To list tools, pass an object, such as { format: 'anthropic' }.");
+  }
+  checkSpelling(options);
+  const { format = 'openai' as Format, strict = false, principal, only } = options;
   checkFormat(format);
   checkScope({ principal });
   const filter = filterFor(only);
@@ -26,9 +36,16 @@ export function listTools<Format extends ToolFormat>(
       );
       tool.entries.set(variant, deepFreeze(entry));
     }
-    listed.push(entry as ToolEntries[Format]);
+    listed.push(copyOf(entry) as ToolEntries[Format]);
   }
   return listed;
+}
+
+/** A caller may add a provider's own field to an entry, such as Anthropic's `cache_control`. */
+function copyOf(entry: object): object {
+  return 'function' in entry
+    ? { ...entry, function: { ...(entry.function as object) } }
+    : { ...entry };
 }
 
 function deepFreeze<T extends object>(value: T): T {

@@ -22,6 +22,7 @@ import { createRuntime, type Runtime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 
 const NO_OPTIONS: CallOptions = {};
+const FROM_CREATE = Symbol('create');
 
 /** Holds a set of tools, lists them for a model, and runs the model's calls. */
 export class ToolManager {
@@ -29,7 +30,10 @@ export class ToolManager {
   readonly #collector: Collector;
   #closing: Promise<void> | undefined;
 
-  private constructor(options: ToolManagerOptions) {
+  private constructor(options: ToolManagerOptions, key: symbol) {
+    if (key !== FROM_CREATE) {
+      throw new ConfigError('Write `await ToolManager.create(options)`, not `new ToolManager()`.');
+    }
     this.#runtime = createRuntime(options, (id, signal) =>
       this.#runtime.activity.track(() => decisionOf(this.#runtime, id, signal)),
     );
@@ -39,7 +43,7 @@ export class ToolManager {
 
   /** Discovers and wires the tools. Any mistake in them is a `ConfigError` now, not at the first call. */
   static async create(options: ToolManagerOptions = {}): Promise<ToolManager> {
-    const manager = new ToolManager(options);
+    const manager = new ToolManager(options, FROM_CREATE);
     try {
       manager.addTools(
         await manager.#collector.start([...(options.toolsets ?? []), ...(options.tools ?? [])]),
@@ -53,7 +57,7 @@ export class ToolManager {
     }
   }
 
-  /** The schemas of the tools that the caller may use, in a stable order. The entries are read-only. */
+  /** The schemas of the tools that the caller may use, in a stable order. Each schema is read-only. */
   listTools<Format extends ToolFormat = 'openai'>(
     options: ListOptions<Format> = {},
   ): ToolEntries[NoInfer<Format>][] {

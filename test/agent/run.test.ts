@@ -255,14 +255,18 @@ describe('a run rejects', () => {
     await expect(agent.run(input as string)).rejects.toThrow(ConfigError);
   });
 
-  test.each([{ principal: 'ann' }, { principal: {} }, { session: 7 }, { only: 7 }])(
-    'the options %j, before it asks the model',
-    async (options) => {
-      const { agent, model } = await setUp(['Hello.']);
-      await expect(agent.run('Go', options as object)).rejects.toThrow(ConfigError);
-      expect(model.requests).toEqual([]);
-    },
-  );
+  test.each([
+    { principal: 'ann' },
+    { principal: {} },
+    { session: 7 },
+    { only: 7 },
+    { sesion: 'a' },
+    'ann',
+  ])('the options %j, before it asks the model', async (options) => {
+    const { agent, model } = await setUp(['Hello.']);
+    await expect(agent.run('Go', options as object)).rejects.toThrow(ConfigError);
+    expect(model.requests).toEqual([]);
+  });
 });
 
 test.each([

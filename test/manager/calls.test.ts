@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { execFileSync } from 'node:child_process';
 import { getEventListeners } from 'node:events';
-import { ConfigError, ToolError, type Middleware, type ToolProgress } from 'decotool';
+import { ConfigError, ToolError, ToolManager, type Middleware, type ToolProgress } from 'decotool';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { chatCall, codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
@@ -138,6 +138,40 @@ describe('tool names', () => {
   });
 });
 
+describe('options', () => {
+  test('a misspelt one is refused, where it would share a session or list the wrong tools', async () => {
+    const tools: any = await managerOf([echo]);
+    await expect(tools.call('echo', {}, { sesion: 'a' })).rejects.toThrow('Did you mean `session`');
+    await expect(tools.callTools([], { sessionId: 'a' })).rejects.toThrow('Did you mean `session`');
+    await expect(tools.deleteSession({ principle: { id: 'a' } })).rejects.toThrow('`principal`?');
+    expect(() => tools.listTools({ formats: 'gemini' })).toThrow('Did you mean `format`');
+    expect(() => tools.findTools(['echo'], { Strict: true })).toThrow('Did you mean `strict`');
+    expect(() => tools.listTools('gemini')).toThrow('pass an object, such as { format:');
+    expect(() => new (ToolManager as any)({})).toThrow('await ToolManager.create(');
+  });
+
+  test("other keys pass, so a tool's context or a request's own object can be the scope", async () => {
+    const tools = await managerOf([
+      tool('inner', (_, { session }) => session),
+      tool('outer', async (_, context) => dataOf(await tools.call('inner', {}, context))),
+    ]);
+    const scope = { session: 'a', sessionId: 7, version: 2, format: 'mcp' as const };
+    expect(dataOf(await tools.call('outer', {}, scope))).toBe('a');
+    expect(tools.listTools(scope)).toHaveLength(2);
+  });
+
+  test('a listed entry can be added to, and the next list is as it was', async () => {
+    const tools = await managerOf([echo]);
+    const lists = () => [tools.listTools(), tools.listTools({ format: 'anthropic' })] as const;
+    const before = structuredClone(lists());
+    const [[chat], [anthropic]] = lists();
+    chat!.function.description = 'Changed.';
+    Object.assign(anthropic!, { cache_control: { type: 'ephemeral' } });
+    expect(() => Object.assign(anthropic!.input_schema, { title: 'x' })).toThrow(TypeError);
+    expect(lists()).toEqual(before);
+  });
+});
+
 describe('results', () => {
   const cycle: Record<string, unknown> = { a: 1 };
   cycle.self = cycle;
@@ -190,6 +224,23 @@ describe('results', () => {
       expect(result.content.isWellFormed()).toBe(true);
       expect(result.content).toContain('[truncated');
     }
+  });
+
+  test.each([
+    ['sync', (error: Error) => error],
+    ['async', async (error: Error) => error],
+  ])('a ToolError that a %s tool returns counts as thrown', async (_, give) => {
+    const spend = tool(
+      'spend',
+      ({ refuse }, { state }) => {
+        state.spent++;
+        return refuse ? give(new ToolError('NO_FUNDS', 'Too little is left.')) : state.spent;
+      },
+      { state: { spent: 0 } },
+    );
+    const tools = await managerOf([spend]);
+    expect(codeOf(await tools.call('spend', { refuse: true }))).toBe('NO_FUNDS');
+    expect(dataOf(await tools.call('spend'))).toBe(1);
   });
 
   test('a ToolError reaches the model as written, within 4 KB', async () => {

@@ -2,6 +2,7 @@ import type { Tool } from 'ai';
 import { importPeer } from '../../core/optional-peer.js';
 import type { ToolFailure } from '../../core/result.js';
 import type { JsonSchema } from '../../core/types.js';
+import { checkScope } from '../../manager/access.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 
@@ -28,6 +29,7 @@ export function toAiSdkTools(
   tools: ToolManager,
   options: Omit<CallOptions, 'signal'> = {},
 ): Record<string, Tool<unknown, string>> {
+  checkScope(options);
   const scope = { ...options };
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   return Object.fromEntries(

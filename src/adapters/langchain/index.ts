@@ -1,6 +1,7 @@
 import type { DynamicStructuredTool, ToolRunnableConfig } from '@langchain/core/tools';
 import { importPeer } from '../../core/optional-peer.js';
 import type { JsonSchema } from '../../core/types.js';
+import { checkScope } from '../../manager/access.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 
@@ -16,6 +17,7 @@ export function toLangChainTools(
   tools: ToolManager,
   options: Omit<CallOptions, 'signal'> = {},
 ): DynamicStructuredTool[] {
+  checkScope(options);
   const scope = { ...options };
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   return listed.map(({ function: { name, description, parameters } }) => {

@@ -1,5 +1,6 @@
 import type { FunctionTool } from '@openai/agents';
 import { importPeer } from '../../core/optional-peer.js';
+import { checkScope } from '../../manager/access.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 
@@ -17,6 +18,7 @@ export function toOpenAIAgentsTools(
   tools: ToolManager,
   options: Omit<CallOptions, 'signal'> = {},
 ): FunctionTool<unknown, undefined, string>[] {
+  checkScope(options);
   const scope = { ...options };
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   return listed.map(({ function: { name, description, parameters } }) => ({

@@ -151,3 +151,12 @@ describe.each(DRIVERS)('inside $name', (driver) => {
     await expect.poll(() => signal.aborted).toBe(true);
   });
 });
+
+test.each(DRIVERS)(
+  '$name refuses a scope that would land in the default session',
+  async (driver) => {
+    const tools = await ToolManager.create();
+    expect(() => driver.listed(tools, 'alice' as never)).toThrow('A scope must be an object');
+    expect(() => driver.listed(tools, { sesion: 'alice' } as never)).toThrow('`session`?');
+  },
+);
