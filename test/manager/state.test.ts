@@ -1,10 +1,16 @@
-import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MemoryStore, Param, State, Tool, ToolError, Toolset, type Middleware } from 'decotool';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from './kit.js';
+
+function folder() {
+  const path = mkdtempSync(join(tmpdir(), 'decotool-state-'));
+  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
+  return path;
+}
 
 const SHARED_DEFAULT = { tags: ['new'] };
 
@@ -186,8 +192,6 @@ describe('transactions', () => {
 });
 
 describe('snapshots', () => {
-  const folder = () => mkdtempSync(join(tmpdir(), 'decotool-state-'));
-
   test('any storable value comes back the same through JSON', async () => {
     let next: unknown;
     const tools = await managerOf([
@@ -314,7 +318,7 @@ test('parallel saves to one file leave the newest state in it', async () => {
   const tools = await managerOf([
     tool('count', (_args, { state }) => ++state.n, { state: { n: 0 } }),
   ]);
-  const path = join(mkdtempSync(join(tmpdir(), 'decotool-state-')), 'state.json');
+  const path = join(folder(), 'state.json');
   for (let round = 1; round <= 5; round++) {
     await Promise.all(
       Array.from({ length: 4 }, () => tools.call('count').then(() => tools.saveState(path))),
