@@ -11,7 +11,7 @@ export interface ToolDefinition extends Policy<never> {
   readonly description: string;
   readonly parameters?: object | undefined;
   readonly state?: object | undefined;
-  run(args: never, context: ToolContext & { state: never }): unknown;
+  run(this: void, args: never, context: ToolContext & { state: never }): unknown;
 }
 
 /** Tools that hold a resource, such as a remote MCP server's. The manager that takes them closes it. */
