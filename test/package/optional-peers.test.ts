@@ -54,6 +54,6 @@ test('decotool mcp says what to install', () => {
   run(project, 'npx', '--no', '--', 'decotool', 'init');
   expect(run(project, 'npx', '--no', '--', 'decotool', 'mcp')).toEqual({
     status: 2,
-    output: expect.stringContaining('npm install @modelcontextprotocol/server'),
+    output: expect.stringMatching(/^error: .*npm install @modelcontextprotocol\/server/),
   });
 });

@@ -40,6 +40,8 @@ async function serve(options: McpOptions): Promise<void> {
 
     if (options.http === undefined) {
       const { serveOn } = await import('../../adapters/mcp/server/stdio.js');
+      const { loadServerSdk } = await import('../../adapters/mcp/server/sdk.js');
+      await loadServerSdk(); // Announce nothing if the package is missing.
       writeNote('Serving MCP on stdio.');
       return serveOn(output, tools, { ...served, signal });
     }
