@@ -1,4 +1,5 @@
 import { nodeCrypto } from '../core/crypto.js';
+import { tryParseJson } from '../core/json.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
 import { decode } from '../schema/parse/decode.js';
@@ -47,11 +48,7 @@ function legalArguments(text: string): string {
 }
 
 export function isJsonObject(text: string): boolean {
-  try {
-    return isRecord(JSON.parse(text));
-  } catch {
-    return false;
-  }
+  return isRecord(tryParseJson(text));
 }
 
 /** Some servers give the arguments already parsed. */

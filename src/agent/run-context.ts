@@ -2,8 +2,8 @@ import { AsyncResource } from 'node:async_hooks';
 import { onAbort } from '../core/abort.js';
 import { ConfigError } from '../core/errors.js';
 import type { Scope } from '../core/scope.js';
-import { isThenable } from '../core/types.js';
 import { checkScope, filterFor } from '../manager/access.js';
+import { guarded } from '../manager/call.js';
 import { internalsOf } from '../manager/internals.js';
 import { sessionGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
@@ -68,14 +68,7 @@ function emitterFor(listener: (event: AgentEvent) => unknown): RunContext['emit'
   // In the caller's async context, a listener that starts another run queues behind this one,
   // and isn't taken for this run waiting on itself.
   const caller = new AsyncResource('decotool.onEvent');
-  return (event) => {
-    try {
-      const outcome = caller.runInAsyncScope(listener, undefined, event);
-      if (isThenable(outcome)) outcome.then(undefined, report);
-    } catch (error) {
-      report(error);
-    }
-  };
+  return (event) => guarded(() => caller.runInAsyncScope(listener, undefined, event), report);
 }
 
 function report(error: unknown): void {

@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError } from '../core/errors.js';
+import { tryParseJson } from '../core/json.js';
 import { parseJson } from '../core/parse-json.js';
 import { type Call, CALL_EXAMPLE, findCalls } from './find-calls.js';
 import type { JsonNode } from './json-node.js';
@@ -44,10 +45,5 @@ function documentsOf(text: string, source: string): JsonNode[] {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return tryParseJson(text) !== undefined;
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Config } from '../agent/config.js';
 import { ConfigError } from '../core/errors.js';
 import { likelyMeant } from '../core/nearest.js';
+import { isRecord } from '../core/types.js';
 import { importFile } from '../loader/load.js';
 
 const USUAL_FILES = ['ts', 'mts', 'js', 'mjs'].map((ending) => `config/decotool.config.${ending}`);
@@ -43,21 +44,17 @@ export async function readConfigFile(file: string): Promise<Config> {
   if (config === undefined) {
     throw new ConfigError(`${file} has no default export. Add one:\n${EXAMPLE}`);
   }
-  if (!isOptions(config)) {
+  if (!isRecord(config)) {
     throw new ConfigError(`${file}: the default export must be an object of options:\n${EXAMPLE}`);
   }
   refuseUnknownKeys(file, '', config, OPTIONS);
 
   const { agent } = config;
-  if (isOptions(agent)) refuseUnknownKeys(file, 'agent.', agent, AGENT_OPTIONS);
+  if (isRecord(agent)) refuseUnknownKeys(file, 'agent.', agent, AGENT_OPTIONS);
   else if (agent !== undefined) {
     throw new ConfigError(`${file}: \`agent\` must be an object, such as { instructions: '…' }.`);
   }
   return config;
-}
-
-function isOptions(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function refuseUnknownKeys(file: string, prefix: string, given: object, known: object): void {

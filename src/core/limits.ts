@@ -25,3 +25,6 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   stateBytes: 8 * 1024 * 1024,
   approvalMs: 24 * 60 * 60 * 1000,
 };
+
+/** Node fires a timer with a longer delay at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -14,7 +14,7 @@ export async function importPeer<T>(
 }
 
 /** Turns a failure to find a peer into advice. Any other error comes back as it is. */
-export function explainMissingPeer(feature: string, packages: string, error: unknown): unknown {
+function explainMissingPeer(feature: string, packages: string, error: unknown): unknown {
   const code = (error as { code?: unknown } | undefined)?.code;
   if (code !== 'ERR_MODULE_NOT_FOUND' && code !== 'MODULE_NOT_FOUND') return error;
   return new ConfigError(

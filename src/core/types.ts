@@ -35,3 +35,11 @@ export function setOwn(target: Record<string, unknown>, key: string, value: unkn
       configurable: true,
     });
 }
+
+/** A class and its ancestors, the oldest first. */
+export function lineageOf<Class extends AbstractConstructor>(type: Class): Class[] {
+  const parent: unknown = Object.getPrototypeOf(type);
+  const inherits =
+    typeof parent === 'function' && parent.prototype !== undefined && parent !== Object;
+  return inherits ? [...lineageOf(parent as Class), type] : [type];
+}

@@ -21,7 +21,7 @@ export function requireParentheses(decorator: string, misplaced: boolean, target
 }
 
 /** The name of the class that a decorator's target, a class or a prototype, belongs to. */
-export function classNameOf(target: object): string {
+function classNameOf(target: object): string {
   return (typeof target === 'function' ? target : target.constructor).name;
 }
 

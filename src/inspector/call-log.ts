@@ -1,6 +1,8 @@
 import type { ToolResult } from '../core/result.js';
 import type { Scope } from '../core/scope.js';
 import type { StateSpec } from '../core/tool.js';
+import type { Approval } from '../manager/approval-records.js';
+import type { Decision } from '../manager/decide.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
 import { sessionGroup } from '../store/ids.js';
@@ -9,8 +11,6 @@ import { errorText } from './error-text.js';
 import type { CallView, OutcomeView, StatusView } from './page/protocol.js';
 import { stateText } from './state-text.js';
 
-type Approval = Awaited<ReturnType<ToolManager['pendingApprovals']>>[number];
-type Decision = Parameters<ToolManager['decide']>[1];
 type Run = (view: CallView, onAttempt: () => void) => Promise<ToolResult>;
 
 const KEPT_CALLS = 200;

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../core/errors.js';
+import { counted } from '../core/text.js';
 import { loadedFiles, reloadFiles } from '../loader/load.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManagerOptions } from '../manager/options.js';
@@ -88,7 +89,7 @@ export class LiveTools {
     this.error = undefined;
     const { length } = internalsOf(manager).tools();
     const verb = this.generation++ === 0 ? 'Loaded' : 'Reloaded';
-    this.#project.say(`${verb} ${length} tool${length === 1 ? '' : 's'}.`);
+    this.#project.say(`${verb} ${counted(length, 'tool')}.`);
   }
 
   #replace(manager: ToolManager | undefined): void {

@@ -1,5 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import { tryParseJson } from '../core/json.js';
 import { isRecord } from '../core/types.js';
 
 const LOOPBACK_HOST = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
@@ -48,12 +49,7 @@ export async function readBody(request: IncomingMessage): Promise<Record<string,
   if (room < 0)
     throw new Refusal(413, `The inspector takes at most ${LARGEST_BODY_MIB} MiB at once.`);
 
-  let body: unknown;
-  try {
-    body = JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    // Refused below, like any other body that isn't an object.
-  }
+  const body = tryParseJson(Buffer.concat(chunks).toString());
   if (isRecord(body)) return body;
   throw new Refusal(400, 'The body must be a JSON object.');
 }

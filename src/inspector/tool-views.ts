@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
 import type { ToolSpec } from '../core/tool.js';
 import type { RegisteredTool } from '../manager/internals.js';
+import { entryOf } from '../manager/list-tools.js';
 import type { ToolFormat } from '../schema/dialects/formats.js';
-import { listEntry } from '../schema/dialects/list-entry.js';
 import { whyNotStrict } from '../schema/dialects/strict.js';
 import type { ListingView, ToolView } from './page/protocol.js';
 
@@ -36,10 +36,9 @@ export function listingView(
   format: ToolFormat,
   strict: boolean,
 ): ListingView {
-  const { name, description, parameters } = tool.spec;
-  const { schema } = parameters;
+  const { schema } = tool.spec.parameters;
   return {
-    entry: listEntry({ name, description, schema, effect: tool.policy.effect }, format, strict),
+    entry: entryOf(tool, format, strict),
     whyNotStrict: strict ? whyNotStrict(schema, format) : undefined,
   };
 }

@@ -31,7 +31,7 @@ export async function findFiles(path: string | URL, filter: FileFilter = {}): Pr
   }
 }
 
-export function absolutePath(path: string | URL): string {
+function absolutePath(path: string | URL): string {
   if (typeof path === 'string' && !path.startsWith('file:')) return resolve(path);
   try {
     return resolve(fileURLToPath(path));

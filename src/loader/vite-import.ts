@@ -1,6 +1,7 @@
 // Vitest and Vite's server keep a module cache of their own. Discovery has to go through it, or a
 // test and the toolsets would hold different copies of each class, and `vi.mock` would miss.
 import { isProjectFile, isTypeScript } from './file-kinds.js';
+import { withSlashes } from './paths.js';
 
 const KEY = 'decotool.import';
 
@@ -15,5 +16,5 @@ export function importThroughVite(file: string, text: string): ReturnType<Import
   const isModule = isTypeScript(file) || /^\s*(import|export)\b/m.test(text);
   // To Vite, these two characters end a path.
   if (!isModule || !isProjectFile(file) || /[#?]/.test(file)) return undefined;
-  return lent?.(file.replaceAll('\\', '/'));
+  return lent?.(withSlashes(file));
 }

@@ -6,6 +6,7 @@ import { compile } from './compile/compile.js';
 import { prependLine } from './compile/prepend-line.js';
 import { isDeclaration, isProjectFile, isScript, isTypeScript, OWN_FOLDER } from './file-kinds.js';
 import { Inputs } from './inputs.js';
+import { withSlashes } from './paths.js';
 import { forgetResolutions, isOwnImport, resolveImport } from './resolve.js';
 import { LEND_IMPORT } from './vite-import.js';
 
@@ -90,8 +91,4 @@ function reflectMetadata(): string {
 
 function folderPattern(folder: string): RegExp {
   return new RegExp(withSlashes(folder).replace(/[$()*+.?[\]^{|}]/g, '\\$&'));
-}
-
-function withSlashes(path: string): string {
-  return path.replaceAll('\\', '/');
 }

@@ -66,7 +66,8 @@ export function notify(call: Call, listener: () => unknown): void {
   guarded(listener, (error) => report(call, error));
 }
 
-function guarded(listener: () => unknown, onFailure: (error: unknown) => void): void {
+/** Runs a listener, and hands its exception or rejection to `onFailure`. */
+export function guarded(listener: () => unknown, onFailure: (error: unknown) => void): void {
   try {
     const outcome = listener();
     if (isThenable(outcome)) outcome.then(undefined, onFailure);

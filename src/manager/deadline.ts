@@ -1,6 +1,5 @@
 import { onAbort } from '../core/abort.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../core/limits.js';
 
 /** Why the pipeline stopped waiting for a user's code. */
 export class Interruption {

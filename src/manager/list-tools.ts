@@ -28,17 +28,26 @@ export function listTools<Format extends ToolFormat>(
     if (!mayUse(tool, principal, filter)) continue;
     let entry = tool.entries.get(variant);
     if (!entry) {
-      const { name, description, parameters } = tool.spec;
-      entry = listEntry(
-        { name, description, schema: parameters.schema, effect: tool.policy.effect },
-        format,
-        strict,
-      );
+      entry = entryOf(tool, format, strict);
       tool.entries.set(variant, deepFreeze(entry));
     }
     listed.push(copyOf(entry) as ToolEntries[Format]);
   }
   return listed;
+}
+
+/** A tool as one format lists it, whoever may use it. */
+export function entryOf(
+  { spec, policy }: RegisteredTool,
+  format: ToolFormat,
+  strict: boolean,
+): ToolEntries[ToolFormat] {
+  const { name, description, parameters } = spec;
+  return listEntry(
+    { name, description, schema: parameters.schema, effect: policy.effect },
+    format,
+    strict,
+  );
 }
 
 /** A caller may add a provider's own field to an entry, such as Anthropic's `cache_control`. */

@@ -1,6 +1,7 @@
+import { sortKeys } from '../core/json.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
-import { isRecord, type Json } from '../core/types.js';
+import type { Json } from '../core/types.js';
 import { decode, Encoder } from '../store/codec.js';
 import { digest } from '../store/ids.js';
 import { contentOf, jsonOf } from './serialise.js';
@@ -52,10 +53,6 @@ export function restoreResult(
 
 /** The same for equal arguments, whatever the order of their keys. */
 export function fingerprint(tool: string, args: unknown): string {
-  const sortKeys = (_key: string, value: unknown): unknown =>
-    isRecord(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
   return digest(JSON.stringify([tool, jsonOf(args)], sortKeys));
 }
 

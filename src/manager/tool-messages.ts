@@ -1,4 +1,5 @@
 import { ConfigError } from '../core/errors.js';
+import { tryParseJson } from '../core/json.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
 import { checkFormat, type ToolFormat } from '../schema/dialects/formats.js';
@@ -86,10 +87,6 @@ export function toToolMessages(
 
 /** Read from `content`, which is bounded and which middleware may have redacted. */
 function errorIn(content: string): unknown {
-  try {
-    const parsed: unknown = JSON.parse(content);
-    return isRecord(parsed) ? (parsed.error ?? content) : content;
-  } catch {
-    return content;
-  }
+  const parsed = tryParseJson(content);
+  return isRecord(parsed) ? (parsed.error ?? content) : content;
 }

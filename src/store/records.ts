@@ -2,7 +2,7 @@ import { ConfigError } from '../core/errors.js';
 import { isRecord, type Json } from '../core/types.js';
 
 /** The version of the records that the manager and the agent write. */
-export const RECORD_VERSION = 1;
+const RECORD_VERSION = 1;
 
 /** Wraps a record's body with its format version. */
 export function toRecord<Body>(body: Body): Json {

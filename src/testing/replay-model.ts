@@ -1,6 +1,6 @@
 import { ModelError } from '../agent/model-error.js';
 import type { Model } from '../agent/model.js';
-import { isRecord } from '../core/types.js';
+import { sortKeys } from '../core/json.js';
 import {
   describeRequest,
   pathOf,
@@ -70,6 +70,7 @@ function partsOf({ instructions, tools, messages }: RecordedRequest): Part[] {
   return [
     ['the instructions', instructions ?? ''],
     ['the list of tools', tools.map((tool) => tool.name).join(', ')],
+    // A formatter may reorder the file's keys.
     ...tools.map((tool): Part => [
       `the tool ${tool.name}`,
       `${tool.description} ${JSON.stringify(tool.parameters, sortKeys)}`,
@@ -81,12 +82,6 @@ function partsOf({ instructions, tools, messages }: RecordedRequest): Part[] {
       ),
     ]),
   ];
-}
-
-/** A formatter may reorder the file's keys. */
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([one], [other]) => (one < other ? -1 : 1)));
 }
 
 function differenceOf(recorded: Part[], actual: Part[]): string | undefined {

@@ -2,10 +2,9 @@ import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { nameMatcher } from '../core/name-globs.js';
 import { classSignatureOf, functionSignatureOf } from '../core/signature.js';
-import type { Constructor } from '../core/types.js';
+import { lineageOf, type Constructor } from '../core/types.js';
 import { isToolsetClass, methodsOf } from '../decorators/metadata.js';
 import { ExportedFunction, type ToolFunction } from './from-function.js';
-import { lineageOf } from './tool-methods.js';
 
 /** Globs that choose what to add: whatever matches any of `include` and none of `exclude`. */
 export interface Patterns {

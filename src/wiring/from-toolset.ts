@@ -2,14 +2,14 @@ import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { Policy } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
-import type { Constructor } from '../core/types.js';
+import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { bindParameters } from './bind-parameters.js';
 import { guardCallbacks } from './guard-callbacks.js';
 import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
-import { checkPolicy, SHARED_POLICY, TOOL_POLICY } from './policy.js';
+import { checkPolicy, TOOL_POLICY } from './policy.js';
 import { classState } from './state.js';
-import { lineageOf, toolMethodsOf, type ToolMethod } from './tool-methods.js';
+import { toolMethodsOf, type ToolMethod } from './tool-methods.js';
 
 interface Settings {
   name: string | undefined;
@@ -44,7 +44,7 @@ function settingsOf(type: Constructor): Settings {
     const options = toolsetOptionsOf(link);
     if (options === undefined) continue;
     const where = `${link.name}, @Toolset`;
-    checkOptions(options, ['name', 'prefix', ...SHARED_POLICY, 'once'], where);
+    checkOptions(options, ['name', 'prefix', ...TOOL_POLICY], where);
     if ('once' in options)
       throw new ConfigError(`${where}: \`once\` belongs to one tool. Move it to its @Tool.`);
     const { name, prefix = settings.prefix } = options;

@@ -1,6 +1,6 @@
 import { ConfigError } from '../core/errors.js';
 import { classSignatureOf, type ClassSignature } from '../core/signature.js';
-import type { Constructor } from '../core/types.js';
+import { lineageOf, type Constructor } from '../core/types.js';
 import { methodsOf, type ToolOptions } from '../decorators/metadata.js';
 import { ownRecordsOf } from '../schema/declared/library-metadata.js';
 import type { Callable } from './bind-parameters.js';
@@ -13,14 +13,6 @@ export interface ToolMethod {
   docComment: string | undefined;
   callable: Callable;
   signature: ClassSignature | undefined;
-}
-
-/** A class and its ancestors, the furthest first. */
-export function lineageOf(type: Constructor): Constructor[] {
-  const parent: unknown = Object.getPrototypeOf(type);
-  return typeof parent === 'function' && parent !== Function.prototype
-    ? [...lineageOf(parent as Constructor), type]
-    : [type];
 }
 
 /** A class's tools: instance methods, then static ones, each with the inherited first. */

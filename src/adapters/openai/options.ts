@@ -1,4 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
+import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import { isRecord } from '../../core/types.js';
 
 interface Resource {
@@ -59,7 +60,6 @@ const OWN_FIELDS = [
   'conversation',
   'background',
 ];
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function checkOptions(options: OpenAIModelOptions): void {
   const { model, api, client, baseURL, apiKey, settings = {}, timeoutMs = 1 } = { ...options };

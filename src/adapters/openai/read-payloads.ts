@@ -1,3 +1,4 @@
+import { tryParseJson } from '../../core/json.js';
 import { fieldsOf, type Fields } from './wire.js';
 
 /** A body that is neither JSON nor an event stream: most likely a web page at a wrong base URL. */
@@ -50,9 +51,6 @@ async function* readLines({ body }: Response): AsyncGenerator<string> {
 }
 
 function parse(text: string): Fields | undefined {
-  try {
-    return fieldsOf(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  const value = tryParseJson(text);
+  return value === undefined ? undefined : fieldsOf(value);
 }

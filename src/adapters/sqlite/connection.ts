@@ -43,12 +43,12 @@ export class Connection {
   }
 
   all<Row>(sql: string, parameters: Bindings = []): Row[] {
-    return this.#prepared(sql, (statement) => statement.all(parameters) as Row[]);
+    return this.#prepared(sql).all(parameters) as Row[];
   }
 
   /** Gives the number of rows changed. */
   run(sql: string, parameters: Bindings = []): number {
-    return this.#prepared(sql, (statement) => statement.run(parameters).changes);
+    return this.#prepared(sql).run(parameters).changes;
   }
 
   /**
@@ -122,10 +122,10 @@ export class Connection {
     }
   }
 
-  #prepared<T>(sql: string, use: (statement: Statement) => T): T {
+  #prepared(sql: string): Statement {
     let statement = this.#statements.get(sql);
     if (!statement) this.#statements.set(sql, (statement = this.#database.prepare(sql)));
-    return use(statement);
+    return statement;
   }
 }
 

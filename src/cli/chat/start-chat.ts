@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Agent } from '../../agent/agent.js';
+import { counted } from '../../core/text.js';
 import { scopeOf, type ConfigOptions, type ScopeOptions } from '../options.js';
 import { withTools } from '../project.js';
 import { Chat } from './chat.js';
@@ -34,8 +35,7 @@ export async function startChat(message: string | undefined, options: ChatOption
         return;
       }
       if (isTTY) {
-        const count = tools.listTools({ principal }).length;
-        const toolCount = `${count} ${count === 1 ? 'tool' : 'tools'}`;
+        const toolCount = counted(tools.listTools({ principal }).length, 'tool');
         screen.line(
           ['bold', agent.model.name ?? 'decotool chat'],
           ['dim', ` · ${toolCount} · session ${session}`],

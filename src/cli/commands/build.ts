@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { printable } from '../../core/text.js';
+import { counted, printable } from '../../core/text.js';
 import { writeOut } from '../output.js';
 
 /** `decotool build`: compiles toolsets for production. */
@@ -17,6 +17,6 @@ export function buildCommand(): Command {
     .action(async (dir: string, { out }: { out: string }) => {
       const { build } = await import('../../loader/build/build.js');
       const { length } = await build(dir, out);
-      writeOut(`Built ${length} ${length === 1 ? 'file' : 'files'} into ${printable(out)}.\n`);
+      writeOut(`Built ${counted(length, 'file')} into ${printable(out)}.\n`);
     });
 }

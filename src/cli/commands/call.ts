@@ -13,6 +13,7 @@ import {
   type ScopeOptions,
 } from '../options.js';
 import { writeNote } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 import { warnIfForgetful } from '../waiting-work.js';
 
 interface CallOptions extends ConfigOptions, ScopeOptions {
@@ -81,7 +82,8 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
     process.on('uncaughtException', reportStray);
     const results = await tools.callTools(calls, {
       ...scope,
-      signal: interruption(),
+      // The first Ctrl-C cancels the calls, so that results and state are still written.
+      signal: stopSignal(),
       onProgress: ({ name, message, progress, total }) => {
         const count = [progress, total].filter((number) => number !== undefined).join('/');
         writeNote([`${name}:`, message, count].filter(Boolean).join(' '));
@@ -91,13 +93,6 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
     explainApprovals(results, config);
     if (state !== undefined) await tools.saveState(state, scope);
   });
-}
-
-/** The first Ctrl-C cancels the calls, so that results and state are still written. */
-function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => controller.abort());
-  return controller.signal;
 }
 
 /** A timer or promise that one tool left behind must not cost the others' results and the state. */

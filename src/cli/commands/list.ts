@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import type { Principal } from '../../core/scope.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
-import type { ToolFormat } from '../../schema/dialects/list-entry.js';
+import { TOOL_FORMATS, type ToolFormat } from '../../schema/dialects/formats.js';
 import {
   addConfigOption,
   addScopeOptions,
@@ -18,8 +18,6 @@ interface ListOptions extends ConfigOptions, ScopeOptions {
   json?: boolean;
 }
 
-const FORMATS: ToolFormat[] = ['openai', 'openai-responses', 'anthropic', 'gemini', 'mcp'];
-
 const EXAMPLES = `
 Examples:
   decotool list
@@ -30,7 +28,7 @@ export function listCommand(): Command {
   const command = new Command('list')
     .summary('show the tools, or print their schemas')
     .description('Show the tools that a caller may use, as a table or as schemas for a provider.')
-    .addOption(new Option('--format <format>', "print a provider's schemas").choices(FORMATS))
+    .addOption(new Option('--format <format>', "print a provider's schemas").choices(TOOL_FORMATS))
     .option('--strict', 'print the schemas for strict mode')
     .option('--json', 'the same as --format openai')
     .addHelpText('after', EXAMPLES)

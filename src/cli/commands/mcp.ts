@@ -11,6 +11,7 @@ import {
   type ScopeOptions,
 } from '../options.js';
 import { writeNote } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 
 interface McpOptions extends ConfigOptions, ScopeOptions {
   http?: number;
@@ -63,13 +64,6 @@ async function warnOfUndecidable(tools: ToolManager): Promise<void> {
     `warning: ${names.join(', ')} may need approval, and no other process can see this one's ` +
       'memory. Pass --ask-user, or configure a durable `store` and use `decotool approvals`.',
   );
-}
-
-/** Aborts on the first signal to stop. A second of its kind ends the process at once. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort());
-  return controller.signal;
 }
 
 function enter(folder: string): void {

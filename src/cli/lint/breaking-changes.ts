@@ -1,6 +1,6 @@
 import { likelyMeant } from '../../core/nearest.js';
 import type { RegisteredTool } from '../../manager/internals.js';
-import { listEntry } from '../../schema/dialects/list-entry.js';
+import { entryOf } from '../../manager/list-tools.js';
 import { STRICT_DIALECTS } from '../../schema/dialects/strict-dialects.js';
 import { finding, type Finding } from './finding.js';
 import { narrowings } from './narrowings.js';
@@ -48,12 +48,17 @@ function lostAccess(
   return [finding('error', 'breaking-change', spec, message, fix)];
 }
 
-function argumentChanges(old: ListedTool, { spec, policy }: RegisteredTool): Finding[] {
+function argumentChanges(old: ListedTool, tool: RegisteredTool): Finding[] {
   // A dialect rewrites a schema, so like is compared with like.
-  const listed = { ...spec, schema: spec.parameters.schema, effect: policy.effect };
-  const now = readEntry(listEntry(listed, old.format, old.strict))!;
+  const now = readEntry(entryOf(tool, old.format, old.strict))!;
   const nullIsAbsent = old.strict && STRICT_DIALECTS[old.format]?.requiresEveryKey === true;
   return narrowings(old.schema, now.schema, nullIsAbsent).map((change) =>
-    finding('error', 'breaking-change', spec, change, `Accept what it took before, ${OR_ACCEPT}`),
+    finding(
+      'error',
+      'breaking-change',
+      tool.spec,
+      change,
+      `Accept what it took before, ${OR_ACCEPT}`,
+    ),
   );
 }

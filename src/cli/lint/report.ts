@@ -1,4 +1,4 @@
-import { printable } from '../../core/text.js';
+import { counted, printable } from '../../core/text.js';
 import type { Finding } from './finding.js';
 
 export function byPlace(a: Finding, b: Finding): number {
@@ -15,10 +15,6 @@ export function report(findings: readonly Finding[], toolCount: number): string 
   const found =
     findings.length === 0
       ? 'no problems'
-      : `${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}`;
-  return printable(`${entries.join('')}Checked ${count(toolCount, 'tool')}: ${found}.\n`);
-}
-
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+      : `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')}`;
+  return printable(`${entries.join('')}Checked ${counted(toolCount, 'tool')}: ${found}.\n`);
 }

@@ -1,6 +1,7 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
 import { mergeAllOf } from '../../schema/dialects/merge-all-of.js';
 import { listOf, without } from '../../schema/dialects/subschemas.js';
+import { jsonTypeOf } from '../../schema/plan/plan.js';
 
 /** One way to satisfy a schema: a single type, and either a list of values or rules. */
 export interface Case {
@@ -40,7 +41,7 @@ export function casesOf(source: unknown, root: JsonSchema, followed: string[] = 
 
 export function isOfType(value: unknown, type: string): boolean {
   if (type === 'integer') return Number.isInteger(value);
-  return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
+  return type === jsonTypeOf(value);
 }
 
 function target(reference: string, root: JsonSchema): unknown {

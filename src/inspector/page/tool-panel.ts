@@ -56,7 +56,7 @@ function policyList({ policy, stateKey }: ToolView): HTMLElement {
     Effect: policy.effect,
     Timeout: Number.isFinite(policy.timeoutMs) ? duration(policy.timeoutMs) : 'none',
     Retry: policy.retries > 0 ? count(policy.retries, 'time') : 'off',
-    Roles: policy.roles ? policy.roles.join(' or ') || 'nobody' : 'anyone',
+    Roles: policy.roles?.join(' or ') ?? 'anyone',
     Approval: policy.approval,
     Once: policy.once && 'per key',
     State: stateKey,

@@ -5,9 +5,10 @@ import { compile } from '../compile/compile.js';
 import { prependLine } from '../compile/prepend-line.js';
 import { BUILT_MARK, isPathSpecifier, isScript } from '../file-kinds.js';
 import { Inputs } from '../inputs.js';
+import { pathBetween, withSlashes } from '../paths.js';
 import { lineAt } from '../read-text.js';
 import { isOwnImport, resolveImport } from '../resolve.js';
-import { escapePath, pathBetween, type Layout } from './layout.js';
+import { escapePath, type Layout } from './layout.js';
 
 /** What to write for one source file, by path. The files that it imports join the layout. */
 export function buildFile(file: string, layout: Layout, root: string): [string, string | Buffer][] {
@@ -31,7 +32,7 @@ export function buildFile(file: string, layout: Layout, root: string): [string, 
   };
 
   const compiled = compile(file, text, { inputs, root, rewrite, reflectFrom: 'decotool' });
-  const mark = BUILT_MARK + JSON.stringify(relative(root, file).replaceAll('\\', '/'));
+  const mark = BUILT_MARK + JSON.stringify(withSlashes(relative(root, file)));
   const { code, map } = prependLine(compiled, mark);
   const sources = [escapePath(pathBetween(target, file))];
   return [

@@ -1,4 +1,4 @@
-import { dirname, join, relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { isInside } from '../file-kinds.js';
 import { readText } from '../read-text.js';
 import { hasDecorators, parseSource } from '../signatures/source.js';
@@ -32,12 +32,6 @@ export class Layout {
     this.#targets.set(file, target);
     return target;
   }
-}
-
-/** A relative path from one file to another, with `/` between its parts. */
-export function pathBetween(from: string, to: string): string {
-  const path = relative(dirname(from), to).replaceAll('\\', '/');
-  return path.startsWith('../') ? path : `./${path}`;
 }
 
 /** A path as part of a URL, which is what an `import` takes. */

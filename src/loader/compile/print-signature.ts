@@ -1,6 +1,7 @@
-import { dirname, relative } from 'node:path';
+import { relative } from 'node:path';
 import type { ClassSignature, FunctionSignature } from '../../core/signature.js';
 import { isDeclaration } from '../file-kinds.js';
+import { pathBetween, withSlashes } from '../paths.js';
 import { hashOf, lineAt } from '../read-text.js';
 import { classBehind } from '../signatures/declared-types.js';
 import { classFields } from '../signatures/members.js';
@@ -64,8 +65,7 @@ export function filesNeededBy({ project, scope }: Compilation, shapes: unknown):
   const files = new Set([...found.values()].map((each) => each.scope.source.file));
   return [...files]
     .filter((file) => file !== own && !isDeclaration(file))
-    .map((file) => relative(dirname(own), file).replaceAll('\\', '/'))
-    .map((path) => (path.startsWith('../') ? path : `./${path}`));
+    .map((file) => pathBetween(own, file));
 }
 
 /** A value as JavaScript, with none of the characters that would end its line. */
@@ -79,5 +79,5 @@ function printKey(key: string): string {
 }
 
 function labelOf(file: string, root: string | undefined): string {
-  return root === undefined ? file : relative(root, file).replaceAll('\\', '/');
+  return root === undefined ? file : withSlashes(relative(root, file));
 }

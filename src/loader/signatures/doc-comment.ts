@@ -1,5 +1,5 @@
 import type { Comment, Node } from 'oxc-parser';
-import { decoratorsOf, startOf, type Source } from './source.js';
+import { declarationOf, decoratorsOf, startOf, type Source } from './source.js';
 
 export interface DocComment {
   description: string | undefined;
@@ -28,7 +28,7 @@ const FREESTANDING =
 
 /** The doc comment above a node, or among its decorators. */
 export function docOf(source: Source, node: Node): DocComment | undefined {
-  const inner = ('declaration' in node && node.declaration) || node;
+  const inner = declarationOf(node);
   for (const { end } of decoratorsOf(inner).toReversed()) {
     const comment = source.comments[indexAfter(source, end)];
     if (comment && isDoc(comment) && isBlank(source, end, comment.start)) return parseDoc(comment);

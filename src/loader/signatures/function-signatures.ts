@@ -5,7 +5,7 @@ import { callableShape, type Callable } from './callable.js';
 import { docOf } from './doc-comment.js';
 import type { Project } from './project.js';
 import type { ModuleScope } from './scope.js';
-import { nameOf, pathOf, unwrap } from './source.js';
+import { declarationOf, nameOf, pathOf, unwrap } from './source.js';
 import { TypeReader } from './type-reader.js';
 
 /** A function at the top level of a file. */
@@ -93,10 +93,6 @@ function commonJsExports(node: Node, statement: Node): Candidate[] {
     const member = `${reference}[${JSON.stringify(key)}]`;
     return [{ name: key, value: entry.value, reference: member, holders: [entry] }];
   });
-}
-
-function declarationOf(statement: Node): Node {
-  return ('declaration' in statement && statement.declaration) || statement;
 }
 
 function ownName(node: Node): string {

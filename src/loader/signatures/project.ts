@@ -18,7 +18,7 @@ import {
   type ModuleScope,
   type Scope,
 } from './scope.js';
-import { parseSource } from './source.js';
+import { declarationOf, parseSource } from './source.js';
 
 /** What a name turned out to be. An import stays an import where it leaves the project. */
 export type Target = Declared | Argument | (Imported & { problem?: string });
@@ -142,9 +142,7 @@ export function isClass(node: Node): node is Extract<Node, { superClass: unknown
 function isOnlyType(node: Node): boolean {
   if (node.type === 'TSModuleDeclaration') {
     const statements: Node[] = node.body?.body ?? [];
-    return statements.every((each) =>
-      isOnlyType(('declaration' in each && each.declaration) || each),
-    );
+    return statements.every((each) => isOnlyType(declarationOf(each)));
   }
   return node.type === 'TSInterfaceDeclaration' || node.type === 'TSTypeAliasDeclaration';
 }

@@ -2,7 +2,7 @@ import type { Node } from 'oxc-parser';
 import type { TypeShape } from '../../core/signature.js';
 import { isTypeScript } from '../file-kinds.js';
 import { jsdocDeclarations } from './jsdoc.js';
-import { nameOf, type Source } from './source.js';
+import { declarationOf, nameOf, type Source } from './source.js';
 
 /** The names that a file, block or generic declaration introduces. */
 export interface Scope {
@@ -109,7 +109,7 @@ function declare(statement: Node, scope: Scope): void {
 }
 
 function declarationsIn(statement: Node): [string, Node][] {
-  const node = ('declaration' in statement && statement.declaration) || statement;
+  const node = declarationOf(statement);
   const nodes: Node[] = node.type === 'VariableDeclaration' ? node.declarations : [node];
   return nodes.flatMap((each) => {
     const id = 'id' in each ? each.id : null;

@@ -84,9 +84,14 @@ export function hasDecorators({ text, program }: Source): boolean {
   return text.includes('@') && descendantsOf(program).some(({ type }) => type === 'Decorator');
 }
 
+/** What an `export` declares, or any other node as it is. */
+export function declarationOf(node: Node): Node {
+  return ('declaration' in node && node.declaration) || node;
+}
+
 /** Where a node starts, counting decorators that come before `export`. */
 export function startOf(node: Node): number {
-  const inner = ('declaration' in node && node.declaration) || node;
+  const inner = declarationOf(node);
   return Math.min(node.start, decoratorsOf(inner)[0]?.start ?? Infinity);
 }
 

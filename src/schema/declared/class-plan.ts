@@ -1,9 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { classSignatureOf } from '../../core/signature.js';
-import type { AbstractConstructor, Constructor, Json } from '../../core/types.js';
+import {
+  lineageOf,
+  type AbstractConstructor,
+  type Constructor,
+  type Json,
+} from '../../core/types.js';
 import { ANY, type Definition, type Field, type Plan, takes } from '../plan/plan.js';
-import { type Declaration, declarationsOf, lineageOf } from './declarations.js';
+import { type Declaration, declarationsOf } from './declarations.js';
 import { fieldPlan } from './field-plan.js';
 import { ownRecordsOf } from './library-metadata.js';
 import { scopeAt, type Tag, type TypeScope } from './shape-plan.js';

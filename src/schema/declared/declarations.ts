@@ -4,7 +4,7 @@ import {
   type FieldShape,
   type TypeShape,
 } from '../../core/signature.js';
-import type { AbstractConstructor } from '../../core/types.js';
+import { lineageOf, type AbstractConstructor } from '../../core/types.js';
 import { descriptionsOf } from '../../decorators/metadata.js';
 import {
   appliesToInput,
@@ -41,14 +41,6 @@ export interface Declaration {
 type Fields = Map<string, Declaration>;
 
 const SCALARS = new Set<unknown>(['string', 'number', 'boolean']);
-
-/** A class and its ancestors, the oldest first. */
-export function lineageOf(type: AbstractConstructor): AbstractConstructor[] {
-  const parent: unknown = Object.getPrototypeOf(type);
-  const inherits =
-    typeof parent === 'function' && parent.prototype !== undefined && parent !== Object;
-  return inherits ? [...lineageOf(parent as AbstractConstructor), type] : [type];
-}
 
 /** A field of which nothing is known yet. It has every key, so that all declarations have one shape. */
 export function blankDeclaration(property: string): Declaration {

@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
+import { lenientRegExp } from '../written/keywords.js';
 import { mapSubschemas } from './subschemas.js';
 
 const RANGES: Record<string, string> = {
@@ -65,7 +66,7 @@ function spellOutClass(source: string): string {
  * leaves out are all digits, few enough to list in a class of the other sign.
  */
 function invertClass(body: string, negated: boolean, opposite: string): string {
-  const inside = compileClass(body);
+  const inside = lenientRegExp(`[${body.replace(/^\^/, '\\^')}]`);
   const candidate = new RegExp(opposite.toLowerCase());
   const runs: [first: number, last: number][] = [];
   for (let code = 0; code <= LAST_SPACE; code++) {
@@ -81,15 +82,6 @@ function invertClass(body: string, negated: boolean, opposite: string): string {
     first === last ? literal(first) : `${literal(first)}-${literal(last)}`,
   );
   return `[${negated ? '' : '^'}${listed.join('')}]`;
-}
-
-function compileClass(body: string): RegExp {
-  const source = `[${body.replace(/^\^/, '\\^')}]`;
-  try {
-    return new RegExp(source, 'u');
-  } catch {
-    return new RegExp(source);
-  }
 }
 
 function literal(code: number): string {

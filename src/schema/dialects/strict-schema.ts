@@ -1,4 +1,5 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
+import { jsonTypeOf } from '../plan/plan.js';
 import { describeKeywords, type Rule } from './describe-keywords.js';
 import { conditionalProperties, mergeAllOf, unionOf } from './merge-all-of.js';
 import { acceptsNull, orNull } from './nullable.js';
@@ -86,11 +87,11 @@ function literalShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema 
   const values = ('const' in schema ? [schema.const] : listOf(schema.enum)).filter(
     (value) =>
       declared.length === 0 ||
-      declared.includes(jsonType(value)) ||
+      declared.includes(jsonTypeOf(value)) ||
       (declared.includes('integer') && Number.isInteger(value)),
   );
   if (values.length === 0) throw new Inexpressible(path, 'lists no value of its own type');
-  const types = [...new Set(values.map(jsonType))].map((type) =>
+  const types = [...new Set(values.map(jsonTypeOf))].map((type) =>
     type === 'number' && values.every((value) => typeof value !== type || Number.isInteger(value))
       ? 'integer'
       : type,
@@ -101,11 +102,6 @@ function literalShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema 
   const literals = 'const' in schema ? { const: schema.const } : { enum: values };
   if (!dialect.typesLiterals) return literals;
   return { type: types.length === 1 ? types[0] : types, ...literals };
-}
-
-function jsonType(value: unknown): string {
-  if (value === null) return 'null';
-  return Array.isArray(value) ? 'array' : typeof value;
 }
 
 function typedShape(type: string, schema: JsonSchema, place: Place): JsonSchema {

@@ -1,4 +1,5 @@
-import { isRecord } from '../../core/types.js';
+import { sortKeys } from '../../core/json.js';
+import { counted } from '../../core/text.js';
 import type { Check } from './plan.js';
 
 /** JSON Schema's keywords that take a number, as checks. */
@@ -64,19 +65,10 @@ export function allDiffer(items: unknown[]): boolean {
   return new Set(items.map((item) => JSON.stringify(item, sortKeys))).size === items.length;
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 function codePoints(text: string): number {
   let count = 0;
   for (let index = 0; index < text.length; count++) {
     index += text.codePointAt(index)! > 0xffff ? 2 : 1;
   }
   return count;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

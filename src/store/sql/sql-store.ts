@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
+import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import { isRecord, type Json } from '../../core/types.js';
 import type {
   Lease,
@@ -15,7 +16,6 @@ import { LockWaits } from './lock-waits.js';
 import type { PrunedPage, Row, Tables } from './tables.js';
 
 const DEFAULT_LEASE_MS = 10_000;
-const LONGEST_LEASE_MS = 2 ** 31 - 1;
 
 /** The options of `SqliteStore` and `PostgresStore`. */
 export interface SqlStoreOptions {
@@ -152,10 +152,10 @@ function leaseMsOf(options: unknown, where: string): number {
     throw new ConfigError(`${where}: the only option is leaseMs, as in { leaseMs: 10_000 }.`);
   }
   const { leaseMs = DEFAULT_LEASE_MS } = options;
-  if (typeof leaseMs === 'number' && leaseMs >= 1 && leaseMs <= LONGEST_LEASE_MS) {
+  if (typeof leaseMs === 'number' && leaseMs >= 1 && leaseMs <= LONGEST_TIMER_MS) {
     return Math.ceil(leaseMs);
   }
   throw new ConfigError(
-    `${where}: leaseMs must be a number of milliseconds from 1 to ${LONGEST_LEASE_MS}.`,
+    `${where}: leaseMs must be a number of milliseconds from 1 to ${LONGEST_TIMER_MS}.`,
   );
 }

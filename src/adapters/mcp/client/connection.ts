@@ -1,8 +1,9 @@
 import type { Client } from '@modelcontextprotocol/client';
 import { ConfigError, messageOf } from '../../../core/errors.js';
+import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import { clip, printable } from '../../../core/text.js';
 import { IDENTITY } from '../identity.js';
-import { describeServer, LONGEST_TIMER_MS, type McpClientOptions } from './options.js';
+import { describeServer, type McpClientOptions } from './options.js';
 import { httpWire, stdioWire, type ClientSdk, type Wire } from './transports.js';
 
 const DEFAULT_CONNECT_TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
 import type { Client, StandardSchemaV1 } from '@modelcontextprotocol/client';
+import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import { isRecord } from '../../../core/types.js';
-import { LONGEST_TIMER_MS } from './options.js';
 
 /** A tool as a server listed it. Nothing but its name has been checked. */
 export type ListedTool = Record<string, unknown> & { name: string };

@@ -1,7 +1,9 @@
 import { basename } from 'node:path';
 import { ConfigError } from '../../../core/errors.js';
+import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import type { Policy, SharedPolicy } from '../../../core/policy.js';
 import { isRecord } from '../../../core/types.js';
+import { SHARED_POLICY, TOOL_POLICY } from '../../../wiring/policy.js';
 import { checkKeys } from '../check-keys.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
@@ -43,9 +45,6 @@ export interface RemoteToolOptions extends SharedPolicy {
 /** The options of `connectMcp`: a `command` or a `url`, and what to do with the tools. */
 export type McpClientOptions = (StdioTarget | HttpTarget) & RemoteToolOptions;
 
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-const SHARED_POLICY = ['effect', 'timeoutMs', 'retry', 'roles', 'approval'] as const;
 const CHOICES = ['name', 'prefix', 'include', 'exclude', 'policies', 'connectTimeoutMs'];
 
 /** The policy for all of a server's tools. */
@@ -88,7 +87,7 @@ export function checkOptions(options: McpClientOptions): void {
     fail("`policies` must map names to policies, as { 'read_*': { effect: 'read' } } does.");
   }
   for (const [glob, policy] of Object.entries(policies)) {
-    checkKeys(policy, [...SHARED_POLICY, 'once'], `connectMcp, policies['${glob}']`);
+    checkKeys(policy, TOOL_POLICY, `connectMcp, policies['${glob}']`);
   }
 }
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { tryParseJson } from '../../../core/json.js';
 import { outputAsText, toolOutput, type OutputPart } from '../../../core/tool-output.js';
 import { isRecord } from '../../../core/types.js';
-import { parseJson } from '../parse-json.js';
 
 /** A remote result as a tool of ours would return it: text, data or a `toolOutput`. */
 export function readResult({ content, structuredContent: structured }: CallToolResult): unknown {
@@ -11,7 +11,7 @@ export function readResult({ content, structuredContent: structured }: CallToolR
 
   const text = outputAsText({ parts });
   if (structured === undefined) return text || undefined;
-  const parsed = parseJson(text);
+  const parsed = tryParseJson(text);
   if (!text || isDeepStrictEqual(parsed, structured)) return structured;
 
   // Revision 2025-11-25 takes only objects, so servers wrap other values: { result: 3 }.

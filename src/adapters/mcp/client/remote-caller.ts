@@ -6,11 +6,11 @@ import type {
 } from '@modelcontextprotocol/client';
 import type { ToolContext } from '../../../core/context.js';
 import { isConfigError, ToolError } from '../../../core/errors.js';
+import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import type { Policy } from '../../../core/policy.js';
 import { clip } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import { codesOf, type Connection } from './connection.js';
-import { LONGEST_TIMER_MS } from './options.js';
 import { readFailure, readResult } from './read-result.js';
 import { STREAM_LOST, type ClientSdk } from './transports.js';
 

@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock, Server } from '@modelcontextprotocol/server';
+import { tryParseJson } from '../../../core/json.js';
 import type { ToolResult } from '../../../core/result.js';
 import { isToolOutput, type OutputPart } from '../../../core/tool-output.js';
-import { parseJson } from '../parse-json.js';
 import { warn } from '../warn.js';
 import type { ServerSdk } from './sdk.js';
 
@@ -9,7 +9,7 @@ import type { ServerSdk } from './sdk.js';
 export function toCallResult(result: ToolResult, sdk: ServerSdk, server: Server): CallToolResult {
   const content: ContentBlock[] = [{ type: 'text', text: result.content }];
   if (!result.success) {
-    return { content, structuredContent: parseJson(result.content), isError: true };
+    return { content, structuredContent: tryParseJson(result.content), isError: true };
   }
   const { data } = result;
   if (isToolOutput(data)) {
@@ -22,7 +22,7 @@ export function toCallResult(result: ToolResult, sdk: ServerSdk, server: Server)
   }
   if (typeof data === 'string' || data === undefined || data === null) return { content };
   // Read back from `content`, which is safe JSON. One that was cut doesn't parse, and stays text.
-  const structuredContent = parseJson(result.content);
+  const structuredContent = tryParseJson(result.content);
   return server.projectCallToolResult({ content, structuredContent }, undefined);
 }
 
