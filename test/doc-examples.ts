@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 
 export interface Example {
   title?: string;
@@ -25,4 +25,13 @@ export function readExamples(page: string): Example[] {
     examples.push({ title, language, code: code!, run: flags.includes('run') });
   }
   return examples;
+}
+
+/** Writes a page's titled examples into a folder, as the files that they name. */
+export function writeExamples(page: string, folder: string, edit = (code: string) => code): void {
+  for (const { title, code } of readExamples(page)) {
+    if (!title) continue;
+    mkdirSync(dirname(join(folder, title)), { recursive: true });
+    writeFileSync(join(folder, title), edit(code));
+  }
 }

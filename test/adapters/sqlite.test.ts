@@ -1,13 +1,5 @@
 import { execFile } from 'node:child_process';
-import {
-  copyFileSync,
-  existsSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -16,6 +8,7 @@ import { type Lease, ToolManager } from 'decotool';
 import { SqliteStore } from 'decotool/sqlite';
 import Database from 'libsql';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFolder } from '../scratch-folder.js';
 import { expectFixtureContents } from './sqlite-and-postgres-fixture.js';
 
 const ID = { kind: 'state', group: 'alice', key: 'cart' } as const;
@@ -23,9 +16,8 @@ const ID = { kind: 'state', group: 'alice', key: 'cart' } as const;
 let folder: string;
 let file: string;
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), 'decotool-'));
+  folder = scratchFolder();
   file = join(folder, 'tools.db');
-  onTestFinished(() => rmSync(folder, { recursive: true }));
 });
 
 function open(path: string | URL = file): SqliteStore {

@@ -1,20 +1,12 @@
-import { Agent, ToolManager, defineTool, type AgentOptions, type ModelMessage } from 'decotool';
+import { Agent, ToolManager, type AgentOptions, type ModelMessage } from 'decotool';
 import { ScriptedModel } from 'decotool/testing';
 import { expect, onTestFinished } from 'vitest';
+import { tool } from '../manager/kit.js';
+
+export { gate, tool } from '../manager/kit.js';
 
 type ManagerOptions = NonNullable<Parameters<typeof ToolManager.create>[0]>;
 type Script = ConstructorParameters<typeof ScriptedModel>[0];
-
-/** A tool that takes any object. */
-export function tool(name: string, run: (args: any, context: any) => unknown, policy: object = {}) {
-  return defineTool({
-    name,
-    description: `The ${name} tool.`,
-    parameters: { type: 'object' },
-    run,
-    ...policy,
-  });
-}
 
 export const echo = tool('echo', (args) => args, { effect: 'read' });
 
@@ -40,7 +32,7 @@ export async function setUp(
 }
 
 /** Each call is legal and is followed by exactly one result. */
-export function expectValidHistory(messages: readonly ModelMessage[]): void {
+function expectValidHistory(messages: readonly ModelMessage[]): void {
   expect(messages[0]?.role).toBe('user');
   let owed: string[] = [];
   for (const message of messages) {
@@ -66,11 +58,4 @@ export function codesOf({
   results: readonly { success: boolean; error?: { code: string } }[];
 }) {
   return results.map((result) => result.error?.code ?? 'ok');
-}
-
-/** A promise with its resolver, for holding a tool or a model at a known point. */
-export function gate() {
-  let open!: () => void;
-  const opened = new Promise<void>((resolve) => (open = resolve));
-  return { open, opened };
 }

@@ -1,14 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { onTestFinished } from 'vitest';
+import { scratchFolder } from '../scratch-folder.js';
 
 /** The example shop, on databases of its own, as its customer CUST-001 meets it. */
 export function openShop(env: Record<string, string> = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'decotool-shop-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
 
   /** Straight from SQLite. */
   function orders(): { order_id: string; status: string; refunds: object[] }[] {

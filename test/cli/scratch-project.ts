@@ -1,9 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { scratchFolder } from '../scratch-folder.js';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = join(CHECKOUT, 'dist/cli/bin.js');
@@ -49,10 +49,9 @@ export function finish(
 
 /** A user's project in a temporary folder, with decotool and its peers linked in. */
 export class ScratchProject {
-  readonly folder = mkdtempSync(join(tmpdir(), 'decotool-cli-'));
+  readonly folder = scratchFolder();
 
   constructor(files: Record<string, string | Buffer> = {}) {
-    onTestFinished(() => rmSync(this.folder, { recursive: true, force: true }));
     mkdirSync(this.path('node_modules'));
     symlinkSync(CHECKOUT, this.path('node_modules/decotool'), 'junction');
     for (const peer of PEERS) {

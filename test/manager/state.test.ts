@@ -1,16 +1,10 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MemoryStore, Param, State, Tool, ToolError, Toolset, type Middleware } from 'decotool';
 import fc from 'fast-check';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { scratchFolder } from '../scratch-folder.js';
 import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from './kit.js';
-
-function folder() {
-  const path = mkdtempSync(join(tmpdir(), 'decotool-state-'));
-  onTestFinished(() => rmSync(path, { recursive: true, force: true }));
-  return path;
-}
 
 const SHARED_DEFAULT = { tags: ['new'] };
 
@@ -224,7 +218,7 @@ describe('snapshots', () => {
 
   test('loading leaves the session exactly as saved, even from before its first call', async () => {
     const tools = await managerOf([Books]);
-    const directory = join(folder(), 'new');
+    const directory = join(scratchFolder(), 'new');
     await tools.saveState(join(directory, 'empty.json'));
     await tools.call('increment');
     await tools.saveState(join(directory, 'one.json'));
@@ -248,7 +242,7 @@ describe('snapshots', () => {
     ],
     ['in UTF-16', Buffer.from(`\ufeff${fixture}`, 'utf16le')],
   ])('a version 1 snapshot opens %s, and newer fields get their defaults', async (_name, bytes) => {
-    const path = join(folder(), 'state.json');
+    const path = join(scratchFolder(), 'state.json');
     writeFileSync(path, bytes);
     const tools = await managerOf([Books]);
     await tools.loadState(path);
@@ -272,7 +266,7 @@ describe('snapshots', () => {
     [fixture.slice(0, 60), /state\.json:4:.*the text ends/],
     ['[]', /isn't a state snapshot/],
   ])('damaged file %# is refused with its cause, and nothing changes', async (text, message) => {
-    const path = join(folder(), 'state.json');
+    const path = join(scratchFolder(), 'state.json');
     writeFileSync(path, text);
     const tools = await managerOf([Books]);
     await tools.call('increment');
@@ -318,7 +312,7 @@ test('parallel saves to one file leave the newest state in it', async () => {
   const tools = await managerOf([
     tool('count', (_args, { state }) => ++state.n, { state: { n: 0 } }),
   ]);
-  const path = join(folder(), 'state.json');
+  const path = join(scratchFolder(), 'state.json');
   for (let round = 1; round <= 5; round++) {
     await Promise.all(
       Array.from({ length: 4 }, () => tools.call('count').then(() => tools.saveState(path))),

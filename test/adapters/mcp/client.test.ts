@@ -1,17 +1,16 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ToolManager } from 'decotool';
 import { connectMcp, type McpClientOptions } from 'decotool/mcp';
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { scratchFolder } from '../../scratch-folder.js';
 import { manage, PATIENT } from './official-client.js';
 
 const FIXTURES = resolve('test/adapters/mcp/fixtures');
 const retry = { retries: 2, baseDelayMs: 1 };
 
 function awkward(mode = 'usual') {
-  const folder = mkdtempSync(join(tmpdir(), 'decotool-mcp-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const folder = scratchFolder();
   const file = join(folder, 'log');
   writeFileSync(file, '');
   const logged = (start: string) =>

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { connect, http, REVISIONS, serve } from '../../adapters/mcp/official-client.js';
+import { scratchFolder } from '../../scratch-folder.js';
 import { AUDIO, conformanceTools, IMAGE, RESOURCE } from './conformance-tools.js';
-import { PACKAGES, scratchFolder } from './processes.js';
+import { PACKAGES } from './processes.js';
 
 const CONFORMANCE = join(PACKAGES, '@modelcontextprotocol/conformance/dist/index.js');
 const CALLS = [

@@ -3,7 +3,8 @@ import { promisify } from 'node:util';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
 import { connect, http, REVISIONS } from '../../adapters/mcp/official-client.js';
-import { REPOSITORY, scratchFolder, startServer } from './processes.js';
+import { scratchFolder } from '../../scratch-folder.js';
+import { REPOSITORY, startServer } from './processes.js';
 
 const CLI = 'dist/cli/bin.js';
 

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { connectMcp } from 'decotool/mcp';
 import { expect, test, vi } from 'vitest';
 import { manage } from '../../adapters/mcp/official-client.js';
-import { PACKAGES, scratchFolder } from './processes.js';
+import { scratchFolder } from '../../scratch-folder.js';
+import { PACKAGES } from './processes.js';
 
 test('our client reads and writes through the filesystem server', async () => {
   const warned = vi.spyOn(console, 'error');

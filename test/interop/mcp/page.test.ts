@@ -1,12 +1,13 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, test } from 'vitest';
 import { connect, http } from '../../adapters/mcp/official-client.js';
-import { readExamples } from '../../doc-examples.js';
-import { PACKAGES, REPOSITORY, scratchFolder, startServer } from './processes.js';
+import { writeExamples } from '../../doc-examples.js';
+import { scratchFolder } from '../../scratch-folder.js';
+import { PACKAGES, REPOSITORY, startServer } from './processes.js';
 
 const REGISTER = ['--import', 'decotool/register'];
 const NOTE = { name: 'add_note', arguments: { text: 'Buy milk' } };
@@ -14,11 +15,9 @@ const NOTE = { name: 'add_note', arguments: { text: 'Buy milk' } };
 /** A project made of the page's examples. */
 function project(): string {
   const folder = join(scratchFolder(), 'my project');
-  for (const { title, code } of readExamples('docs/integrations/mcp.md')) {
-    if (!title) continue;
-    mkdirSync(dirname(join(folder, title)), { recursive: true });
-    writeFileSync(join(folder, title), code.replaceAll('/path/to/project', folder));
-  }
+  writeExamples('docs/integrations/mcp.md', folder, (code) =>
+    code.replaceAll('/path/to/project', folder),
+  );
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   mkdirSync(join(folder, 'node_modules'));
   symlinkSync(REPOSITORY, join(folder, 'node_modules/decotool'));

@@ -1,18 +1,10 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 
 export const REPOSITORY = resolve(import.meta.dirname, '../../..');
 export const PACKAGES = resolve(import.meta.dirname, '../node_modules');
-
-export function scratchFolder(): string {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'decotool-mcp-')));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 /** Starts a Node server for one test, and gives the loopback URL for the port that it prints. */
 export async function startServer(args: string[], options: SpawnOptions): Promise<string> {

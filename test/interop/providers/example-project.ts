@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readExamples } from '../../doc-examples.js';
+import { writeExamples } from '../../doc-examples.js';
 
 const ROOT = join(import.meta.dirname, '../../..');
 const COMPILER_OPTIONS = {
@@ -21,9 +21,7 @@ const COMPILER_OPTIONS = {
 export function compileExamples(page: string) {
   const folder = mkdtempSync(join(import.meta.dirname, '../.examples-'));
   const remove = () => rmSync(folder, { recursive: true, force: true });
-  for (const { title, code } of readExamples(join(ROOT, 'docs/integrations', `${page}.md`))) {
-    if (title) writeFileSync(join(folder, title), code);
-  }
+  writeExamples(`docs/integrations/${page}.md`, folder);
   const config = { compilerOptions: COMPILER_OPTIONS };
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config));
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
-import { readExamples } from '../../doc-examples.js';
+import { writeExamples } from '../../doc-examples.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 
@@ -24,9 +24,7 @@ export class Project {
   }
 
   addExamples(page: string): void {
-    for (const { title, code } of readExamples(page)) {
-      if (title) writeFileSync(join(this.folder, title), code);
-    }
+    writeExamples(page, this.folder);
   }
 
   /** Gives the compiler's complaints about its files. */
