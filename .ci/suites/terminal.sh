@@ -4,4 +4,5 @@ cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
 apt_install tmux
-PATH="$(node_bin 24):$PATH" npm run test:interop -- terminal/
+node24="$(node_bin 24)"
+PATH="$node24:$PATH" npm run test:interop -- terminal/
