@@ -18,10 +18,10 @@ export { Toolset } from './decorators/toolset.js';
 export type { Approval } from './manager/approval-records.js';
 export type { CallOptions, Middleware, ToolCall, ToolManagerOptions } from './manager/options.js';
 export type { UnknownOutcome } from './manager/outcomes.js';
-export type { ProviderToolCall } from './manager/provider-calls.js';
+export type { ProviderToolCall } from './formats/provider-calls.js';
 export { ToolManager } from './manager/tool-manager.js';
-export { toToolMessages } from './manager/tool-messages.js';
-export type { ToolFormat } from './schema/dialects/list-entry.js';
+export { toToolMessages } from './formats/tool-messages.js';
+export type { ToolFormat } from './formats/list-entry.js';
 export { MemoryStore } from './store/memory-store.js';
 export type { StateSnapshot } from './store/snapshot.js';
 export type {

@@ -9,7 +9,7 @@ const LAYERS = [
   ['core'],
   ['decorators'],
   ['schema', 'loader'],
-  ['wiring', 'store'],
+  ['formats', 'wiring', 'store'],
   ['manager'],
   ['agent'],
   ['inspector', 'adapters', 'testing'],

@@ -1,11 +1,10 @@
 import { AsyncResource } from 'node:async_hooks';
 import { onAbort } from '../core/abort.js';
 import { ConfigError } from '../core/errors.js';
-import type { Scope } from '../core/scope.js';
-import { checkScope, filterFor } from '../manager/access.js';
+import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
+import { filterFor } from '../manager/access.js';
 import { guarded } from '../manager/call.js';
 import { internalsOf } from '../manager/internals.js';
-import { sessionGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
 import { Conversation } from './conversation.js';
 import type { Settings } from './options.js';

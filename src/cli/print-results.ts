@@ -1,6 +1,6 @@
 import type { ToolResult } from '../core/result.js';
+import { jsonOf } from '../core/serialise.js';
 import { printable } from '../core/text.js';
-import { jsonOf } from '../manager/serialise.js';
 import { writeJson, writeNote, writeOut } from './output.js';
 import { table } from './table.js';
 

@@ -6,3 +6,8 @@ let loaded: typeof Crypto | undefined;
 export function nodeCrypto(): typeof Crypto {
   return (loaded ??= process.getBuiltinModule('node:crypto'));
 }
+
+/** SHA-256, in hex. */
+export function digest(text: string): string {
+  return nodeCrypto().createHash('sha256').update(text).digest('hex');
+}

@@ -28,3 +28,6 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
 
 /** Node fires a timer with a longer delay at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The longest group or key that a store must take. */
+export const LONGEST_ID = 255;

@@ -1,3 +1,8 @@
+import { misspellingCheck } from './check-options.js';
+import { digest } from './crypto.js';
+import { ConfigError } from './errors.js';
+import { LONGEST_ID } from './limits.js';
+
 /** Whom a call is made for. Add your own fields by declaration merging. */
 export interface Principal {
   /** The user's id, unique within the tenant. */
@@ -17,3 +22,35 @@ export interface Scope {
 }
 
 export const DEFAULT_SESSION = 'default';
+
+const checkSpelling = misspellingCheck(['session', 'principal', 'only', 'signal']);
+
+/** A malformed scope would put different users in one session, so it is refused. */
+export function checkScope(scope: Scope): void {
+  if (typeof scope !== 'object' || scope === null) {
+    throw new ConfigError("A scope must be an object, such as { session: 'alice' }.");
+  }
+  checkSpelling(scope);
+  const { session, principal } = scope;
+  if (session !== undefined && typeof session !== 'string')
+    throw new ConfigError('`session` must be a string.');
+  if (principal === undefined) return;
+  if (typeof principal?.id !== 'string') {
+    throw new ConfigError(
+      "`principal` must have a string id, as in { id: 'alice' }. Leave it out for an anonymous call.",
+    );
+  }
+  if (principal.tenant !== undefined && typeof principal.tenant !== 'string') {
+    throw new ConfigError('`principal.tenant` must be a string.');
+  }
+  if (principal.roles !== undefined && !Array.isArray(principal.roles)) {
+    throw new ConfigError("`principal.roles` must be a list, such as ['admin'].");
+  }
+}
+
+/** The group that holds a session's records. It is part of the stored format. */
+export function sessionGroup({ session = DEFAULT_SESSION, principal }: Scope): string {
+  // JSON keeps the parts apart, and escapes NUL and lone surrogates, which databases mangle.
+  const group = JSON.stringify([principal?.tenant ?? null, principal?.id ?? null, session]);
+  return group.length <= LONGEST_ID ? group : `session:${digest(group)}`;
+}

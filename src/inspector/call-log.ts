@@ -1,11 +1,10 @@
 import type { ToolResult } from '../core/result.js';
-import type { Scope } from '../core/scope.js';
+import { type Scope, sessionGroup } from '../core/scope.js';
 import type { StateSpec } from '../core/tool.js';
 import type { Approval } from '../manager/approval-records.js';
 import type { Decision } from '../manager/decide.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
-import { sessionGroup } from '../store/ids.js';
 import { callerOf } from './callers.js';
 import { errorText } from './error-text.js';
 import type { CallView, OutcomeView, StatusView } from './page/protocol.js';

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { messageOf } from '../core/errors.js';
+import { checkFormat } from '../core/formats.js';
 import type { Scope } from '../core/scope.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
-import { checkFormat } from '../schema/dialects/formats.js';
 import type { CallLog } from './call-log.js';
 import { callerOf, readCaller } from './callers.js';
 import type { LiveTools } from './live-tools.js';

@@ -1,10 +1,11 @@
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
-import { checkScope, filterFor } from './access.js';
+import { checkScope } from '../core/scope.js';
+import { readCall } from '../formats/provider-calls.js';
+import { filterFor } from './access.js';
 import { notify, type Answer, type Batch, type Call } from './call.js';
 import { dispatch } from './dispatch.js';
 import { openCall } from './find-tool.js';
-import { readCall } from './provider-calls.js';
 import { failed } from './results.js';
 import type { Runtime } from './runtime.js';
 

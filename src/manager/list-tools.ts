@@ -1,9 +1,10 @@
 import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
+import { checkFormat } from '../core/formats.js';
+import { checkScope } from '../core/scope.js';
 import { isRecord } from '../core/types.js';
-import { checkFormat } from '../schema/dialects/formats.js';
-import { listEntry, type ToolEntries, type ToolFormat } from '../schema/dialects/list-entry.js';
-import { checkScope, filterFor, mayUse } from './access.js';
+import { listEntry, type ToolEntries, type ToolFormat } from '../formats/list-entry.js';
+import { filterFor, mayUse } from './access.js';
 import type { ListOptions } from './options.js';
 import type { RegisteredTool } from './registry.js';
 

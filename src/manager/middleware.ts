@@ -1,7 +1,6 @@
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
-import { sessionGroup } from '../store/ids.js';
-import { checkScope } from './access.js';
+import { sessionGroup, checkScope } from '../core/scope.js';
 import { cancelReservation, type Call } from './call.js';
 import { openCall } from './find-tool.js';
 import type { ToolCall } from './options.js';

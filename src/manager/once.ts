@@ -1,12 +1,12 @@
 import type { ToolResult } from '../core/result.js';
+import { jsonOf } from '../core/serialise.js';
 import type { Json } from '../core/types.js';
+import { onceGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
-import { onceGroup } from '../store/ids.js';
 import type { RecordChange, RecordId } from '../store/store.js';
 import type { ValidCall } from './call.js';
 import { failed, outcomeUnknown } from './results.js';
-import { jsonOf } from './serialise.js';
 import {
   fingerprintsOf,
   isSameRequest,

@@ -4,7 +4,7 @@ import type { SharedPolicy } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal, Scope } from '../core/scope.js';
 import type { Awaitable } from '../core/types.js';
-import type { ToolFormat } from '../schema/dialects/list-entry.js';
+import type { ToolFormat } from '../formats/list-entry.js';
 import type { Store } from '../store/store.js';
 import type { ToolItem } from '../wiring/collect.js';
 import type { Container, Provider } from '../wiring/providers.js';

@@ -1,13 +1,13 @@
 import { nodeCrypto } from '../core/crypto.js';
 import type { ToolResult } from '../core/result.js';
-import { sessionGroup } from '../store/ids.js';
+import { sessionGroup } from '../core/scope.js';
+import { jsonOf } from '../core/serialise.js';
 import { withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { Lease } from '../store/store.js';
 import { pendingRequests, type ApprovalRecord, type DecisionRecord } from './approval-records.js';
 import { cancelReservation, type ValidCall } from './call.js';
 import { failed } from './results.js';
-import { jsonOf } from './serialise.js';
 import { fingerprintsOf, isSameRequest, keep, type Fingerprints } from './stored-values.js';
 
 const LATEST_DATE = 8.64e15;

@@ -1,8 +1,8 @@
 import { isToolError } from '../core/errors.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
+import { contentOf } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import { report, type Call } from './call.js';
-import { contentOf } from './serialise.js';
 
 const ERROR_BYTES = 4000;
 

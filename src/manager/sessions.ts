@@ -1,12 +1,10 @@
 import { ConfigError } from '../core/errors.js';
-import type { Scope } from '../core/scope.js';
+import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
 import type { Json } from '../core/types.js';
-import { sessionGroup } from '../store/ids.js';
 import { SelfDeadlock, withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store } from '../store/store.js';
-import { checkScope } from './access.js';
 import type { Runtime } from './runtime.js';
 
 const SESSION_KINDS: RecordKind[] = ['state', 'approval', 'decision', 'conversation'];

@@ -1,10 +1,10 @@
+import { digest } from '../core/crypto.js';
 import { sortKeys } from '../core/json.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
+import { contentOf, jsonOf } from '../core/serialise.js';
 import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
 import type { Json } from '../core/types.js';
 import { decode, Encoder } from '../store/codec.js';
-import { digest } from '../store/ids.js';
-import { contentOf, jsonOf } from './serialise.js';
 
 const LARGEST_KEPT = 64 * 1024 * 1024;
 

@@ -1,7 +1,7 @@
 import type { ToolResult } from '../core/result.js';
+import { sessionGroup } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { CodecError } from '../store/codec.js';
-import { sessionGroup } from '../store/ids.js';
 import { Place, SelfDeadlock, withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { openState, sealState, type WorkingState } from '../store/state-codec.js';

@@ -1,19 +1,6 @@
-import { nodeCrypto } from '../core/crypto.js';
+import { digest } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
-import { DEFAULT_SESSION, type Scope } from '../core/scope.js';
-
-const LONGEST_ID = 255;
-
-export function digest(text: string): string {
-  return nodeCrypto().createHash('sha256').update(text).digest('hex');
-}
-
-/** The group that holds a session's records. It is part of the stored format. */
-export function sessionGroup({ session = DEFAULT_SESSION, principal }: Scope): string {
-  // JSON keeps the parts apart, and escapes NUL and lone surrogates, which databases mangle.
-  const group = JSON.stringify([principal?.tenant ?? null, principal?.id ?? null, session]);
-  return group.length <= LONGEST_ID ? group : `session:${digest(group)}`;
-}
+import { LONGEST_ID } from '../core/limits.js';
 
 /** The group that holds a `once` key's claim or receipt. It is part of the stored format. */
 export function onceGroup(tenant: string | undefined, tool: string, key: string): string {

@@ -1,8 +1,8 @@
 import type { Tool } from 'ai';
 import { importPeer } from '../../core/optional-peer.js';
 import type { ToolFailure } from '../../core/result.js';
+import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
-import { checkScope } from '../../manager/access.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 

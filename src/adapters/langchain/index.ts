@@ -1,7 +1,7 @@
 import type { DynamicStructuredTool, ToolRunnableConfig } from '@langchain/core/tools';
 import { importPeer } from '../../core/optional-peer.js';
+import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
-import { checkScope } from '../../manager/access.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 

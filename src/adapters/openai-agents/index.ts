@@ -1,6 +1,6 @@
 import type { FunctionTool } from '@openai/agents';
 import { importPeer } from '../../core/optional-peer.js';
-import { checkScope } from '../../manager/access.js';
+import { checkScope } from '../../core/scope.js';
 import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 

@@ -1,5 +1,5 @@
 import type { Model, ModelReply, ModelRequest } from '../../agent/model.js';
-import { digest } from '../../store/ids.js';
+import { digest } from '../../core/crypto.js';
 import { ChatReader } from './chat-reply.js';
 import { chatRequest } from './chat-request.js';
 import { openEndpoint, type Endpoint } from './endpoint.js';

@@ -1,5 +1,5 @@
 import type { ModelMessage } from '../../agent/model.js';
-import { digest } from '../../store/ids.js';
+import { digest } from '../../core/crypto.js';
 import { nativeFor, type Target } from './wire.js';
 
 const COMMON_ID = /^[\w-]{1,40}$/;

@@ -1,5 +1,5 @@
 import type { ModelRequest } from '../../agent/model.js';
-import { listEntry } from '../../schema/dialects/list-entry.js';
+import { listEntry } from '../../formats/list-entry.js';
 import type { Fields, Target } from './wire.js';
 
 /** A request's `tools` field. With no tools there is none, since some servers refuse `[]`. */

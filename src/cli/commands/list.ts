@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
+import { TOOL_FORMATS, type ToolFormat } from '../../core/formats.js';
 import type { Principal } from '../../core/scope.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
-import { TOOL_FORMATS, type ToolFormat } from '../../schema/dialects/formats.js';
 import {
   addConfigOption,
   addScopeOptions,

@@ -1,7 +1,7 @@
 import { ConfigError } from '../../core/errors.js';
+import type { ToolFormat } from '../../core/formats.js';
 import { parseJson } from '../../core/parse-json.js';
 import { isRecord, type JsonSchema } from '../../core/types.js';
-import type { ToolFormat } from '../../schema/dialects/formats.js';
 import { readTextFile } from '../text-file.js';
 
 /** A tool as `decotool list` printed it, in whichever format. */

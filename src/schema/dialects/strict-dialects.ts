@@ -1,4 +1,4 @@
-import type { ToolFormat } from './formats.js';
+import type { ToolFormat } from '../../core/formats.js';
 
 /** What one provider's strict mode takes. */
 export interface StrictDialect {

@@ -1,6 +1,6 @@
+import type { ToolFormat } from '../../core/formats.js';
 import { isRecord, type JsonSchema } from '../../core/types.js';
 import { withCharacterClasses } from './character-classes.js';
-import type { ToolFormat } from './formats.js';
 import { inlineReferences } from './inline-references.js';
 import { STRICT_DIALECTS, type StrictDialect } from './strict-dialects.js';
 import { Inexpressible, strictSchema } from './strict-schema.js';

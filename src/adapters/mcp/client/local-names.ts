@@ -1,4 +1,4 @@
-import { digest } from '../../../store/ids.js';
+import { digest } from '../../../core/crypto.js';
 
 const LONGEST_NAME = 64;
 const HASH_LENGTH = 8;

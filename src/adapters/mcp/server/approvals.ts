@@ -6,13 +6,12 @@ import type {
   ServerContext,
 } from '@modelcontextprotocol/server';
 import type { ToolResult } from '../../../core/result.js';
-import type { Scope } from '../../../core/scope.js';
+import { type Scope, sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import { internalsOf } from '../../../manager/internals.js';
 import { fingerprint } from '../../../manager/stored-values.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
-import { sessionGroup } from '../../../store/ids.js';
 import { MemoryStore } from '../../../store/memory-store.js';
 import { toCallResult } from './call-result.js';
 import type { ServerSdk } from './sdk.js';

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Server } from '@modelcontextprotocol/server';
-import type { Scope } from '../../../core/scope.js';
-import { sessionGroup } from '../../../store/ids.js';
+import { type Scope, sessionGroup } from '../../../core/scope.js';
 import { refusal } from './gate.js';
 import type { ToolServers } from './tool-server.js';
 

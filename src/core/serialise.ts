@@ -1,6 +1,6 @@
-import { cut } from '../core/text.js';
-import { isToolOutput, outputAsText } from '../core/tool-output.js';
-import type { Json } from '../core/types.js';
+import { cut } from './text.js';
+import { isToolOutput, outputAsText } from './tool-output.js';
+import type { Json } from './types.js';
 
 const DEEPEST = 500;
 

@@ -1,13 +1,13 @@
-import type { Effect } from '../../core/policy.js';
-import { isRecord, type JsonSchema, type ObjectSchema } from '../../core/types.js';
-import { withCharacterClasses } from './character-classes.js';
-import { checkFormat, type ToolFormat } from './formats.js';
-import { inlineReferences } from './inline-references.js';
-import { withPlainRoot } from './plain-root.js';
-import { STRICT_DIALECTS } from './strict-dialects.js';
-import { Inexpressible } from './strict-schema.js';
-import { toStrict } from './strict.js';
-import { mapSubschemas, someSchema } from './subschemas.js';
+import { checkFormat, type ToolFormat } from '../core/formats.js';
+import type { Effect } from '../core/policy.js';
+import { isRecord, type JsonSchema, type ObjectSchema } from '../core/types.js';
+import { withCharacterClasses } from '../schema/dialects/character-classes.js';
+import { inlineReferences } from '../schema/dialects/inline-references.js';
+import { withPlainRoot } from '../schema/dialects/plain-root.js';
+import { toStrict } from '../schema/dialects/strict.js';
+import { STRICT_DIALECTS } from '../schema/dialects/strict-dialects.js';
+import { Inexpressible } from '../schema/dialects/strict-schema.js';
+import { mapSubschemas, someSchema } from '../schema/dialects/subschemas.js';
 
 export type { ToolFormat };
 

@@ -1,5 +1,5 @@
-import { ConfigError } from '../../core/errors.js';
-import { clip } from '../../core/text.js';
+import { ConfigError } from './errors.js';
+import { clip } from './text.js';
 
 export const TOOL_FORMATS = ['openai', 'openai-responses', 'anthropic', 'gemini', 'mcp'] as const;
 

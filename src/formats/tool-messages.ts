@@ -1,8 +1,8 @@
 import { ConfigError } from '../core/errors.js';
+import { checkFormat, type ToolFormat } from '../core/formats.js';
 import { tryParseJson } from '../core/json.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
-import { checkFormat, type ToolFormat } from '../schema/dialects/formats.js';
 
 /** What carries results back to the model, in each format. */
 export interface ToolMessages {
