@@ -20,6 +20,15 @@ export interface Refused {
 
 export type Parsed = Accepted | Refused;
 
+/** The names that the validated arguments, or an object inside them, can have. */
+export interface ArgumentNames {
+  readonly declared: readonly string[];
+  /** Whether the declaration allows other names too. */
+  readonly open: boolean;
+  field(name: string): ArgumentNames;
+  items(): ArgumentNames;
+}
+
 /** A tool's schema and its parser, which come from one reading of its declaration. */
 export interface Parameters {
   /** Plain JSON Schema (2020-12), before any provider's dialect. */
@@ -29,4 +38,5 @@ export interface Parameters {
    * rule ran, and it throws only what a user's rule, transform or constructor threw.
    */
   parse(input: unknown, limits: ArgumentLimits): Parsed | Promise<Parsed>;
+  names(): ArgumentNames;
 }

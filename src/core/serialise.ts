@@ -3,6 +3,14 @@ import { isToolOutput, outputAsText } from './tool-output.js';
 import type { Json } from './types.js';
 
 const DEEPEST = 500;
+/** Any value may take this many characters, however often it repeats its objects. */
+export const SMALL_CHARS = 256 * 1024;
+const LARGEST_CHARS = 64 * 1024 * 1024;
+/** How many times longer than its distinct objects a value's text may be. */
+const MOST_GROWTH = 16;
+
+/** What stands for binary data: the data itself, or a note of its size. */
+type Bytes = 'base64' | 'note';
 
 /** What the model reads for a tool's result: never empty, never longer than `limit`. It doesn't throw. */
 export function contentOf(data: unknown, limit: number): string {
@@ -13,9 +21,26 @@ export function contentOf(data: unknown, limit: number): string {
   return cut(text, limit > 2 * notice.length ? limit - notice.length : limit) + notice;
 }
 
-/** Any value as JSON data, by the rules of `contentOf`, but whole: bytes become base64. */
-export function jsonOf(data: unknown): Json {
-  return JSON.parse(new Writer(Infinity).text(data)) as Json;
+/**
+ * Any value as JSON data, by the rules of `contentOf`, but whole. Where objects refer to each other
+ * so often that the text would be out of all proportion, each is written only once.
+ */
+export function jsonOf(data: unknown, bytes: Bytes = 'base64'): Json {
+  const small = new Writer(SMALL_CHARS, bytes).text(data);
+  if (small.length <= SMALL_CHARS) return JSON.parse(small) as Json;
+  const distinct = new Writer(LARGEST_CHARS, bytes, new Set()).text(data);
+  const room = roomFor(distinct);
+  const whole = new Writer(room, bytes).text(data);
+  return JSON.parse(whole.length <= room ? whole : distinct) as Json;
+}
+
+/** The most characters that storing a value may take. */
+export function charsAllowed(data: unknown): number {
+  return roomFor(new Writer(LARGEST_CHARS, 'note', new Set()).text(data));
+}
+
+function roomFor(distinct: string): number {
+  return Math.min(SMALL_CHARS + MOST_GROWTH * distinct.length, LARGEST_CHARS);
 }
 
 function textOf(data: unknown, limit: number): string {
@@ -28,7 +53,9 @@ function textOf(data: unknown, limit: number): string {
   } catch {
     // A getter threw. The writer notes which.
   }
-  return new Writer(Math.min(limit, Number.MAX_SAFE_INTEGER)).text(data);
+  return limit > LARGEST_CHARS
+    ? JSON.stringify(jsonOf(data, 'note'))
+    : new Writer(limit, 'note').text(data);
 }
 
 /** Negative unless the value is small, plain data, which `JSON.stringify` writes faithfully. */
@@ -58,9 +85,14 @@ class Writer {
   #out = '';
   readonly #open = new Set<object>();
   readonly #limit: number;
+  readonly #bytes: Bytes;
+  /** Where given, the objects that are written already, and so are left out the next time. */
+  readonly #written: Set<object> | undefined;
 
-  constructor(limit: number) {
+  constructor(limit: number, bytes: Bytes, written?: Set<object>) {
     this.#limit = limit;
+    this.#bytes = bytes;
+    this.#written = written;
   }
 
   text(value: unknown): string {
@@ -73,6 +105,7 @@ class Writer {
     try {
       if (typeof value !== 'object' || value === null) this.#out += this.#scalar(value);
       else if (this.#open.has(value)) this.#out += '"[circular]"';
+      else if (this.#written?.has(value)) this.#out += '"[repeated]"';
       else if (this.#open.size > DEEPEST) this.#out += '"[nested too deeply]"';
       else this.#object(value);
     } catch {
@@ -89,8 +122,9 @@ class Writer {
 
   #object(value: object): void {
     this.#open.add(value);
+    if (!(value instanceof Date)) this.#written?.add(value);
     try {
-      const plain = standIn(value, this.#limit);
+      const plain = standIn(value, this.#limit, this.#bytes);
       if (plain !== value) this.#write(plain);
       else if (Array.isArray(value)) this.#items(value);
       else this.#fields(value);
@@ -132,15 +166,15 @@ function readField(object: object, key: string): unknown {
 }
 
 /** The plainer value that an object is written as, or the object itself. */
-function standIn(value: object, limit: number): unknown {
+function standIn(value: object, limit: number, bytes: Bytes): unknown {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
     const isBytes = value instanceof Uint8Array || !(Symbol.iterator in value);
     if (!isBytes) return [...(value as Iterable<unknown>)];
-    if (limit < Infinity) return `[${value.byteLength} bytes of binary data]`;
-    const bytes = ArrayBuffer.isView(value)
+    if (bytes === 'note') return `[${value.byteLength} bytes of binary data]`;
+    const buffer = ArrayBuffer.isView(value)
       ? Buffer.from(value.buffer, value.byteOffset, value.byteLength)
       : Buffer.from(value);
-    return bytes.toString('base64');
+    return buffer.toString('base64');
   }
   if (value instanceof Error) return { name: value.name, message: value.message };
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();

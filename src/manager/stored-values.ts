@@ -1,12 +1,10 @@
 import { digest } from '../core/crypto.js';
 import { sortKeys } from '../core/json.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
-import { contentOf, jsonOf } from '../core/serialise.js';
+import { charsAllowed, jsonOf, SMALL_CHARS } from '../core/serialise.js';
 import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
 import type { Json } from '../core/types.js';
 import { decode, Encoder } from '../store/codec.js';
-
-const LARGEST_KEPT = 64 * 1024 * 1024;
 
 /** A result as a receipt or a decision keeps it. An error's cause isn't kept. */
 export type StoredResult = { content: string } & (
@@ -17,15 +15,17 @@ export type StoredResult = { content: string } & (
 
 /** Encodes a value exactly where the codec can, and otherwise as the JSON that the model would read. */
 export function keep(value: unknown): Json {
+  const exact = tryEncode(value, SMALL_CHARS) ?? tryEncode(value, charsAllowed(value));
+  if (exact) return exact.tree;
+  const json = jsonOf(value, 'note');
+  return (tryEncode(json, Infinity) ?? { tree: JSON.stringify(json) }).tree;
+}
+
+function tryEncode(value: unknown, limit: number): { tree: Json } | undefined {
   try {
-    return new Encoder(LARGEST_KEPT).encode(value);
+    return { tree: new Encoder(limit).encode(value) };
   } catch {
-    const text = contentOf(value, LARGEST_KEPT);
-    try {
-      return new Encoder(Infinity).encode(JSON.parse(text));
-    } catch {
-      return text;
-    }
+    return undefined;
   }
 }
 

@@ -8,6 +8,7 @@ import { type DeclaredField, parametersPlan } from './declared/parameter-plan.js
 import { shapePlan } from './declared/shape-plan.js';
 import { requireSeen } from './declared/unseen.js';
 import { parserOf } from './parse/parser.js';
+import { argumentNames } from './plan/argument-names.js';
 import { emitSchema } from './plan/emit-schema.js';
 import { type Plan, resolved } from './plan/plan.js';
 import { ajvJudge } from './written/ajv-judge.js';
@@ -58,7 +59,7 @@ export function jsonSchemaParameters(written: JsonSchema, where: string): Parame
   const schema = objectSchema(written, where);
   const { plan, exact } = schemaPlan(schema, where, true);
   const judge = exact ? undefined : ajvJudge(structuredClone(schema), where);
-  return { schema, parse: parserOf(plan, judge) };
+  return { schema, parse: parserOf(plan, judge), names: () => argumentNames([plan]) };
 }
 
 /** A Standard Schema that can give its JSON Schema. The value is its output. */
@@ -67,11 +68,15 @@ export function standardParameters(written: object, where: string): Parameters {
   const schema = objectSchema(input, where);
   const { plan } = schemaPlan(schema, where, false);
   const root = dropsRest && plan.kind === 'object' ? { ...plan, dropsRest } : plan;
-  return { schema, parse: parserOf(root, standardJudge(validate)) };
+  return {
+    schema,
+    parse: parserOf(root, standardJudge(validate)),
+    names: () => argumentNames([plan]),
+  };
 }
 
 function parametersOf(plan: Plan): Parameters {
-  return { schema: emitSchema(plan), parse: parserOf(plan) };
+  return { schema: emitSchema(plan), parse: parserOf(plan), names: () => argumentNames([plan]) };
 }
 
 function isObjects(plan: Plan): boolean {

@@ -16,6 +16,8 @@ export type Plan = PlanBase &
         fields: readonly Field[];
         /** For undeclared keys, which are refused without it. */
         rest?: Plan;
+        /** `rest` is there only because a JSON Schema doesn't mention undeclared keys. */
+        silentOnRest?: boolean;
         /** For the undeclared keys that match. They win over `rest`. */
         patterns?: readonly { pattern: RegExp; plan: Plan }[];
         /** Undeclared keys pass but are then dropped, so a wrapper can't be meant as one. */

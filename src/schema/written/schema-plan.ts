@@ -195,7 +195,13 @@ class Planner {
       const plan = patterns.find(({ pattern }) => pattern.test(key))?.plan ?? rest;
       fields.push({ key, property: key, plan, required: true });
     }
-    return { kind: 'object', fields, patterns, rest: isNothing(rest) ? undefined : rest };
+    return {
+      kind: 'object',
+      fields,
+      patterns,
+      rest: isNothing(rest) ? undefined : rest,
+      silentOnRest: schema['additionalProperties'] === undefined,
+    };
   }
 
   #reference(ref: string, { pointer, base }: Place): Plan {
