@@ -29,6 +29,32 @@ export function outputAsText(output: ToolOutput): string {
   return output.parts.map(partAsText).join('\n');
 }
 
+/**
+ * The parts to send for an output, given its result's `content`. Where middleware or a limit has
+ * changed that text, the text parts are cut from it, around the binary ones.
+ */
+export function partsOfContent(output: ToolOutput, content: string): readonly OutputPart[] {
+  if (content === outputAsText(output)) return output.parts;
+  const parts: OutputPart[] = [];
+  const addText = (text: string): unknown => text.trim() && parts.push({ type: 'text', text });
+  const unplaced: OutputPart[] = [];
+  let rest = content;
+  for (const part of output.parts.filter((candidate) => 'data' in candidate)) {
+    const note = partAsText(part);
+    const start = rest.indexOf(note);
+    if (start < 0) {
+      // A resource's address is text too, and may be what was masked.
+      unplaced.push(part.type === 'resource' ? { ...part, uri: 'about:blank' } : part);
+      continue;
+    }
+    addText(rest.slice(0, start).replace(/\n$/, ''));
+    parts.push(part);
+    rest = rest.slice(start + note.length).replace(/^\n/, '');
+  }
+  addText(rest);
+  return [...parts, ...unplaced];
+}
+
 function normalise(part: OutputPart | string): OutputPart {
   if (typeof part === 'string') return { type: 'text', text: part };
   if (!('data' in part) || typeof part.data === 'string') return part;

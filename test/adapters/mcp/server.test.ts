@@ -114,6 +114,43 @@ describe.each(REVISIONS)('a server on %s', (revision) => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test("takes an output's text from what middleware and `resultChars` leave of it", async () => {
+    const image = { type: 'image', data: 'AQID', mimeType: 'image/png' } as const;
+    const { url } = await serve({
+      limits: { resultChars: 300 },
+      middleware: [
+        async (_, next) => {
+          const result = await next();
+          return { ...result, content: result.content.replaceAll('4111', '****') };
+        },
+      ],
+      tools: [
+        giving('card', () =>
+          toolOutput(
+            'Card 4111',
+            image,
+            { type: 'resource', uri: 'card://a', text: 'No. 4111' },
+            { type: 'resource', uri: 'card://4111', data: 'BA==' },
+          ),
+        ),
+        giving('long', () => toolOutput('x'.repeat(5000), image)),
+      ],
+    });
+    const client = await connect(http(url), revision);
+    const card = await client.callTool({ name: 'card' });
+    expect(card.content).toMatchObject([
+      { text: 'Card ****' },
+      image,
+      { text: expect.stringContaining('No. ****') },
+      { resource: { blob: 'BA==' } },
+    ]);
+    expect(JSON.stringify(card)).not.toContain('4111');
+    expect((await client.callTool({ name: 'long' })).content).toEqual([
+      { type: 'text', text: expect.stringMatching(/^x{1,300}\n\[truncated/) },
+      image,
+    ]);
+  });
+
   test('falls back on text for a part that MCP would refuse', async () => {
     const logged = vi.spyOn(console, 'error').mockImplementation(() => {});
     const bad = giving('bad', () =>

@@ -11,7 +11,7 @@ import { chooseTools } from './choose-tools.js';
 import { Connection } from './connection.js';
 import { listTools, type ListedTool } from './list-tools.js';
 import { localNames } from './local-names.js';
-import { checkOptions, describeServer, type McpClientOptions } from './options.js';
+import { checkClientOptions, describeServer, type McpClientOptions } from './options.js';
 import { RemoteCaller } from './remote-caller.js';
 
 /**
@@ -26,7 +26,7 @@ export function connectMcp(options: McpClientOptions): Promise<ToolSource> {
 }
 
 async function connect(options: McpClientOptions): Promise<ToolSource> {
-  checkOptions(options);
+  checkClientOptions(options);
   const sdk = await importPeer(
     'connectMcp',
     '@modelcontextprotocol/client',

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
+import { checkOptions } from '../../../core/check-options.js';
 import { ConfigError } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import type { Policy, SharedPolicy } from '../../../core/policy.js';
 import { isRecord } from '../../../core/types.js';
 import { SHARED_POLICY, TOOL_POLICY } from '../../../wiring/policy.js';
-import { checkKeys } from '../check-keys.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
 export interface StdioTarget {
@@ -59,13 +59,13 @@ export function describeServer(options: McpClientOptions): string {
 }
 
 /** Refuses a misspelt or malformed option, before anything is started. */
-export function checkOptions(options: McpClientOptions): void {
+export function checkClientOptions(options: McpClientOptions): void {
   if (!isRecord(options) || (options.command === undefined) === (options.url === undefined)) {
     fail("give either a `command`, or a `url` such as 'http://127.0.0.1:3000/mcp'.");
   }
   const { command, url, prefix = '', policies = {}, connectTimeoutMs = 1 } = options;
   const target = url === undefined ? ['args', 'env', 'cwd'] : ['headers'];
-  checkKeys(options, ['command', 'url', ...target, ...CHOICES, ...SHARED_POLICY], 'connectMcp');
+  checkOptions(options, ['command', 'url', ...target, ...CHOICES, ...SHARED_POLICY], 'connectMcp');
 
   if (url !== undefined) checkUrl(String(url));
   else if (typeof command !== 'string' || !command) fail('`command` must name a program.');
@@ -87,7 +87,7 @@ export function checkOptions(options: McpClientOptions): void {
     fail("`policies` must map names to policies, as { 'read_*': { effect: 'read' } } does.");
   }
   for (const [glob, policy] of Object.entries(policies)) {
-    checkKeys(policy, TOOL_POLICY, `connectMcp, policies['${glob}']`);
+    checkOptions(policy, TOOL_POLICY, `connectMcp, policies['${glob}']`);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { CallToolResult, ContentBlock, Server } from '@modelcontextprotocol/server';
 import { tryParseJson } from '../../../core/json.js';
 import type { ToolResult } from '../../../core/result.js';
-import { isToolOutput, type OutputPart } from '../../../core/tool-output.js';
+import { isToolOutput, partsOfContent, type OutputPart } from '../../../core/tool-output.js';
 import { warn } from '../warn.js';
 import type { ServerSdk } from './sdk.js';
 
@@ -13,7 +13,7 @@ export function toCallResult(result: ToolResult, sdk: ServerSdk, server: Server)
   }
   const { data } = result;
   if (isToolOutput(data)) {
-    const blocks = data.parts.map(toBlock);
+    const blocks = partsOfContent(data, result.content).map(toBlock);
     if (blocks.length === 0) return { content };
     if (blocks.every((block) => sdk.isSpecType.ContentBlock(block))) return { content: blocks };
     // The tool did run, so a protocol error would mislead.

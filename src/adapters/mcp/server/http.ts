@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AuthInfo } from '@modelcontextprotocol/server';
+import { checkOptions } from '../../../core/check-options.js';
 import { ConfigError, messageOf } from '../../../core/errors.js';
 import type { Scope } from '../../../core/scope.js';
 import { internalsOf } from '../../../manager/internals.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
-import { checkKeys } from '../check-keys.js';
 import { warn } from '../warn.js';
 import { Gate, refusal, type GateOptions } from './gate.js';
 import { LegacyClients } from './legacy-clients.js';
@@ -35,7 +35,7 @@ export async function createMcpHandler(
   tools: ToolManager,
   options: McpHandlerOptions = {},
 ): Promise<McpHandler> {
-  checkKeys(options, [...SERVE_KEYS, ...HTTP_KEYS], 'createMcpHandler');
+  checkOptions(options, [...SERVE_KEYS, ...HTTP_KEYS], 'createMcpHandler');
   const gate = new Gate(options);
   const sdk = await loadServerSdk();
   const { maxBodyBytes: maxRequestBodySize = sdk.DEFAULT_MAX_REQUEST_BODY_SIZE } = options;

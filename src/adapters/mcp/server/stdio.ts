@@ -2,10 +2,10 @@ import { PassThrough, type Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onAbort } from '../../../core/abort.js';
+import { checkOptions } from '../../../core/check-options.js';
 import type { Awaitable } from '../../../core/types.js';
 import { internalsOf } from '../../../manager/internals.js';
 import type { ToolManager } from '../../../manager/tool-manager.js';
-import { checkKeys } from '../check-keys.js';
 import { warn } from '../warn.js';
 import { SERVE_KEYS, type ServeOptions } from './options.js';
 import { reserveStdout } from './reserve-stdout.js';
@@ -33,7 +33,7 @@ export async function serveMcpStdio(
   tools: Awaitable<ToolManager>,
   options: McpStdioOptions = {},
 ): Promise<void> {
-  checkKeys(options, [...SERVE_KEYS, 'signal'], 'serveMcpStdio');
+  checkOptions(options, [...SERVE_KEYS, 'signal'], 'serveMcpStdio');
   const output = reserveStdout();
   await serveOn(output, await tools, options);
 }
