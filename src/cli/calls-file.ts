@@ -2,9 +2,8 @@ import { buffer } from 'node:stream/consumers';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError } from '../core/errors.js';
 import { tryParseJson } from '../core/json.js';
-import { parseJson } from '../core/parse-json.js';
 import { type Call, CALL_EXAMPLE, findCalls } from './find-calls.js';
-import type { JsonNode } from './json-node.js';
+import { JsonNode } from './json-node.js';
 import { readTextFile } from './text-file.js';
 
 /** Reads the calls in a file of JSON or JSON Lines. `-` is stdin. Any damage refuses the whole file. */
@@ -15,12 +14,16 @@ export async function readCallsFile(path: string): Promise<Call[]> {
   if (text.trim() === '') {
     throw new ConfigError(`${source} is empty. A call looks like ${CALL_EXAMPLE}.`);
   }
-  return documentsOf(text, source)
-    .flatMap((document) => findCalls(document, source))
+  const documents: JsonNode[] = [];
+  for (const part of partsOf(text))
+    documents.push(await JsonNode.read(part.text, source, part.line));
+  return documents
+    .flatMap((document) => findCalls(document))
     .map((call, index) => ({ ...call, id: call.id || `call_${index + 1}` }));
 }
 
-function documentsOf(text: string, source: string): JsonNode[] {
+/** Each line of JSON Lines, or else the whole text. */
+function partsOf(text: string): { text: string; line: number }[] {
   const lines = text
     // Files that were joined together keep their byte order marks.
     .split(/\n\ufeff?/)
@@ -35,13 +38,7 @@ function documentsOf(text: string, source: string): JsonNode[] {
         isJson(second.text) &&
         /^\{\s*\S/.test(first!.text) &&
         !isJson(text)));
-  if (!isJsonLines)
-    return [{ value: parseJson(text, source), text: text.trim(), line: first!.line }];
-  return lines.map(({ text, line }) => ({
-    value: parseJson(text, source, line),
-    text: text.trim(),
-    line,
-  }));
+  return isJsonLines ? lines : [{ text, line: 1 }];
 }
 
 function isJson(text: string): boolean {

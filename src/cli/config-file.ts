@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Config } from '../agent/config.js';
+import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { likelyMeant } from '../core/nearest.js';
 import { isRecord } from '../core/types.js';
 import { importFile } from '../loader/load.js';
 
@@ -47,21 +47,12 @@ export async function readConfigFile(file: string): Promise<Config> {
   if (!isRecord(config)) {
     throw new ConfigError(`${file}: the default export must be an object of options:\n${EXAMPLE}`);
   }
-  refuseUnknownKeys(file, '', config, OPTIONS);
+  checkOptions(config, Object.keys(OPTIONS), file);
 
   const { agent } = config;
-  if (isRecord(agent)) refuseUnknownKeys(file, 'agent.', agent, AGENT_OPTIONS);
+  if (isRecord(agent)) checkOptions(agent, Object.keys(AGENT_OPTIONS), file, 'agent.');
   else if (agent !== undefined) {
     throw new ConfigError(`${file}: \`agent\` must be an object, such as { instructions: '…' }.`);
   }
   return config;
-}
-
-function refuseUnknownKeys(file: string, prefix: string, given: object, known: object): void {
-  const names = Object.keys(known);
-  const unknown = Object.keys(given).find((key) => !names.includes(key));
-  if (unknown === undefined) return;
-  const meant = likelyMeant(unknown, names);
-  const fix = meant ? `Did you mean \`${prefix}${meant}\`?` : `Use ${names.join(', ')}.`;
-  throw new ConfigError(`${file}: \`${prefix}${unknown}\` isn't an option. ${fix}`);
 }

@@ -1,6 +1,6 @@
 import { ConfigError } from '../core/errors.js';
 import { clip } from '../core/text.js';
-import { itemsOf, type JsonNode, membersOf } from './json-node.js';
+import type { JsonNode } from './json-node.js';
 
 /** A call in Chat Completions' shape, which carries its arguments as text. */
 export interface Call {
@@ -28,49 +28,48 @@ const MODEL_ROLES = new Set(['assistant', 'model']);
 const MAX_DEPTH = 16;
 
 /** The calls in a call, a list, or a provider's message or reply. Nothing unknown is passed over. */
-export function findCalls(node: JsonNode, source: string, depth = 0): Call[] {
-  const within = (inner: JsonNode): Call[] => findCalls(inner, source, depth + 1);
-  if (depth > MAX_DEPTH) throw refusal(source, node, 'this is nested too deeply to be a call');
-  if (Array.isArray(node.value)) return itemsOf(node).flatMap(within);
+export function findCalls(node: JsonNode, depth = 0): Call[] {
+  const within = (inner: JsonNode): Call[] => findCalls(inner, depth + 1);
+  if (depth > MAX_DEPTH) throw refusal(node, 'this is nested too deeply to be a call');
+  if (node.isArray) return node.items().flatMap(within);
 
-  const fields = fieldsOf(node, source);
-  const role = pick(fields, ['role'])?.value;
+  const fields = fieldsOf(node);
+  const role = pick(fields, ['role'])?.scalar;
   if (typeof role === 'string' && !MODEL_ROLES.has(role)) {
     throw refusal(
-      source,
       node,
       `this is a "${clip(role, 20)}" message, and only an assistant's holds calls`,
     );
   }
 
   const alternatives = pick(fields, ALTERNATIVES);
-  if (alternatives) return itemsOf(alternatives).slice(0, 1).flatMap(within);
+  if (alternatives) return alternatives.items().slice(0, 1).flatMap(within);
 
   const wrapped = pick(fields, WRAPPERS);
   if (wrapped && pick(fields, ARGUMENTS)) {
-    throw refusal(source, node, 'the arguments belong beside the name');
+    throw refusal(node, 'the arguments belong beside the name');
   }
-  if (wrapped) return [{ ...toCall(wrapped, source), ...idOf(fields) }];
+  if (wrapped) return [{ ...toCall(wrapped), ...idOf(fields) }];
 
-  const type = pick(fields, ['type'])?.value;
+  const type = pick(fields, ['type'])?.scalar;
   const isNamed = pick(fields, NAMES) !== undefined && role === undefined;
   if (isNamed && (type === undefined || CALL_TYPES.has(type as string))) {
-    return [toCall(node, source)];
+    return [toCall(node)];
   }
   const isProse =
-    type === undefined && role === undefined && typeof fields.get('text')?.value === 'string';
+    type === undefined && role === undefined && typeof fields.get('text')?.scalar === 'string';
   if (isProse || (typeof type === 'string' && PASSED_OVER.test(type))) return [];
 
-  const list = LISTS.map((key) => fields.get(key)).find(holdsSomething);
+  const list = LISTS.map((key) => fields.get(key)).find((field) => field?.holdsSomething);
   if (list) return within(list);
   if (role !== undefined && [...fields.values()].every((field) => !holdsCall(field))) return [];
-  throw refusal(source, node, `${excerpt(node)} isn't a tool call`);
+  throw refusal(node, `${excerpt(node)} isn't a tool call`);
 }
 
-function toCall(node: JsonNode, source: string): Call {
-  const fields = fieldsOf(node, source);
-  const name = pick(fields, NAMES)?.value;
-  if (typeof name !== 'string') throw refusal(source, node, 'this call has no "name"');
+function toCall(node: JsonNode): Call {
+  const fields = fieldsOf(node);
+  const name = pick(fields, NAMES)?.scalar;
+  if (typeof name !== 'string') throw refusal(node, 'this call has no "name"');
 
   const given = pick(fields, ARGUMENTS);
   // A misspelt key must not make the tool run with no arguments.
@@ -78,21 +77,21 @@ function toCall(node: JsonNode, source: string): Call {
     (key) => !KEYS_OF_A_BARE_CALL.has(key) && !ARGUMENTS.includes(key),
   );
   if (!given && stray !== undefined) {
-    throw refusal(source, node, `this call has "${clip(stray, 40)}" but no "arguments"`);
+    throw refusal(node, `this call has "${clip(stray, 40)}" but no "arguments"`);
   }
-  const text = typeof given?.value === 'string' ? given.value : (given?.text ?? '{}');
+  const text = typeof given?.scalar === 'string' ? given.scalar : (given?.text ?? '{}');
   return { id: '', ...idOf(fields), type: 'function', function: { name, arguments: text } };
 }
 
 function idOf(fields: Map<string, JsonNode>): { id?: string } {
   const id = pick(fields, IDS);
-  return id ? { id: typeof id.value === 'string' ? id.value : id.text } : {};
+  return id ? { id: typeof id.scalar === 'string' ? id.scalar : id.text } : {};
 }
 
-function fieldsOf(node: JsonNode, source: string): Map<string, JsonNode> {
+function fieldsOf(node: JsonNode): Map<string, JsonNode> {
   const fields = new Map<string, JsonNode>();
-  for (const [key, field] of membersOf(node)) {
-    if (fields.has(key)) throw refusal(source, field, `"${clip(key, 40)}" is given twice`);
+  for (const [key, field] of node.members()) {
+    if (fields.has(key)) throw refusal(field, `"${clip(key, 40)}" is given twice`);
     fields.set(key, field);
   }
   return fields;
@@ -100,23 +99,18 @@ function fieldsOf(node: JsonNode, source: string): Map<string, JsonNode> {
 
 /** Python's SDKs write null for whatever is absent. */
 function pick(fields: Map<string, JsonNode>, keys: string[]): JsonNode | undefined {
-  return keys.map((key) => fields.get(key)).find((field) => field && field.value !== null);
-}
-
-function holdsSomething(field: JsonNode | undefined): boolean {
-  const value = field?.value;
-  return typeof value === 'object' && value !== null && Object.keys(value).length > 0;
+  return keys.map((key) => fields.get(key)).find((field) => field && field.scalar !== null);
 }
 
 /** Whether a message's field looks like calls under a key that no provider uses. */
 function holdsCall(field: JsonNode): boolean {
-  return holdsSomething(field) && field.text.includes('"name"');
+  return field.holdsSomething && field.text.includes('"name"');
 }
 
 function excerpt(node: JsonNode): string {
   return clip(node.text.slice(0, 1000).replace(/\s+/g, ' '), 60);
 }
 
-function refusal(source: string, node: JsonNode, problem: string): ConfigError {
-  return new ConfigError(`${source}:${node.line}: ${problem}. A call looks like ${CALL_EXAMPLE}.`);
+function refusal(node: JsonNode, problem: string): ConfigError {
+  return new ConfigError(`${node.place}: ${problem}. A call looks like ${CALL_EXAMPLE}.`);
 }

@@ -58,6 +58,11 @@ export function notBlank(value: string): string {
   return value;
 }
 
+export function parsePort(value: string): number {
+  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value);
+  throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
+}
+
 function addRoles(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',').map((role) => notBlank(role).trim())];
 }

@@ -4,14 +4,24 @@ import { isRecord } from './types.js';
 
 const REMEMBERED_KEYS = 100;
 
-/** Refuses an option that doesn't exist: a misspelt `roles` or `approval` must not pass unseen. */
-export function checkOptions(options: unknown, known: readonly string[], where: string): void {
+/**
+ * Refuses an option that doesn't exist: a misspelt `roles` or `approval` must not pass unseen.
+ * `prefix` is the path to nested options, such as `agent.`.
+ */
+export function checkOptions(
+  options: unknown,
+  known: readonly string[],
+  where: string,
+  prefix = '',
+): void {
   if (!isRecord(options)) throw new ConfigError(`${where}: the options must be an object.`);
   for (const key of Object.keys(options)) {
     if (known.includes(key)) continue;
     const meant = likelyMeant(key, known);
-    const fix = meant ? `Did you mean \`${meant}\`?` : `The options are: ${known.join(', ')}.`;
-    throw new ConfigError(`${where}: there is no option \`${key}\`. ${fix}`);
+    const fix = meant
+      ? `Did you mean \`${prefix}${meant}\`?`
+      : `The options are: ${known.join(', ')}.`;
+    throw new ConfigError(`${where}: there is no option \`${prefix}${key}\`. ${fix}`);
   }
 }
 

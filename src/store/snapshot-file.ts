@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { nodeCrypto } from '../core/crypto.js';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { parseJson } from '../core/parse-json.js';
+import { parseJson } from '../loader/parse-json.js';
 import type { StateSnapshot } from './snapshot.js';
 
 export async function readSnapshotFile(path: string): Promise<unknown> {

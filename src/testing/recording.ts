@@ -6,8 +6,8 @@ import type { ModelError } from '../agent/model-error.js';
 import type { ModelMessage, ModelReply, ModelRequest } from '../agent/model.js';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { parseJson } from '../core/parse-json.js';
 import { isRecord } from '../core/types.js';
+import { parseJson } from '../loader/parse-json.js';
 
 const FORMAT = 'decotool-recording';
 const VERSION = 1;
@@ -64,7 +64,7 @@ export async function readRecording(path: string): Promise<Exchange[]> {
       cause,
     });
   });
-  const file = parseJson(decodeText(bytes, path), path);
+  const file = await parseJson(decodeText(bytes, path), path);
   if (!isRecord(file) || file.format !== FORMAT) {
     throw new ConfigError(`${path} is not a recording. Make it with recordModel.`);
   }

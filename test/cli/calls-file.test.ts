@@ -101,6 +101,8 @@ test.each([
   ['{"name": "count"}\n\n{"name": "echo", "arguments": {"a"', 'calls.json:3:'],
   ['{"name": "count"\n{"name": "count"}', 'calls.json:1:'],
   ['[{"name": "count"},\n 42]', "calls.json:2: 42 isn't a tool call"],
+  ['// Mine\n{"name": "count"}', "calls.json:1:1: this isn't valid JSON. Expected no comments"],
+  ['{"name": "C:\\users"}', "calls.json:1:10: this isn't valid JSON. Expected four hex digits"],
   ['{"name": "echo", "argumnets": {}}', '"argumnets" but no "arguments"'],
   ['{"function": {"name": "echo"}, "arguments": {"a": 1}}', 'belong beside the name'],
   ['{"name": "count",\n "name": "echo"}', 'calls.json:2: "name" is given twice'],
@@ -113,3 +115,14 @@ test.each([
   expect(run).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(message) });
   expect(existsSync(project.path('calls.log'))).toBe(false);
 });
+
+test.each([
+  ['whole', '['.repeat(100_000) + ']'.repeat(100_000), 'calls.json:1: this is nested too deeply'],
+  ['cut off', '['.repeat(100_000), "calls.json: this isn't valid JSON"],
+])(
+  'a file that is nested very deeply and %s is refused in words',
+  async (_how, content, message) => {
+    const run = await sampleProject({ 'calls.json': content }).run('call', '--file', 'calls.json');
+    expect(run).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(message) });
+  },
+);

@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import type { Scope } from '../../core/scope.js';
 import type { Caller } from '../../inspector/page/protocol.js';
 import type { ToolManagerOptions } from '../../manager/options.js';
-import { addConfigOption, addScopeOptions, scopeOf } from '../options.js';
+import { addConfigOption, addScopeOptions, parsePort, scopeOf } from '../options.js';
 import type { ConfigOptions, ScopeOptions } from '../options.js';
 import { writeNote, writeOut } from '../output.js';
 
@@ -80,9 +80,4 @@ function untilInterrupted(): AbortSignal {
   };
   process.on('SIGINT', stop).on('SIGTERM', stop);
   return controller.signal;
-}
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('Use a whole number from 0 to 65535.');
 }

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
 import {
   addConfigOption,
   addScopeOptions,
   notBlank,
+  parsePort,
   scopeOf,
   type ConfigOptions,
   type ScopeOptions,
@@ -72,9 +73,4 @@ function enter(folder: string): void {
   } catch (cause) {
     throw new ConfigError(`--cwd ${folder}: there is no such folder to enter.`, { cause });
   }
-}
-
-function parsePort(value: string): number {
-  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value);
-  throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
 }

@@ -1,7 +1,7 @@
 import { ConfigError } from '../../core/errors.js';
 import type { ToolFormat } from '../../core/formats.js';
-import { parseJson } from '../../core/parse-json.js';
 import { isRecord, type JsonSchema } from '../../core/types.js';
+import { parseJson } from '../../loader/parse-json.js';
 import { readTextFile } from '../text-file.js';
 
 /** A tool as `decotool list` printed it, in whichever format. */
@@ -20,7 +20,7 @@ const SCHEMA_KEYS: Record<string, ToolFormat> = {
 };
 
 export async function readSavedList(path: string): Promise<ListedTool[]> {
-  const list = parseJson(await readTextFile(path), path);
+  const list = await parseJson(await readTextFile(path), path);
   const fix = 'Save the file with `decotool list --json`.';
   if (!Array.isArray(list)) throw new ConfigError(`${path}: expected an array of tools. ${fix}`);
   return list.map((entry: unknown, index) => {
