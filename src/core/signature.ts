@@ -10,8 +10,10 @@ export const SIGNATURE_VERSION = 1;
 
 /** A type as it was written. Aliases, interfaces and enums are already resolved. */
 export type TypeShape =
-  | { kind: 'string' | 'number' | 'boolean' | 'null' | 'date' }
-  /** A written `unknown`: any JSON value. */
+  | { kind: 'number' | 'boolean' | 'null' | 'date' | 'url' }
+  /** `pattern` is the regular expression of a template literal type. */
+  | { kind: 'string'; pattern?: string }
+  /** A written `unknown` or `any`: any JSON value. */
   | { kind: 'unknown' }
   /** `name` is set on a member of a numeric enum, whose value says nothing by itself. */
   | { kind: 'literal'; value: string | number | boolean; name?: string }
@@ -19,12 +21,14 @@ export type TypeShape =
   /** The first `required` items must be there. */
   | { kind: 'tuple'; items: TypeShape[]; required: number; rest?: TypeShape }
   | { kind: 'union'; options: TypeShape[] }
-  /** `rest` is the type of undeclared keys, as in `Record<string, T>`. */
-  | { kind: 'object'; fields: FieldShape[]; rest?: TypeShape }
+  /** `rest` is the type of undeclared keys, as in `Record<string, T>`. They must match `keys`, if given. */
+  | { kind: 'object'; fields: FieldShape[]; rest?: TypeShape; keys?: string }
   /** A recursive type, found in the signature's `definitions`. */
   | { kind: 'ref'; name: string }
   /** `get` is lazy, since classes may refer to each other. It is missing where the class is out of reach. */
   | { kind: 'class'; name: string; get?: () => AbstractConstructor }
+  /** `z.infer<typeof name>` or the like. `get` gives the Standard Schema or JSON Schema, as for a class. */
+  | { kind: 'schema'; name: string; get?: () => object }
   | { kind: 'context' }
   /** It is an error only if a tool's schema needs it. */
   | { kind: 'unsupported'; text: string; reason: string };
@@ -40,6 +44,16 @@ export interface FieldShape {
   /** The default, where it is a literal. */
   default?: Json;
   description?: string;
+  /** Asks TypeScript's checker, where the loader's own reader couldn't read all of the type. It can be slow. */
+  check?: () => CheckedType;
+}
+
+/** What TypeScript's checker makes of a field's or a parameter's type. */
+export interface CheckedType {
+  type: TypeShape;
+  /** The type includes `undefined`. */
+  optional: boolean;
+  definitions?: Record<string, TypeShape>;
 }
 
 export interface CallableShape {
@@ -47,6 +61,8 @@ export interface CallableShape {
   description?: string;
   /** A rest parameter has an unsupported type. */
   parameters: FieldShape[];
+  /** A method's return annotation, without its `Promise`. */
+  returns?: FieldShape;
   line: number;
 }
 

@@ -78,6 +78,10 @@ export function shapePlan(
             reason: `the class ${shape.name} is out of reach here (import it without \`type\`)`,
           };
     }
+    case 'url':
+      return { kind: 'unseen', reason: 'JSON has no URL' };
+    case 'schema':
+      return { kind: 'unseen', reason: `it needs the rules of ${shape.name}` };
     case 'context':
       throw new ConfigError(
         `${scope.where}: a ToolContext can't be an argument. Take it as a parameter with @Context().`,
