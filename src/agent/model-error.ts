@@ -1,6 +1,24 @@
 // A symbol from the global registry, so that a second copy of the package is recognised too.
 const MODEL_ERROR = Symbol.for('decotool.ModelError');
 
+/** How providers and local servers say that a request is larger than the model's context. */
+const FULL_CONTEXT = new RegExp(
+  [
+    'context[ _-](length|window|size|limit)',
+    '(prompt|input|request|conversation) (is |was )?too (long|large)',
+    'maximum (prompt|model|input|sequence) length',
+    'input token count.{0,40} exceeds',
+    'too many (input |prompt )?tokens(?! per)',
+    'too large for model',
+    'reduce the length of the (messages|prompt|input)',
+    'exceeded model token limit',
+    'tokens exceed the configured limit',
+    'max_new_tokens.{0,3} must be <=',
+  ].join('|'),
+  'i',
+);
+const PAYLOAD_TOO_LARGE = 413;
+
 /** A model request that failed. Its `kind` tells the agent what to do. */
 export class ModelError extends Error {
   override readonly name: string = 'ModelError';
@@ -12,15 +30,23 @@ export class ModelError extends Error {
   readonly kind: 'rejected' | 'unavailable' | 'interrupted';
   /** The HTTP status, if there was one. */
   readonly status: number | undefined;
+  /**
+   * Whether the request was too long for the model, so that the agent should shorten it and ask
+   * again. Where it isn't given, a `rejected` error's status and wording decide.
+   */
+  readonly contextFull: boolean;
 
   constructor(
     kind: ModelError['kind'],
     message: string,
-    options?: { status?: number | undefined; cause?: unknown },
+    options?: { status?: number | undefined; cause?: unknown; contextFull?: boolean | undefined },
   ) {
     super(message, options?.cause === undefined ? undefined : { cause: options.cause });
     this.kind = kind;
     this.status = options?.status;
+    this.contextFull =
+      options?.contextFull ??
+      (kind === 'rejected' && (this.status === PAYLOAD_TOO_LARGE || FULL_CONTEXT.test(message)));
   }
 }
 

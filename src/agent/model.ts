@@ -1,3 +1,4 @@
+import type { MessagePart } from '../core/parts.js';
 import type { Json, ObjectSchema } from '../core/types.js';
 
 /** Tokens used, as the provider counts them. */
@@ -5,6 +6,10 @@ export interface Usage {
   inputTokens: number;
   outputTokens: number;
   totalTokens: number;
+  /** How many of `inputTokens` came from the provider's cache, where it says. */
+  cachedInputTokens?: number | undefined;
+  /** How many of `outputTokens` were reasoning, where the provider says. */
+  reasoningTokens?: number | undefined;
 }
 
 /** A call that a model asks for. */
@@ -18,17 +23,45 @@ export interface ModelToolCall {
 /**
  * One message of a conversation. Each call is followed by exactly one `tool` message, in call
  * order. A `note` is the agent's own advice to the model.
+ *
+ * A user's `parts` are the whole message, so send them in place of `content`. A tool's `parts` are
+ * its images, audio and files alone, so send them after `content`.
  */
 export type ModelMessage =
-  | { role: 'user' | 'note'; content: string }
+  | { role: 'user' | 'note'; content: string; parts?: readonly MessagePart[] }
   | { role: 'assistant'; content: string; toolCalls: readonly ModelToolCall[]; native?: Json }
-  | { role: 'tool'; content: string; toolCallId: string; name: string; success: boolean };
+  | {
+      role: 'tool';
+      content: string;
+      toolCallId: string;
+      name: string;
+      success: boolean;
+      parts?: readonly MessagePart[];
+    };
+
+/** A tool that a model is offered. */
+export interface ModelTool {
+  name: string;
+  description: string;
+  /** The arguments' JSON Schema, rewritten so that OpenAI and compatible servers take it. */
+  parameters: ObjectSchema;
+  /**
+   * The same in plain 2020-12, to make another provider's dialect from. It isn't enumerable, so
+   * the tool can still be sent to a provider as it is.
+   */
+  readonly schema?: ObjectSchema | undefined;
+}
+
+/** Whether the model may, must or must not call a tool, or which one it must call. */
+export type ToolChoice = 'auto' | 'required' | 'none' | { name: string };
 
 /** What a model is asked. Treat all of it as read-only. */
 export interface ModelRequest {
   instructions: string | undefined;
   messages: readonly ModelMessage[];
-  tools: readonly { name: string; description: string; parameters: ObjectSchema }[];
+  tools: readonly ModelTool[];
+  /** Without it, the model chooses. */
+  toolChoice?: ToolChoice | undefined;
   signal: AbortSignal;
   /** Reports the reply's text piece by piece. A model that doesn't stream needn't call it. */
   onText: (text: string) => void;
@@ -52,5 +85,7 @@ export interface Model {
   readonly name?: string | undefined;
   /** The provider's name, for traces. */
   readonly provider?: string | undefined;
+  /** Whether it takes the images and files that tools give. Default: it gets only their text. */
+  readonly toolMedia?: boolean | undefined;
   respond(request: ModelRequest): Promise<ModelReply>;
 }
