@@ -14,7 +14,11 @@ export function checkOptions(
   where: string,
   prefix = '',
 ): void {
-  if (!isRecord(options)) throw new ConfigError(`${where}: the options must be an object.`);
+  if (!isRecord(options)) {
+    throw new ConfigError(
+      `${where}: the options must be an object. It takes: ${known.join(', ')}.`,
+    );
+  }
   for (const key of Object.keys(options)) {
     if (known.includes(key)) continue;
     const meant = likelyMeant(key, known);

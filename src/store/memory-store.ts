@@ -1,4 +1,5 @@
 import type { Json } from '../core/types.js';
+import { LeaseLost } from './lease-lost.js';
 import type {
   Lease,
   Pruned,
@@ -23,6 +24,8 @@ interface MemoryLease extends Lease {
 /** The default store. It lasts as long as the process, and managers can share one. */
 export class MemoryStore implements Store {
   readonly #groups = new Map<string, Group>();
+  /** By kind and key, the groups that have such a record, so that a list looks at no others. */
+  readonly #index = new Map<RecordKind, Map<string, Set<string>>>();
 
   async tryLock(id: RecordId, _onLost?: () => void): Promise<Lease | undefined> {
     const group = this.#open(id.group);
@@ -46,12 +49,14 @@ export class MemoryStore implements Store {
     return this.#groups.get(group)?.records.get(kind)?.get(key);
   }
 
-  async list(query: RecordQuery): Promise<StoredRecord[]> {
-    const { kind } = query;
+  async list({ kind, group, key }: RecordQuery): Promise<StoredRecord[]> {
     const found: StoredRecord[] = [];
-    for (const group of query.group === undefined ? this.#groups.keys() : [query.group]) {
-      for (const [key, value] of this.#groups.get(group)?.records.get(kind) ?? []) {
-        if (query.key === undefined || query.key === key) found.push({ kind, group, key, value });
+    const index = this.#index.get(kind);
+    const byKey = group === undefined ? index : this.#groups.get(group)?.records.get(kind);
+    for (const eachKey of key === undefined ? (byKey?.keys() ?? []) : [key]) {
+      for (const eachGroup of group === undefined ? (index?.get(eachKey) ?? []) : [group]) {
+        const value = this.#groups.get(eachGroup)?.records.get(kind)?.get(eachKey);
+        if (value !== undefined) found.push({ kind, group: eachGroup, key: eachKey, value });
       }
     }
     return found;
@@ -60,10 +65,13 @@ export class MemoryStore implements Store {
   async write(changes: readonly RecordChange[], leases: readonly Lease[]): Promise<void> {
     for (const lease of leases as readonly MemoryLease[]) {
       if (!this.#groups.get(lease.id.group)?.leases.includes(lease)) {
-        throw new Error('The lease is no longer held, so nothing was written.');
+        throw new LeaseLost('The lease is no longer held, so nothing was written.');
       }
     }
-    for (const change of changes) this.#apply(change);
+    for (const change of changes) {
+      if (change.value === undefined) this.#erase(change);
+      else this.#put(change, change.value);
+    }
   }
 
   async prune(olderThanMs: number): Promise<Pruned> {
@@ -71,33 +79,48 @@ export class MemoryStore implements Store {
     const cutoff = Date.now() - olderThanMs;
     for (const [name, { records, leases, writtenAt }] of this.#groups) {
       if (writtenAt > cutoff || leases.length > 0 || records.has('claim')) continue;
-      this.#groups.delete(name);
       pruned[records.has('receipt') ? 'receipts' : 'sessions']++;
+      for (const [kind, values] of records) {
+        for (const key of values.keys()) this.#erase({ kind, group: name, key });
+      }
     }
     return pruned;
   }
 
-  #apply({ kind, group: name, key, value }: RecordChange): void {
+  #put({ kind, group: name, key }: RecordId, value: Json): void {
     const group = this.#open(name);
-    const records = group.records.get(kind);
-    if (value === undefined) {
-      records?.delete(key);
-      if (records?.size === 0) group.records.delete(kind);
-      this.#dropIfEmpty(name, group);
-      return;
+    const records = entryOf(group.records, kind, () => new Map());
+    if (!records.has(key)) {
+      const byKey = entryOf(this.#index, kind, () => new Map());
+      entryOf(byKey, key, () => new Set()).add(name);
     }
-    if (records) records.set(key, value);
-    else group.records.set(kind, new Map([[key, value]]));
+    records.set(key, value);
     group.writtenAt = Date.now();
   }
 
+  #erase({ kind, group: name, key }: RecordId): void {
+    const group = this.#groups.get(name);
+    const records = group?.records.get(kind);
+    if (!group || !records?.delete(key)) return;
+    if (records.size === 0) group.records.delete(kind);
+    this.#dropIfEmpty(name, group);
+    const byKey = this.#index.get(kind)!;
+    const groups = byKey.get(key)!;
+    groups.delete(name);
+    if (groups.size === 0) byKey.delete(key);
+  }
+
   #open(name: string): Group {
-    let group = this.#groups.get(name);
-    if (!group) this.#groups.set(name, (group = { records: new Map(), leases: [], writtenAt: 0 }));
-    return group;
+    return entryOf(this.#groups, name, () => ({ records: new Map(), leases: [], writtenAt: 0 }));
   }
 
   #dropIfEmpty(name: string, group: Group): void {
     if (group.records.size === 0 && group.leases.length === 0) this.#groups.delete(name);
   }
+}
+
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = make()));
+  return value;
 }

@@ -1,6 +1,7 @@
 import type { StateSpec } from '../core/tool.js';
 import { isRecord, setOwn, type Json } from '../core/types.js';
 import { CodecError, decode, Encoder, TAG } from './codec.js';
+import { fromRecord, toRecord } from './records.js';
 
 /** A field that has a default and was deleted, as opposed to one added to the class later. */
 const DELETED = 'deleted';
@@ -10,6 +11,16 @@ export interface WorkingState {
   readonly value: object;
   /** The fields of the initial value, and whether each has a default. Undefined for a collection. */
   readonly declared: [key: string, hasDefault: boolean][] | undefined;
+}
+
+/** Makes a fresh copy of a state from its record in the store. It throws if that can't be read. */
+export function readState(spec: StateSpec, record: Json | undefined): WorkingState {
+  return openState(spec, fromRecord<Json>(record));
+}
+
+/** The record to store for a state. What can't be kept is a `CodecError`. */
+export function stateRecord(working: WorkingState, limit: number): Json {
+  return toRecord(sealState(working, limit));
 }
 
 /** Makes a fresh copy of a state from its stored tree. Fields that the tree lacks get their defaults. */

@@ -66,6 +66,9 @@ export interface Store {
   /**
    * Makes all the changes, durably, or none. It rejects and changes nothing unless every one of
    * `leases` is still held. No two changes name the same record.
+   *
+   * A write that fails is tried again, unless the error has `code: 'LEASE_LOST'` or `onLost` was
+   * called.
    */
   write(changes: readonly RecordChange[], leases: readonly Lease[]): Promise<void>;
 

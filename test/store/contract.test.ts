@@ -61,3 +61,16 @@ describe('the contract fails a store that', () => {
     await expect(check!.run()).rejects.toMatchObject({ name: 'AssertionError' });
   });
 });
+
+test.for([
+  ['MemoryStore', () => new MemoryStore()],
+  ['SqliteStore', () => new SqliteStore(':memory:')],
+] as const)("%s says that a write's lease is gone with the code LEASE_LOST", async ([, open]) => {
+  const store: Store = open();
+  const id = { kind: 'state', group: 'alice', key: 'cart' } as const;
+  const lease = await store.tryLock(id, () => {});
+  await lease!.release();
+  await expect(store.write([{ ...id, value: 1 }], [lease!])).rejects.toMatchObject({
+    code: 'LEASE_LOST',
+  });
+});

@@ -16,7 +16,6 @@ export class HeldLeases {
   readonly #leaseMs: number;
   readonly #held = new Map<Lease, Held>();
   #timer: NodeJS.Timeout | undefined;
-  #renewing = false;
 
   constructor(tables: Tables, leaseMs: number) {
     this.#tables = tables;
@@ -30,7 +29,7 @@ export class HeldLeases {
       },
     };
     this.#held.set(lease, { token, onLost, confirmedAt: performance.now() });
-    this.#timer ??= setInterval(() => void this.#renew(), this.#leaseMs / RENEWALS_PER_LEASE);
+    this.#timer ??= setInterval(() => void this.renew(), this.#leaseMs / RENEWALS_PER_LEASE);
     this.#timer.unref();
     return lease;
   }
@@ -45,17 +44,16 @@ export class HeldLeases {
     await Promise.all([...this.#held.keys()].map((lease) => this.#lose(lease)));
   }
 
-  async #renew(): Promise<void> {
+  /** Extends the leases that are live, and tells the holders of the others. */
+  async renew(): Promise<void> {
     // A holder that is cut off from the database still has to learn that its time is up.
     const cutoff = performance.now() - this.#leaseMs;
     for (const [lease, held] of this.#held) if (held.confirmedAt < cutoff) void this.#lose(lease);
-    if (this.#renewing || this.#held.size === 0) return;
+    if (this.#held.size === 0) return;
 
-    this.#renewing = true;
     const asked = [...this.#held];
     const tokens = asked.map(([, held]) => held.token);
     const renewed = await this.#tables.renew(tokens, this.#leaseMs).catch(() => undefined);
-    this.#renewing = false;
     if (!renewed) return;
 
     const live = new Set(renewed);

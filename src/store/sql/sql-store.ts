@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { checkOptions } from '../../core/check-options.js';
 import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
-import { isRecord, type Json } from '../../core/types.js';
+import type { Json } from '../../core/types.js';
+import { LeaseLost } from '../lease-lost.js';
 import type {
   Lease,
   Pruned,
@@ -86,7 +88,8 @@ export abstract class SqlStore implements Store {
       const tokens = [...new Set(held)].map((lease) => leases.tokenOf(lease));
       const known = tokens.every((token) => token !== undefined);
       if (known && (await tables.commit({ put, erase, tokens }))) return;
-      throw new Error(
+      await leases.renew();
+      throw new LeaseLost(
         'the lease is no longer held, so nothing was written. If the process stalled or lost ' +
           `the database for over ${this.#leaseMs} ms, a longer leaseMs would ride that out.`,
       );
@@ -129,7 +132,8 @@ export abstract class SqlStore implements Store {
       return await running;
     } catch (cause) {
       if (isConfigError(cause)) throw cause;
-      throw new Error(`${this.#where} couldn't ${action}: ${messageOf(cause)}`, { cause });
+      const Failure = cause instanceof LeaseLost ? LeaseLost : Error;
+      throw new Failure(`${this.#where} couldn't ${action}: ${messageOf(cause)}`, { cause });
     } finally {
       this.#running.delete(running);
     }
@@ -147,10 +151,8 @@ export abstract class SqlStore implements Store {
   }
 }
 
-function leaseMsOf(options: unknown, where: string): number {
-  if (!isRecord(options) || Object.keys(options).some((key) => key !== 'leaseMs')) {
-    throw new ConfigError(`${where}: the only option is leaseMs, as in { leaseMs: 10_000 }.`);
-  }
+function leaseMsOf(options: SqlStoreOptions, where: string): number {
+  checkOptions(options, ['leaseMs'], where);
   const { leaseMs = DEFAULT_LEASE_MS } = options;
   if (typeof leaseMs === 'number' && leaseMs >= 1 && leaseMs <= LONGEST_TIMER_MS) {
     return Math.ceil(leaseMs);
