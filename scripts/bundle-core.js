@@ -5,7 +5,7 @@ import { dirname, relative, resolve } from 'node:path';
 import { build } from 'rolldown';
 
 const DIST = resolve('dist');
-const STATIC_IMPORT = /^(?:import|export)\s(?:[^'"]*\sfrom\s)?['"](\.[^'"]+)['"]/gm;
+const STATIC_IMPORT = /^(?:import|export)\s(?:[^'"]*\sfrom\s)?['"](\.[^'"]+\.js)['"]/gm;
 
 export async function bundleCore() {
   const core = new Set([resolve(DIST, 'index.js')]);

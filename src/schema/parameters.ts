@@ -11,10 +11,10 @@ import { parserOf } from './parse/parser.js';
 import { argumentNames } from './plan/argument-names.js';
 import { emitSchema } from './plan/emit-schema.js';
 import { type Plan, resolved } from './plan/plan.js';
-import { ajvJudge } from './written/ajv-judge.js';
+import { ajvCheck } from './written/ajv-check.js';
 import { objectSchema } from './written/object-schema.js';
 import { schemaPlan } from './written/schema-plan.js';
-import { standardJudge } from './written/standard-judge.js';
+import { standardCheck } from './written/standard-check.js';
 import { readStandard } from './written/standard-schema.js';
 
 export type { DeclaredField };
@@ -58,8 +58,8 @@ export function fieldParameters(
 export function jsonSchemaParameters(written: JsonSchema, where: string): Parameters {
   const schema = objectSchema(written, where);
   const { plan, exact } = schemaPlan(schema, where, true);
-  const judge = exact ? undefined : ajvJudge(structuredClone(schema), where);
-  return { schema, parse: parserOf(plan, judge), names: () => argumentNames([plan]) };
+  const finalCheck = exact ? undefined : ajvCheck(structuredClone(schema), where);
+  return { schema, parse: parserOf(plan, finalCheck), names: () => argumentNames([plan]) };
 }
 
 /** A Standard Schema that can give its JSON Schema. The value is its output. */
@@ -70,7 +70,7 @@ export function standardParameters(written: object, where: string): Parameters {
   const root = dropsRest && plan.kind === 'object' ? { ...plan, dropsRest } : plan;
   return {
     schema,
-    parse: parserOf(root, standardJudge(validate)),
+    parse: parserOf(root, standardCheck(validate)),
     names: () => argumentNames([plan]),
   };
 }

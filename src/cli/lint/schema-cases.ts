@@ -1,5 +1,6 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
 import { mergeAllOf } from '../../schema/dialects/merge-all-of.js';
+import { resolveReference } from '../../schema/dialects/references.js';
 import { listOf, without } from '../../schema/dialects/subschemas.js';
 import { jsonTypeOf } from '../../schema/plan/plan.js';
 
@@ -22,7 +23,9 @@ export function casesOf(source: unknown, root: JsonSchema, followed: string[] = 
 
   const { $ref } = schema;
   if (typeof $ref === 'string') {
-    return followed.includes($ref) ? [] : combined('$ref', target($ref, root), [...followed, $ref]);
+    return followed.includes($ref)
+      ? []
+      : combined('$ref', resolveReference($ref, root), [...followed, $ref]);
   }
   const union = ['anyOf', 'oneOf'].find((keyword) => keyword in schema);
   if (union) return listOf(schema[union]).flatMap((branch) => combined(union, branch));
@@ -42,12 +45,4 @@ export function casesOf(source: unknown, root: JsonSchema, followed: string[] = 
 export function isOfType(value: unknown, type: string): boolean {
   if (type === 'integer') return Number.isInteger(value);
   return type === jsonTypeOf(value);
-}
-
-function target(reference: string, root: JsonSchema): unknown {
-  return reference
-    .split('/')
-    .slice(1)
-    .map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'))
-    .reduce<unknown>((node, step) => (node as JsonSchema | undefined)?.[step], root);
 }

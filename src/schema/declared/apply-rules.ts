@@ -168,14 +168,14 @@ function fresh(type: RuleType): Plan {
 }
 
 function constrained(plan: Plan, constraint: Constraint, rule: ReadRule): Plan {
-  const { test, expected, partial } = constraint;
+  const { test, expected, limit, partial } = constraint;
   const keywords =
     constraint.keywords && plan.keywords
       ? merged(plan.keywords, constraint.keywords)
       : constraint.keywords;
   const remarks =
     keywords && !partial ? plan.remarks : [...(plan.remarks ?? []), `Must be ${expected}.`];
-  const check = { test, expected, message: messageFor(rule) };
+  const check = { test, expected, limit, message: messageFor(rule) };
   const checks = plan.checks ? [...plan.checks, check] : [check];
   return { ...plan, checks, keywords: keywords ?? plan.keywords, remarks };
 }

@@ -12,24 +12,22 @@ export function customRule(rule: RuleRecord): OwnerRule {
 
   return (value, owner) => {
     if (rule.validateIf && !rule.validateIf(owner, value)) return [];
-    const judge = (validator ??= validatorOf(rule));
+    const instance = (validator ??= validatorOf(rule));
     const args = argumentsFor(rule, value, owner);
     const each = rule.each && Array.isArray(value);
     const values: unknown[] = each ? value : [value];
-    const failuresOf = (verdicts: unknown[]): RuleFailure[] =>
-      verdicts.flatMap((passed, index) =>
+    const failuresOf = (answers: unknown[]): RuleFailure[] =>
+      answers.flatMap((passed, index) =>
         passed ? [] : { index: each ? index : undefined, value: values[index], expected, message },
       );
 
     // A validator may answer with a promise without having said that it is async.
-    const verdicts = values.map((one): Awaitable<unknown> => {
-      const verdict = judge.validate(one, args);
+    const answers = values.map((one): Awaitable<unknown> => {
+      const answer = instance.validate(one, args);
       // If a later item throws, nobody awaits this one.
-      if (verdict instanceof Promise) verdict.catch(() => {});
-      return verdict;
+      if (answer instanceof Promise) answer.catch(() => {});
+      return answer;
     });
-    return verdicts.some(isThenable)
-      ? Promise.all(verdicts).then(failuresOf)
-      : failuresOf(verdicts);
+    return answers.some(isThenable) ? Promise.all(answers).then(failuresOf) : failuresOf(answers);
   };
 }

@@ -1,9 +1,11 @@
-// The only file that reaches into class-validator and class-transformer. Their own look-ups scan
-// every class in the process, and drop a parent's rules on a field that a subclass decorates.
+// What class-validator and class-transformer have recorded. Their own look-ups scan every class in
+// the process, and drop a parent's rules on a field that a subclass decorates.
 
-// @ts-expect-error -- it has no types, and `@Type` is recorded nowhere else
-import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
+import { ConfigError } from '../../core/errors.js';
 import type { Awaitable, Constructor } from '../../core/types.js';
+import { transformerRecords } from './transformer-registries.js';
+
+const FORWARDS = /^\w*\s*\((\w+),\s*(\w+)\)\s*\{\s*return [\w$]+\.validate\(\1,\s*\2\);?\s*\}$/;
 
 /** What class-validator gives a rule and its message. */
 export interface RuleArguments {
@@ -53,28 +55,21 @@ interface VisibilityRecord {
   options?: Direction & { name?: string };
 }
 
-/** By field. A decorator on the class itself is under `undefined`. */
-type ByClass<T> = Map<object, Map<string | undefined, T>>;
-
 interface ValidatorStorage {
   validationMetadatas: Map<object, RuleRecord[]>;
   constraintMetadatas: Map<object, { name?: string; async: boolean; instance: Validator }[]>;
 }
 
-const transformer = defaultMetadataStorage as {
-  _typeMetadatas: ByClass<TypeRecord>;
-  _transformMetadatas: ByClass<TransformRecord[]>;
-  _exposeMetadatas: ByClass<VisibilityRecord>;
-  _excludeMetadatas: ByClass<VisibilityRecord>;
-};
-
 let storage: ValidatorStorage | undefined;
 
-/** It is a global, so reading it needn't load the library and its phone-number tables. */
+/** Every copy shares this global, and reading it needn't load the library's phone-number tables. */
 function validatorStorage(): ValidatorStorage | undefined {
-  return (storage ??= Reflect.get(globalThis, 'classValidatorMetadataStorage') as
-    | ValidatorStorage
-    | undefined);
+  storage ??= Reflect.get(globalThis, 'classValidatorMetadataStorage') as ValidatorStorage;
+  if (!Array.isArray(storage?.validationMetadatas)) return storage;
+  throw new ConfigError(
+    "The first copy of class-validator that this program loaded is too old, so its rules can't be read. " +
+      'Find it with `npm ls class-validator`, and upgrade it to 0.14.2 or later.',
+  );
 }
 
 /** What a class itself declares, not what it inherits. */
@@ -89,10 +84,10 @@ export interface OwnRecords {
 export function ownRecordsOf(type: object): OwnRecords {
   return {
     rules: validatorStorage()?.validationMetadatas.get(type) ?? [],
-    types: transformer._typeMetadatas.get(type),
-    transforms: transformer._transformMetadatas.get(type),
-    exposed: transformer._exposeMetadatas.get(type),
-    excluded: transformer._excludeMetadatas.get(type),
+    types: transformerRecords('Type', type),
+    transforms: transformerRecords('Transform', type),
+    exposed: transformerRecords('Expose', type),
+    excluded: transformerRecords('Exclude', type),
   };
 }
 
@@ -104,7 +99,10 @@ export function appliesToInput(record: { options?: Direction } | undefined): boo
 /** Whether the rule was registered with an object, as the built-in ones are, rather than a class. */
 export function isInline(rule: RuleRecord): boolean {
   // Each rule has a class of its own, on which an inline cache would only ever miss.
-  return Reflect.get(rule.constraintCls!, 'name') === 'CustomConstraint';
+  if (Reflect.get(rule.constraintCls!, 'name') === 'CustomConstraint') return true;
+  // A minifier renames it. It is then known by its method, which only forwards to that object.
+  const validate: unknown = Reflect.get(rule.constraintCls!.prototype, 'validate');
+  return FORWARDS.test(String(validate));
 }
 
 export function constraintOf(rule: RuleRecord): { name?: string; async: boolean } | undefined {

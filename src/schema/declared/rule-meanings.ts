@@ -57,9 +57,15 @@ function meaningOf(record: RuleRecord): Meaning | undefined {
 function testOf(record: RuleRecord): Rule['passes'] {
   let validator: Validator | undefined;
   let fixed: RuleArguments | undefined;
-  return (value) =>
-    (validator ??= validatorOf(record)).validate(
-      value,
-      (fixed ??= argumentsFor(record, undefined, {})),
-    ) === true;
+  return (value) => {
+    validator ??= validatorOf(record);
+    fixed ??= argumentsFor(record, undefined, {});
+    try {
+      return validator.validate(value, fixed) === true;
+    } catch (error) {
+      // Rules that count bytes throw on half of a surrogate pair.
+      if (error instanceof URIError) return false;
+      throw error;
+    }
+  };
 }

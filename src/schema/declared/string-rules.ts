@@ -5,7 +5,12 @@ import { listed } from '../plan/expectation.js';
 type Wording = (
   args: readonly unknown[],
   said: string,
-) => { expected: string; keywords?: JsonSchema | undefined; partial?: boolean };
+) => {
+  expected: string;
+  keywords?: JsonSchema | undefined;
+  partial?: boolean;
+  limit?: number | undefined;
+};
 
 /** Those whose own message says what they want. */
 const SELF_DESCRIBED =
@@ -90,6 +95,7 @@ export const STRING_RULES = new Map<string, Wording>([
         max === undefined
           ? `at least ${Number(min)} bytes of UTF-8`
           : `${Number(min)} to ${Number(max)} bytes of UTF-8`,
+      limit: max as number | undefined,
     }),
   ],
 ]);

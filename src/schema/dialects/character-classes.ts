@@ -1,5 +1,5 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
-import { lenientRegExp } from '../written/keywords.js';
+import { lenientRegExp } from '../plan/checks.js';
 import { mapSubschemas } from './subschemas.js';
 
 const RANGES: Record<string, string> = {

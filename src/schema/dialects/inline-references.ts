@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, type JsonSchema } from '../../core/types.js';
+import { reachableSchemas, resolveReference } from './references.js';
 import {
   allSchemas,
   ANNOTATIONS,
@@ -28,7 +29,7 @@ type Target = JsonSchema | boolean;
 export function inlineReferences(root: JsonSchema): JsonSchema {
   if (!someSchema(root, needsInlining)) return root;
   const targets = findTargets(root);
-  if (!targets) return root;
+  if (!targets) return without(root, ['$schema']);
   const recursive = new Set([...targets.values()].filter((each) => reachesItself(each, targets)));
   return (
     rewrite(root, targets, recursive, MOST_INLINED) ??
@@ -99,41 +100,16 @@ function combine(target: JsonSchema, siblings: JsonSchema): JsonSchema {
 
 function findTargets(root: JsonSchema): Map<unknown, Target> | undefined {
   const targets = new Map<unknown, Target>();
-  const declared = allSchemas(root);
-  const pending = new Set(declared);
-  for (const schema of pending) {
-    if ('$dynamicRef' in schema || '$recursiveRef' in schema) return undefined;
-    if (typeof schema.$ref !== 'string' || targets.has(schema.$ref)) continue;
-    const target = resolve(schema.$ref, root, declared);
+  let rebased = false;
+  for (const schema of reachableSchemas(root)) {
+    if ('$dynamicRef' in schema) return undefined;
+    rebased ||= schema !== root && '$id' in schema;
+    if (typeof schema.$ref !== 'string') continue;
+    const target = resolveReference(schema.$ref, root);
     if (!isRecord(target) && typeof target !== 'boolean') return undefined;
     targets.set(schema.$ref, target);
-    // A pointer may lead outside the standard keywords, as OpenAPI's `#/components` does.
-    if (isRecord(target)) for (const inner of allSchemas(target)) pending.add(inner);
   }
-  const rebased = declared.some((schema) => schema !== root && '$id' in schema);
   return rebased && targets.size > 0 ? undefined : targets;
-}
-
-function resolve(reference: string, root: JsonSchema, declared: JsonSchema[]): unknown {
-  const [base, fragment = ''] = reference.split('#');
-  if (base !== '' && base !== root.$id) return undefined;
-  if (fragment === '') return root;
-  if (!fragment.startsWith('/')) return declared.find((schema) => schema.$anchor === fragment);
-  let found: unknown = root;
-  for (const token of fragment.slice(1).split('/')) {
-    const key = percentDecoded(token).replaceAll('~1', '/').replaceAll('~0', '~');
-    if (typeof found !== 'object' || found === null || !Object.hasOwn(found, key)) return undefined;
-    found = Reflect.get(found, key);
-  }
-  return found;
-}
-
-function percentDecoded(token: string): string {
-  try {
-    return decodeURIComponent(token);
-  } catch {
-    return token;
-  }
 }
 
 function reachesItself(start: Target, targets: Map<unknown, Target>): boolean {

@@ -13,7 +13,7 @@ export class Inexpressible extends Error {
   }
 }
 
-interface Place {
+interface Position {
   dialect: StrictDialect;
   path: string;
   /** How many objects enclose it. */
@@ -21,10 +21,10 @@ interface Place {
 }
 
 /** Rewrites a schema for strict mode. A rule that the dialect lacks goes into the description. */
-export function strictSchema(source: unknown, place: Place): JsonSchema {
-  if (!isRecord(source)) throw new Inexpressible(place.path, 'has no type');
+export function strictSchema(source: unknown, position: Position): JsonSchema {
+  if (!isRecord(source)) throw new Inexpressible(position.path, 'has no type');
   const schema = mergeAllOf(source);
-  const { shape, used } = shapeOf(schema, place);
+  const { shape, used } = shapeOf(schema, position);
   const branches = used.includes('type') ? listOf(shape.anyOf).filter(isRecord) : [];
   const labels: JsonSchema = {};
   const rules: Rule[] = [];
@@ -40,10 +40,10 @@ export function strictSchema(source: unknown, place: Place): JsonSchema {
 }
 
 /** The schema's structure, and the keywords that it stands for beyond those that it has. */
-function shapeOf(schema: JsonSchema, place: Place): { shape: JsonSchema; used: string[] } {
-  if ('$ref' in schema) return { shape: referenceShape(schema, place), used: [] };
+function shapeOf(schema: JsonSchema, position: Position): { shape: JsonSchema; used: string[] } {
+  if ('$ref' in schema) return { shape: referenceShape(schema, position), used: [] };
   if ('enum' in schema || 'const' in schema) {
-    return { shape: literalShape(schema, place), used: [] };
+    return { shape: literalShape(schema, position), used: [] };
   }
   const union = ['anyOf', 'oneOf'].find((keyword) => keyword in schema);
   const types = typesOf(schema);
@@ -51,13 +51,13 @@ function shapeOf(schema: JsonSchema, place: Place): { shape: JsonSchema; used: s
     const shared = without(schema, [union, ...ANNOTATIONS]);
     const anyOf = listOf(schema[union])
       .filter((branch) => branch !== false)
-      .map((branch) => strictSchema({ allOf: [branch, shared] }, place));
+      .map((branch) => strictSchema({ allOf: [branch, shared] }, position));
     return { shape: { anyOf }, used: [union, ...Object.keys(shared)] };
   }
 
-  const shapes = types.map((type) => typedShape(type, schema, place));
+  const shapes = types.map((type) => typedShape(type, schema, position));
   const [first] = shapes;
-  if (!first) throw new Inexpressible(place.path, 'has no type');
+  if (!first) throw new Inexpressible(position.path, 'has no type');
   if (shapes.length === 1) return { shape: first, used: [] };
   return { shape: { anyOf: shapes }, used: ['type'] };
 }
@@ -76,13 +76,13 @@ function hasOwnStructure(schema: JsonSchema, types: string[]): boolean {
   return types.includes('array') ? 'items' in schema : types.length > 0;
 }
 
-function referenceShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema {
+function referenceShape(schema: JsonSchema, { dialect, path }: Position): JsonSchema {
   if (!dialect.recursion) throw new Inexpressible(path, 'is recursive');
   if ('properties' in schema) throw new Inexpressible(path, 'extends a recursive type');
   return { $ref: schema.$ref };
 }
 
-function literalShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema {
+function literalShape(schema: JsonSchema, { dialect, path }: Position): JsonSchema {
   const declared = listOf(schema.type);
   const values = ('const' in schema ? [schema.const] : listOf(schema.enum)).filter(
     (value) =>
@@ -104,29 +104,29 @@ function literalShape(schema: JsonSchema, { dialect, path }: Place): JsonSchema 
   return { type: types.length === 1 ? types[0] : types, ...literals };
 }
 
-function typedShape(type: string, schema: JsonSchema, place: Place): JsonSchema {
-  if (type === 'object') return objectShape(schema, place);
+function typedShape(type: string, schema: JsonSchema, position: Position): JsonSchema {
+  if (type === 'object') return objectShape(schema, position);
   const shape: JsonSchema = { type };
   for (const keyword in schema) {
-    if (place.dialect.takes(type, keyword, schema[keyword])) shape[keyword] = schema[keyword];
+    if (position.dialect.takes(type, keyword, schema[keyword])) shape[keyword] = schema[keyword];
   }
   if (type !== 'array') return shape;
 
   // A tuple becomes a list of any of its items. Their order goes into the description.
   const tuple = listOf(schema.prefixItems);
   const items = [...tuple, ...listOf(schema.items)].filter((item) => item !== false);
-  const inner = { ...place, path: `${place.path}[]` };
+  const inner = { ...position, path: `${position.path}[]` };
   return { ...shape, items: strictSchema(items.length > 0 ? unionOf(items) : true, inner) };
 }
 
-function objectShape(schema: JsonSchema, place: Place): JsonSchema {
-  const { dialect, path } = place;
-  checkObject(schema, place);
+function objectShape(schema: JsonSchema, position: Position): JsonSchema {
+  const { dialect, path } = position;
+  checkObject(schema, position);
   const required = listOf(schema.required);
   const declared = propertiesOf(schema);
   const forbidden = Object.keys(declared).filter((name) => declared[name] === false);
   const properties = mapValues(without(declared, forbidden), (source, name) => {
-    const inner = { dialect, path: path ? `${path}.${name}` : name, level: place.level + 1 };
+    const inner = { dialect, path: path ? `${path}.${name}` : name, level: position.level + 1 };
     const strict = strictSchema(source, inner);
     if (!dialect.requiresEveryKey || required.includes(name)) return strict;
     if (!acceptsNull(strict)) return orNull(strict);
@@ -142,7 +142,7 @@ function objectShape(schema: JsonSchema, place: Place): JsonSchema {
   };
 }
 
-function checkObject(schema: JsonSchema, { dialect, path, level }: Place): void {
+function checkObject(schema: JsonSchema, { dialect, path, level }: Position): void {
   if (level >= dialect.limits.levels) {
     throw new Inexpressible(path, `is nested more than ${dialect.limits.levels} levels deep`);
   }

@@ -20,7 +20,7 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
   const expected = expectationOf(field.plan);
   const shadowsPrototype = property in Object.prototype;
 
-  function check(input: Data, output: Data, reading: Reading, doomed: boolean): void {
+  function check(input: Data, output: Data, reading: Reading, failed: boolean): void {
     const value =
       shadowsPrototype && !Object.hasOwn(output, property) ? undefined : output[property];
     if (condition && !condition.holds(output, value)) return;
@@ -50,7 +50,7 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
       // Nobody awaits a rule of a union's option that wasn't chosen.
       const tolerant = failures.catch(() => []);
       reading.waits = true;
-      reading.notes.push({ kind: 'pending', failures: doomed ? tolerant : failures });
+      reading.notes.push({ kind: 'pending', failures: failed ? tolerant : failures });
     }
   }
 
@@ -64,7 +64,7 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
       // A rule may trip over another field that is wrong. That field's issue is the one to report.
       if (!failed) throw error;
     }
-    if (reading.notes.length !== start) reading.place(start, key, output);
+    if (reading.notes.length !== start) reading.nest(start, key, output);
   };
 }
 
@@ -85,7 +85,7 @@ export function refuseFailures(failures: readonly RuleFailure[], reading: Readin
   for (const { index, value, expected, message } of failures) {
     const start = reading.notes.length;
     reading.refuse(expected, value, message);
-    if (index !== undefined) reading.place(start, index);
+    if (index !== undefined) reading.nest(start, index);
     if (reading.full) return;
   }
 }

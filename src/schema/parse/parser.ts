@@ -9,19 +9,19 @@ import { readerOf } from './read.js';
 import { type Key, type Note, type Reader, Reading, visitNotes } from './reading.js';
 import { issueLines, MAX_ISSUES, refusal, repairLines, shown } from './refusal.js';
 
-/** Has the last word on a value that the plan has read, where the plan is not the whole truth. */
-export interface Judge {
+/** Decides on a value that the plan has read, where the plan doesn't enforce every rule. */
+export interface FinalCheck {
   /**
    * When the reading is `full`, the value is only what was read so far. If the issues in it are
-   * false alarms, the verdict is `undefined`, and the judge is asked again with all of it.
+   * false alarms, the outcome is `undefined`, and the check is asked again with all of it.
    */
-  (value: object, reading: Reading): Verdict | undefined | Promise<Verdict | undefined>;
+  (value: object, reading: Reading): Outcome | undefined | Promise<Outcome | undefined>;
 }
 
-export type Verdict = { ok: true; value: object } | Refused;
+export type Outcome = { ok: true; value: object } | Refused;
 
 /** The path of a call's arguments: decode, limit, read (repair and validate), then fill defaults. */
-export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
+export function parserOf(plan: Plan, finalCheck?: FinalCheck): Parameters['parse'] {
   // Made on the first call, so that registering a tool stays cheap.
   let read: Reader | undefined;
   let planDepth = Infinity;
@@ -38,7 +38,8 @@ export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
 
     const reading = new Reading(decoded.json, argumentDepth, maxIssues);
     const value = read!(decoded.value, reading) as object;
-    if (reading.notes.length === 0 && !judge) return { ok: true, value, repairs: decoded.repairs };
+    if (reading.notes.length === 0 && !finalCheck)
+      return { ok: true, value, repairs: decoded.repairs };
 
     // JSON text inside a string is measured once it is decoded.
     const deep = mayBeDeep
@@ -46,24 +47,24 @@ export function parserOf(plan: Plan, judge?: Judge): Parameters['parse'] {
       : isTooDeep(decoded, limits);
     if (deep) return tooDeep(limits);
 
-    return finish((judge ?? planVerdict)(value, reading), reading, decoded, limits);
+    return finish((finalCheck ?? planOutcome)(value, reading), reading, decoded, limits);
   }
 
   function finish(
-    verdict: ReturnType<Judge>,
+    outcome: ReturnType<FinalCheck>,
     reading: Reading,
     decoded: Decoded,
     limits: ArgumentLimits,
   ): Parsed | Promise<Parsed> {
-    if (verdict instanceof Promise)
-      return verdict.then((settled) => finish(settled, reading, decoded, limits));
-    return verdict ? conclude(verdict, reading, decoded) : validate(decoded, limits, Infinity);
+    if (outcome instanceof Promise)
+      return outcome.then((settled) => finish(settled, reading, decoded, limits));
+    return outcome ? conclude(outcome, reading, decoded) : validate(decoded, limits, Infinity);
   }
 
   return (input, limits) => {
     if (!read) {
       read = readerOf(plan);
-      planDepth = judge ? Infinity : depthOf(plan);
+      planDepth = finalCheck ? Infinity : depthOf(plan);
     }
     const decoded = decodeInput(input, limits);
     if (!decoded.ok) return decoded;
@@ -86,9 +87,9 @@ function decodeInput(input: unknown, limits: ArgumentLimits): Decoded | Refused 
   return { ...decoded, value: {}, repairs: ['read empty arguments as {}'] };
 }
 
-/** The verdict of the plan alone, once its async rules have answered. */
-export function planVerdict(value: object, reading: Reading): Verdict | Promise<Verdict> {
-  if (reading.waits) return settle(reading).then(() => planVerdict(value, reading));
+/** The outcome of the plan alone, once its async rules have answered. */
+export function planOutcome(value: object, reading: Reading): Outcome | Promise<Outcome> {
+  if (reading.waits) return settle(reading).then(() => planOutcome(value, reading));
   return reading.issues > 0
     ? refusal(issueLines(reading.notes), reading.full)
     : { ok: true, value };
@@ -115,9 +116,9 @@ async function settle(reading: Reading): Promise<void> {
   await Promise.all(answers);
 }
 
-function conclude(verdict: Verdict, reading: Reading, decoded: Decoded): Parsed {
-  if (!verdict.ok) return verdict;
-  const { value } = verdict;
+function conclude(outcome: Outcome, reading: Reading, decoded: Decoded): Parsed {
+  if (!outcome.ok) return outcome;
+  const { value } = outcome;
   visitNotes(reading.notes, (note, path) => {
     if (note.kind === 'default') fillDefault(value, path, note.value);
   });

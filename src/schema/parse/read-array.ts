@@ -1,7 +1,7 @@
 import { expectationOf } from '../plan/expectation.js';
 import type { Plan, PlanOf } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
-import { runChecks } from './read-scalar.js';
+import { isTooLong, runChecks } from './read-scalar.js';
 import type { Reader, Reading } from './reading.js';
 
 export function arrayReader(plan: PlanOf<'array'>, readerOf: (plan: Plan) => Reader): Reader {
@@ -16,13 +16,14 @@ export function arrayReader(plan: PlanOf<'array'>, readerOf: (plan: Plan) => Rea
         ? reading.unwrap('read JSON text as an array', read, decoded)
         : reading.refuse(expected, input, plan.message);
     }
+    if (isTooLong(plan, input, reading)) return input;
     const items: unknown[] = input.slice();
     const { notes } = reading;
     for (let index = 0; index < items.length; index++) {
       const start = notes.length;
       items[index] = (index < prefix.length ? prefix[index]! : readItem)(items[index], reading);
       if (notes.length === start) continue;
-      reading.place(start, index);
+      reading.nest(start, index);
       if (reading.full) return items.slice(0, index + 1);
     }
     return runChecks(plan, items, reading);

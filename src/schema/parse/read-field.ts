@@ -37,7 +37,7 @@ export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): Fie
     } else if (field.fillLast) {
       reading.notes.push({ kind: 'default', value: field.default! });
     }
-    if (reading.notes.length !== start) reading.place(start, key, output);
+    if (reading.notes.length !== start) reading.nest(start, key, output);
     return given !== undefined;
   };
 }

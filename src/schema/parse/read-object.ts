@@ -82,7 +82,7 @@ function restReader(
       else reading.refuseKey(key, names);
       // A Standard Schema has the last word, so it must see the key too.
       if (!read && !plan.type && key !== '__proto__') output[key] = input[key];
-      if (read && reading.notes.length !== start) reading.place(start, key);
+      if (read && reading.notes.length !== start) reading.nest(start, key);
       if (reading.full) return;
     }
   };

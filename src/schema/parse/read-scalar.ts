@@ -17,11 +17,23 @@ type Conversion = (value: unknown, reading: Reading) => unknown;
 
 /** Runs a plan's checks on a value of the right type. */
 export function runChecks(plan: Plan, value: unknown, reading: Reading): unknown {
-  if (!plan.checks) return value;
+  if (!plan.checks || isTooLong(plan, value, reading)) return value;
   for (const check of plan.checks) {
-    if (!check.test(value as never)) reading.refuse(check.expected, value, check.message);
+    if (check.limit === undefined && !check.test(value as never))
+      reading.refuse(check.expected, value, check.message);
   }
   return value;
+}
+
+/** Refuses a value that breaks a length limit, which bounds what its other checks may cost. */
+export function isTooLong({ checks }: Plan, value: unknown, reading: Reading): boolean {
+  if (!checks) return false;
+  for (const { limit, test, expected, message } of checks) {
+    if (limit === undefined || test(value as never)) continue;
+    reading.add({ kind: 'issue', expected, value, message, limit });
+    return true;
+  }
+  return false;
 }
 
 export function scalarReader(plan: Plan): Reader {
@@ -102,8 +114,9 @@ function dateReader(plan: Plan): Reader {
   return (value, reading) => {
     const date = typeof value === 'string' ? toDate(value) : value;
     if (!(date instanceof Date) || Number.isNaN(date.getTime())) {
-      return reading.refuse(expected, value, plan.message);
+      return reading.add({ kind: 'issue', expected, value, message: plan.message, certain: true });
     }
+    reading.madeDates = true;
     if (typeof value === 'string' && DAY.test(value)) {
       reading.repair(`read ${shown(value)} as midnight UTC`);
     }
@@ -161,7 +174,7 @@ function refuseInexactNumbers(value: unknown, reading: Reading): void {
     const start = reading.notes.length;
     refuseInexactNumbers((value as Record<string, unknown>)[key], reading);
     if (reading.notes.length === start) continue;
-    reading.place(start, key);
+    reading.nest(start, key);
     if (reading.full) return;
   }
 }

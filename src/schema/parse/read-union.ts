@@ -66,21 +66,9 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
 
   return (value, reading) => {
     const { issues } = reading;
-    const chosen = reading.trials > 0 ? remembered(choose, value, reading) : choose(value, reading);
+    const chosen = reading.once(choose, value);
     return reading.issues === issues ? runChecks(plan, chosen, reading) : chosen;
   };
-}
-
-/** Inside another union's trials, the same value comes back once for each option. */
-function remembered(choose: Reader, value: unknown, reading: Reading): unknown {
-  const nests = typeof value === 'string' ? /^\s*[{["`]/.test(value) : typeof value === 'object';
-  if (!nests || value === null) return choose(value, reading);
-  reading.outcomes ??= new Map();
-  const outcomes = reading.outcomes.get(choose) ?? new Map<unknown, Trial>();
-  reading.outcomes.set(choose, outcomes);
-  const trial = outcomes.get(value) ?? reading.attempt(choose, value);
-  outcomes.set(value, trial);
-  return reading.adopt(trial);
 }
 
 function taggedReader(
@@ -102,7 +90,7 @@ function taggedReader(
     if (read) return read(input, reading);
     const start = reading.notes.length;
     reading.refuse(expected, tag);
-    reading.place(start, key);
+    reading.nest(start, key);
     return input;
   };
 }

@@ -1,5 +1,6 @@
 import type { Plan, PlanOf } from '../plan/plan.js';
 import { arrayReader } from './read-array.js';
+import { intersectionReader } from './read-intersection.js';
 import { objectReader } from './read-object.js';
 import { runChecks, scalarReader } from './read-scalar.js';
 import { unionReader } from './read-union.js';
@@ -27,7 +28,7 @@ function makeReader(plan: Plan): Reader {
     case 'union':
       return unionReader(plan, readerOf);
     case 'all':
-      return inSequence(plan.parts.map(readerOf));
+      return intersectionReader(plan.parts.map(readerOf));
     case 'ref':
       return referenceReader(plan);
     default:
@@ -48,18 +49,5 @@ function referenceReader(plan: PlanOf<'ref'>): Reader {
       reading.notes[start] = { ...note, message: plan.message };
     }
     return output;
-  };
-}
-
-/** Each part reads what the one before it gave, up to the first that fails. */
-function inSequence(parts: Reader[]): Reader {
-  return (input, reading) => {
-    const { issues } = reading;
-    let value = input;
-    for (const read of parts) {
-      value = read(value, reading);
-      if (reading.issues !== issues) break;
-    }
-    return value;
   };
 }

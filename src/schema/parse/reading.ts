@@ -13,8 +13,10 @@ export interface Issue {
   expected: string;
   value: unknown;
   message: Message | undefined;
-  /** The number is not the one that was sent. */
-  inexact?: boolean;
+  /** It stands even if a library takes the value, as one would a rounded number. */
+  certain?: boolean;
+  /** The length limit that the value broke. */
+  limit?: number;
 }
 
 /** A key that its object doesn't have. */
@@ -55,10 +57,12 @@ export class Reading {
   rereading = false;
   /** Whether an async rule has yet to answer. */
   waits = false;
+  /** Whether text has been turned into a `Date`. */
+  madeDates = false;
   /** How many trials are under way. */
   trials = 0;
-  /** Each union's outcome by value, so that nested unions take linear time. */
-  outcomes: Map<Reader, Map<unknown, Trial>> | undefined = undefined;
+  /** What each union and intersection made of each value, so that nested ones take linear time. */
+  #outcomes: Map<Reader, Map<unknown, Trial>> | undefined = undefined;
   #layers = 0;
   #literals: NumberLiterals | undefined = undefined;
 
@@ -79,21 +83,23 @@ export class Reading {
 
   /** It gives the value back, so that a reader can return it. */
   refuse(expected: string, value: unknown, message?: Message): unknown {
-    this.issues++;
-    this.notes.push({ kind: 'issue', expected, value, message });
-    return value;
+    return this.add({ kind: 'issue', expected, value, message });
   }
 
-  refuseInexact(value: number): number {
-    this.issues++;
-    this.notes.push({
+  refuseInexact(value: number): unknown {
+    return this.add({
       kind: 'issue',
       expected: EXACT_NUMBER,
       value,
       message: undefined,
-      inexact: true,
+      certain: true,
     });
-    return value;
+  }
+
+  add(issue: Issue): unknown {
+    this.issues++;
+    this.notes.push(issue);
+    return issue.value;
   }
 
   refuseKey(key: string, declared: readonly string[]): void {
@@ -112,7 +118,7 @@ export class Reading {
   }
 
   /** Files the notes from `start` on under a key. */
-  place(start: number, key: Key, owner?: object): void {
+  nest(start: number, key: Key, owner?: object): void {
     const notes = this.notes.length === start + 1 ? [this.notes.pop()!] : this.notes.splice(start);
     this.notes.push({ kind: 'at', key, owner, notes });
   }
@@ -132,6 +138,19 @@ export class Reading {
       this.issues = issues;
       this.repairs = repairs;
     }
+  }
+
+  /** Inside a trial, the same value comes back once for each option or part, and is read only once. */
+  once(read: Reader, value: unknown): unknown {
+    if (this.trials === 0) return read(value, this);
+    const nests = typeof value === 'string' ? /^\s*[{["`]/.test(value) : typeof value === 'object';
+    if (!nests || value === null) return read(value, this);
+    this.#outcomes ??= new Map();
+    const outcomes = this.#outcomes.get(read) ?? new Map<unknown, Trial>();
+    this.#outcomes.set(read, outcomes);
+    const trial = outcomes.get(value) ?? this.attempt(read, value);
+    outcomes.set(value, trial);
+    return this.adopt(trial);
   }
 
   adopt(trial: Trial): unknown {

@@ -82,6 +82,8 @@ function scalarTest(field: Field, constant: (value: unknown) => string): string 
   const type =
     plan.kind === 'enum' ? `${constant(new Set(plan.values))}.has(value)` : TYPE_TESTS[plan.kind];
   if (type === undefined) return '';
-  const checks = plan.checks?.map((check) => `${constant(check.test)}(value)`) ?? [];
+  const checks = (plan.checks ?? [])
+    .toSorted((a, b) => +(a.limit === undefined) - +(b.limit === undefined))
+    .map((check) => `${constant(check.test)}(value)`);
   return [type, ...checks].join(' && ');
 }

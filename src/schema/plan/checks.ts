@@ -19,6 +19,7 @@ export const BOUNDS = {
   maxLength: (n) => ({
     test: (value: string) => value.length <= n || codePoints(value) <= n,
     expected: `at most ${counted(n, 'character')}`,
+    limit: n,
   }),
   minItems: (n) => ({
     test: (value: unknown[]) => value.length >= n,
@@ -27,6 +28,7 @@ export const BOUNDS = {
   maxItems: (n) => ({
     test: (value: unknown[]) => value.length <= n,
     expected: `at most ${counted(n, 'item')}`,
+    limit: n,
   }),
   minProperties: (n) => ({
     test: (value: object) => Object.keys(value).length >= n,
@@ -71,4 +73,13 @@ function codePoints(text: string): number {
     index += text.codePointAt(index)! > 0xffff ? 2 : 1;
   }
   return count;
+}
+
+/** Unicode mode, as the standard asks, except for patterns such as `\-` that only work without it. */
+export function lenientRegExp(source: string): RegExp {
+  try {
+    return new RegExp(source, 'u');
+  } catch {
+    return new RegExp(source);
+  }
 }

@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import onDemand from '../on-demand.cjs';
 import type { Check } from './plan.js';
 
 type Test = (value: never) => boolean;
@@ -18,12 +18,15 @@ let formats: Record<string, Format> | undefined;
 
 /** The formats that Ajv knows. Their file loads without Ajv itself. */
 export function knownFormats(): Record<string, Format> {
-  formats ??= (
-    createRequire(import.meta.url)('ajv-formats/dist/formats.js') as {
-      fullFormats: Record<string, Format>;
-    }
-  ).fullFormats;
-  return formats;
+  if (formats) return formats;
+  const { fullFormats } = onDemand.ajvFormats() as { fullFormats: Record<string, Format> };
+  return (formats = { ...fullFormats, url: linearUrlTest(fullFormats['url'] as RegExp) });
+}
+
+/** Ajv's expression tries every colon as the start of a password, and every `@` before a space. */
+function linearUrlTest({ source, flags }: RegExp): Test {
+  const url = new RegExp(source.replace(String.raw`\S+(?::\S*)?@`, String.raw`\S+@`), flags);
+  return (value: string) => !/\s/.test(value) && url.test(value);
 }
 
 /** The check of a format on a type. An unknown format is only a hint, and has none. */

@@ -57,6 +57,8 @@ export interface Check {
   /** It completes "expected …". */
   expected: string;
   message?: Message | undefined;
+  /** It is a length limit. It runs first, and a value that breaks it is checked no further. */
+  limit?: number | undefined;
 }
 
 /** The programmer's own words for a failure. `owner` is the object that holds the field. */
@@ -106,6 +108,10 @@ export const NOTHING: Plan = { kind: 'enum', values: [] };
 
 export function isNothing(plan: Plan): boolean {
   return plan.kind === 'enum' && plan.values.length === 0;
+}
+
+export function limitsLength(plan: Plan): boolean {
+  return resolved(plan).checks?.some(({ limit }) => limit !== undefined) ?? false;
 }
 
 export function isScalar(value: unknown): value is Scalar {

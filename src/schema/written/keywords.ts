@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../../core/types.js';
-import { type Bound, BOUNDS, patternCheck, UNIQUE_ITEMS } from '../plan/checks.js';
+import { type Bound, BOUNDS, lenientRegExp, patternCheck, UNIQUE_ITEMS } from '../plan/checks.js';
 import { formatCheck } from '../plan/formats.js';
 import type { Check } from '../plan/plan.js';
 
@@ -43,7 +43,7 @@ export function checksOf(schema: JsonSchema, type: TypeName, fail: Fail): Check[
       : undefined;
   if (formatted) checks.push(formatted);
   for (const keyword of BOUNDS_BY_TYPE[type] ?? []) {
-    const bound = boundOf(schema, keyword);
+    const bound = schema[keyword];
     // An integer is always within these, and Zod writes them on every one.
     if (type === 'integer' && isImplied(keyword, bound)) continue;
     if (typeof bound === 'number') checks.push(BOUNDS[keyword](bound));
@@ -66,13 +66,6 @@ function isImplied(keyword: Bound, bound: unknown): boolean {
   );
 }
 
-/** In draft 4 and OpenAPI 3.0, the exclusive bounds are flags on the others. */
-function boundOf(schema: JsonSchema, keyword: Bound): unknown {
-  const bound = schema[keyword];
-  if (typeof bound !== 'boolean' || !keyword.startsWith('exclusive')) return bound;
-  return bound ? schema[keyword === 'exclusiveMinimum' ? 'minimum' : 'maximum'] : undefined;
-}
-
 export function compilePattern(source: unknown, keyword: string, fail: Fail): RegExp {
   try {
     if (typeof source === 'string') return lenientRegExp(source);
@@ -83,13 +76,4 @@ export function compilePattern(source: unknown, keyword: string, fail: Fail): Re
     keyword,
     `has ${JSON.stringify(source)}, which isn't a JavaScript regular expression`,
   );
-}
-
-/** Unicode mode, as the standard asks, except for patterns such as `\-` that only work without it. */
-export function lenientRegExp(source: string): RegExp {
-  try {
-    return new RegExp(source, 'u');
-  } catch {
-    return new RegExp(source);
-  }
 }

@@ -1,11 +1,12 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { isRecord, type JsonSchema, type ObjectSchema } from '../../core/types.js';
+import { upgradeTo2020 } from '../dialects/upgrade.js';
 
 const SHAPING = ['type', 'properties', '$ref', 'allOf', 'anyOf', 'oneOf'];
 const HOLDS_AN_OBJECT =
   /^(?:\$|x-|dependen|(?:additional|pattern|unevaluated)Properties$|(?:definitions|propertyNames|not|if|then|else|const|default)$)/;
 
-/** A copy, so that later changes to the original can't part the schema from its parser. */
+/** A copy in draft 2020-12, so that later changes to the original can't part the schema from its parser. */
 export function objectSchema(written: JsonSchema, where: string): ObjectSchema {
   if (!isRecord(written) || ![written['type'] ?? 'object'].flat().includes('object')) {
     throw new ConfigError(
@@ -13,10 +14,14 @@ export function objectSchema(written: JsonSchema, where: string): ObjectSchema {
     );
   }
   refuseBareProperties(written, where);
+  const schema = copyOf(written, where);
+  upgradeTo2020(schema);
+  return Object.assign(schema, { type: 'object' as const });
+}
+
+function copyOf(written: JsonSchema, where: string): JsonSchema {
   try {
-    return Object.assign(JSON.parse(JSON.stringify(written, refuseLibrarySchema)) as JsonSchema, {
-      type: 'object' as const,
-    });
+    return JSON.parse(JSON.stringify(written, refuseLibrarySchema)) as JsonSchema;
   } catch (error) {
     throw new ConfigError(
       `${where}: its JSON Schema isn't JSON (${messageOf(error)}). Write plain JSON, with $ref for recursion.`,

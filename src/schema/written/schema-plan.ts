@@ -1,5 +1,6 @@
 import { ConfigError } from '../../core/errors.js';
-import { isRecord, type JsonSchema } from '../../core/types.js';
+import { isRecord, type Json, type JsonSchema } from '../../core/types.js';
+import { resolveReference } from '../dialects/references.js';
 import { discriminatorOf } from '../plan/discriminator.js';
 import {
   ANY,
@@ -9,12 +10,12 @@ import {
   isNothing,
   isScalar,
   jsonTypeOf,
+  limitsLength,
   NOTHING,
   type Plan,
   resolved,
 } from '../plan/plan.js';
 import { checksOf, compilePattern, saysSomethingOf, TYPES, type TypeName } from './keywords.js';
-import { defaultOf, lookUp } from './references.js';
 
 /** The keywords that a plan doesn't enforce. */
 const LEFT_TO_AJV = [
@@ -23,13 +24,11 @@ const LEFT_TO_AJV = [
   'contains',
   'propertyNames',
   'patternProperties',
-  'dependencies',
   'dependentRequired',
   'dependentSchemas',
   'unevaluatedProperties',
   'unevaluatedItems',
   '$dynamicRef',
-  '$recursiveRef',
 ];
 
 export interface SchemaPlan {
@@ -54,7 +53,7 @@ export function schemaPlan(schema: JsonSchema, where: string, fillDefaults: bool
 }
 
 /** Where a subschema is, and the schema that its `#` refers to. */
-interface Place {
+interface Position {
   pointer: string;
   base: JsonSchema;
 }
@@ -72,18 +71,17 @@ class Planner {
     readonly fillDefaults: boolean,
   ) {}
 
-  plan(schema: unknown, outer: Place): Plan {
+  plan(schema: unknown, outer: Position): Plan {
     if (typeof schema === 'boolean') return schema ? ANY : NOTHING;
     if (!isRecord(schema)) this.#fail(outer.pointer, 'must be a schema: an object, true or false');
     const { $id, $ref } = schema;
-    const place =
-      typeof $id === 'string' && !$id.startsWith('#') ? { ...outer, base: schema } : outer;
+    const position = typeof $id === 'string' ? { ...outer, base: schema } : outer;
     if (LEFT_TO_AJV.some((keyword) => keyword in schema)) this.exact = false;
 
-    const parts = [this.#own(schema, place), ...this.#list(schema, 'allOf', place)];
-    if (typeof $ref === 'string') parts.push(this.#reference($ref, place));
+    const parts = [this.#own(schema, position), ...this.#list(schema, 'allOf', position)];
+    if (typeof $ref === 'string') parts.push(this.#reference($ref, position));
     for (const keyword of ['anyOf', 'oneOf']) {
-      const options = this.#list(schema, keyword, place);
+      const options = this.#list(schema, keyword, position);
       if (options.length > 0) parts.push({ kind: 'union', options });
       if (options.length > 1 && keyword === 'oneOf') this.oneOfs.push(options);
     }
@@ -91,7 +89,7 @@ class Planner {
     if (telling.length <= 1) return telling[0] ?? ANY;
     // One part's repair could undo what another part has checked.
     this.exact = false;
-    return { kind: 'all', parts: telling };
+    return { kind: 'all', parts: telling.sort((a, b) => +limitsLength(b) - +limitsLength(a)) };
   }
 
   /** A reference that comes back to itself without going into the value would never end. */
@@ -108,79 +106,79 @@ class Planner {
     for (const definition of this.#definitions.values()) follow({ kind: 'ref', definition }, []);
   }
 
-  #own(schema: JsonSchema, place: Place): Plan {
-    const declared = this.#types(schema, place);
+  #own(schema: JsonSchema, position: Position): Plan {
+    const declared = this.#types(schema, position);
     const values = 'const' in schema ? [schema['const']] : schema['enum'];
     if (values !== undefined) {
-      if (!Array.isArray(values)) this.#fail(`${place.pointer}/enum`, 'must be an array');
+      if (!Array.isArray(values)) this.#fail(`${position.pointer}/enum`, 'must be an array');
       const plain = values.every(isScalar);
       if (!plain || ('const' in schema && 'enum' in schema)) this.exact = false;
       if (plain) {
-        const fitting = values.filter((value) => this.#fits(value, schema, declared, place));
+        const fitting = values.filter((value) => this.#fits(value, schema, declared, position));
         return { kind: 'enum', values: fitting };
       }
     }
     if (!declared && !TYPES.some((type) => saysSomethingOf(schema, type))) return ANY;
     const types = declared ?? TYPES.filter((type) => type !== 'integer');
-    const options = types.map((type) => this.#typed(type, schema, place));
+    const options = types.map((type) => this.#typed(type, schema, position));
     return options.length === 1 ? options[0]! : { kind: 'union', options };
   }
 
-  #types({ type, nullable }: JsonSchema, place: Place): TypeName[] | undefined {
+  #types({ type }: JsonSchema, position: Position): TypeName[] | undefined {
     if (type === undefined) return undefined;
     const types = [type].flat() as TypeName[];
     const unknown = types.findIndex((name) => !TYPES.includes(name));
     if (unknown !== -1) {
       const problem = `is ${JSON.stringify(types[unknown])}. Use one of ${TYPES.join(', ')}`;
-      this.#fail(`${place.pointer}/type`, problem);
+      this.#fail(`${position.pointer}/type`, problem);
     }
-    return nullable === true && !types.includes('null') ? [...types, 'null'] : types;
+    return types;
   }
 
-  #fits(value: unknown, schema: JsonSchema, types: TypeName[] | undefined, place: Place): boolean {
+  #fits(
+    value: unknown,
+    schema: JsonSchema,
+    types: TypeName[] | undefined,
+    position: Position,
+  ): boolean {
     const type = jsonTypeOf(value);
     const typed =
       !types || types.includes(type) || (Number.isInteger(value) && types.includes('integer'));
-    const checks = checksOf(schema, type, this.#failAt(place));
+    const checks = checksOf(schema, type, this.#failAt(position));
     return typed && checks.every((check) => check.test(value as never));
   }
 
-  #typed(type: TypeName, schema: JsonSchema, place: Place): Plan {
-    const found = checksOf(schema, type, this.#failAt(place));
+  #typed(type: TypeName, schema: JsonSchema, position: Position): Plan {
+    const found = checksOf(schema, type, this.#failAt(position));
     const checks = found.length > 0 ? found : undefined;
     if (checks && (type === 'object' || schema['uniqueItems'])) this.looksInside = true;
-    if (type === 'object') return { ...this.#object(schema, place), checks };
+    if (type === 'object') return { ...this.#object(schema, position), checks };
     if (type !== 'array') return { kind: type, checks };
-    // Before 2020-12, a tuple was an array under `items`.
-    const [first, rest] = Array.isArray(schema['items'])
-      ? ['items', 'additionalItems']
-      : ['prefixItems', 'items'];
-    const items = this.plan(schema[rest] ?? true, inside(place, rest));
-    return { kind: 'array', prefix: this.#list(schema, first, place), items, checks };
+    const items = this.plan(schema['items'] ?? true, inside(position, 'items'));
+    return { kind: 'array', prefix: this.#list(schema, 'prefixItems', position), items, checks };
   }
 
-  #object(schema: JsonSchema, place: Place): Plan {
-    const properties = this.#map(schema, 'properties', place);
-    // `required: true` on a property is an old dialect's, and means nothing now.
-    const names = typeof schema['required'] === 'boolean' ? [] : (schema['required'] ?? []);
+  #object(schema: JsonSchema, position: Position): Plan {
+    const properties = this.#map(schema, 'properties', position);
+    const names = schema['required'] ?? [];
     if (!Array.isArray(names) || names.some((name) => typeof name !== 'string')) {
-      this.#fail(`${place.pointer}/required`, 'must be an array of names');
+      this.#fail(`${position.pointer}/required`, 'must be an array of names');
     }
     const required = new Set<string>(names);
     const rest = this.plan(
       schema['additionalProperties'] ?? true,
-      inside(place, 'additionalProperties'),
+      inside(position, 'additionalProperties'),
     );
-    const patterns = Object.entries(this.#map(schema, 'patternProperties', place)).map(
+    const patterns = Object.entries(this.#map(schema, 'patternProperties', position)).map(
       ([source, inner]) => ({
-        pattern: compilePattern(source, 'patternProperties', this.#failAt(place)),
-        plan: this.plan(inner, inside(place, `patternProperties/${source}`)),
+        pattern: compilePattern(source, 'patternProperties', this.#failAt(position)),
+        plan: this.plan(inner, inside(position, `patternProperties/${source}`)),
       }),
     );
 
     const fields = Object.entries(properties).map(([key, inner]): Field => {
-      const plan = this.plan(inner, inside(place, `properties/${key}`));
-      const value = this.fillDefaults ? defaultOf(inner, place.base) : undefined;
+      const plan = this.plan(inner, inside(position, `properties/${key}`));
+      const value = this.fillDefaults ? defaultOf(inner, position.base) : undefined;
       return {
         key,
         property: key,
@@ -204,8 +202,8 @@ class Planner {
     };
   }
 
-  #reference(ref: string, { pointer, base }: Place): Plan {
-    const target = lookUp(ref, base);
+  #reference(ref: string, { pointer, base }: Position): Plan {
+    const target = resolveReference(ref, base);
     if (target === undefined) {
       if (ref.startsWith('#/')) this.#fail(`${pointer}/$ref`, `is ${ref}, which isn't there`);
       this.exact = false;
@@ -220,20 +218,20 @@ class Planner {
     return { kind: 'ref', definition };
   }
 
-  #list(schema: JsonSchema, keyword: string, place: Place): Plan[] {
+  #list(schema: JsonSchema, keyword: string, position: Position): Plan[] {
     const list = schema[keyword] ?? [];
-    if (!Array.isArray(list)) this.#fail(`${place.pointer}/${keyword}`, 'must be an array');
-    return list.map((inner, index) => this.plan(inner, inside(place, `${keyword}/${index}`)));
+    if (!Array.isArray(list)) this.#fail(`${position.pointer}/${keyword}`, 'must be an array');
+    return list.map((inner, index) => this.plan(inner, inside(position, `${keyword}/${index}`)));
   }
 
-  #map(schema: JsonSchema, keyword: string, place: Place): JsonSchema {
+  #map(schema: JsonSchema, keyword: string, position: Position): JsonSchema {
     const map = schema[keyword] ?? {};
-    if (!isRecord(map)) this.#fail(`${place.pointer}/${keyword}`, 'must be an object');
+    if (!isRecord(map)) this.#fail(`${position.pointer}/${keyword}`, 'must be an object');
     return map;
   }
 
-  #failAt(place: Place): (keyword: string, problem: string) => never {
-    return (keyword, problem) => this.#fail(`${place.pointer}/${keyword}`, problem);
+  #failAt(position: Position): (keyword: string, problem: string) => never {
+    return (keyword, problem) => this.#fail(`${position.pointer}/${keyword}`, problem);
   }
 
   #fail(pointer: string, problem: string): never {
@@ -241,11 +239,20 @@ class Planner {
   }
 }
 
-function inside(place: Place, step: string): Place {
-  return { pointer: `${place.pointer}/${step}`, base: place.base };
+function inside(position: Position, step: string): Position {
+  return { pointer: `${position.pointer}/${step}`, base: position.base };
 }
 
 function excludeEachOther(options: Plan[]): boolean {
   const objects = options.every((option) => resolved(option).kind === 'object');
   return objects && discriminatorOf(options) !== undefined;
+}
+
+/** A schema's default, or that of the schema that it refers to. */
+function defaultOf(schema: unknown, base: JsonSchema): Json | undefined {
+  if (!isRecord(schema)) return undefined;
+  const { $ref } = schema;
+  const holder =
+    'default' in schema || typeof $ref !== 'string' ? schema : resolveReference($ref, base);
+  return isRecord(holder) ? (holder['default'] as Json | undefined) : undefined;
 }

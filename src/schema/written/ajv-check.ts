@@ -1,20 +1,29 @@
-import { createRequire } from 'node:module';
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { JsonSchema } from '../../core/types.js';
-import { type Judge, planVerdict } from '../parse/parser.js';
+import { ownValue, pointerKeys } from '../dialects/references.js';
+import onDemand from '../on-demand.cjs';
+import { type FinalCheck, planOutcome } from '../parse/parser.js';
 import type { Key } from '../parse/reading.js';
 import { MAX_ISSUES, pathText, refusal, shown } from '../parse/refusal.js';
-import { allDiffer, isMultiple } from '../plan/checks.js';
+import { allDiffer, isMultiple, lenientRegExp } from '../plan/checks.js';
 import { listed } from '../plan/expectation.js';
 import { knownFormats } from '../plan/formats.js';
-import { lenientRegExp } from './keywords.js';
+
+type Result = Pick<ValidateFunction, 'errors' | 'evaluated'> & { valid: boolean };
+/** For one call: what each of Ajv's functions said of each object. */
+type Results = Map<ValidateFunction, Map<unknown, Result>>;
 
 /** Has Ajv confirm what the plan accepted, for a schema with keywords that a plan doesn't enforce. */
-export function ajvJudge(schema: JsonSchema, where: string): Judge {
-  const validate = compile(schema, where);
+export function ajvCheck(schema: JsonSchema, where: string): FinalCheck {
+  const results: Results = new Map();
+  const validate = compile(schema, where, results);
   return (value, reading) => {
-    if (reading.issues > 0 || validate(value)) return planVerdict(value, reading);
+    try {
+      if (reading.issues > 0 || validate(value)) return planOutcome(value, reading);
+    } finally {
+      results.clear();
+    }
     const errors = validate.errors ?? [];
     validate.errors = null;
     // The last error is the outermost, and says what the others are about.
@@ -23,11 +32,9 @@ export function ajvJudge(schema: JsonSchema, where: string): Judge {
   };
 }
 
-function compile(schema: JsonSchema, where: string): ValidateFunction {
-  const { $schema, $async: _async, ...rest } = schema;
-  const AjvClass = createRequire(import.meta.url)(entryFor($schema, rest)) as new (
-    options: Options,
-  ) => Ajv;
+function compile(schema: JsonSchema, where: string, results: Results): ValidateFunction {
+  const { $schema: _dialect, $async: _async, ...rest } = schema;
+  const AjvClass = onDemand.ajv() as new (options: Options) => Ajv;
   // One instance a schema, since two tools' schemas may share an `$id`. It stops at the first
   // error, since collecting them all takes unbounded memory.
   const ajv = new AjvClass({
@@ -38,8 +45,17 @@ function compile(schema: JsonSchema, where: string): ValidateFunction {
     ownProperties: true,
     verbose: true,
     formats: knownFormats() as Options['formats'],
-    code: { regExp: Object.assign((source: string) => lenientRegExp(source), { code: 'RegExp' }) },
+    code: {
+      regExp: Object.assign((source: string) => lenientRegExp(source), { code: 'RegExp' }),
+      // Ajv makes a function for each definition that recurs, and its source calls the instance `self`.
+      process: (source) =>
+        source.replace(
+          /return function (validate\d+)(\(.*)$/s,
+          'const $1 = self.memoise(function$2); return $1;',
+        ),
+    },
   });
+  Object.assign(ajv, { memoise: (validate: ValidateFunction) => memoise(validate, results) });
   // Ajv's own are quadratic, and refuse 19.99 as a multiple of 0.01.
   ajv.removeKeyword('uniqueItems').addKeyword({
     keyword: 'uniqueItems',
@@ -61,12 +77,31 @@ function compile(schema: JsonSchema, where: string): ValidateFunction {
   }
 }
 
-/** 2019-09 reads draft 7's tuples too. */
-function entryFor(dialect: unknown, schema: JsonSchema): string {
-  const older = /draft-0\d|2019-09/.test(String(dialect));
-  const text = JSON.stringify(schema);
-  const olderTuples = text.includes('"items":[') || (older && !text.includes('"prefixItems":'));
-  return olderTuples ? 'ajv/dist/2019.js' : 'ajv/dist/2020.js';
+/**
+ * Each branch of a union validates the same children again and keeps all their errors, which is
+ * exponential in the input's depth. This validates an object once, and keeps only its last errors.
+ */
+function memoise(validate: ValidateFunction, results: Results): ValidateFunction {
+  const memoised = ((data, context) => {
+    const known = results.get(validate) ?? new Map<unknown, Result>();
+    results.set(validate, known);
+    const result = known.get(data) ?? {
+      valid: validate(data, context),
+      errors: memoised.errors?.slice(-MAX_ISSUES - 1),
+      evaluated: copyOf(memoised.evaluated),
+    };
+    if (typeof data === 'object' && data !== null) known.set(data, result);
+    // The caller adds to both.
+    memoised.errors = result.errors?.slice() ?? null;
+    if (memoised.evaluated) Object.assign(memoised.evaluated, copyOf(result.evaluated));
+    return result.valid;
+  }) as ValidateFunction;
+  return memoised;
+}
+
+function copyOf(evaluated: Result['evaluated']): Result['evaluated'] {
+  const props = evaluated?.props;
+  return evaluated && { ...evaluated, props: typeof props === 'object' ? { ...props } : props };
 }
 
 function errorLine(error: ErrorObject, root: object): string {
@@ -106,14 +141,9 @@ function demandOf({ keyword, schema, message }: ErrorObject): string {
 
 function pathOf(pointer: string, root: unknown): Key[] {
   let at = root;
-  return pointer
-    .split('/')
-    .slice(1)
-    .map((step) => {
-      const key = Array.isArray(at)
-        ? Number(step)
-        : step.replaceAll('~1', '/').replaceAll('~0', '~');
-      at = (at as Record<Key, unknown> | undefined)?.[key];
-      return key;
-    });
+  return pointerKeys(pointer).map((step) => {
+    const key = Array.isArray(at) ? Number(step) : step;
+    at = ownValue(at, key);
+    return key;
+  });
 }

@@ -1,0 +1,38 @@
+import { unescape } from 'node:querystring';
+import { isRecord, type JsonSchema } from '../../core/types.js';
+import { allSchemas } from './subschemas.js';
+
+/** What a `$ref` names inside `base`, by a JSON pointer or an anchor. Anything else is `undefined`. */
+export function resolveReference(reference: string, base: JsonSchema): unknown {
+  const [id, fragment = ''] = reference.split('#');
+  if (id !== '' && id !== base.$id) return undefined;
+  if (fragment !== '' && !fragment.startsWith('/')) {
+    return allSchemas(base).find((schema) => schema.$anchor === fragment);
+  }
+  return pointerKeys(unescape(fragment)).reduce(ownValue, base);
+}
+
+/** The keys that a JSON pointer steps through. */
+export function pointerKeys(pointer: string): string[] {
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+}
+
+export function ownValue(holder: unknown, key: string | number): unknown {
+  const holds = typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key);
+  return holds ? Reflect.get(holder, key) : undefined;
+}
+
+/** A schema and all that it holds or refers to, such as what OpenAPI keeps under `components`. */
+export function reachableSchemas(root: JsonSchema): Set<JsonSchema> {
+  const reached = new Set(allSchemas(root));
+  for (const { $ref } of reached) {
+    const target = typeof $ref === 'string' && resolveReference($ref, root);
+    if (isRecord(target) && !reached.has(target)) {
+      for (const inner of allSchemas(target)) reached.add(inner);
+    }
+  }
+  return reached;
+}
