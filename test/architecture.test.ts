@@ -10,6 +10,8 @@ const LAYERS = [
   ['decorators'],
   ['schema', 'loader'],
   ['formats', 'wiring', 'store'],
+  ['catalogue', 'effects'],
+  ['pipeline'],
   ['manager'],
   ['agent'],
   ['inspector', 'adapters', 'testing'],

@@ -1,11 +1,11 @@
 import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
+import { awaitedApproval } from '../core/result.js';
 import { beginTurn, latestTurn, Loop } from './loop.js';
 import type { Model } from './model.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
-import { withConversation } from './run-context.js';
 import type { AgentRun, RunOptions } from './run.js';
-import { awaitedApproval } from './turn.js';
+import { withConversation } from './run-context.js';
 
 const settingsByAgent = new WeakMap<Agent, Settings>();
 

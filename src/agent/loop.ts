@@ -1,19 +1,13 @@
 import { ConfigError } from '../core/errors.js';
+import { awaitedApproval } from '../core/result.js';
 import { askModel } from './ask-model.js';
 import { whyEscalate } from './escalation.js';
 import { History } from './history.js';
 import { isModelError } from './model-error.js';
-import type { RunContext } from './run-context.js';
 import type { AgentRun } from './run.js';
-import { abandonCalls, collectDecisions, runCalls } from './settle-calls.js';
-import {
-  awaitedApproval,
-  resultsOf,
-  usageOf,
-  type Escalation,
-  type Reply,
-  type Turn,
-} from './turn.js';
+import type { RunContext } from './run-context.js';
+import { abandonCalls, collectDecisions, runCalls, writesAmong } from './settle-calls.js';
+import { resultsOf, usageOf, type Escalation, type Reply, type Turn } from './turn.js';
 
 /** The statuses with which a provider refuses what a request holds, rather than who sent it. */
 const REFUSED_CONTENT = [400, 413, 422];
@@ -76,7 +70,10 @@ export class Loop {
     } catch (error) {
       return this.#onModelFailure(error);
     }
-    await conversation.addStep(turn, reply);
+    await conversation.addStep(
+      turn,
+      reply.calls.length > 0 ? { ...reply, writes: writesAmong(context, reply.calls) } : reply,
+    );
     if (reply.flaw) emit({ type: 'discarded', detail: reply.flaw.detail });
     await runCalls(context, turn, false);
     return this.#outcome();

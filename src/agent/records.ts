@@ -4,7 +4,7 @@
 //   "2.0.1"  the result of that reply's second call
 import type { ToolResult } from '../core/result.js';
 import type { Json } from '../core/types.js';
-import { restoreResult, storeResult, type StoredResult } from '../manager/stored-values.js';
+import { restoreResult, storeResult, type StoredResult } from '../effects/stored-values.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { StoredRecord } from '../store/store.js';
 import type { ModelToolCall } from './model.js';

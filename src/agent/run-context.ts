@@ -1,11 +1,12 @@
 import { AsyncResource } from 'node:async_hooks';
+import { filterFor } from '../catalogue/access.js';
 import { onAbort } from '../core/abort.js';
 import { ConfigError } from '../core/errors.js';
+import { guarded } from '../core/listeners.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
-import { filterFor } from '../manager/access.js';
-import { guarded } from '../manager/call.js';
 import { internalsOf } from '../manager/internals.js';
 import { withLock } from '../store/locks.js';
+import type { Lease } from '../store/store.js';
 import { Conversation } from './conversation.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
@@ -14,6 +15,8 @@ import type { AgentEvent, RunOptions } from './run.js';
 export interface RunContext {
   readonly settings: Settings;
   readonly conversation: Conversation;
+  /** The conversation's lock. */
+  readonly lease: Lease;
   readonly scope: Scope & { session: string };
   readonly only: readonly string[] | undefined;
   /** Aborts when the caller cancels, or the conversation's lease is lost. */
@@ -54,7 +57,15 @@ export async function withConversation<T>(
       { kind: 'conversation', group, key: '' },
       async (lease) => {
         const conversation = await Conversation.open(store, group, lease);
-        return work({ settings, conversation, scope, only, signal: controller.signal, emit });
+        return work({
+          settings,
+          conversation,
+          lease,
+          scope,
+          only,
+          signal: controller.signal,
+          emit,
+        });
       },
       { signal: controller.signal, onLost },
     );

@@ -1,7 +1,7 @@
 import type { ToolProgress } from '../core/context.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
-import type { Approval } from '../manager/approval-records.js';
+import type { Approval } from '../effects/approval-records.js';
 import type { ModelToolCall, Usage } from './model.js';
 
 /** What happens during a run, in order. More types may be added, so ignore those you don't know. */

@@ -28,6 +28,8 @@ export interface Reply {
   readonly calls: readonly ModelToolCall[];
   /** When it was stored, in epoch milliseconds. */
   readonly at: number;
+  /** The positions of the calls that a crash must never repeat. Replies of decotool 0.1.0 lack it. */
+  readonly writes?: readonly number[] | undefined;
   readonly usage?: Usage | undefined;
   readonly native?: Json | undefined;
   /** Why the reply can't be used. Such a reply has no calls. */
@@ -38,13 +40,6 @@ export interface Escalation {
   readonly reason: NonNullable<AgentRun['reason']>;
   readonly detail: string;
   readonly text: string;
-}
-
-/** The approval that a result stands in for, until it is decided. */
-export function awaitedApproval(result: ToolResult | undefined): string | undefined {
-  return result?.success === false && result.error.code === 'APPROVAL_REQUIRED'
-    ? result.error.approvalId
-    : undefined;
 }
 
 export function failedWith(result: ToolResult | undefined, codes: readonly string[]): boolean {

@@ -1,5 +1,14 @@
 import type { Principal } from './scope.js';
 
+/**
+ * What the caller passes to one call's tool, such as a user's token. It is never stored, logged or
+ * traced. Add its fields by declaration merging.
+ */
+export interface Locals {}
+
+/** Locals for a call that was given none. */
+export const NO_LOCALS = Object.freeze({}) as Locals;
+
 /** How far a running tool has come. */
 export interface ProgressUpdate {
   /** What is happening, for a person to read. */
@@ -35,4 +44,16 @@ export interface ToolContext {
   readonly idempotencyKey: string;
   /** Reports progress to the caller. A string is short for `{ message }`. */
   readonly progress: (update: ProgressUpdate | string) => void;
+  /** The caller's `locals`. Default: `{}`. */
+  readonly locals?: Locals;
+  /** What the tool's check gave, if it has one. */
+  // oxlint-disable-next-line no-explicit-any -- a decorator can't carry the check's type
+  readonly preview?: any;
+  /** The tool's state, in the tool, its check and `around`. */
+  readonly state?: unknown;
+}
+
+/** A `ToolContext` that the manager made, which always has `locals`. */
+export interface CallContext extends ToolContext {
+  readonly locals: Locals;
 }

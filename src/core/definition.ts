@@ -1,5 +1,5 @@
 import type { ToolContext } from './context.js';
-import type { Policy } from './policy.js';
+import type { Policy, ToolPolicy } from './policy.js';
 
 export const TOOL_DEFINITION: unique symbol = Symbol.for('decotool.ToolDefinition');
 export const TOOL_SOURCE: unique symbol = Symbol.for('decotool.ToolSource');
@@ -11,6 +11,8 @@ export interface ToolDefinition extends Policy<never> {
   readonly description: string;
   readonly parameters?: object | undefined;
   readonly state?: object | undefined;
+  readonly check?: ToolPolicy['check'];
+  readonly reconcile?: ToolPolicy['reconcile'];
   run(this: void, args: never, context: ToolContext & { state: never }): unknown;
 }
 
@@ -22,4 +24,6 @@ export interface ToolSource {
   readonly tools: readonly ToolDefinition[];
   /** Frees the resource. Closing twice does no harm. */
   close(): Promise<void>;
+  /** Called once by the manager that takes the tools. It may give a function that stops watching. */
+  watch?: ((update: (tools: readonly ToolDefinition[]) => void) => unknown) | undefined;
 }

@@ -14,6 +14,8 @@ export interface Limits {
   stateBytes: number;
   /** How long an approval waits for a decision. Default: 24 hours. */
   approvalMs: number;
+  /** How long a request may still be in flight after its attempt. Default: 5 minutes. */
+  settleMs: number;
 }
 
 export const DEFAULT_LIMITS: Readonly<Limits> = {
@@ -24,6 +26,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   resultChars: 100_000,
   stateBytes: 8 * 1024 * 1024,
   approvalMs: 24 * 60 * 60 * 1000,
+  settleMs: 5 * 60 * 1000,
 };
 
 /** Node fires a timer with a longer delay at once. */

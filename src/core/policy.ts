@@ -1,5 +1,19 @@
-import type { ToolContext } from './context.js';
-import type { Awaitable } from './types.js';
+import type { CallContext } from './context.js';
+import type { Awaitable, ObjectSchema } from './types.js';
+
+/** The names of the options that make up a policy. */
+export const SHARED_POLICY = [
+  'effect',
+  'timeoutMs',
+  'retry',
+  'roles',
+  'approval',
+  'lock',
+  'budget',
+  'around',
+  'meta',
+] as const;
+export const TOOL_POLICY = [...SHARED_POLICY, 'once'] as const;
 
 /** What a tool does to the world outside its state. */
 export type Effect = 'read' | 'idempotent' | 'write';
@@ -12,7 +26,36 @@ export interface RetryOptions {
   baseDelayMs?: number;
 }
 
-/** The policy of a toolset or a manager. The nearest setting wins. */
+/** Free-form data on a tool, for your own policies. Add its fields by declaration merging. */
+export interface ToolMeta {}
+
+/** Works something out from a call's validated arguments. */
+export type PolicyCallback<Args, Value> = (args: Args, context: CallContext) => Awaitable<Value>;
+
+/** Runs around each attempt. `next` runs the method and gives its value. Await it at most once. */
+export type Around<Args = Record<string, unknown>> = (
+  attempt: { tool: ToolInfo; args: Args; context: CallContext },
+  next: () => Promise<unknown>,
+) => Awaitable<unknown>;
+
+/** A cap on what calls may add up to in any window of time. */
+export interface Budget<Args = Record<string, unknown>> {
+  limit: number;
+  windowMs: number;
+  /** What one call costs. Default: 1, which makes a rate limit. */
+  amount?: PolicyCallback<Args, number> | undefined;
+  /** Whose budget it is, within the tenant. Default: the principal's. */
+  per?: PolicyCallback<Args, string> | undefined;
+  /** Tools with one name share a budget. Default: the toolset or tool that declares it. */
+  name?: string | undefined;
+  /** What happens to a call that doesn't fit. Default: `'refuse'`. */
+  over?: 'refuse' | 'approval' | undefined;
+}
+
+/** What became of a `once` call whose outcome was unknown. */
+export type Reconciliation = { happened: true; result?: unknown } | { happened: false };
+
+/** The policy of a toolset or a manager. The nearest setting wins, unless its comment says otherwise. */
 export interface SharedPolicy<Args = Record<string, unknown>> {
   /** Decides what is safe to retry, and feeds MCP's hints. Default: `'write'`. */
   effect?: Effect | undefined;
@@ -26,11 +69,52 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   /** The principal needs one of these roles to see or call the tool. Default: anyone may. */
   roles?: readonly string[] | undefined;
   /** Whether a person decides before the tool runs. Default: `false`. */
-  approval?: boolean | ((args: Args, context: ToolContext) => Awaitable<boolean>) | undefined;
+  approval?: boolean | PolicyCallback<Args, boolean> | undefined;
+  /** Gives a key. Calls with one key run one at a time, across a tenant's tools and sessions. */
+  lock?: PolicyCallback<Args, string> | undefined;
+  /** Caps what the calls may add up to. A tool's budget adds to its toolset's. */
+  budget?: Budget<Args> | undefined;
+  /** Runs around each attempt. Those of `defaults`, the toolset and the tool all apply, in that order. */
+  around?: Around<Args> | undefined;
+  /** Data for your own policies. A tool's is merged over its toolset's. */
+  meta?: ToolMeta | undefined;
 }
 
 /** The policy of one tool. */
 export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Args> {
   /** Gives a business key, such as an order id. The tool runs at most once per tenant and key. */
-  once?: ((args: Args, context: ToolContext) => Awaitable<string>) | undefined;
+  once?: PolicyCallback<Args, string> | undefined;
+}
+
+/** The policy that applies to a tool, with every default filled in. */
+export interface ToolPolicy {
+  readonly effect: Effect;
+  readonly timeoutMs: number;
+  /** Undefined where the tool isn't retried. */
+  readonly retry: Required<RetryOptions> | undefined;
+  readonly roles: readonly string[] | undefined;
+  readonly approval: boolean | PolicyCallback<never, boolean>;
+  readonly once: PolicyCallback<never, string> | undefined;
+  readonly lock: PolicyCallback<never, string> | undefined;
+  readonly budgets: readonly (Budget<never> & { name: string })[];
+  readonly check: PolicyCallback<never, unknown> | undefined;
+  readonly reconcile: PolicyCallback<never, Reconciliation | undefined | void> | undefined;
+}
+
+/** A tool, as `describeTools`, middleware and `around` see it. It is read-only. */
+export interface ToolInfo {
+  readonly name: string;
+  readonly description: string;
+  /** The name of its toolset or source. */
+  readonly toolset: string | undefined;
+  /** The arguments' JSON Schema (2020-12), before any provider's dialect. */
+  readonly parameters: ObjectSchema;
+  readonly policy: ToolPolicy;
+  readonly meta: Partial<ToolMeta>;
+  /** Its state's key in `exportState`, and whether that came from a class's name. */
+  readonly state?: { readonly key: string; readonly keyFromClassName: boolean } | undefined;
+  /** How errors name it, such as `CartTools.add_item`. */
+  readonly origin: string;
+  /** Where it is declared, if its file passed through the loader. */
+  readonly location?: { readonly file: string; readonly line: number } | undefined;
 }

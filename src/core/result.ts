@@ -21,3 +21,10 @@ export type ToolResult = {
   /** What was repaired in the call before it ran. */
   repairs?: string[];
 } & ({ success: true; data: unknown } | { success: false; error: ToolFailure });
+
+/** The approval that a result stands in for, until it is decided. */
+export function awaitedApproval(result: ToolResult | undefined): string | undefined {
+  return result?.success === false && result.error.code === 'APPROVAL_REQUIRED'
+    ? result.error.approvalId
+    : undefined;
+}

@@ -23,7 +23,7 @@ export interface Scope {
 
 export const DEFAULT_SESSION = 'default';
 
-const checkSpelling = misspellingCheck(['session', 'principal', 'only', 'signal']);
+const checkSpelling = misspellingCheck(['session', 'principal', 'only', 'signal', 'locals']);
 
 /** A malformed scope would put different users in one session, so it is refused. */
 export function checkScope(scope: Scope): void {

@@ -1,6 +1,6 @@
-import type { ToolContext } from './context.js';
+import type { CallContext } from './context.js';
 import type { Parameters } from './parameters.js';
-import type { Policy } from './policy.js';
+import type { Policy, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
 /** The inner state that a tool works on. */
@@ -25,10 +25,14 @@ export interface ToolSpec {
   /** Where it is declared, if its file passed through the loader. */
   readonly location: { readonly file: string; readonly line: number } | undefined;
   readonly parameters: Parameters;
-  /** Its own policy over its toolset's, without the manager's defaults. */
+  /** Its own policy, without its toolset's or the manager's. */
   readonly policy: Policy<never>;
+  /** Its toolset's policy, and the arguments of all the tools that share that. */
+  readonly shared?: { policy: SharedPolicy<never>; parameters: readonly Parameters[] };
+  readonly check?: ToolPolicy['check'];
+  readonly reconcile?: ToolPolicy['reconcile'];
   readonly state: StateSpec | undefined;
   /** Whether `run` reads its context. None is made otherwise. */
   readonly usesContext: boolean;
-  run(args: object, state: object | undefined, context: ToolContext | undefined): unknown;
+  run(args: object, state: object | undefined, context: CallContext | undefined): unknown;
 }

@@ -43,3 +43,10 @@ export function lineageOf<Class extends AbstractConstructor>(type: Class): Class
     typeof parent === 'function' && parent.prototype !== undefined && parent !== Object;
   return inherits ? [...lineageOf(parent as Class), type] : [type];
 }
+
+export function deepFreeze<T extends object>(value: T): T {
+  for (const field of Object.values(Object.freeze(value)) as unknown[]) {
+    if (typeof field === 'object' && field !== null && !Object.isFrozen(field)) deepFreeze(field);
+  }
+  return value;
+}

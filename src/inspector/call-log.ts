@@ -1,7 +1,7 @@
 import type { ToolResult } from '../core/result.js';
 import { type Scope, sessionGroup } from '../core/scope.js';
 import type { StateSpec } from '../core/tool.js';
-import type { Approval } from '../manager/approval-records.js';
+import type { Approval } from '../effects/approval-records.js';
 import type { Decision } from '../manager/decide.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';

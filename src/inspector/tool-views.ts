@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
+import { entryOf } from '../catalogue/list-tools.js';
 import type { ToolFormat } from '../core/formats.js';
 import type { ToolSpec } from '../core/tool.js';
 import type { RegisteredTool } from '../manager/internals.js';
-import { entryOf } from '../manager/list-tools.js';
 import { whyNotStrict } from '../schema/dialects/strict.js';
 import type { ListingView, ToolView } from './page/protocol.js';
 

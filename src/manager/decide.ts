@@ -1,157 +1,161 @@
+import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
+import { isRecord } from '../core/types.js';
+import {
+  decisionId,
+  finalResult,
+  findRequest,
+  requestId,
+  toApproval,
+  type ApprovalRecord,
+  type ApprovalState,
+  type DecisionRecord,
+} from '../effects/approval-records.js';
+import { removingRequest } from '../effects/shared-requests.js';
+import { storeResult } from '../effects/stored-values.js';
+import { checkCallOptions } from '../pipeline/batch.js';
+import type { CallOptions, Runtime } from '../pipeline/call.js';
+import { failed } from '../pipeline/results.js';
 import { withLock } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
-import type { Lease, RecordId, Store } from '../store/store.js';
-import { principalOf, type ApprovalRecord, type DecisionRecord } from './approval-records.js';
-import { report, type Batch, type Call } from './call.js';
-import { dispatch } from './dispatch.js';
-import { openCall } from './find-tool.js';
-import type { BatchHooks } from './options.js';
-import { failed } from './results.js';
-import type { Runtime } from './runtime.js';
-import { restoreResult, storeResult } from './stored-values.js';
+import { saveOrThrow } from '../store/save.js';
+import type { Lease } from '../store/store.js';
+import { runApproved } from './run-approved.js';
 
-/** A person's answer to an approval. */
-export interface Decision {
+/** A person's answer to an approval, and how to run the call. */
+export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> {
   approve: boolean;
   /** Who decided. It is stored, and middleware sees it. */
   by?: string | undefined;
   /** Why. The model reads the reason for a denial. */
   reason?: string | undefined;
+  /** The person's edit: all the arguments to run with, in place of those that were asked for. */
+  args?: object | undefined;
 }
+
+/** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
+type Action = Omit<Decision, 'approve'> & { approve?: boolean; withdrawal?: string };
+
+const EXPIRED = 'The request expired before anyone decided it.';
+const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
   runtime: Runtime,
   id: string,
   decision: Decision,
-  hooks: BatchHooks = {},
 ): Promise<ToolResult> {
-  if (typeof decision?.approve !== 'boolean') {
+  if (typeof decision?.approve !== 'boolean')
     throw new ConfigError('decide: pass { approve: true } or { approve: false }.');
-  }
+  checkSpelling(decision);
+  checkCallOptions(decision);
+  if ('arguments' in decision || (decision.args !== undefined && !isRecord(decision.args)))
+    throw new ConfigError(
+      'decide: pass an edit as `args`, an object that holds all the arguments.',
+    );
   if (runtime.activity.closed) throw new ConfigError('decide: the manager is closed.');
-  const result = await settle(runtime, id, decision, hooks);
+  const result = await settle(runtime, id, { ...decision, withdrawal: undefined });
   if (result) return result;
   throw new ConfigError(
     `decide: no approval has the id ${JSON.stringify(id)}. pendingApprovals() lists the ids.`,
   );
 }
 
-/** The result of an approval, or undefined while it is pending. It waits while the decided call runs. */
+/**
+ * The result of an approval, or undefined while it is pending. It waits while the decided call
+ * runs, and replays one that a crash cut short. With `withdrawal`, nothing runs or stays pending.
+ */
 export async function decisionOf(
   runtime: Runtime,
   id: string,
-  signal?: AbortSignal,
+  options: Pick<Action, 'signal' | 'locals' | 'onProgress' | 'withdrawal'> = {},
 ): Promise<ToolResult | undefined> {
-  const result = await settle(runtime, id, undefined, { signal });
+  const result = await settle(
+    runtime,
+    id,
+    options.withdrawal ? { ...options, approve: false } : options,
+  );
   if (result === null) return undefined;
   return result ?? denied({ toolCallId: '', tool: '' }, 'The request for approval was erased.');
+}
+
+export async function findApproval(
+  { store }: Runtime,
+  id: string,
+): Promise<ApprovalState | undefined> {
+  const found = await findRequest(store, id);
+  if (!found) return undefined;
+  const { request, decision } = found;
+  const approval = toApproval(request);
+  if (!decision) {
+    if (request.expiresAt > Date.now()) return { ...approval, status: 'pending' };
+    return { ...approval, status: 'expired', result: denied(request, EXPIRED) };
+  }
+  const { approve, by, reason, decidedAt } = decision;
+  const result = finalResult(decision);
+  return {
+    ...approval,
+    status: approve ? 'approved' : decidedAt >= request.expiresAt ? 'expired' : 'denied',
+    ...(by && { by }),
+    ...(reason && { reason }),
+    ...(result && { result }),
+  };
 }
 
 /** Null means that the approval is still pending, and undefined that there is none. */
 async function settle(
   runtime: Runtime,
   id: string,
-  decision: Decision | undefined,
-  { signal, onAttempt }: BatchHooks & { signal?: AbortSignal | undefined },
+  action: Action,
 ): Promise<ToolResult | null | undefined> {
   const { store } = runtime;
-  const group = await groupOf(store, id);
+  const group = (await findRequest(store, id))?.group;
   if (group === undefined) return undefined;
-  const decisionId: RecordId = { kind: 'decision', group, key: id };
-  const requestId: RecordId = { kind: 'approval', group, key: id };
+  let lost = false;
+  const isLost = (): boolean => lost;
 
   const underLock = async (lease: Lease): Promise<ToolResult | null | undefined> => {
-    const earlier = fromRecord<DecisionRecord>(await store.read(decisionId));
-    if (earlier?.result) {
-      const { request, result, repairs } = earlier;
-      return {
-        ...restoreResult({ id: request.toolCallId, name: request.tool }, result),
-        ...(repairs && { repairs: [...repairs] }),
-      };
-    }
-    // An approval with no result: the process that ran it died.
+    const earlier = fromRecord<DecisionRecord>(await store.read(decisionId(group, id)));
+    // With no result, the process that ran it died.
     if (earlier)
-      return run(runtime, earlier, decisionId, lease, {
-        onAttempt,
-        interruptedAt: earlier.decidedAt,
-      });
+      return (
+        finalResult(earlier) ??
+        runApproved(runtime, { group, record: earlier, lease, isLost, isReplay: true }, action)
+      );
 
-    const request = fromRecord<ApprovalRecord>(await store.read(requestId));
+    const request = fromRecord<ApprovalRecord>(await store.read(requestId(group, id)));
     if (!request) return undefined;
-    const expired = request.expiresAt <= Date.now();
-    if (!expired && !decision) return null;
-    const record = recordOf(request, expired ? { approve: false } : decision!);
-    const reason = record.reason ? ` The reason: ${record.reason}` : '';
-    const denial = record.approve
-      ? undefined
-      : denied(
-          request,
-          expired
-            ? 'The request expired before anyone decided it.'
-            : `A person denied this call.${reason}`,
-        );
-    if (denial) record.result = storeResult(denial);
-    else runtime.registry.require(request.tool, 'decide');
-    await store.write(
-      [
-        { ...requestId, value: undefined },
-        { ...decisionId, value: toRecord(record) },
-      ],
+    const decidedAt = Date.now();
+    const expired = request.expiresAt <= decidedAt;
+    if (!expired && action.approve === undefined) return null;
+    const { approve = false, by, reason = action.withdrawal } = expired ? ({} as Action) : action;
+    const record: DecisionRecord = {
+      request,
+      approve,
+      ...(by && { by }),
+      ...(!expired && reason && { reason }),
+      decidedAt,
+    };
+    if (approve) {
+      runtime.registry.require(request.tool, 'decide');
+      return runApproved(runtime, { group, record, lease, isLost, isReplay: false }, action);
+    }
+
+    const byPerson = `A person denied this call.${reason ? ` The reason: ${reason}` : ''}`;
+    const denial = denied(request, expired ? EXPIRED : (action.withdrawal ?? byPerson));
+    const value = toRecord({ ...record, result: storeResult(denial) });
+    await saveOrThrow(
+      store,
+      [...removingRequest(group, request), { ...decisionId(group, id), value }],
       [lease],
+      isLost,
     );
-    return denial ?? run(runtime, record, decisionId, lease, { onAttempt });
+    return denial;
   };
-  return withLock(store, decisionId, underLock, { signal });
-}
-
-async function groupOf(store: Store, id: string): Promise<string | undefined> {
-  if (typeof id !== 'string' || !/^[\w-]{1,64}$/.test(id)) return undefined;
-  // In this order, because a decision replaces its request in one write.
-  const [request] = await store.list({ kind: 'approval', key: id });
-  return (request ?? (await store.list({ kind: 'decision', key: id }))[0])?.group;
-}
-
-function recordOf(request: ApprovalRecord, { approve, by, reason }: Decision): DecisionRecord {
-  return { request, approve, ...(by && { by }), ...(reason && { reason }), decidedAt: Date.now() };
-}
-
-async function run(
-  runtime: Runtime,
-  record: DecisionRecord,
-  id: RecordId,
-  lease: Lease,
-  hooks: BatchHooks,
-): Promise<ToolResult> {
-  const call = approvedCall(runtime, record, hooks);
-  const result = await dispatch(call);
-  const value = toRecord<DecisionRecord>({
-    ...record,
-    result: storeResult(result),
-    ...(result.repairs && { repairs: [...result.repairs] }),
+  return withLock(store, decisionId(group, id), underLock, {
+    signal: action.signal,
+    onLost: () => (lost = true),
   });
-  // The call has run, so its result is given even if it can't be kept.
-  await runtime.store
-    .write([{ ...id, value }], [lease])
-    .catch((error: unknown) => report(call, error));
-  return result;
-}
-
-function approvedCall(
-  runtime: Runtime,
-  { request, by, reason }: DecisionRecord,
-  hooks: BatchHooks,
-): Call {
-  const options = { session: request.session, principal: principalOf(request), ...hooks };
-  const approved = { request, decision: { id: request.id, by, reason } };
-  const batch: Batch = { runtime, options, filter: undefined, approved };
-  return openCall(
-    batch,
-    0,
-    { id: request.toolCallId, name: request.tool, arguments: structuredClone(request.input) },
-    options,
-  );
 }
 
 function denied(request: { toolCallId: string; tool: string }, message: string): ToolResult {

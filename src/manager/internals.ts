@@ -1,35 +1,38 @@
+import type { RegisteredTool } from '../catalogue/registry.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
+import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { Store } from '../store/store.js';
-import { runBatch } from './batch.js';
-import { decide, type Decision } from './decide.js';
-import type { BatchHooks, CallOptions } from './options.js';
-import type { RegisteredTool } from './registry.js';
-import type { Runtime } from './runtime.js';
+import { runBatch } from '../pipeline/batch.js';
+import { decide, decisionOf, type Decision } from './decide.js';
 
-export type { BatchHooks, RegisteredTool };
+export type { RegisteredTool };
 
 const INTERNALS = Symbol.for('decotool.internals');
 
-/** What the agent, the adapters and the CLI need of a manager beyond its public methods. */
+/** What the agent needs of a manager beyond its public methods. */
 export interface Internals {
+  readonly runtime: Runtime;
   readonly store: Store;
   tools(): RegisteredTool[];
   onToolsChanged(listener: () => void): () => void;
-  callTools(calls: readonly unknown[], options: CallOptions & BatchHooks): Promise<ToolResult[]>;
-  decide(id: string, decision: Decision, hooks?: BatchHooks): Promise<ToolResult>;
+  callTools(
+    calls: readonly unknown[],
+    options: CallOptions & { onAttempt?: unknown },
+  ): Promise<ToolResult[]>;
+  decide(id: string, decision: Decision, hooks?: object): Promise<ToolResult>;
   decisionOf(approvalId: string, signal?: AbortSignal): Promise<ToolResult | undefined>;
 }
 
 export function attachInternals(manager: object, runtime: Runtime): void {
   const value: Internals = {
+    runtime,
     store: runtime.store,
     tools: () => runtime.registry.all(),
     onToolsChanged: (listener) => runtime.registry.onChange(listener),
     callTools: (calls, options) => runBatch(runtime, calls, options),
-    decide: (id, decision, hooks) =>
-      runtime.activity.track(() => decide(runtime, id, decision, hooks)),
-    decisionOf: runtime.decisionOf,
+    decide: (id, decision) => runtime.activity.track(() => decide(runtime, id, decision)),
+    decisionOf: (id, signal) => runtime.activity.track(() => decisionOf(runtime, id, { signal })),
   };
   Object.defineProperty(manager, INTERNALS, { value });
 }

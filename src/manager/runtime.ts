@@ -1,37 +1,22 @@
 import { inspect } from 'node:util';
+import { Registry } from '../catalogue/registry.js';
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
-import type { ToolResult } from '../core/result.js';
+import { SHARED_POLICY } from '../core/policy.js';
 import { printable } from '../core/text.js';
+import { Activity } from '../pipeline/activity.js';
+import type { ErrorListener, Runtime } from '../pipeline/call.js';
 import { MemoryStore } from '../store/memory-store.js';
-import type { Store } from '../store/store.js';
-import { checkPolicy, SHARED_POLICY } from '../wiring/policy.js';
-import { Activity } from './activity.js';
-import type { ErrorListener, Middleware, ToolManagerOptions } from './options.js';
-import { Registry } from './registry.js';
-
-/** What the stages of one manager share. */
-export interface Runtime {
-  readonly registry: Registry;
-  readonly store: Store;
-  readonly limits: Limits;
-  readonly middleware: readonly Middleware[];
-  readonly onError: ErrorListener;
-  readonly activity: Activity;
-  /** The result of a decided approval, or undefined while it is pending. */
-  readonly decisionOf: (id: string, signal?: AbortSignal) => Promise<ToolResult | undefined>;
-}
+import { checkPolicy } from '../wiring/policy.js';
+import type { ToolManagerOptions } from './options.js';
 
 const LISTS = ['toolsets', 'tools', 'providers', 'middleware'] as const;
 // `agent` is there so that a whole `defineConfig` result can be passed.
 const OPTIONS = [...LISTS, 'container', 'store', 'defaults', 'limits', 'onError', 'agent'];
 const STORE_METHODS = ['tryLock', 'read', 'list', 'write', 'prune'] as const;
 
-export function createRuntime(
-  options: ToolManagerOptions,
-  decisionOf: Runtime['decisionOf'],
-): Runtime {
+export function createRuntime(options: ToolManagerOptions): Runtime {
   checkOptions(options, OPTIONS, 'ToolManager.create');
   for (const list of LISTS) {
     if (!Array.isArray(options[list] ?? []))
@@ -61,7 +46,6 @@ export function createRuntime(
     middleware: [...middleware],
     onError,
     activity: new Activity(),
-    decisionOf,
   };
 }
 
@@ -70,7 +54,10 @@ function resolveLimits(given: Partial<Limits>): Limits {
   checkOptions(given, Object.keys(limits), '`limits`');
   for (const name of Object.keys(limits) as (keyof Limits)[]) {
     const value = given[name] ?? limits[name];
-    if (value !== Infinity && !(Number.isInteger(value) && value > 0)) {
+    if (
+      value !== Infinity &&
+      !(Number.isInteger(value) && value >= (name === 'settleMs' ? 0 : 1))
+    ) {
       throw new ConfigError(
         `\`limits.${name}\` must be a positive integer, not ${inspect(value)}.`,
       );

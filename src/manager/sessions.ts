@@ -1,11 +1,13 @@
 import { ConfigError } from '../core/errors.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
 import type { Json } from '../core/types.js';
-import { SelfDeadlock, withLock } from '../store/locks.js';
+import { isApprovalId } from '../effects/approval-records.js';
+import { pruneLedgers } from '../effects/ledger.js';
+import type { Runtime } from '../pipeline/call.js';
+import { Deadlock, withLocks } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store } from '../store/store.js';
-import type { Runtime } from './runtime.js';
 
 const SESSION_KINDS: RecordKind[] = ['state', 'approval', 'decision', 'conversation'];
 
@@ -41,7 +43,7 @@ export async function importState(
     ...id,
     value: states.has(id.key) ? toRecord(states.get(id.key)) : undefined,
   }));
-  await withLocks(runtime.store, ids, (leases) => runtime.store.write(changes, leases));
+  await underLocks(runtime.store, ids, (leases) => runtime.store.write(changes, leases));
 }
 
 export async function deleteSession(runtime: Runtime, scope: Scope): Promise<void> {
@@ -54,10 +56,13 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
   // In the order in which a run and a decision take them, so that no call under way writes back.
   const locks: RecordId[] = [
     { kind: 'conversation', group, key: '' },
-    ...[...approvalIds].sort().map((key) => ({ kind: 'decision' as const, group, key })),
+    ...[...approvalIds]
+      .filter(isApprovalId)
+      .sort()
+      .map((key) => ({ kind: 'decision' as const, group, key })),
     ...stateIds(runtime, group),
   ];
-  await withLocks(store, locks, async (leases) => {
+  await underLocks(store, locks, async (leases) => {
     const records = await listAll(SESSION_KINDS);
     await store.write(
       records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
@@ -71,6 +76,7 @@ export async function prune({ store }: Runtime, options: { olderThanMs: number }
   if (!Number.isFinite(olderThanMs) || olderThanMs < 0) {
     throw new ConfigError('prune: `olderThanMs` must be a number of milliseconds, 0 or more.');
   }
+  await pruneLedgers(store);
   return store.prune(olderThanMs);
 }
 
@@ -78,19 +84,15 @@ function stateIds({ registry }: Runtime, group: string): RecordId[] {
   return [...registry.states().keys()].sort().map((key) => ({ kind: 'state', group, key }));
 }
 
-async function withLocks(
+async function underLocks(
   store: Store,
   ids: RecordId[],
   work: (leases: Lease[]) => Promise<void>,
 ): Promise<void> {
-  const lockRest = (held: Lease[]): Promise<void> => {
-    const next = ids[held.length];
-    return next ? withLock(store, next, (lease) => lockRest([...held, lease])) : work(held);
-  };
   try {
-    await lockRest([]);
+    await withLocks(store, ids, work);
   } catch (error) {
-    if (!(error instanceof SelfDeadlock)) throw error;
+    if (!(error instanceof Deadlock)) throw error;
     throw new ConfigError(
       "A session can't be loaded or deleted from inside a tool or a run that holds it. Do it once the call has returned.",
     );

@@ -1,23 +1,39 @@
 import { fileURLToPath } from 'node:url';
+import { describeTools, type DescribeOptions } from '../catalogue/describe-tools.js';
+import { listTools, type ListOptions } from '../catalogue/list-tools.js';
 import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
+import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
+import {
+  pendingRequests,
+  toApproval,
+  type Approval,
+  type ApprovalState,
+} from '../effects/approval-records.js';
+import type { UnknownOutcome } from '../effects/once-records.js';
 import type { ToolEntries, ToolFormat } from '../formats/list-entry.js';
 import type { ProviderToolCall } from '../formats/provider-calls.js';
+import { runBatch } from '../pipeline/batch.js';
+import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
-import { Collector, type ToolItem } from '../wiring/collect.js';
+import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
 import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/discover.js';
-import { pendingRequests, toApproval, type Approval } from './approval-records.js';
-import { runBatch } from './batch.js';
-import { decide, decisionOf, type Decision } from './decide.js';
+import { decide, findApproval, type Decision } from './decide.js';
 import { attachInternals } from './internals.js';
-import { listTools } from './list-tools.js';
-import type { CallOptions, ListOptions, ToolManagerOptions } from './options.js';
-import { resolveOutcome, unknownOutcomes, type UnknownOutcome } from './outcomes.js';
-import { createRuntime, type Runtime } from './runtime.js';
+import type { ToolManagerOptions } from './options.js';
+import {
+  reconcile,
+  resolveOutcome,
+  unknownOutcomes,
+  type Reconciled,
+  type ReconcileOptions,
+} from './outcomes.js';
+import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
+import { watchSource } from './sources.js';
 
 const NO_OPTIONS: CallOptions = {};
 const FROM_CREATE = Symbol('create');
@@ -32,9 +48,7 @@ export class ToolManager {
     if (key !== FROM_CREATE) {
       throw new ConfigError('Write `await ToolManager.create(options)`, not `new ToolManager()`.');
     }
-    this.#runtime = createRuntime(options, (id, signal) =>
-      this.#runtime.activity.track(() => decisionOf(this.#runtime, id, signal)),
-    );
+    this.#runtime = createRuntime(options);
     this.#collector = new Collector(options.container, options.providers ?? []);
     attachInternals(this, this.#runtime);
   }
@@ -74,14 +88,24 @@ export class ToolManager {
     );
   }
 
+  /** Each tool's plain schemas, policy and `meta`. With no options it gives every tool. */
+  describeTools(options: DescribeOptions = {}): ToolInfo[] {
+    return describeTools(this.#runtime.registry.all(), options);
+  }
+
+  /** Calls `listener` after each change to the set of tools. Gives the function that unsubscribes. */
+  onToolsChanged(listener: () => unknown): () => void {
+    return this.#runtime.registry.onChange(listener);
+  }
+
   /** Adds toolset classes and instances, `defineTool` results and documented functions. A taken name throws. */
   addTools(items: readonly ToolItem[]): void {
-    this.#collector.collect(listOf(items), (specs) => this.#runtime.registry.add(specs));
+    this.#take(items, 'add');
   }
 
   /** Replaces tools by name, and keeps their state. Calls under way finish. An unknown name throws. */
   updateTools(items: readonly ToolItem[]): void {
-    this.#collector.collect(listOf(items), (specs) => this.#runtime.registry.update(specs));
+    this.#take(items, 'update');
   }
 
   /** Removes tools. Calls under way finish. An unknown name throws. */
@@ -165,6 +189,11 @@ export class ToolManager {
     );
   }
 
+  /** An approval and what has become of it, or `undefined` if there is none. It never runs a call. */
+  findApproval(id: string): Promise<ApprovalState | undefined> {
+    return findApproval(this.#runtime, id);
+  }
+
   /** Approves or denies a call, and gives its result. It runs once: deciding again gives the same result. */
   decide(id: string, decision: Decision): Promise<ToolResult> {
     return this.#runtime.activity.track(() => decide(this.#runtime, id, decision));
@@ -172,17 +201,29 @@ export class ToolManager {
 
   /** The `once` keys whose call started and never settled. */
   unknownOutcomes(): Promise<UnknownOutcome[]> {
-    return unknownOutcomes(this.#runtime.store);
+    return unknownOutcomes(this.#runtime);
+  }
+
+  /** Asks each unknown key's `@Reconcile` method what became of its call, and settles those that it can. */
+  reconcile(options: ReconcileOptions = {}): Promise<Reconciled> {
+    return this.#runtime.activity.track(() => reconcile(this.#runtime, options));
   }
 
   /** Settles an unknown outcome. `true` gives later calls `ALREADY_DONE`, and `false` frees the key. */
   resolveOutcome(id: string, verdict: { happened: boolean }): Promise<void> {
-    return resolveOutcome(this.#runtime.store, id, verdict);
+    return resolveOutcome(this.#runtime, id, verdict);
   }
 
-  /** Waits for calls under way, then disposes of what the manager made. A store that was passed in stays open. */
+  /** Waits for the calls and agent runs under way, then disposes of what the manager made. A store that was passed in stays open. */
   close(): Promise<void> {
     return (this.#closing ??= this.#runtime.activity.drain().then(() => this.#collector.dispose()));
+  }
+
+  #take(items: readonly ToolItem[], change: 'add' | 'update'): void {
+    const { registry } = this.#runtime;
+    const made = this.#collector.collect(listOf(items), (specs) => registry[change](specs));
+    for (const [item, specs] of made)
+      if (isSource(item)) this.#collector.onDispose(watchSource(registry, item, specs));
   }
 }
 

@@ -7,6 +7,11 @@ export function onceGroup(tenant: string | undefined, tool: string, key: string)
   return `once:${digest(JSON.stringify([tenant ?? null, tool, key]))}`;
 }
 
+/** The group of a `lock` key's lock. Replicas must agree on it. */
+export function lockGroup(tenant: string | undefined, key: string): string {
+  return `lock:${digest(JSON.stringify([tenant ?? null, key]))}`;
+}
+
 /** Refuses a state key that a store couldn't keep exactly. */
 export function checkStateKey(key: unknown, where: string): asserts key is string {
   if (typeof key === 'string' && key.length <= LONGEST_ID && /^[^\p{Cc}\p{Cs}]+$/u.test(key))

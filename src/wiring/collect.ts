@@ -46,8 +46,11 @@ export class Collector {
     return items;
   }
 
-  /** Makes the items' tools, and passes them all to `register`, which may refuse them. */
-  collect(items: readonly ToolItem[], register: (specs: ToolSpec[]) => void): void {
+  /** Makes the items' tools, and passes them all to `register`, which may refuse them. Gives each item's. */
+  collect(
+    items: readonly ToolItem[],
+    register: (specs: ToolSpec[]) => void,
+  ): [ToolItem, ToolSpec[]][] {
     // A class that two folders both export is one toolset.
     const distinct = items.filter(
       (item, index) => typeof item !== 'function' || items.indexOf(item) === index,
@@ -55,10 +58,17 @@ export class Collector {
     const instances = distinct.filter(
       (item) => typeof item === 'object' && isToolset(item?.constructor),
     );
-    this.#injector.adopting(instances, () =>
-      register(distinct.flatMap((item) => this.#toolsOf(item))),
-    );
+    let made: [ToolItem, ToolSpec[]][] = [];
+    this.#injector.adopting(instances, () => {
+      made = distinct.map((item) => [item, [this.#toolsOf(item)].flat()]);
+      register(made.flatMap(([, specs]) => specs));
+    });
     for (const item of distinct) this.#own(item);
+    return made;
+  }
+
+  onDispose(dispose: () => unknown): void {
+    this.#disposer.own(dispose, dispose);
   }
 
   dispose(): Promise<void> {
@@ -84,7 +94,7 @@ export class Collector {
   }
 }
 
-function isSource(item: unknown): item is ToolSource {
+export function isSource(item: unknown): item is ToolSource {
   return typeof item === 'object' && item !== null && TOOL_SOURCE in item;
 }
 

@@ -1,6 +1,6 @@
-import type { ToolContext } from '../core/context.js';
+import type { CallContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
-import type { Policy } from '../core/policy.js';
+import type { Policy, PolicyCallback, Reconciliation } from '../core/policy.js';
 import type { Constructor, JsonSchema } from '../core/types.js';
 
 /** The arguments that a `parameters` option gives: a class's instance, or a Standard Schema's output. */
@@ -25,7 +25,11 @@ export interface DefineToolOptions<Parameters, State, Args> extends Policy<Args>
   parameters?: Parameters;
   /** The initial value of `context.state`, or its class. Each session gets its own copy. */
   state?: State;
-  run(this: void, args: Args, context: ToolContext & { readonly state: StateOf<State> }): unknown;
+  /** Runs before a person is asked, and again just before `run`. It may refuse, or give a preview. */
+  check?: (args: Args, context: CallContext & { readonly state: StateOf<State> }) => unknown;
+  /** Finds out what became of a `once` call whose outcome is unknown. */
+  reconcile?: PolicyCallback<Args, Reconciliation | undefined | void>;
+  run(this: void, args: Args, context: CallContext & { readonly state: StateOf<State> }): unknown;
 }
 
 /** Declares a tool without a class. The manager checks it when it is added. */
@@ -37,6 +41,6 @@ export function defineTool<
 export function defineTool<Args extends object, State extends object | undefined = undefined>(
   options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args>,
 ): ToolDefinition;
-export function defineTool(options: Omit<ToolDefinition, typeof TOOL_DEFINITION>): ToolDefinition {
-  return { ...options, [TOOL_DEFINITION]: true };
+export function defineTool(options: object): ToolDefinition {
+  return { ...options, [TOOL_DEFINITION]: true } as ToolDefinition;
 }

@@ -2,6 +2,7 @@ import { checkOptions } from '../core/check-options.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import type { Parameters } from '../core/parameters.js';
+import { TOOL_POLICY } from '../core/policy.js';
 import type { StateSpec, ToolSpec } from '../core/tool.js';
 import { isRecord, type Constructor } from '../core/types.js';
 import {
@@ -10,11 +11,20 @@ import {
   jsonSchemaParameters,
   standardParameters,
 } from '../schema/parameters.js';
-import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
-import { checkPolicy, TOOL_POLICY } from './policy.js';
+import { checkCallback, checkPolicy } from './policy.js';
 import { classState } from './state.js';
+import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 
-const OPTIONS = ['name', 'description', 'parameters', 'state', 'run', ...TOOL_POLICY];
+const OPTIONS = [
+  'name',
+  'description',
+  'parameters',
+  'state',
+  'run',
+  'check',
+  'reconcile',
+  ...TOOL_POLICY,
+];
 
 export function fromDefinition(definition: ToolDefinition, toolset?: string): ToolSpec {
   const name = checkName(definition.name, 'defineTool');
@@ -24,6 +34,9 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
     throw new ConfigError(`${origin}: \`run\` must be a function: (args, context) => result.`);
   }
   checkNotGenerator(definition.run, origin);
+  const { check, reconcile } = definition;
+  for (const [option, callback] of Object.entries({ check, reconcile }))
+    checkCallback(callback, option, 'a function: (args, context) => …', origin);
   return {
     name,
     description: checkDescription(definition.description, origin, 'Add a `description`.'),
@@ -32,6 +45,8 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
     location: undefined,
     parameters: parametersOf(definition.parameters, origin),
     policy: checkPolicy(definition, origin),
+    check,
+    reconcile,
     state: stateOf(definition.state, name, origin),
     usesContext: true,
     run: (args, _state, context) => definition.run(args as never, context as never),

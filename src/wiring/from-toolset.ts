@@ -1,14 +1,14 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import type { Policy } from '../core/policy.js';
+import { type Policy, TOOL_POLICY } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { bindParameters } from './bind-parameters.js';
-import { guardCallbacks } from './guard-callbacks.js';
-import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
-import { checkPolicy, TOOL_POLICY } from './policy.js';
+import { companionMethods, type Method } from './companion-methods.js';
+import { checkPolicy } from './policy.js';
 import { classState } from './state.js';
+import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 import { toolMethodsOf, type ToolMethod } from './tool-methods.js';
 
 interface Settings {
@@ -32,9 +32,19 @@ export function fromToolset(type: Constructor, instanceOf: () => object): ToolSp
   const settings = settingsOf(type);
   const methods = toolMethodsOf(type);
   const instance = instanceOf();
-  return methods.map((method) =>
-    fromMethod(type, settings, method, targetOf(type, instance, method)),
-  );
+  const companions = companionMethods(type, methods);
+  const bind = (method: Method | undefined): ToolSpec['reconcile'] => {
+    if (!method) return undefined;
+    const target = targetOf(type, instance, method);
+    return (args, context) => target[method.key]!(args, context) as never;
+  };
+  const specs = methods.map((method) => ({
+    ...fromMethod(type, settings, method, targetOf(type, instance, method)),
+    check: bind(companions.get(method)?.Check),
+    reconcile: bind(companions.get(method)?.Reconcile),
+  }));
+  const shared = { policy: settings.policy, parameters: specs.map((spec) => spec.parameters) };
+  return specs.map((spec) => ({ ...spec, shared }));
 }
 
 /** A subclass keeps its parent's prefix and policy unless it sets its own, so it can't drop a role by accident. */
@@ -51,20 +61,17 @@ function settingsOf(type: Constructor): Settings {
     if (typeof prefix !== 'string' || (name !== undefined && (typeof name !== 'string' || !name))) {
       throw new ConfigError(`${where}: \`name\` and \`prefix\` must be text.`);
     }
+    const meta = { ...settings.policy.meta, ...options.meta };
     Object.assign(settings, {
       name,
       prefix,
-      policy: { ...settings.policy, ...checkPolicy(options, where) },
+      policy: { ...settings.policy, ...checkPolicy(options, where), meta },
     });
   }
   return settings;
 }
 
-function targetOf(
-  type: Constructor,
-  instance: object,
-  { key, isStatic, callable }: ToolMethod,
-): Target {
+function targetOf(type: Constructor, instance: object, { key, isStatic }: Method): Target {
   const candidates = (isStatic ? [instance, instance?.constructor, type] : [instance]) as (
     | Target
     | undefined
@@ -72,7 +79,7 @@ function targetOf(
   const target = candidates.find((candidate) => typeof candidate?.[key] === 'function');
   if (target) return target;
   throw new ConfigError(
-    `${callable.where}: the provider for ${type.name} gives an object without this method. Implement it there.`,
+    `${type.name}.${String(key)}: the provider for ${type.name} gives an object without this method. Implement it there.`,
   );
 }
 
@@ -96,8 +103,7 @@ function fromMethod(
           'loader (discovery, decotool/register, decotool/vite or decotool build).',
   );
   checkNotGenerator(target[key], where);
-  const { parameters, names, getters, state, usesContext } = bindParameters(callable);
-  const policy = checkPolicy(options, where);
+  const { parameters, getters, state, usesContext } = bindParameters(callable);
   return {
     name,
     description,
@@ -105,7 +111,7 @@ function fromMethod(
     origin: where,
     location: signature && { file: signature.file, line: callable.source?.line ?? signature.line },
     parameters,
-    policy: { ...settings.policy, ...(names ? guardCallbacks(policy, names, where) : policy) },
+    policy: checkPolicy(options, where),
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),
     usesContext,

@@ -1,13 +1,11 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import type { Policy } from '../core/policy.js';
-
-export const SHARED_POLICY = ['effect', 'timeoutMs', 'retry', 'roles', 'approval'] as const;
-export const TOOL_POLICY = [...SHARED_POLICY, 'once'] as const;
+import { TOOL_POLICY, type Budget, type Policy } from '../core/policy.js';
+import { isRecord } from '../core/types.js';
 
 /** The policy among some options, checked, and without what they leave unsaid. */
 export function checkPolicy(options: Policy<never>, where: string): Policy<never> {
-  const { effect, timeoutMs, retry, roles, approval, once } = options;
+  const { effect, timeoutMs, retry, roles, approval, once, lock, budget, around, meta } = options;
   const refuse = (option: string, expected: string): never => {
     throw new ConfigError(`${where}: \`${option}\` must be ${expected}.`);
   };
@@ -35,11 +33,49 @@ export function checkPolicy(options: Policy<never>, where: string): Policy<never
   if (approval !== undefined && typeof approval !== 'boolean' && typeof approval !== 'function') {
     refuse('approval', 'true, false or (args, context) => boolean');
   }
-  if (once !== undefined && typeof once !== 'function') {
-    refuse('once', 'a function that gives the business key, such as (args) => args.order_id');
-  }
+  checkCallback(
+    once,
+    'once',
+    'a function that gives the business key, such as (args) => args.order_id',
+    where,
+  );
+  checkCallback(
+    lock,
+    'lock',
+    'a function that gives a key, such as (args) => args.order_id',
+    where,
+  );
+  checkCallback(around, 'around', 'a function: ({ tool, args, context }, next) => next()', where);
+  if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
+  if (meta !== undefined && !isRecord(meta))
+    refuse('meta', "an object, such as { team: 'billing' }");
   const policy: Record<string, unknown> = {};
   for (const option of TOOL_POLICY)
     if (options[option] !== undefined) policy[option] = options[option];
   return policy;
+}
+
+export function checkCallback(
+  given: unknown,
+  option: string,
+  expected: string,
+  where: string,
+): void {
+  if (given !== undefined && typeof given !== 'function')
+    throw new ConfigError(`${where}: \`${option}\` must be ${expected}.`);
+}
+
+function checkBudget(budget: Budget<never>, where: string): void {
+  checkOptions(budget, ['limit', 'windowMs', 'amount', 'per', 'name', 'over'], where);
+  const { limit, windowMs, amount, per, name, over } = budget;
+  if (!Number.isFinite(limit) || limit < 0)
+    throw new ConfigError(`${where}: \`limit\` must be a number, 0 or more.`);
+  if (!Number.isFinite(windowMs) || windowMs <= 0)
+    throw new ConfigError(`${where}: \`windowMs\` must be a positive number of milliseconds.`);
+  checkCallback(amount, 'amount', 'a function, such as (args) => args.cents', where);
+  checkCallback(per, 'per', 'a function that gives a key, such as (args) => args.account', where);
+  if (name !== undefined && (typeof name !== 'string' || !name))
+    throw new ConfigError(`${where}: \`name\` must be text.`);
+  if (over !== undefined && over !== 'refuse' && over !== 'approval')
+    throw new ConfigError(`${where}: \`over\` must be 'refuse' or 'approval'.`);
 }

@@ -1,8 +1,8 @@
 import type { FunctionTool } from '@openai/agents';
 import { importPeer } from '../../core/optional-peer.js';
 import { checkScope } from '../../core/scope.js';
-import type { CallOptions } from '../../manager/options.js';
 import type { ToolManager } from '../../manager/tool-manager.js';
+import type { CallOptions } from '../../pipeline/call.js';
 
 const { tool } = await importPeer(
   'decotool/openai-agents',

@@ -1,7 +1,7 @@
 import type { Span, Tracer } from '@opentelemetry/api';
 import type { ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
-import type { Middleware } from '../../manager/options.js';
+import type { Middleware } from '../../pipeline/middleware.js';
 import { endAfter, markFailed, tracerOf } from './spans.js';
 
 const NAME_LENGTH = 128;

@@ -1,8 +1,7 @@
 import type { AgentEvent } from '../../agent/run.js';
-import { awaitedApproval } from '../../agent/turn.js';
-import type { ToolResult } from '../../core/result.js';
+import { awaitedApproval, type ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
-import type { Approval } from '../../manager/approval-records.js';
+import type { Approval } from '../../effects/approval-records.js';
 import type { Screen, Span } from './screen.js';
 
 const LONGEST_ARGUMENTS = 60;

@@ -1,6 +1,6 @@
+import { entryOf } from '../../catalogue/list-tools.js';
 import { likelyMeant } from '../../core/nearest.js';
 import type { RegisteredTool } from '../../manager/internals.js';
-import { entryOf } from '../../manager/list-tools.js';
 import { STRICT_DIALECTS } from '../../schema/dialects/strict-dialects.js';
 import { finding, type Finding } from './finding.js';
 import { narrowings } from './narrowings.js';

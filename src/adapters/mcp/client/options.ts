@@ -2,9 +2,13 @@ import { basename } from 'node:path';
 import { checkOptions } from '../../../core/check-options.js';
 import { ConfigError } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
-import type { Policy, SharedPolicy } from '../../../core/policy.js';
+import {
+  type Policy,
+  type SharedPolicy,
+  SHARED_POLICY,
+  TOOL_POLICY,
+} from '../../../core/policy.js';
 import { isRecord } from '../../../core/types.js';
-import { SHARED_POLICY, TOOL_POLICY } from '../../../wiring/policy.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
 export interface StdioTarget {

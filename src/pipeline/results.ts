@@ -6,6 +6,8 @@ import { report, type Call } from './call.js';
 
 const ERROR_BYTES = 4000;
 
+const thrown = new WeakMap<ToolFailure, unknown>();
+
 interface Named {
   readonly id: string;
   readonly name: string;
@@ -33,6 +35,7 @@ export function threw(call: Call, error: unknown): ToolResult {
     const failure: ToolFailure = { code: String(error.code), message: error.message };
     if (error.suggestion !== undefined) failure.suggestion = String(error.suggestion);
     if (error.cause !== undefined) failure.cause = error.cause;
+    thrown.set(failure, error);
     return failed(call, failure);
   }
   report(call, error);
@@ -43,6 +46,11 @@ export function threw(call: Call, error: unknown): ToolResult {
       'Changing the arguments is unlikely to help. It may have got part of the way, so check before repeating it.',
     cause: error,
   });
+}
+
+/** The `ToolError` behind a failure, if there was one. */
+export function thrownFor({ error }: { error: ToolFailure }): unknown {
+  return thrown.get(error);
 }
 
 export function cancelled(call: Named): ToolResult {
@@ -56,17 +64,6 @@ export function outcomeUnknown(call: Named, why: string, cause?: unknown): ToolR
     message: `The outcome is unknown: ${why}. It may or may not have taken effect.`,
     suggestion: "Check whether it happened before repeating it. If you can't check, ask a person.",
     ...(cause !== undefined && { cause }),
-  });
-}
-
-/** The store failed before the tool could start. */
-export function storeFailed(call: Call, cause: unknown): ToolResult {
-  report(call, cause);
-  return failed(call, {
-    code: 'STATE_ERROR',
-    message: "The store couldn't be used, so the tool didn't run.",
-    suggestion: 'Try again later.',
-    cause,
   });
 }
 

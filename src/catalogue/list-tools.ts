@@ -1,12 +1,23 @@
 import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { checkFormat } from '../core/formats.js';
-import { checkScope } from '../core/scope.js';
-import { isRecord } from '../core/types.js';
+import { checkScope, type Principal } from '../core/scope.js';
+import { deepFreeze, isRecord } from '../core/types.js';
 import { listEntry, type ToolEntries, type ToolFormat } from '../formats/list-entry.js';
 import { filterFor, mayUse } from './access.js';
-import type { ListOptions } from './options.js';
 import type { RegisteredTool } from './registry.js';
+
+/** The options of `listTools` and `findTools`. */
+export interface ListOptions<Format extends ToolFormat = 'openai'> {
+  /** Whose shape to give. Default: `'openai'`, for Chat Completions. */
+  format?: Format | undefined;
+  /** Gives schemas for the provider's strict mode, where it can express them. */
+  strict?: boolean | undefined;
+  /** Without one, tools that need a role are left out. */
+  principal?: Principal | undefined;
+  /** Name globs. Other tools are left out. */
+  only?: readonly string[] | undefined;
+}
 
 const checkSpelling = misspellingCheck(['format', 'strict', 'principal', 'only']);
 
@@ -56,11 +67,4 @@ function copyOf(entry: object): object {
   return 'function' in entry
     ? { ...entry, function: { ...(entry.function as object) } }
     : { ...entry };
-}
-
-function deepFreeze<T extends object>(value: T): T {
-  for (const field of Object.values(Object.freeze(value)) as unknown[]) {
-    if (typeof field === 'object' && field !== null && !Object.isFrozen(field)) deepFreeze(field);
-  }
-  return value;
 }

@@ -1,11 +1,12 @@
+import { NO_LOCALS } from '../core/context.js';
 import { nearest } from '../core/nearest.js';
 import type { ToolResult } from '../core/result.js';
 import { DEFAULT_SESSION } from '../core/scope.js';
 import { clip } from '../core/text.js';
-import { mayUse } from './access.js';
-import type { Batch, Call } from './call.js';
-import type { CallOptions } from './options.js';
-import type { RegisteredTool } from './registry.js';
+import { mayUse } from '../catalogue/access.js';
+import type { Batch, Call, CallOptions } from './call.js';
+import type { Journal } from './journal.js';
+import type { RegisteredTool } from '../catalogue/registry.js';
 import { failed } from './results.js';
 
 const LONGEST_NAME = 200;
@@ -17,9 +18,9 @@ const TRAILER = /(?:<\|.*|\(\)|:\d+)$/s;
 /** Starts a call: finds its tool, under a repaired name if need be. */
 export function openCall(
   batch: Batch,
-  index: number,
   request: { id: string; name: string; arguments: unknown },
   scope: CallOptions,
+  journal?: Journal,
 ): Call {
   let { name } = request;
   let tool = visibleTool(batch, name);
@@ -31,18 +32,18 @@ export function openCall(
   }
   return {
     batch,
-    index,
     id: request.id,
     name: tool ? tool.spec.name : name,
     arguments: request.arguments,
     session: scope.session ?? DEFAULT_SESSION,
     principal: scope.principal,
+    locals: scope.locals ?? NO_LOCALS,
     signal: scope.signal,
     tool,
     repairs,
-    reservation: undefined,
+    journal,
+    queue: undefined,
     args: undefined,
-    idempotencyKey: undefined,
   };
 }
 

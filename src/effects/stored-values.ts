@@ -1,5 +1,5 @@
 import { digest } from '../core/crypto.js';
-import { sortKeys } from '../core/json.js';
+import { canonicalJson } from '../core/json.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { charsAllowed, jsonOf, SMALL_CHARS } from '../core/serialise.js';
 import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
@@ -14,7 +14,7 @@ export type StoredResult = { content: string } & (
 );
 
 /** Encodes a value exactly where the codec can, and otherwise as the JSON that the model would read. */
-export function keep(value: unknown): Json {
+export function encodeValue(value: unknown): Json {
   const exact = tryEncode(value, SMALL_CHARS) ?? tryEncode(value, charsAllowed(value));
   if (exact) return exact.tree;
   const json = jsonOf(value, 'note');
@@ -36,8 +36,8 @@ export function storeResult(result: ToolResult): StoredResult {
     return { content, error };
   }
   return isToolOutput(result.data)
-    ? { content, parts: keep(result.data.parts) }
-    : { content, data: keep(result.data) };
+    ? { content, parts: encodeValue(result.data.parts) }
+    : { content, data: encodeValue(result.data) };
 }
 
 export function restoreResult(
@@ -53,7 +53,7 @@ export function restoreResult(
 
 /** The same for equal arguments, whatever the order of their keys. */
 export function fingerprint(tool: string, args: unknown): string {
-  return digest(JSON.stringify([tool, jsonOf(args)], sortKeys));
+  return digest(canonicalJson([tool, jsonOf(args)]));
 }
 
 /** Tells whether two calls ask for the same thing. */

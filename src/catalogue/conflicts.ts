@@ -1,0 +1,64 @@
+// What keeps a tool from joining a manager.
+import { ConfigError } from '../core/errors.js';
+import type { ToolPolicy } from '../core/policy.js';
+import type { StateSpec, ToolSpec } from '../core/tool.js';
+import { CodecError } from '../store/codec.js';
+import { checkStateKey } from '../store/ids.js';
+import { openState, sealState } from '../store/state-codec.js';
+
+export function nameTaken(spec: ToolSpec, holder: ToolSpec): ConfigError {
+  return new ConfigError(
+    `${placeOf(spec)}: the tool name \`${spec.name}\` is taken by ${placeOf(holder)}. ` +
+      'Rename one, give its toolset a prefix, or replace it with updateTools.',
+  );
+}
+
+function placeOf({ origin, location }: ToolSpec): string {
+  return location ? `${origin} (${location.file}:${location.line})` : origin;
+}
+
+export function checkInitialState(state: StateSpec, origin: string): void {
+  checkStateKey(state.key, origin);
+  try {
+    sealState(openState(state, undefined), Infinity);
+  } catch (error) {
+    if (!(error instanceof CodecError)) throw error;
+    throw new ConfigError(
+      `${origin}: the initial state can't be stored: ${error.describe(state.type?.name ?? 'state')}. ` +
+        'State holds plain data, Date, Map, Set and BigInt.',
+    );
+  }
+}
+
+export function checkOneClassPerKey(specs: readonly ToolSpec[]): void {
+  const owners = new Map<string, ToolSpec>();
+  for (const spec of specs) {
+    if (!spec.state) continue;
+    const owner = owners.get(spec.state.key) ?? spec;
+    owners.set(spec.state.key, owner);
+    if (owner.state!.type === spec.state.type) continue;
+    const [first, second] = [owner, spec].map(({ state }) => state!.type?.name ?? 'a plain value');
+    throw new ConfigError(
+      `${spec.origin}: the state key "${spec.state.key}" holds ${second} here, but ${first} in ` +
+        `${owner.origin}. Use one class, or give one its own key with @State({ key }).`,
+    );
+  }
+}
+
+export function checkOneLimitPerBudget(
+  tools: readonly { spec: ToolSpec; policy: ToolPolicy }[],
+): void {
+  const first = new Map<string, { terms: string; spec: ToolSpec }>();
+  for (const { spec, policy } of tools) {
+    for (const { name, limit, windowMs } of policy.budgets) {
+      const terms = `${limit} in ${windowMs} ms`;
+      const earlier = first.get(name) ?? { terms, spec };
+      first.set(name, earlier);
+      if (earlier.terms === terms) continue;
+      throw new ConfigError(
+        `${placeOf(spec)}: the budget "${name}" allows ${terms} here, but ${earlier.terms} in ` +
+          `${placeOf(earlier.spec)}. Give both the same terms, or give one its own \`name\`.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import { ConfigError } from '../core/errors.js';
+import type { Parameters } from '../core/parameters.js';
+import type {
+  Around,
+  Policy,
+  PolicyCallback,
+  SharedPolicy,
+  ToolMeta,
+  ToolPolicy,
+} from '../core/policy.js';
+import type { ToolSpec } from '../core/tool.js';
+import { guardArguments } from './guard-arguments.js';
+
+export interface Resolved {
+  readonly policy: ToolPolicy;
+  /** The outermost first. */
+  readonly arounds: readonly Around<never>[];
+  readonly meta: Partial<ToolMeta>;
+}
+
+/** Merges the manager's, the toolset's and the tool's own policy. `everyTool` gives all tools' arguments. */
+export function resolvePolicy(
+  spec: ToolSpec,
+  defaults: SharedPolicy<never>,
+  everyTool: () => readonly Parameters[],
+): Resolved {
+  const { shared, check, reconcile } = spec;
+  const levels = [
+    guardCallbacks(defaults, spec, 'defaults', everyTool),
+    guardCallbacks(shared?.policy ?? {}, spec, spec.toolset ?? '', () => shared!.parameters),
+    guardCallbacks(spec.policy, spec, spec.name),
+  ] as const;
+  const own: Policy<never> = { ...levels[1], ...levels[2] };
+  if (reconcile && !own.once) {
+    throw new ConfigError(
+      `${spec.origin}: only a tool with \`once\` can be reconciled. Give it a key, as in once: (args) => args.order_id.`,
+    );
+  }
+  const effect = own.effect ?? defaults.effect ?? 'write';
+  // Retrying a write rests on its author's promise, which the manager's defaults can't make.
+  const retry = own.retry ?? (effect !== 'write' && (defaults.retry ?? true));
+  const pace = [retry, defaults.retry].find((setting) => typeof setting === 'object');
+  const { retries = 3, baseDelayMs = 1000 } = pace ?? {};
+  const budgets = levels.flatMap(({ budget }) => (budget ? { ...budget, name: budget.name! } : []));
+  return {
+    policy: {
+      effect,
+      timeoutMs: own.timeoutMs ?? defaults.timeoutMs ?? 60_000,
+      retry: retry && retries > 0 ? { retries, baseDelayMs } : undefined,
+      roles: (own.roles ?? defaults.roles)?.slice(),
+      approval: own.approval ?? levels[0].approval ?? false,
+      once: own.once,
+      lock: own.lock ?? levels[0].lock,
+      // A call pays into a ledger once, as the nearest budget of that name says.
+      budgets: [...new Map(budgets.map((budget) => [budget.name, budget])).values()],
+      check: check && guardArguments(check, 'check', spec, { shallow: true }),
+      reconcile: reconcile && guardArguments(reconcile, 'reconcile', spec, { shallow: true }),
+    },
+    arounds: levels.flatMap(({ around }) => around ?? []),
+    meta: { ...levels[0].meta, ...levels[1].meta, ...levels[2].meta },
+  };
+}
+
+/** Whether a run that was cut short may have done something that mustn't be done twice. */
+export function isUnrepeatable({ effect, once }: ToolPolicy): boolean {
+  return effect === 'write' || once !== undefined;
+}
+
+/** Whether a crash leaves no way to tell if the tool ran, and no safe way to run it again. */
+export function isWrite({ effect, once }: ToolPolicy): boolean {
+  return effect === 'write' && !once;
+}
+
+/** One level's policy with its callbacks guarded, and its budget named. */
+function guardCallbacks(
+  policy: Policy<never>,
+  spec: ToolSpec,
+  declarer: string,
+  siblings?: () => readonly Parameters[],
+): Policy<never> {
+  const guard = <Value>(callback: PolicyCallback<never, Value>, option: string): typeof callback =>
+    guardArguments(callback, option, spec, { siblings });
+  const { approval, once, lock, budget } = policy;
+  return {
+    ...policy,
+    ...(typeof approval === 'function' && { approval: guard(approval, 'approval') }),
+    ...(once && { once: guard(once, 'once') }),
+    ...(lock && { lock: guard(lock, 'lock') }),
+    ...(budget && {
+      budget: {
+        ...budget,
+        name: budget.name ?? declarer,
+        amount: budget.amount && guard(budget.amount, 'budget.amount'),
+        per: budget.per && guard(budget.per, 'budget.per'),
+      },
+    }),
+  };
+}

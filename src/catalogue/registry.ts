@@ -1,0 +1,117 @@
+import { ConfigError } from '../core/errors.js';
+import { guarded } from '../core/listeners.js';
+import { nearest } from '../core/nearest.js';
+import type { Parameters } from '../core/parameters.js';
+import type { SharedPolicy } from '../core/policy.js';
+import type { StateSpec, ToolSpec } from '../core/tool.js';
+import {
+  checkInitialState,
+  checkOneClassPerKey,
+  checkOneLimitPerBudget,
+  nameTaken,
+} from './conflicts.js';
+import { resolvePolicy, type Resolved } from './policy.js';
+
+export interface RegisteredTool extends Resolved {
+  readonly spec: ToolSpec;
+  /** Its entries for `listTools`, by format, made on first use. */
+  readonly entries: Map<string, object>;
+}
+
+/** A manager's tools, in the order in which they were added. Every change is all or nothing. */
+export class Registry {
+  readonly #tools = new Map<string, RegisteredTool>();
+  readonly #listeners = new Set<() => unknown>();
+  readonly #defaults: SharedPolicy;
+
+  constructor(defaults: SharedPolicy) {
+    this.#defaults = defaults;
+  }
+
+  get(name: string): RegisteredTool | undefined {
+    return this.#tools.get(name);
+  }
+
+  all(): RegisteredTool[] {
+    return [...this.#tools.values()];
+  }
+
+  /** The state of each key. */
+  states(): Map<string, StateSpec> {
+    const states = this.all().flatMap(({ spec }) => spec.state ?? []);
+    return new Map(states.map((state) => [state.key, state]));
+  }
+
+  /** Gives a tool that a program named. A model's wrong name is the pipeline's business. */
+  require(name: string, where: string): RegisteredTool {
+    const tool = this.#tools.get(name);
+    if (tool) return tool;
+    const near = nearest(String(name), this.#tools.keys(), 3).join(', ');
+    throw new ConfigError(
+      `${where}: there is no tool named \`${name}\`. ${near ? `The nearest are: ${near}.` : 'There are no tools.'}`,
+    );
+  }
+
+  /** Adds tools, in the same change as it removes those named in `replaced`. */
+  add(specs: readonly ToolSpec[], replaced: ReadonlySet<string> = new Set()): void {
+    for (const spec of specs) {
+      const holder = this.#tools.get(spec.name);
+      if (holder && !replaced.has(spec.name)) throw nameTaken(spec, holder.spec);
+    }
+    this.#put(specs, replaced);
+  }
+
+  update(specs: readonly ToolSpec[]): void {
+    this.#put(specs.map((spec) => keepingState(spec, this.require(spec.name, 'updateTools').spec)));
+  }
+
+  delete(names: readonly string[]): void {
+    for (const name of names) this.require(name, 'deleteTools');
+    for (const name of names) this.#tools.delete(name);
+    this.#announce();
+  }
+
+  onChange(listener: () => unknown): () => void {
+    if (typeof listener !== 'function') throw new ConfigError('onToolsChanged: pass a function.');
+    const subscription = (): unknown => listener();
+    this.#listeners.add(subscription);
+    return () => void this.#listeners.delete(subscription);
+  }
+
+  #put(specs: readonly ToolSpec[], replaced?: ReadonlySet<string>): void {
+    const incoming = new Map<string, ToolSpec>();
+    for (const spec of specs) {
+      const holder = incoming.get(spec.name);
+      if (holder) throw nameTaken(spec, holder);
+      incoming.set(spec.name, spec);
+      if (spec.state) checkInitialState(spec.state, spec.origin);
+    }
+    const everyTool = (): Parameters[] => this.all().map(({ spec }) => spec.parameters);
+    const added = specs.map((spec) => ({
+      spec,
+      ...resolvePolicy(spec, this.#defaults, everyTool),
+      entries: new Map(),
+    }));
+    if (added.some(({ spec, policy }) => spec.state || policy.budgets.length > 0)) {
+      const staying = this.all().filter(
+        ({ spec: { name } }) => !incoming.has(name) && !replaced?.has(name),
+      );
+      checkOneClassPerKey([...staying, ...added].map(({ spec }) => spec));
+      checkOneLimitPerBudget([...staying, ...added]);
+    }
+    for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
+    for (const tool of added) this.#tools.set(tool.spec.name, tool);
+    this.#announce();
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners)
+      guarded(listener, (error) => console.error('decotool: onToolsChanged failed:', error));
+  }
+}
+
+/** A replacement whose key would only be its own class's name goes on with the earlier tool's state. */
+function keepingState(spec: ToolSpec, earlier: ToolSpec): ToolSpec {
+  if (!spec.state?.keyFromClassName || !earlier.state) return spec;
+  return { ...spec, state: { ...spec.state, key: earlier.state.key } };
+}

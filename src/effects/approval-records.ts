@@ -1,0 +1,139 @@
+// A request is stored while it waits. A decision replaces it, in one write: at once for a denial,
+// and for an approval only when the call is about to run.
+import type { ToolResult } from '../core/result.js';
+import type { Principal } from '../core/scope.js';
+import type { Json } from '../core/types.js';
+import { decode } from '../store/codec.js';
+import { fromRecord } from '../store/records.js';
+import type { RecordId, Store } from '../store/store.js';
+import { restoreResult, type Fingerprints, type StoredResult } from './stored-values.js';
+
+/** A call that waits for a person. */
+export interface Approval {
+  /** What to give to `decide`. */
+  id: string;
+  tool: string;
+  /** Exactly what will run: repaired, validated, and with its defaults. */
+  args: Record<string, unknown>;
+  session: string;
+  /** Who asked. The call will run as them. */
+  principal: Principal | undefined;
+  expiresAt: Date;
+  /** What the tool's check gave. If it has changed by the time of the run, the person is asked again. */
+  // oxlint-disable-next-line no-explicit-any -- it is `context.preview`
+  preview?: any;
+  /** Set where the call doesn't fit its budget, so that approving it waives the limit. */
+  overBudget?: true;
+}
+
+/** An approval, and what has become of it. */
+export interface ApprovalState extends Approval {
+  status: 'pending' | 'approved' | 'denied' | 'expired';
+  /** Who decided. */
+  by?: string;
+  reason?: string;
+  /** What `decide` gives. An approved call has none while it runs, or if a crash cut it short. */
+  result?: ToolResult;
+}
+
+export interface ApprovalRecord extends Fingerprints {
+  id: string;
+  toolCallId: string;
+  tool: string;
+  /** The arguments as they came. */
+  input: Json;
+  /** The arguments as the person sees them. */
+  args: Json;
+  session: string;
+  principal: Json;
+  requestedAt: number;
+  expiresAt: number;
+  preview?: Json;
+  /** The names of the budgets that the call was shown to exceed. */
+  overBudget?: string[];
+  /** Whether a person has changed the arguments that the model gave. */
+  edited?: true;
+}
+
+export interface DecisionRecord {
+  /** What was decided, with any edit made. */
+  request: ApprovalRecord;
+  approve: boolean;
+  by?: string;
+  reason?: string;
+  decidedAt: number;
+  /** Set where the call may never be replayed, whatever its tool says by then. */
+  isWrite?: true;
+  /** The tool's result as it was committed, before any middleware saw it. */
+  committed?: StoredResult;
+  /** The final result. An approval without one is running, or its process died. */
+  result?: StoredResult;
+  repairs?: string[];
+}
+
+export const requestId = (group: string, key: string): RecordId => ({
+  kind: 'approval',
+  group,
+  key,
+});
+export const decisionId = (group: string, key: string): RecordId => ({
+  kind: 'decision',
+  group,
+  key,
+});
+
+/** Whether this can be an approval's id. The keys of the index can't. */
+export function isApprovalId(id: unknown): boolean {
+  return typeof id === 'string' && /^[\w-]{1,64}$/.test(id);
+}
+
+/** The unexpired requests of one session's group, or of all, oldest first. */
+export async function pendingRequests(
+  store: Store,
+  group: string | undefined,
+): Promise<ApprovalRecord[]> {
+  const records = await store.list({ kind: 'approval', group });
+  return records
+    .filter(({ key }) => isApprovalId(key))
+    .map(({ value }) => fromRecord<ApprovalRecord>(value))
+    .filter(({ expiresAt }) => expiresAt > Date.now())
+    .sort((a, b) => a.requestedAt - b.requestedAt);
+}
+
+/** The request or the decision with this id, in whichever session it is. */
+export async function findRequest(
+  store: Store,
+  id: string,
+): Promise<{ group: string; request: ApprovalRecord; decision?: DecisionRecord } | undefined> {
+  if (!isApprovalId(id)) return undefined;
+  // In this order, because a decision replaces its request in one write.
+  const [waiting] = await store.list({ kind: 'approval', key: id });
+  if (waiting) return { group: waiting.group, request: fromRecord<ApprovalRecord>(waiting.value) };
+  const [decided] = await store.list({ kind: 'decision', key: id });
+  if (!decided) return undefined;
+  const decision = fromRecord<DecisionRecord>(decided.value);
+  return { group: decided.group, request: decision.request, decision };
+}
+
+export function finalResult({ request, result, repairs }: DecisionRecord): ToolResult | undefined {
+  const restored = result && restoreResult({ id: request.toolCallId, name: request.tool }, result);
+  return restored && repairs ? { ...restored, repairs: [...repairs] } : restored;
+}
+
+export function principalOf({ principal }: { principal: Json }): Principal | undefined {
+  return decode(principal) as Principal | undefined;
+}
+
+export function toApproval(request: ApprovalRecord): Approval {
+  const { id, tool, session, preview, overBudget } = request;
+  return {
+    id,
+    tool,
+    args: structuredClone(request.args) as Record<string, unknown>,
+    session,
+    principal: principalOf(request),
+    expiresAt: new Date(request.expiresAt),
+    ...(preview !== undefined && { preview: structuredClone(preview) }),
+    ...(overBudget && { overBudget: true }),
+  };
+}

@@ -1,0 +1,82 @@
+// Identical pending requests in a session share one approval. A session with many gets an index,
+// so that asking doesn't read them all.
+import { digest } from '../core/crypto.js';
+import { canonicalJson } from '../core/json.js';
+import { fromRecord, toRecord } from '../store/records.js';
+import type { RecordChange, RecordId, Store } from '../store/store.js';
+import { pendingRequests, requestId, type ApprovalRecord } from './approval-records.js';
+import { isSameRequest } from './stored-values.js';
+
+const MOST_UNINDEXED = 16;
+
+/** The lock to hold while adding a request to a session. */
+export const requestsLock = (group: string): RecordId => requestId(group, '');
+
+/** The id of the approval for this request, and the changes that store it if it is new. */
+export async function addingRequest(
+  store: Store,
+  group: string,
+  request: ApprovalRecord,
+  replacedId: string | undefined,
+): Promise<{ id: string; changes: RecordChange[] }> {
+  const marker = requestId(group, 'index:');
+  const isIndexed = (await store.read(marker)) !== undefined;
+  const found = await (isIndexed ? lookUp(store, group, request) : pendingRequests(store, group));
+  const others = found.filter(({ id }) => id !== replacedId);
+  const twin = others.find(
+    (other) => isSameRequest(other, request) && termsOf(other) === termsOf(request),
+  );
+  if (twin) return { id: twin.id, changes: [] };
+
+  const changes = new Map([[request.id, toRecord<object>(request)]]);
+  if (isIndexed || others.length >= MOST_UNINDEXED) {
+    if (!isIndexed) changes.set(marker.key, toRecord({}));
+    for (const indexed of isIndexed ? [request] : [...others, request])
+      for (const key of indexKeys(indexed)) changes.set(key, toRecord({ id: indexed.id }));
+  }
+  return {
+    id: request.id,
+    changes: [...changes].map(([key, value]) => ({ ...requestId(group, key), value })),
+  };
+}
+
+/** The changes that take a request off the pending list, or with `back`, put it back. */
+export function removingRequest(
+  group: string,
+  request: ApprovalRecord,
+  back = false,
+): RecordChange[] {
+  const changes: RecordChange[] = [
+    { ...requestId(group, request.id), value: back ? toRecord(request) : undefined },
+  ];
+  // An expired request's index entries may lead to a newer one by now.
+  if (request.expiresAt <= Date.now()) return changes;
+  const value = back ? toRecord({ id: request.id }) : undefined;
+  return [...changes, ...indexKeys(request).map((key) => ({ ...requestId(group, key), value }))];
+}
+
+async function lookUp(
+  store: Store,
+  group: string,
+  request: ApprovalRecord,
+): Promise<ApprovalRecord[]> {
+  const read = async <Body>(key: string): Promise<Body | undefined> =>
+    fromRecord<Body>(await store.read(requestId(group, key)));
+  const found = await Promise.all(
+    indexKeys(request).map(async (key) => {
+      const entry = await read<{ id: string }>(key);
+      return entry && read<ApprovalRecord>(entry.id);
+    }),
+  );
+  return found.flatMap((other) => (other && other.expiresAt > Date.now() ? other : []));
+}
+
+function indexKeys(request: ApprovalRecord): string[] {
+  const prints = new Set([request.fingerprint, request.inputFingerprint ?? request.fingerprint]);
+  return [...prints].map((print) => `index:${digest(print + termsOf(request))}`);
+}
+
+/** What a person approves besides the arguments. */
+function termsOf({ preview, overBudget, edited }: ApprovalRecord): string {
+  return canonicalJson({ preview, overBudget, edited });
+}

@@ -1,0 +1,49 @@
+import { canonicalJson } from '../core/json.js';
+import { fingerprint } from '../effects/stored-values.js';
+import { checkBudgets, priceCall } from './budgets.js';
+import type { Answer, Stage, StageCall } from './call.js';
+import { parseStored } from './parse.js';
+import { requestApproval } from './request-approval.js';
+import { failed } from './results.js';
+import { ask, callbackFailed, Stop } from './stop.js';
+
+/** Stores the call for a person to decide, if the tool's rule says so. */
+export const askApproval: Stage = async (call, next) => {
+  const { approval } = call.tool.policy;
+  // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
+  const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;
+  return needed === false ? next(call) : askPerson(call);
+};
+
+/** Makes sure that an approved call runs with the arguments that the person saw. */
+export const keepApprovedArguments: Stage = async (call, next) => {
+  const { request, edit } = call.journal!.approved!;
+  if (edit || fingerprint(call.name, call.args) === request.fingerprint) return next(call);
+  // A default such as the current time comes out anew, so the shown arguments serve as the input.
+  const args = await parseStored(call, request.args, request.fingerprint).catch(
+    (error: unknown) => {
+      throw new Stop(callbackFailed(call, error));
+    },
+  );
+  if (args) return next({ ...call, args });
+  return failed(call, {
+    code: 'APPROVAL_DENIED',
+    message:
+      "The tool has changed since this call was approved, so it would run with other arguments. It didn't run.",
+    suggestion: 'Make the call again to ask for a new approval.',
+  });
+};
+
+/** After the last check: a preview that has changed needs the person, or the rule, again. */
+export const reviewPreview: Stage = (call, next) => {
+  const approved = call.journal?.approved;
+  const accepted = approved && !approved.edit ? approved.request.preview : call.earlierPreview;
+  if (canonicalJson(accepted) === canonicalJson(call.preview)) return next(call);
+  return approved ? askPerson(call) : askApproval(call, next);
+};
+
+/** Nobody is asked about a call that its budget would refuse. */
+async function askPerson(call: StageCall): Promise<Awaited<Answer>> {
+  const { overBudget } = await checkBudgets(call, await priceCall(call));
+  return requestApproval(call, overBudget);
+}

@@ -1,0 +1,115 @@
+import { describeTool } from '../catalogue/describe-tools.js';
+import { isUnrepeatable } from '../catalogue/policy.js';
+import { ConfigError, isToolError } from '../core/errors.js';
+import type { ToolResult } from '../core/result.js';
+import { isThenable } from '../core/types.js';
+import type { Answer, StageCall } from './call.js';
+import { LiveContext } from './context.js';
+import { Deadline, Interruption } from './deadline.js';
+import { cancelled, failed, outcomeUnknown, succeeded, threw } from './results.js';
+
+/** Runs the method once, on a fresh copy of the state, inside each `around` and under its timeout. */
+export function runAttempt(call: StageCall): Answer {
+  const { transaction, journal } = call;
+  if (call.signal?.aborted) return cancelled(call);
+  if (transaction?.lost) return leaseLost(call);
+  const { spec, policy, arounds } = call.tool;
+  if (journal) journal.notes.started = true;
+
+  let context: LiveContext | undefined;
+  let outcome: unknown;
+  try {
+    const state = transaction?.freshState();
+    if (spec.usesContext || arounds.length > 0) context = new LiveContext(call, state);
+    outcome =
+      arounds.length > 0 ? runAround(call, context!, 0) : spec.run(call.args, state, context);
+    if (!isThenable(outcome)) return finish(call, context, outcome);
+  } catch (error) {
+    return fail(call, context, error);
+  }
+  return new Promise((resolve) => {
+    const deadline = new Deadline(
+      outcome as PromiseLike<unknown>,
+      policy.timeoutMs,
+      call.signal,
+      (data) => resolve(finish(call, context, data)),
+      (error) => resolve(fail(call, context, error)),
+    );
+    if (transaction) transaction.deadline = deadline;
+  });
+}
+
+async function runAround(
+  call: StageCall,
+  context: LiveContext,
+  position: number,
+): Promise<unknown> {
+  const { spec, arounds } = call.tool;
+  // An `around` may have waited past the timeout, and the caller has been answered by now.
+  if (LiveContext.hasEnded(context)) throw new DOMException('The call has ended.', 'AbortError');
+  const around = arounds[position];
+  if (!around) {
+    const data = await spec.run(call.args, context.state, context);
+    if (isToolError(data)) throw data;
+    return data;
+  }
+  let called = false;
+  return around({ tool: describeTool(call.tool), args: call.args as never, context }, async () => {
+    if (called)
+      throw new ConfigError(
+        `${spec.origin}: \`around\` called next() twice. To try again, use \`retry\`.`,
+      );
+    called = true;
+    return runAround(call, context, position + 1);
+  });
+}
+
+function finish(call: StageCall, context: LiveContext | undefined, data: unknown): ToolResult {
+  // With `return` written for `throw`, a refusal would otherwise commit as a success.
+  if (isToolError(data)) return fail(call, context, data);
+  call.transaction?.finish();
+  if (context) LiveContext.end(context);
+  return succeeded(call, data);
+}
+
+function fail(call: StageCall, context: LiveContext | undefined, error: unknown): ToolResult {
+  const { transaction } = call;
+  const interrupted = error instanceof Interruption;
+  if (context) LiveContext.end(context, interrupted ? abortReason(call, error) : undefined);
+  if (transaction) {
+    transaction.abandoned ||= interrupted;
+    transaction.uncertain ||=
+      !isToolError(error) || error.code === 'TIMEOUT' || error.code === 'OUTCOME_UNKNOWN';
+  }
+  if (interrupted) return cutShort(call, error);
+  if (isToolError(error) && error.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy))
+    return outcomeUnknown(call, `the tool timed out (${error.message})`, error);
+  return threw(call, error);
+}
+
+function cutShort(call: StageCall, { reason }: Interruption): ToolResult {
+  const { policy } = call.tool;
+  const what = {
+    timeout: `timed out after ${policy.timeoutMs} ms`,
+    cancelled: 'was cancelled while it ran',
+    lease: 'lost its lock while it ran',
+  }[reason];
+  if (isUnrepeatable(policy)) return outcomeUnknown(call, `the tool ${what}`);
+  if (reason === 'timeout') return failed(call, { code: 'TIMEOUT', message: `The tool ${what}.` });
+  return reason === 'lease' ? leaseLost(call) : cancelled(call);
+}
+
+function leaseLost(call: StageCall): ToolResult {
+  return failed(call, {
+    code: 'STATE_ERROR',
+    message: 'The call lost its lock, so nothing was saved.',
+    suggestion: 'Try again.',
+  });
+}
+
+function abortReason(call: StageCall, { reason }: Interruption): unknown {
+  if (reason === 'cancelled') return call.signal?.reason;
+  return reason === 'timeout'
+    ? new DOMException('The tool timed out.', 'TimeoutError')
+    : new DOMException('The call lost its lock.', 'AbortError');
+}

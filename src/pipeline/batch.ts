@@ -1,0 +1,99 @@
+import { filterFor } from '../catalogue/access.js';
+import { ConfigError } from '../core/errors.js';
+import type { ToolResult } from '../core/result.js';
+import { checkScope } from '../core/scope.js';
+import { isRecord } from '../core/types.js';
+import { readCall } from '../formats/provider-calls.js';
+import {
+  notify,
+  type Answer,
+  type Batch,
+  type Call,
+  type CallOptions,
+  type Runtime,
+} from './call.js';
+import { dispatch } from './dispatch.js';
+import { openCall } from './find-tool.js';
+import type { Journal } from './journal.js';
+import { refusedReplay } from './replay.js';
+import { failed } from './results.js';
+
+/** What an agent adds to a batch, since it stores each call. */
+export interface Recording {
+  /** One for each call. */
+  readonly journals: readonly Journal[];
+  readonly onResult: (result: ToolResult, index: number) => unknown;
+}
+
+/** Runs calls in parallel, up to the concurrency limit, and gives one result for each, in order. */
+export function runBatch(
+  runtime: Runtime,
+  calls: readonly unknown[],
+  options: CallOptions,
+  recording?: Recording,
+): Promise<ToolResult[]> {
+  return new Promise((resolve) => {
+    if (!Array.isArray(calls))
+      throw new ConfigError('callTools takes a list of calls. Pass `message.tool_calls ?? []`.');
+    checkCallOptions(options);
+    const batch: Batch = { runtime, options, filter: filterFor(options.only) };
+    // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
+    const opened: Call[] = [];
+    for (const raw of calls)
+      opened.push(openCall(batch, readCall(raw), options, recording?.journals[opened.length]));
+
+    const results: ToolResult[] = [];
+    const work = runtime.activity.begin();
+    let started = 0;
+    let running = 0;
+    const record = (index: number, result: ToolResult): void => {
+      results[index] = result;
+      if (recording) notify(opened[index]!, () => recording.onResult(result, index));
+    };
+    const advance = (): void => {
+      while (started < opened.length && running < runtime.limits.concurrency) {
+        const index = started++;
+        const answer = admit(opened[index]!, index);
+        if (!(answer instanceof Promise)) {
+          record(index, answer);
+          continue;
+        }
+        running++;
+        void answer.then((result) => {
+          running--;
+          record(index, result);
+          advance();
+        });
+      }
+      if (running > 0) return;
+      runtime.activity.end(work);
+      resolve(results);
+    };
+    advance();
+  });
+}
+
+export function checkCallOptions(options: CallOptions): void {
+  checkScope(options);
+  const { signal, locals } = options;
+  if (signal !== undefined && typeof signal?.addEventListener !== 'function')
+    throw new ConfigError("`signal` must be an AbortSignal, such as a controller's `.signal`.");
+  if (locals !== undefined && !isRecord(locals))
+    throw new ConfigError('`locals` must be an object, such as { token }.');
+}
+
+function admit(call: Call, index: number): Answer {
+  const { activity, limits } = call.batch.runtime;
+  if (!activity.closed && index < limits.callsPerBatch) return dispatch(call);
+  if (call.journal?.replay) return refusedReplay(call);
+  if (activity.closed)
+    return failed(call, {
+      code: 'CANCELLED',
+      message: "The manager is closed, so the call didn't run.",
+    });
+  return failed(call, {
+    code: 'LIMIT_EXCEEDED',
+    message: `At most ${limits.callsPerBatch} calls can be made at once, so this one didn't run.`,
+    suggestion: 'Make it again in a later step.',
+  });
+}

@@ -1,0 +1,104 @@
+import type { NameFilter } from '../catalogue/access.js';
+import type { RegisteredTool, Registry } from '../catalogue/registry.js';
+import type { Locals, ToolProgress } from '../core/context.js';
+import type { Limits } from '../core/limits.js';
+import { guarded } from '../core/listeners.js';
+import type { ToolResult } from '../core/result.js';
+import type { Principal, Scope } from '../core/scope.js';
+import type { Json } from '../core/types.js';
+import type { Store } from '../store/store.js';
+import type { Activity } from './activity.js';
+import type { Journal } from './journal.js';
+import type { StateQueue } from './locks.js';
+import type { Middleware } from './middleware.js';
+import type { OnceKey } from './once.js';
+import type { Transaction } from './transaction.js';
+
+/** A stage answers at once where it can, so that a call pays only for the waiting that it does. */
+export type Answer = ToolResult | Promise<ToolResult>;
+
+/** One step of a call. It answers by itself, or passes the call on, as a copy if it adds to it. */
+export type Stage = (call: StageCall, next: (call: StageCall) => Answer) => Answer;
+
+/** Gets each exception that is hidden from the model. */
+export type ErrorListener = (
+  error: unknown,
+  call: { toolCallId: string; name: string; session: string },
+) => unknown;
+
+/** What the calls of one manager share. */
+export interface Runtime {
+  readonly registry: Registry;
+  readonly store: Store;
+  readonly limits: Limits;
+  readonly middleware: readonly Middleware[];
+  readonly onError: ErrorListener;
+  readonly activity: Activity;
+}
+
+/** The options of `callTools` and `call`. */
+export interface CallOptions extends Scope {
+  /** Reaches the tools as `context.locals`. It is never stored, logged or traced. */
+  locals?: Locals | undefined;
+  /** Name globs. A call to any other tool is `UNKNOWN_TOOL`. */
+  only?: readonly string[] | undefined;
+  /** Cancels the calls. Each still gets a result. */
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: ToolProgress) => unknown) | undefined;
+}
+
+/** What the calls of one `callTools` share. */
+export interface Batch {
+  readonly runtime: Runtime;
+  readonly options: CallOptions;
+  readonly filter: NameFilter | undefined;
+}
+
+/** One call, as it enters the pipeline. */
+export interface Call {
+  readonly batch: Batch;
+  readonly id: string;
+  readonly name: string;
+  readonly arguments: unknown;
+  readonly session: string;
+  readonly principal: Principal | undefined;
+  readonly locals: Locals;
+  readonly signal: AbortSignal | undefined;
+  /** Undefined where the name fits no tool that this batch can see. */
+  readonly tool: RegisteredTool | undefined;
+  readonly repairs: string[] | undefined;
+  /** Set where a stored conversation or approval waits for the call. */
+  readonly journal: Journal | undefined;
+  /** Its place in the queue for its state. */
+  readonly queue: StateQueue | undefined;
+  /** The validated arguments, from parse.ts on. */
+  readonly args: object | undefined;
+}
+
+/** A call in the stages, with what they have added. */
+export interface StageCall extends Call {
+  readonly tool: RegisteredTool;
+  readonly args: object;
+  /** From once.ts. */
+  readonly once?: OnceKey;
+  /** From check.ts: what the latest check gave, and what the one before it did. */
+  readonly preview?: Json | undefined;
+  readonly earlierPreview?: Json | undefined;
+  /** From locks.ts. */
+  readonly transaction?: Transaction;
+  /** From retry.ts. Default: 1. */
+  readonly attempt?: number;
+}
+
+/** Passes an exception that the model won't see to `onError`. */
+export function report({ batch, id, name, session }: Call, error: unknown): void {
+  guarded(
+    () => batch.runtime.onError(error, { toolCallId: id, name, session }),
+    (failure) => console.error('decotool: onError failed:', failure),
+  );
+}
+
+/** Runs one of the caller's listeners. Its failure is reported, and never fails the call. */
+export function notify(call: Call, listener: () => unknown): void {
+  guarded(listener, (error) => report(call, error));
+}

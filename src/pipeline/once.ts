@@ -1,0 +1,78 @@
+import type { ToolResult } from '../core/result.js';
+import { claimId, readClaim, readReceipt, type ReceiptRecord } from '../effects/once-records.js';
+import {
+  fingerprintsOf,
+  isSameRequest,
+  restoreResult,
+  type Fingerprints,
+} from '../effects/stored-values.js';
+import { onceGroup } from '../store/ids.js';
+import { withLock } from '../store/locks.js';
+import type { Lease } from '../store/store.js';
+import type { Stage, StageCall } from './call.js';
+import { reconcileKey } from './reconcile.js';
+import { failed, outcomeUnknown } from './results.js';
+import { askKey } from './stop.js';
+
+/** A call's business key. */
+export interface OnceKey {
+  readonly key: string;
+  /** The group that holds its claim or receipt. */
+  readonly group: string;
+  /** Taken before the tool runs, since it may change its arguments. */
+  readonly fingerprints: Fingerprints;
+}
+
+export const findKey: Stage = async (call, next) => {
+  const key = await askKey(call, 'once', call.tool.policy.once!);
+  const group = onceGroup(call.principal?.tenant, call.name, key);
+  return next({ ...call, once: { key, group, fingerprints: fingerprintsOf(call) } });
+};
+
+/** Answers from the key's earlier call, after waiting for one that is running. A free key goes on. */
+export const consultKey: Stage = async (call, next) => {
+  const { store } = call.batch.runtime;
+  const { transaction, signal, journal } = call;
+  const answer = transaction
+    ? await earlierAnswer(call, transaction.leases)
+    : await withLock(store, claimId(call.once!.group), (lease) => earlierAnswer(call, [lease]), {
+        signal,
+      });
+  if (journal) journal.notes.keyConsulted = true;
+  return answer ?? next(call);
+};
+
+async function earlierAnswer(
+  call: StageCall,
+  leases: readonly Lease[],
+): Promise<ToolResult | undefined> {
+  const { store } = call.batch.runtime;
+  const { group } = call.once!;
+  const receipt = await readReceipt(store, group);
+  if (receipt) return answerFrom(call, receipt);
+  const claim = await readClaim(store, group);
+  if (!claim) return undefined;
+  const found = await reconcileKey(call.batch.runtime, group, claim, leases, call);
+  if (found === 'freed') return undefined;
+  if (found !== 'unknown') return answerFrom(call, found);
+  return outcomeUnknown(
+    call,
+    'an earlier call for the same thing never finished, and it was not tried again',
+  );
+}
+
+function answerFrom(call: StageCall, receipt: ReceiptRecord): ToolResult {
+  const isSameCall =
+    receipt.principalId === (call.principal?.id ?? null) &&
+    isSameRequest(receipt, call.once!.fingerprints);
+  if (receipt.result && isSameCall)
+    return {
+      ...restoreResult(call, receipt.result),
+      ...(call.repairs && { repairs: call.repairs }),
+    };
+  return failed(call, {
+    code: 'ALREADY_DONE',
+    message: 'This has already been done, so it was not done again.',
+    suggestion: "Don't repeat it. Look up the current status if the user needs it.",
+  });
+}

@@ -1,0 +1,103 @@
+import { ConfigError } from '../core/errors.js';
+import type { Reconciliation } from '../core/policy.js';
+import { principalOf } from '../effects/approval-records.js';
+import {
+  claiming,
+  freeKey,
+  settling,
+  type ClaimRecord,
+  type ReceiptRecord,
+} from '../effects/once-records.js';
+import { fingerprint, storeResult } from '../effects/stored-values.js';
+import { saveOrThrow } from '../store/save.js';
+import type { Lease } from '../store/store.js';
+import type { Call, Runtime, StageCall } from './call.js';
+import { openCall } from './find-tool.js';
+import { parseStored } from './parse.js';
+import { succeeded } from './results.js';
+import { ask } from './stop.js';
+
+/** Who is asking about the key. Their locals are used only if the claim is their own. */
+export type Asker = Partial<Pick<Call, 'id' | 'principal' | 'locals' | 'signal'>>;
+
+/** Asks the tool what became of an abandoned claim, under the key's lock, and stores the answer. */
+export async function reconcileKey(
+  runtime: Runtime,
+  group: string,
+  claim: ClaimRecord,
+  leases: readonly Lease[],
+  asker: Asker,
+): Promise<ReceiptRecord | 'freed' | 'unknown'> {
+  const { store, limits, registry } = runtime;
+  if (!registry.get(claim.tool)?.policy.reconcile) return 'unknown';
+  const beganAt = Date.now();
+  const endsAt = claim.endsAt ?? beganAt;
+  if (claim.endsAt === undefined)
+    await saveOrThrow(store, [claiming(group, { ...claim, endsAt })], leases);
+
+  const call = await claimedCall(runtime, group, claim, asker);
+  const answer = await lookUp(call);
+  if (answer?.happened) {
+    const receipt: ReceiptRecord = {
+      tool: claim.tool,
+      key: claim.key,
+      principalId: call.principal?.id ?? null,
+      ...call.once!.fingerprints,
+      ...(answer.result !== undefined && { result: storeResult(succeeded(call, answer.result)) }),
+    };
+    await saveOrThrow(store, settling(group, receipt), leases);
+    return receipt;
+  }
+  // Until then, the request may still be on its way to the service that says it hasn't seen it.
+  if (!answer || beganAt < endsAt + limits.settleMs) return 'unknown';
+  await freeKey(store, group, claim, leases);
+  return 'freed';
+}
+
+/** The call that made the claim. */
+async function claimedCall(
+  runtime: Runtime,
+  group: string,
+  claim: ClaimRecord,
+  asker: Asker,
+): Promise<StageCall> {
+  const principal = principalOf(claim);
+  const isOwn = !('principal' in asker) || asker.principal?.id === principal?.id;
+  const options = {
+    session: claim.session,
+    principal,
+    signal: asker.signal,
+    locals: isOwn ? asker.locals : undefined,
+  };
+  const request = { id: asker.id ?? '', name: claim.tool, arguments: claim.input };
+  const print = fingerprint(claim.tool, claim.args);
+  const fingerprints = { fingerprint: print, inputFingerprint: claim.inputFingerprint ?? print };
+  const call = {
+    ...openCall({ runtime, options, filter: undefined }, request, options),
+    once: { key: claim.key, group, fingerprints },
+    preview: claim.preview,
+  } as StageCall;
+  for (const stored of [claim.input, claim.args]) {
+    const args = stored && (await parseStored(call, stored, print).catch(() => undefined));
+    if (args) return { ...call, args };
+  }
+  // Today's rules refuse them, but they are what ran.
+  return { ...call, args: structuredClone(claim.args) as object };
+}
+
+/** A throw or a timeout means that it can't tell. */
+function lookUp(call: StageCall): Promise<Reconciliation | undefined> {
+  const { reconcile, timeoutMs } = call.tool.policy;
+  const asking = ask(
+    call,
+    async (args, context) => {
+      const answer = (await reconcile!(args, context)) ?? undefined;
+      if (answer === undefined || typeof answer.happened === 'boolean') return answer;
+      throw new ConfigError(
+        `${call.tool.spec.origin}: reconciling must give { happened: true, result }, { happened: false } or undefined.`,
+      );
+    },
+    { timeoutMs },
+  );
+  return asking.catch(() => undefined);
+}

@@ -1,0 +1,139 @@
+// What a call uses up: its budgets, its `once` key and its approval. They are taken in one write
+// just before the method starts, and given back if it surely had no effect.
+import { jsonOf } from '../core/serialise.js';
+import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
+import { claiming, type ClaimRecord } from '../effects/once-records.js';
+import { encodeValue } from '../effects/stored-values.js';
+import { withLocks } from '../store/locks.js';
+import type { Lease, RecordChange } from '../store/store.js';
+import { checkBudgets, priceCall, type Price } from './budgets.js';
+import { report, type Stage, type StageCall } from './call.js';
+import { requestApproval } from './request-approval.js';
+import { failed } from './results.js';
+
+interface Reserved {
+  readonly charged: Charged;
+  readonly claim: ClaimRecord | undefined;
+  /** Makes the approval pending again. */
+  readonly undo: readonly RecordChange[];
+}
+
+export const reserve: Stage = async (call, next) => {
+  const transaction = call.transaction!;
+  const prices = await priceCall(call);
+  const reserved = await withLocks(
+    call.batch.runtime.store,
+    ledgerLocks(prices),
+    (leases) => take(call, prices, leases),
+    { signal: call.signal },
+  );
+  if ('overBudget' in reserved) return requestApproval(call, reserved.overBudget);
+
+  const { claim } = reserved;
+  // After a stall this long, another process may have reconciled the claim as "didn't happen".
+  const isLate = Date.now() > (claim?.endsAt ?? Infinity) + call.batch.runtime.limits.settleMs;
+  if (isLate || transaction.lost || call.signal?.aborted) {
+    await release(call, reserved, reserved.undo);
+    call.signal?.throwIfAborted();
+    return failed(call, {
+      code: 'STATE_ERROR',
+      message: "The call waited too long for the store, so the tool didn't run.",
+      suggestion: 'Try again.',
+    });
+  }
+
+  if (claim) transaction.beforeRetry = () => extendClaim(call, { ...claim, ...deadlineOf(call) });
+  const result = await next(call);
+  if (transaction.finished) return result;
+  // With the key free, only the journal keeps a replay from running the call again.
+  const noted = claim && call.journal?.notes.started ? call.journal.committing(result) : [];
+  if (!transaction.uncertain) await release(call, reserved, noted);
+  else if (claim && !transaction.abandoned)
+    await extendClaim(call, { ...claim, endsAt: Date.now() });
+  return result;
+};
+
+/** Makes the write, under the ledgers' locks, unless a person must first agree to exceed a budget. */
+async function take(
+  call: StageCall,
+  prices: readonly Price[],
+  ledgerLeases: readonly Lease[],
+): Promise<Reserved | { overBudget: string[] }> {
+  const { once, journal } = call;
+  const transaction = call.transaction!;
+  const { ledgers, overBudget } = await checkBudgets(call, prices);
+  const waived = journal?.approved?.edit ? [] : journal?.approved?.request.overBudget;
+  if (!overBudget.every((name) => waived?.includes(name))) return { overBudget };
+
+  const charges = prices.map(({ group, amount, windowMs }) => ({ group, amount, windowMs }));
+  const charged = { charges, at: Date.now() };
+  const claim = once && claimFor(call, charged);
+  const { changes = [], undo = [] } = journal?.starting?.(call) ?? {};
+  const taking = [
+    ...(once ? [claiming(once.group, claim)] : []),
+    ...changes,
+    ...ledgers.map((ledger) => ledger.charging(charged.at)),
+  ];
+  try {
+    if (taking.length > 0)
+      await call.batch.runtime.store.write(taking, [...transaction.leases, ...ledgerLeases]);
+    return { charged, claim, undo };
+  } catch (error) {
+    // The write may have been made all the same.
+    await transaction.save(
+      [...freeing(call), ...undo, ...ledgers.map((ledger) => ledger.unchanged())],
+      ledgerLeases,
+    );
+    throw error;
+  }
+}
+
+async function release(
+  call: StageCall,
+  { charged }: Reserved,
+  more: readonly RecordChange[],
+): Promise<void> {
+  const transaction = call.transaction!;
+  const changes = [...freeing(call), ...more];
+  if (changes.length === 0 && charged.charges.length === 0) return;
+  await giveBack(
+    call.batch.runtime.store,
+    charged,
+    changes,
+    transaction.leases,
+    () => transaction.lost,
+  ).catch((error: unknown) => report(call, error));
+}
+
+function freeing({ once }: StageCall): RecordChange[] {
+  return once ? [claiming(once.group, undefined)] : [];
+}
+
+function claimFor(call: StageCall, charged: Charged): ClaimRecord {
+  const { name, session, preview } = call;
+  return {
+    tool: name,
+    key: call.once!.key,
+    input: jsonOf(call.arguments),
+    args: jsonOf(call.args),
+    ...call.once!.fingerprints,
+    session,
+    principal: encodeValue(call.principal),
+    startedAt: charged.at,
+    ...deadlineOf(call),
+    ...(preview !== undefined && { preview }),
+    ...(charged.charges.length > 0 && { charged }),
+  };
+}
+
+function deadlineOf({ tool: { policy } }: StageCall): { endsAt?: number } {
+  return Number.isFinite(policy.timeoutMs) ? { endsAt: Date.now() + policy.timeoutMs } : {};
+}
+
+/** Stores when the claim's last attempt ends, which is what reconciling counts from. */
+async function extendClaim(call: StageCall, claim: ClaimRecord): Promise<boolean> {
+  if (!call.tool.policy.reconcile) return true;
+  const unsaved = await call.transaction!.save([claiming(call.once!.group, claim)]);
+  if (unsaved) report(call, unsaved.error);
+  return !unsaved;
+}
