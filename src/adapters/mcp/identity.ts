@@ -1,6 +1,4 @@
-import { createRequire } from 'node:module';
-
-const manifest = createRequire(import.meta.url)('../../../package.json') as { version: string };
+import { VERSION } from '../../core/version.js';
 
 /** How we introduce ourselves to the other side. */
-export const IDENTITY = { name: 'decotool', version: manifest.version };
+export const IDENTITY = { name: 'decotool', version: VERSION };
