@@ -14,9 +14,9 @@ const LAYERS = [
   ['pipeline'],
   ['manager'],
   ['agent'],
+  ['index.ts', 'index.js'],
   ['inspector', 'adapters', 'testing'],
   ['cli'],
-  ['index.ts'],
 ];
 
 const imports = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })

@@ -7,6 +7,7 @@ import { buildCommand } from './commands/build.js';
 import { callCommand } from './commands/call.js';
 import { chatCommand } from './commands/chat.js';
 import { devCommand } from './commands/dev.js';
+import { evalCommand } from './commands/eval.js';
 import { initCommand } from './commands/init.js';
 import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
@@ -57,6 +58,7 @@ function createProgram(): Command {
     outcomesCommand(),
     buildCommand(),
     lintCommand(),
+    evalCommand(),
     devCommand(),
   ];
   for (const command of commands) program.addCommand(command);
