@@ -3,8 +3,7 @@ import { importPeer } from '../../core/optional-peer.js';
 import type { ToolFailure } from '../../core/result.js';
 import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
-import type { CallOptions } from '../../pipeline/call.js';
+import type { CallOptions, ToolManager } from '../../index.js';
 
 const { jsonSchema } = await importPeer('decotool/ai-sdk', 'ai', () => import('ai'));
 

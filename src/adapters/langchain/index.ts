@@ -2,8 +2,7 @@ import type { DynamicStructuredTool, ToolRunnableConfig } from '@langchain/core/
 import { importPeer } from '../../core/optional-peer.js';
 import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
-import type { CallOptions } from '../../pipeline/call.js';
+import type { CallOptions, ToolManager } from '../../index.js';
 
 const [langchain, { ToolMessage }] = await importPeer('decotool/langchain', '@langchain/core', () =>
   Promise.all([import('@langchain/core/tools'), import('@langchain/core/messages')]),

@@ -1,8 +1,7 @@
 import type { FunctionTool } from '@openai/agents';
 import { importPeer } from '../../core/optional-peer.js';
 import { checkScope } from '../../core/scope.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
-import type { CallOptions } from '../../pipeline/call.js';
+import type { CallOptions, ToolManager } from '../../index.js';
 
 const { tool } = await importPeer(
   'decotool/openai-agents',

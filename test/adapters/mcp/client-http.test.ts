@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { defineTool, ToolError } from 'decotool';
 import { connectMcp } from 'decotool/mcp';
 import { expect, test, vi } from 'vitest';
 import { listen, manage, PATIENT, serve } from './official-client.js';
@@ -59,6 +60,64 @@ test("one manager uses another's tools, with its credentials", async () => {
   controller.abort();
   expect(await call).toMatchObject({ error: { code: 'OUTCOME_UNKNOWN' } });
   await vi.waitFor(() => expect(signals[0]!.aborted).toBe(true), PATIENT);
+});
+
+test("a `headers` function gives each user's calls their own credentials", async () => {
+  const who = defineTool({
+    name: 'who',
+    description: 'Who.',
+    run: (_, context) => context.principal?.id,
+  });
+  const { url } = await serve(
+    { tools: [who] },
+    {
+      authenticate: ({ headers }) => {
+        const id = headers.get('authorization')!;
+        return id === 'expired' ? undefined : { id };
+      },
+    },
+  );
+  const source = connectMcp({
+    url,
+    policies: { who: { once: (_, { session }) => session } },
+    headers: async ({ locals }) => {
+      const { token = 'listing' } = locals as { token?: string };
+      if (token === 'none') throw new ToolError('SIGN_IN', 'Link your account.');
+      return { authorization: token, 'x-unset': undefined };
+    },
+  });
+  const tools = await manage({ toolsets: [source] });
+  const call = (token: string, session = token) =>
+    tools.call('who', {}, { session, locals: { token } });
+
+  const users = ['ann', 'bo', 'cy'];
+  expect(
+    (await Promise.all(users.map((user) => call(user)))).map(({ content }) => content),
+  ).toEqual(users);
+  expect(await call('none', 'key')).toMatchObject({ error: { code: 'SIGN_IN' } });
+  expect((await call('expired', 'key')).content).toMatch(/REMOTE_ERROR.*HTTP 401/);
+  expect((await call('se\ncret', 'key')).content).toMatch(/^(?!.*cret).*didn't run/);
+  expect(await call('di', 'key')).toMatchObject({ data: 'di' });
+});
+
+test('users never share a session, and only the latest 100 sessions stay open', async () => {
+  const { url, sessions } = await sessionServer((_, reply) => reply());
+  const source = connectMcp({ url, headers: ({ principal }) => ({ 'x-user': principal?.id }) });
+  const tools = await manage({ toolsets: [source] });
+  const act = (id: string) => tools.call('act', {}, { principal: { id } });
+  await Promise.all(['ann', 'bo', 'ann'].map(act));
+  expect(sessions.size).toBe(3);
+  for (let user = 0; user < 100; user++) await act(String(user));
+  await vi.waitFor(() => expect(sessions.size).toBe(100), PATIENT);
+  await tools.close();
+  expect(sessions.size).toBe(0);
+});
+
+test('a `headers` function that needs a user says why it failed at the start', async () => {
+  const { url } = await sessionServer((_, reply) => reply());
+  await expect(
+    connectMcp({ url, headers: ({ principal }) => ({ 'x-user': principal!.id }) }),
+  ).rejects.toThrow('It is also called to list the tools, with no principal');
 });
 
 const SSE = { 'content-type': 'text/event-stream' };

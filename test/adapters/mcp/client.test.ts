@@ -179,6 +179,25 @@ describe("a server's tools", () => {
     ]);
     expect(await tools.call('hello')).toMatchObject({ data: 'hi' });
   });
+
+  test('come from a server on the new revision, whichever code it refuses the old one with', async () => {
+    expect(namesOf(await using(awkward('modern').target))).toEqual(['new']);
+  });
+
+  test('may give a large result, and one that is too large is named and not asked for again', async () => {
+    vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+    const { target, logged } = awkward();
+    const tools = await using({ ...target, retry, policies: { reply: { effect: 'read' } } });
+    const message = expect.stringContaining('too large: the size limit is 32 MiB');
+    expect((await tools.call('reply', { mebibytes: 11 })).content).toContain('[truncated');
+    expect(await tools.call('reply', { mebibytes: 33 })).toMatchObject({
+      error: { code: 'REMOTE_ERROR', message },
+    });
+    expect(await tools.call('env', { mebibytes: 33 })).toMatchObject({
+      error: { code: 'OUTCOME_UNKNOWN', message },
+    });
+    expect(logged('call')).toHaveLength(3);
+  });
 });
 
 describe("a server's process", () => {

@@ -3,7 +3,7 @@ import { nameMatcher } from '../../../core/name-globs.js';
 import { nearest } from '../../../core/nearest.js';
 import type { Policy } from '../../../core/policy.js';
 import { clip, printable } from '../../../core/text.js';
-import { warn } from '../warn.js';
+import { warn } from '../../../core/warn.js';
 import type { ListedTool } from './list-tools.js';
 import { describeServer, sharedPolicyOf, type McpClientOptions } from './options.js';
 
@@ -11,6 +11,7 @@ import { describeServer, sharedPolicyOf, type McpClientOptions } from './options
 export function chooseTools(
   listed: readonly ListedTool[],
   options: McpClientOptions,
+  refuse: (error: ConfigError) => void,
 ): { tool: ListedTool; policy: Policy }[] {
   const names = listed.map((tool) => tool.name);
   const matching = (option: string, glob: string): Set<string> => {
@@ -23,8 +24,8 @@ export function chooseTools(
       `${describeServer(options)}: '${glob}' in \`${option}\` matches none of its tools. ` +
       `Use the server's own names, without the prefix. It has: ${near.join(', ') || 'none'}.`;
     // Leaving out what isn't there may be deliberate. A policy that misses its tool never is.
-    if (option !== 'exclude') throw new ConfigError(problem);
-    warn(problem);
+    if (option === 'exclude') warn(problem);
+    else refuse(new ConfigError(problem));
     return found;
   };
 

@@ -1,18 +1,15 @@
-import type { Tool } from '@modelcontextprotocol/client';
-import { TOOL_SOURCE, type ToolSource } from '../../../core/definition.js';
-import { ConfigError, isConfigError } from '../../../core/errors.js';
-import { importPeer } from '../../../core/optional-peer.js';
+import { isDeepStrictEqual } from 'node:util';
 import { clip, printable } from '../../../core/text.js';
-import { isRecord } from '../../../core/types.js';
-import { defineTool } from '../../../wiring/define-tool.js';
-import { jsonSchemaParameters } from '../../../schema/parameters.js';
-import { warn } from '../warn.js';
-import { chooseTools } from './choose-tools.js';
+import { defineToolSource, type ToolSource } from '../../../index.js';
+import { warn } from '../../../core/warn.js';
 import { Connection } from './connection.js';
-import { listTools, type ListedTool } from './list-tools.js';
-import { localNames } from './local-names.js';
-import { checkClientOptions, describeServer, type McpClientOptions } from './options.js';
+import { listingHeaders } from './headers.js';
+import { listTools } from './list-tools.js';
+import { checkClientOptions, type McpClientOptions } from './options.js';
 import { RemoteCaller } from './remote-caller.js';
+import { RemoteTools } from './remote-tools.js';
+import { loadClientSdk } from './sdk.js';
+import { watchTools } from './watch-tools.js';
 
 /**
  * Connects to an MCP server, and gives its tools for `toolsets` or `addTools`. They go through the
@@ -27,60 +24,34 @@ export function connectMcp(options: McpClientOptions): Promise<ToolSource> {
 
 async function connect(options: McpClientOptions): Promise<ToolSource> {
   checkClientOptions(options);
-  const sdk = await importPeer(
-    'connectMcp',
-    '@modelcontextprotocol/client',
-    () => import('@modelcontextprotocol/client'),
-  );
+  const sdk = await loadClientSdk();
   const connection = new Connection(sdk, options);
-  const { listed, ownName } = await connection.open(async ({ client }) => ({
+  const first = await connection.open(await listingHeaders(options), async ({ client }) => ({
     listed: await listTools(client),
-    ownName: printable(clip(client.getServerVersion()?.name || 'mcp', 64)),
+    name: printable(clip(client.getServerVersion()?.name || 'mcp', 64)),
   }));
 
   try {
-    const name = options.name ?? ownName;
-    const caller = new RemoteCaller(sdk, connection, `The MCP server ${name}`);
-    const names = localNames(
-      listed.map((tool) => tool.name),
-      options.prefix ?? '',
-    );
-    const tools = chooseTools(listed, options).flatMap(({ tool, policy }) => {
-      const remote = checkSchema(tool, options);
-      if (!remote) return [];
-      return defineTool({
-        ...policy,
-        name: names.get(tool.name)!,
-        description: describe(tool),
-        parameters: remote.inputSchema,
-        run: (args, context) => caller.call(remote, policy, args, context),
+    const name = options.name || first.name;
+    const remote = new RemoteTools(new RemoteCaller(sdk, connection, options, name), options);
+    let current = first.listed;
+    const watch: ToolSource['watch'] = (update) =>
+      watchTools(connection, options, (listed) => {
+        if (isDeepStrictEqual(listed, current)) return;
+        // The program is running by now, so an option that no longer fits is only a warning.
+        update(remote.define(listed, (error) => warn(error.message)));
+        current = listed;
       });
+    return defineToolSource({
+      name,
+      tools: remote.define(current, (error) => {
+        throw error;
+      }),
+      close: () => connection.close(),
+      watch: options.watch ? watch : undefined,
     });
-    return { [TOOL_SOURCE]: true, name, tools, close: () => connection.close() };
   } catch (error) {
     await connection.close();
     throw error;
   }
-}
-
-/** A tool whose arguments we can't check is left out, unless it was asked for by name. */
-function checkSchema(tool: ListedTool, options: McpClientOptions): Tool | undefined {
-  const where = `${describeServer(options)}, tool ${printable(clip(tool.name, 128))}`;
-  const given = tool.inputSchema ?? {};
-  try {
-    if (!isRecord(given)) throw new ConfigError(`${where}: its inputSchema isn't an object.`);
-    const inputSchema = { type: 'object' as const, ...given };
-    jsonSchemaParameters(inputSchema, where);
-    // Without its outputSchema, so that the SDK doesn't turn a call that ran into a refusal.
-    return { name: tool.name, inputSchema };
-  } catch (error) {
-    if (!isConfigError(error) || options.include?.includes(tool.name)) throw error;
-    warn(`${error.message} The tool is left out. Add it to \`exclude\` to silence this.`);
-    return undefined;
-  }
-}
-
-function describe({ description, title, name }: ListedTool): string {
-  const isText = (value: unknown): value is string => typeof value === 'string' && !!value.trim();
-  return [description, title].find(isText) ?? `The tool ${name}.`;
 }

@@ -3,24 +3,31 @@ import { ConfigError, messageOf } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import { clip, printable } from '../../../core/text.js';
 import { IDENTITY } from '../identity.js';
-import { describeServer, type McpClientOptions } from './options.js';
-import { httpWire, stdioWire, type ClientSdk, type Wire } from './transports.js';
+import { connectTimeoutOf, describeServer, type McpClientOptions } from './options.js';
+import type { ClientSdk } from './sdk.js';
+import { httpWire, stdioWire, TOO_LARGE, type Wire } from './transports.js';
 
-const DEFAULT_CONNECT_TIMEOUT_MS = 30_000;
+const MOST_LINKS = 100;
 
-interface Link {
+/** A process, or a session with one set of headers. */
+export interface Link {
+  readonly key: string;
   readonly wire: Wire;
   readonly client: Client;
   /** How many calls are using it. */
   calls: number;
 }
 
-/** The way to one server. After the server dies, the next use starts or reaches it afresh. */
+/**
+ * The way to one server. After the server dies, the next use starts or reaches it afresh. Different
+ * headers never share a session, since a server may tie one to the user who opened it.
+ */
 export class Connection {
   /** Every wire that isn't known to have ended, with its closing once that has begun. */
   readonly #wires = new Map<Wire, Promise<void> | undefined>();
-  #current: Link | undefined;
-  #opening: Promise<Link> | undefined;
+  /** The one that was used longest ago comes first. */
+  readonly #links = new Map<string, Link>();
+  readonly #opening = new Map<string, Promise<Link>>();
   #closed = false;
 
   constructor(
@@ -28,78 +35,97 @@ export class Connection {
     private readonly options: McpClientOptions,
   ) {}
 
-  /** Lends out a live client. Where there is none, it rejects with a `ConfigError` that says why. */
-  async use<T>(work: (client: Client) => Promise<T>): Promise<T> {
-    const link = this.#current?.client.transport ? this.#current : await this.#reopen();
+  /** Lends out a live link. Where there is none, it rejects with a `ConfigError` that says why. */
+  async use<T>(headers: Headers, work: (link: Link) => Promise<T>): Promise<T> {
+    const known = this.#links.get(keyOf(headers));
+    const link = known?.client.transport ? this.#keep(known) : await this.#reopen(headers);
     link.calls++;
     try {
-      return await work(link.client);
+      return await work(link);
     } finally {
-      if (--link.calls === 0 && link !== this.#current) void this.#end(link.wire);
+      if (--link.calls === 0 && link !== this.#links.get(link.key)) void this.#end(link.wire);
     }
   }
 
   /** Connects and does `first`, both within the connection's time. */
-  async open<T>(first: (link: Link) => Promise<T>): Promise<T> {
-    const { connectTimeoutMs = DEFAULT_CONNECT_TIMEOUT_MS } = this.options;
-    if (this.#current) this.retire(this.#current.client);
+  async open<T>(headers: Headers, first: (link: Link) => Promise<T>): Promise<T> {
+    const connectTimeoutMs = connectTimeoutOf(this.options);
+    const earlier = this.#links.get(keyOf(headers));
+    if (earlier) this.retire(earlier);
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
       const problem = `no answer came in ${connectTimeoutMs} ms. If it is slow, raise \`connectTimeoutMs\``;
       timer = setTimeout(() => reject(new Error(problem)), connectTimeoutMs);
     });
+    const attempt = (mode: 'auto' | 'legacy'): Promise<T> =>
+      this.#attempt(mode, headers, first, late);
     try {
       // Probing a process for the new revision starts it twice, so it is the second choice there.
-      if (this.options.command === undefined) return await this.#attempt('auto', first, late);
-      return await this.#attempt('legacy', first, late).catch((error: ConfigError) => {
-        if (!(error.cause instanceof this.sdk.UnsupportedProtocolVersionError)) throw error;
-        return this.#attempt('auto', first, late);
+      if (this.options.command === undefined) return await attempt('auto');
+      return await attempt('legacy').catch((error: ConfigError) => {
+        // A server that has only the new revision may refuse `initialize` with any code.
+        if (!(error.cause instanceof this.sdk.ProtocolError)) throw error;
+        return attempt('auto');
       });
     } finally {
       clearTimeout(timer);
     }
   }
 
-  /** Lends a client out no more. It is closed when the calls that have it are over. */
-  retire(client: Client): void {
-    if (this.#current?.client !== client) return;
-    if (this.#current.calls === 0) void this.#end(this.#current.wire);
-    this.#current = undefined;
+  /** Lends a link out no more. It is closed when the calls that have it are over. */
+  retire(link: Link): void {
+    if (this.#links.get(link.key) !== link) return;
+    this.#links.delete(link.key);
+    if (link.calls === 0) void this.#end(link.wire);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#current = undefined;
+    this.#links.clear();
     await Promise.all(Array.from(this.#wires.keys(), (wire) => this.#end(wire)));
   }
 
-  #reopen(): Promise<Link> {
-    this.#opening ??= this.open(async (link) => link).finally(() => {
-      this.#opening = undefined;
-    });
-    return this.#opening;
+  #keep(link: Link): Link {
+    this.#links.delete(link.key);
+    this.#links.set(link.key, link);
+    if (this.#links.size > MOST_LINKS) this.retire(this.#links.values().next().value!);
+    return link;
+  }
+
+  #reopen(headers: Headers): Promise<Link> {
+    const key = keyOf(headers);
+    const opening =
+      this.#opening.get(key) ??
+      this.open(headers, async (link) => link).finally(() => this.#opening.delete(key));
+    this.#opening.set(key, opening);
+    return opening;
   }
 
   async #attempt<T>(
     mode: 'auto' | 'legacy',
+    headers: Headers,
     first: (link: Link) => Promise<T>,
     late: Promise<never>,
   ): Promise<T> {
     const { sdk, options } = this;
-    const wire = options.command === undefined ? httpWire(sdk, options) : await stdioWire(options);
+    const wire =
+      options.command === undefined
+        ? httpWire(sdk, options.url, headers)
+        : await stdioWire(options);
     if (this.#closed) throw new ConfigError(`${describeServer(options)}: it has been closed.`);
     this.#wires.set(wire, undefined);
     const client = new sdk.Client(IDENTITY, { versionNegotiation: { mode } });
-    const link = { wire, client, calls: 0 };
+    const link = { key: keyOf(headers), wire, client, calls: 0 };
     try {
       const connected = client.connect(wire.transport, { timeout: LONGEST_TIMER_MS });
       const value = await Promise.race([connected.then(() => first(link)), late]);
-      this.#current = link;
+      this.#keep(link);
       return value;
     } catch (error) {
       await this.#end(wire);
       const words = wire.lastWords();
-      const message = `${describeServer(options)}: can't connect: ${this.#explain(error)}.`;
+      const reason = wire.overflowed ? `it ${TOO_LARGE}` : this.#explain(error);
+      const message = `${describeServer(options)}: can't connect: ${reason}.`;
       throw new ConfigError(words ? `${message} It printed:\n${words}` : message, { cause: error });
     }
   }
@@ -138,4 +164,8 @@ export function codesOf(error: unknown): unknown[] {
     codes.push((link as { code?: unknown }).code);
   }
   return codes;
+}
+
+function keyOf(headers: Headers): string {
+  return JSON.stringify([...headers]);
 }

@@ -13,14 +13,14 @@ const ANY_RESULT: StandardSchemaV1 = {
 };
 
 /** Reads every page of a server's tools. Where a name is repeated, the first counts. */
-export async function listTools(client: Client): Promise<ListedTool[]> {
+export async function listTools(client: Client, signal?: AbortSignal): Promise<ListedTool[]> {
   const tools = new Map<string, ListedTool>();
   const cursors = new Set<string>();
   let params: { cursor?: string } = {};
 
   for (let pages = 0; pages < MOST_PAGES; pages++) {
     const request = { method: 'tools/list', params };
-    const page = await client.request(request, ANY_RESULT, { timeout: LONGEST_TIMER_MS });
+    const page = await client.request(request, ANY_RESULT, { timeout: LONGEST_TIMER_MS, signal });
     if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error('it gave no list of tools');
 
     const known = tools.size;

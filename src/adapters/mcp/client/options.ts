@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { checkOptions } from '../../../core/check-options.js';
+import type { Locals, ToolContext } from '../../../core/context.js';
 import { ConfigError } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import {
@@ -8,7 +9,7 @@ import {
   SHARED_POLICY,
   TOOL_POLICY,
 } from '../../../core/policy.js';
-import { isRecord } from '../../../core/types.js';
+import { isRecord, type Awaitable } from '../../../core/types.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
 export interface StdioTarget {
@@ -20,13 +21,25 @@ export interface StdioTarget {
   /** The program's working directory. */
   cwd?: string | undefined;
   url?: undefined;
+  headers?: undefined;
+}
+
+/** HTTP headers by name. One whose value is `undefined` is left out. */
+export type McpHeaders = Record<string, string | undefined>;
+
+/** A call's context. When the tools are listed there is no call, and it holds only empty `locals`. */
+export interface McpHeadersContext extends Partial<Omit<ToolContext, 'locals'>> {
+  readonly locals: Partial<Locals>;
 }
 
 /** A server that is reached over Streamable HTTP. */
 export interface HttpTarget {
   url: string | URL;
-  /** Sent with every request, such as `authorization`. */
-  headers?: Record<string, string> | undefined;
+  /**
+   * Sent with every request, such as `authorization`. A function gives each call's own. It is also
+   * asked for those that list the tools, with no principal and empty `locals`.
+   */
+  headers?: McpHeaders | ((context: McpHeadersContext) => Awaitable<McpHeaders>) | undefined;
   command?: undefined;
 }
 
@@ -42,6 +55,8 @@ export interface RemoteToolOptions extends SharedPolicy {
   exclude?: readonly string[] | undefined;
   /** Policy for some of the tools, by globs of the server's own names. A later entry wins. */
   policies?: Record<string, Policy> | undefined;
+  /** Whether the manager's tools follow the changes that the server announces. Default: `false`. */
+  watch?: boolean | undefined;
   /** The time for starting the server and listing its tools. Default: 30,000. */
   connectTimeoutMs?: number | undefined;
 }
@@ -49,11 +64,15 @@ export interface RemoteToolOptions extends SharedPolicy {
 /** The options of `connectMcp`: a `command` or a `url`, and what to do with the tools. */
 export type McpClientOptions = (StdioTarget | HttpTarget) & RemoteToolOptions;
 
-const CHOICES = ['name', 'prefix', 'include', 'exclude', 'policies', 'connectTimeoutMs'];
+const CHOICES = ['name', 'prefix', 'include', 'exclude', 'policies', 'watch', 'connectTimeoutMs'];
 
 /** The policy for all of a server's tools. */
 export function sharedPolicyOf(options: SharedPolicy): SharedPolicy {
   return Object.fromEntries(SHARED_POLICY.map((key) => [key, options[key]]));
+}
+
+export function connectTimeoutOf(options: McpClientOptions): number {
+  return options.connectTimeoutMs ?? 30_000;
 }
 
 /** How errors name the server. It leaves out arguments, paths and queries, which may hold secrets. */
@@ -84,6 +103,7 @@ export function checkClientOptions(options: McpClientOptions): void {
       "`prefix` must be up to 32 letters, digits, _ or -, starting with a letter or _, as 'fs_' is.",
     );
   }
+  if (typeof (options.watch ?? false) !== 'boolean') fail('`watch` must be true or false.');
   if (!(connectTimeoutMs > 0 && connectTimeoutMs <= LONGEST_TIMER_MS)) {
     fail(`\`connectTimeoutMs\` must be a number from 1 to ${LONGEST_TIMER_MS}.`);
   }

@@ -1,13 +1,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/client';
 import { printable } from '../../../core/text.js';
-import type { HttpTarget, StdioTarget } from './options.js';
-
-export type ClientSdk = typeof import('@modelcontextprotocol/client');
+import { untimedFetch } from '../../../core/untimed-fetch.js';
+import { LARGEST_STDIO_MESSAGE } from '../limits.js';
+import type { StdioTarget } from './options.js';
+import { loadStdioSdk, type ClientSdk } from './sdk.js';
 
 /** One use of a transport. */
 export interface Wire {
   readonly transport: Transport;
+  /** Resolves when the server's notifications can no longer arrive on it. */
+  readonly deaf: Promise<void>;
+  /** Called whenever revision 2025-11-25's stream of notifications opens. Some may have been missed. */
+  onStreamOpen?: () => void;
+  /** Whether it was closed because the server sent too much at once. */
+  overflowed?: boolean;
   /** The end of what the server's process wrote to stderr. */
   lastWords(): string;
   /** Resolves once the process or the session has ended. */
@@ -17,11 +24,13 @@ export interface Wire {
 /** The `data` of the error that stands in for a response whose stream broke. */
 export const STREAM_LOST = 'decotool/stream-lost';
 
+export const TOO_LARGE = `sent a message that is too large: the size limit is ${LARGEST_STDIO_MESSAGE / 2 ** 20} MiB`;
+
 const GOODBYE_MS = 1000;
 const LAST_WORDS_LENGTH = 1000;
 
 export async function stdioWire({ command, args = [], env = {}, cwd }: StdioTarget): Promise<Wire> {
-  const { StdioClientTransport } = await import('@modelcontextprotocol/client/stdio');
+  const { StdioClientTransport } = await loadStdioSdk();
   const transport = new StdioClientTransport({
     command,
     args: [...args],
@@ -30,6 +39,7 @@ export async function stdioWire({ command, args = [], env = {}, cwd }: StdioTarg
     ),
     cwd,
     stderr: 'pipe',
+    maxBufferSize: LARGEST_STDIO_MESSAGE,
   });
 
   let lastWords = '';
@@ -50,12 +60,33 @@ export async function stdioWire({ command, args = [], env = {}, cwd }: StdioTarg
     if (wasRunning) await briefly(exited);
   };
   transport.close = () => (stopping ??= close());
-  return { transport, lastWords: () => lastWords.trim(), close: () => transport.close() };
+
+  const wire: Wire = {
+    transport,
+    deaf: exited,
+    lastWords: () => lastWords.trim(),
+    close: () => transport.close(),
+  };
+  transport.onerror = ({ message }) => {
+    if (message.includes('exceeded maximum size')) wire.overflowed = true;
+  };
+  return wire;
 }
 
-export function httpWire(sdk: ClientSdk, { url, headers }: HttpTarget): Wire {
+export function httpWire(sdk: ClientSdk, url: string | URL, headers: Headers): Wire {
+  let goDeaf: () => void;
+  const deaf = new Promise<void>((resolve) => (goDeaf = resolve));
+  const onStream = ({ ok, status }: Response): void => {
+    if (ok) wire.onStreamOpen?.();
+    else if (status !== 405) goDeaf();
+  };
   const transport = new sdk.StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers },
+    fetch: (input, init) => {
+      const response = untimedFetch(input, init);
+      if (init?.method === 'GET') response.then(onStream, goDeaf);
+      return response;
+    },
   });
 
   // When a response's stream breaks, the SDK leaves its request to time out. Fail it now instead.
@@ -68,16 +99,19 @@ export function httpWire(sdk: ClientSdk, { url, headers }: HttpTarget): Wire {
       message: 'The response broke off',
       data: STREAM_LOST,
     };
-    const onRequestStreamEnd = (): void =>
-      transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error });
+    const onRequestStreamEnd =
+      options?.onRequestStreamEnd ??
+      ((): void => transport.onmessage?.({ jsonrpc: '2.0', id: message.id, error }));
     return send(message, { ...options, onRequestStreamEnd });
   };
 
   const close = async (): Promise<void> => {
+    goDeaf();
     await briefly(transport.terminateSession().catch(() => {}));
     await transport.close();
   };
-  return { transport, lastWords: () => '', close };
+  const wire: Wire = { transport, deaf, lastWords: () => '', close };
+  return wire;
 }
 
 async function briefly(goodbye: Promise<void>): Promise<void> {

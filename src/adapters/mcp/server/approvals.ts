@@ -5,14 +5,14 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import type { ToolResult } from '../../../core/result.js';
-import { type Scope, sessionGroup } from '../../../core/scope.js';
+import { latestApproval } from '../../../core/approval-chain.js';
+import { digest } from '../../../core/crypto.js';
+import { canonicalJson } from '../../../core/json.js';
+import { awaitedApproval } from '../../../core/result.js';
+import { sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
-import { fingerprint } from '../../../effects/stored-values.js';
-import { internalsOf } from '../../../manager/internals.js';
-import type { ToolManager } from '../../../manager/tool-manager.js';
-import { MemoryStore } from '../../../store/memory-store.js';
+import type { Approval, CallOptions, ToolManager, ToolResult } from '../../../index.js';
 import { toCallResult } from './call-result.js';
 import type { ServerSdk } from './sdk.js';
 
@@ -22,7 +22,7 @@ export type Answer = CallToolResult | InputRequiredResult;
 interface Exchange {
   readonly name: string;
   readonly args: Record<string, unknown>;
-  readonly scope: Scope;
+  readonly options: CallOptions;
   readonly server: Server;
   readonly context: ServerContext;
 }
@@ -47,12 +47,10 @@ export class Approvals {
     this.#remember(exchange, id);
     if (!this.#canAsk(exchange) || this.#reply(exchange, id)) return this.#pending(exchange, id);
 
-    // The stored arguments are what would run: repaired, and with their defaults.
-    const pending = await this.tools.pendingApprovals(exchange.scope);
-    const approval = pending.find((candidate) => candidate.id === id);
-    if (!approval) return this.#pending(exchange, id);
+    const approval = await this.tools.findApproval(id);
+    if (approval?.status !== 'pending') return this.#pending(exchange, id);
     const question = this.sdk.inputRequired.elicit({
-      message: printable(`Run ${approval.tool}?\n${JSON.stringify(approval.args, null, 2)}`),
+      message: questionFor(approval),
       requestedSchema: {
         type: 'object',
         properties: { approve: { type: 'boolean', title: 'Approve', default: false } },
@@ -63,21 +61,29 @@ export class Approvals {
   }
 
   /** The outcome of the approval that this same call asked for earlier, if it is decided. */
-  async collect(exchange: Exchange, isAllowed: () => boolean): Promise<Answer | undefined> {
+  async collect(exchange: Exchange): Promise<Answer | undefined> {
     if (this.#awaited.size === 0) return undefined;
     const key = keyOf(exchange);
-    const id = this.#awaited.get(key);
-    if (id === undefined || !isAllowed()) return undefined;
+    const first = this.#awaited.get(key);
+    const approval = first === undefined ? undefined : await latestApproval(this.tools, first);
+    if (!approval || !this.#mayUse(exchange, approval.tool)) return undefined;
 
-    const { signal } = exchange.context.mcpReq;
-    const earlier = await internalsOf(this.tools).decisionOf(id, signal);
-    const result = earlier ?? (await this.#decideAsTold(exchange, id));
+    const { id, status } = approval;
+    const { locals, signal, onProgress } = exchange.options;
+    const result =
+      status === 'pending'
+        ? await this.#decideAsTold(exchange, id)
+        : // Deciding again waits for a call that is still running.
+          (approval.result ??
+          (await this.tools.decide(id, { approve: true, locals, signal, onProgress })));
     if (!result) return undefined;
+    const next = awaitedApproval(result);
+    if (next !== undefined) return this.request(exchange, next);
     // A client that has left never saw the outcome, so it is kept for the next try.
-    if (!signal.aborted) this.#awaited.delete(key);
+    if (!exchange.context.mcpReq.signal.aborted) this.#awaited.delete(key);
 
     const answer = toCallResult(result, this.sdk, exchange.server);
-    if (!earlier) return answer;
+    if (status === 'pending') return answer;
     const text = `This is the outcome of the earlier call with approval ${id}. Nothing ran again.`;
     return { ...answer, content: [...answer.content, { type: 'text', text }] };
   }
@@ -88,7 +94,13 @@ export class Approvals {
     if (reply?.action !== 'accept' && reply?.action !== 'decline') return undefined;
     const approve =
       reply.action === 'accept' && isRecord(reply.content) && reply.content.approve === true;
-    return this.tools.decide(id, { approve, by: exchange.scope.principal?.id ?? 'MCP client' });
+    const { principal, locals, signal, onProgress } = exchange.options;
+    const by = principal?.id ?? 'MCP client';
+    return this.tools.decide(id, { approve, by, locals, signal, onProgress });
+  }
+
+  #mayUse({ options: { principal, only } }: Exchange, tool: string): boolean {
+    return this.tools.describeTools({ principal, only }).some(({ name }) => name === tool);
   }
 
   #reply({ context }: Exchange, id: string): Record<string, unknown> | undefined {
@@ -115,9 +127,7 @@ export class Approvals {
 
   #pending({ name }: Exchange, approvalId: string): CallToolResult {
     const how =
-      internalsOf(this.tools).store instanceof MemoryStore
-        ? 'It is kept in memory, so only the program that serves these tools can decide it.'
-        : `The server's operator decides it, in their app or with \`decotool approvals\`.`;
+      "The server's operator decides it, in their app or, with a durable store, by `decotool approvals`.";
     const error = {
       code: 'APPROVAL_REQUIRED',
       message: `${name} has not run. It waits for a person to decide approval ${approvalId}. ${how}`,
@@ -133,7 +143,18 @@ export class Approvals {
   }
 }
 
+/** The stored arguments are what would run: repaired, and with their defaults. */
+function questionFor({ tool, args, preview, overBudget }: Approval): string {
+  const lines = [
+    `Run ${tool}?`,
+    JSON.stringify(args, null, 2),
+    preview !== undefined && `Preview: ${JSON.stringify(preview, null, 2)}`,
+    overBudget && 'It is over its budget. Approving waives the limit.',
+  ];
+  return printable(lines.filter(Boolean).join('\n'));
+}
+
 /** The same for the same call in the same session, whatever the order of its keys. */
-function keyOf({ scope, name, args }: Exchange): string {
-  return sessionGroup(scope) + fingerprint(name, args);
+function keyOf({ options, name, args }: Exchange): string {
+  return sessionGroup(options) + digest(canonicalJson([name, args]));
 }

@@ -2,7 +2,7 @@ import type { CallToolResult, ContentBlock, Server } from '@modelcontextprotocol
 import { tryParseJson } from '../../../core/json.js';
 import type { ToolResult } from '../../../core/result.js';
 import { isToolOutput, partsOfContent, type OutputPart } from '../../../core/tool-output.js';
-import { warn } from '../warn.js';
+import { warn } from '../../../core/warn.js';
 import type { ServerSdk } from './sdk.js';
 
 /** A result in the form that the server's revision of MCP takes. */

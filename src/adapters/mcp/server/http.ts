@@ -2,22 +2,20 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { checkOptions } from '../../../core/check-options.js';
 import { ConfigError, messageOf } from '../../../core/errors.js';
-import type { Scope } from '../../../core/scope.js';
-import { internalsOf } from '../../../manager/internals.js';
-import type { ToolManager } from '../../../manager/tool-manager.js';
-import { warn } from '../warn.js';
-import { Gate, refusal, type GateOptions } from './gate.js';
+import { ENDPOINT_KEYS, Gate, type EndpointOptions } from '../../../core/http/gate.js';
+import type { ToolManager } from '../../../index.js';
+import { warn } from '../../../core/warn.js';
 import { LegacyClients } from './legacy-clients.js';
-import { SERVE_KEYS, type ServeOptions } from './options.js';
+import { SERVE_KEYS, type McpServeOptions } from './options.js';
+import { ProtectedResource, type McpOAuthOptions } from './oauth.js';
+import { refusal } from './refusal.js';
 import { loadNodeSdk, loadServerSdk } from './sdk.js';
-import { ToolServers } from './tool-server.js';
-
-const HTTP_KEYS = ['authenticate', 'allowedHosts', 'allowedOrigins', 'maxBodyBytes'];
+import { ToolServers, type CallerScope } from './tool-server.js';
 
 /** The options of `createMcpHandler`. */
-export interface McpHandlerOptions extends ServeOptions, GateOptions {
-  /** A larger request body is refused with 413. Default: 4 MiB. */
-  maxBodyBytes?: number | undefined;
+export interface McpHandlerOptions extends McpServeOptions, EndpointOptions {
+  /** Offers OAuth protected-resource metadata, and names it in each 401. It needs `authenticate`. */
+  oauth?: McpOAuthOptions | undefined;
 }
 
 /** An MCP endpoint, to mount at any path. Its functions may be passed around on their own. */
@@ -35,18 +33,25 @@ export async function createMcpHandler(
   tools: ToolManager,
   options: McpHandlerOptions = {},
 ): Promise<McpHandler> {
-  checkOptions(options, [...SERVE_KEYS, ...HTTP_KEYS], 'createMcpHandler');
-  const gate = new Gate(options);
+  checkOptions(
+    options,
+    [...new Set([...SERVE_KEYS, ...ENDPOINT_KEYS, 'oauth'])],
+    'createMcpHandler',
+  );
+  const gate = new Gate(options, 'createMcpHandler', refusal);
+  const maxRequestBodySize = gate.maxBodyBytes;
   const sdk = await loadServerSdk();
-  const { maxBodyBytes: maxRequestBodySize = sdk.DEFAULT_MAX_REQUEST_BODY_SIZE } = options;
-  if (!Number.isSafeInteger(maxRequestBodySize) || maxRequestBodySize < 1) {
-    throw new ConfigError('createMcpHandler: `maxBodyBytes` must be a whole number above 0.');
+  const oauth = options.oauth === undefined ? undefined : new ProtectedResource(sdk, options.oauth);
+  if (oauth && !options.authenticate) {
+    throw new ConfigError(
+      'createMcpHandler: `oauth` needs `authenticate`, which checks the tokens.',
+    );
   }
 
   const servers = new ToolServers(sdk, tools, options);
   const legacy = new LegacyClients();
   // `authInfo` is the one value that the SDK hands from a request to its server, untouched.
-  const scopes = new WeakMap<AuthInfo, Scope>();
+  const scopes = new WeakMap<AuthInfo, CallerScope>();
   const endpoint = sdk.createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
       const scope = scopes.get(authInfo!)!;
@@ -55,20 +60,22 @@ export async function createMcpHandler(
     },
     { maxRequestBodySize },
   );
-  const stopWatching = internalsOf(tools).onToolsChanged(() => {
+  const stopWatching = tools.onToolsChanged(() => {
     endpoint.notify.toolsChanged();
     legacy.announceChange();
   });
   let closed = false;
 
   async function answer(request: Request, peer?: string): Promise<Response> {
+    const metadata = oauth?.metadataFor(request);
+    if (metadata) return metadata;
     const admitted = await gate.admit(request, peer);
-    if (admitted instanceof Response) return admitted;
+    if (admitted instanceof Response) return oauth?.challenge(admitted) ?? admitted;
     if (closed) return refusal(503, 'This MCP server has stopped.');
     if (legacy.asksForStream(request)) return legacy.openStream(request);
 
     const authInfo: AuthInfo = { token: '', clientId: '', scopes: [] };
-    scopes.set(authInfo, { session: options.session, principal: admitted.principal });
+    scopes.set(authInfo, { session: options.session, ...admitted });
     return legacy.identify(request, await endpoint.fetch(request, { authInfo }));
   }
 

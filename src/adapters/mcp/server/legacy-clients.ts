@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Server } from '@modelcontextprotocol/server';
-import { type Scope, sessionGroup } from '../../../core/scope.js';
-import { refusal } from './gate.js';
-import type { ToolServers } from './tool-server.js';
+import { sessionGroup } from '../../../core/scope.js';
+import { refusal } from './refusal.js';
+import type { CallerScope, ToolServers } from './tool-server.js';
 
 const CLIENT_HEADER = 'mcp-session-id';
 const FIRST_MODERN_REVISION = '2026-07-28';
@@ -22,28 +22,32 @@ interface Stream {
  * only tells a user's clients apart, so it isn't stored, and any replica takes any request.
  */
 export class LegacyClients {
-  readonly #running = new Map<Server, Set<string>>();
+  readonly #running = new Set<{ key: string; stop(): Promise<void> }>();
   readonly #streams = new Set<Stream>();
 
-  createServer(servers: ToolServers, scope: Scope, request: Request): Server {
+  createServer(servers: ToolServers, scope: CallerScope, request: Request): Server {
     const client = [sessionGroup(scope), request.headers.get(CLIENT_HEADER)];
     const keyOf = (requestId: unknown): string => JSON.stringify([...client, requestId]);
 
     const server = servers.create({
       scope,
-      onCall: (requestId) => {
-        const calls = this.#running.get(server) ?? new Set();
-        this.#running.set(server, calls.add(keyOf(requestId)));
-        return () => {
-          calls.delete(keyOf(requestId));
-          if (calls.size === 0) this.#running.delete(server);
+      onCall: ({ id, signal: dropped, isRead }, run) => {
+        const controller = new AbortController();
+        const stop = (): Promise<void> => {
+          controller.abort();
+          // Closing a request's server ends its response with no result.
+          return server.close();
         };
+        const call = { key: keyOf(id), stop };
+        // On this revision a dropped connection isn't a cancellation, so only a read stops for one.
+        dropped.addEventListener('abort', () => isRead() && controller.abort(dropped.reason));
+        this.#running.add(call);
+        return run(controller.signal).finally(() => this.#running.delete(call));
       },
     });
     server.setNotificationHandler('notifications/cancelled', async ({ params }) => {
       const key = keyOf(params.requestId);
-      // Closing a request's server aborts its call, and ends its response with no result.
-      for (const [owner, calls] of this.#running) if (calls.has(key)) await owner.close();
+      for (const call of this.#running) if (call.key === key) await call.stop();
     });
     return server;
   }
@@ -101,7 +105,7 @@ export class LegacyClients {
 
   async close(): Promise<void> {
     for (const stream of this.#streams) stream.end();
-    await Promise.all(Array.from(this.#running.keys(), (server) => server.close()));
+    await Promise.all(Array.from(this.#running, (call) => call.stop()));
   }
 }
 

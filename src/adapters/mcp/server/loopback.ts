@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { ConfigError, messageOf } from '../../../core/errors.js';
-import type { ToolManager } from '../../../manager/tool-manager.js';
+import type { ToolManager } from '../../../index.js';
 import { createMcpHandler } from './http.js';
-import type { ServeOptions } from './options.js';
+import type { McpServeOptions } from './options.js';
 import { loadNodeSdk } from './sdk.js';
 
 const HOST = '127.0.0.1';
@@ -13,7 +13,7 @@ const HOST = '127.0.0.1';
 export async function listenOnLoopback(
   tools: ToolManager,
   port: number,
-  options: ServeOptions,
+  options: McpServeOptions,
 ): Promise<{ url: string; close(): Promise<void> }> {
   await loadNodeSdk();
   const handler = await createMcpHandler(tools, options);

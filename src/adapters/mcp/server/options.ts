@@ -1,7 +1,7 @@
 import type { Scope } from '../../../core/scope.js';
 
 /** What a server takes on either transport. */
-export interface ServeOptions extends Scope {
+export interface McpServeOptions extends Scope {
   /** The name that clients show for the server. Default: `'decotool'`. */
   name?: string | undefined;
   /** Advice on using the tools, which a client may give to its model. */

@@ -1,19 +1,32 @@
-import { importPeer } from '../../../core/optional-peer.js';
+// Each import stands in a `try`, so that a bundler lets a package that isn't installed pass.
+import { explainMissingPeer } from '../../../core/optional-peer.js';
 
 export type ServerSdk = typeof import('@modelcontextprotocol/server');
 
-export function loadServerSdk(): Promise<ServerSdk> {
-  return importPeer(
-    'The MCP server',
-    '@modelcontextprotocol/server',
-    () => import('@modelcontextprotocol/server'),
-  );
+export async function loadServerSdk(): Promise<ServerSdk> {
+  try {
+    return await import('@modelcontextprotocol/server');
+  } catch (error) {
+    throw explainMissingPeer('The MCP server', '@modelcontextprotocol/server', error);
+  }
 }
 
-export function loadNodeSdk(): Promise<typeof import('@modelcontextprotocol/node')> {
-  return importPeer(
-    'The MCP server on node:http',
-    '@modelcontextprotocol/server @modelcontextprotocol/node',
-    () => import('@modelcontextprotocol/node'),
-  );
+export async function loadStdioSdk(): Promise<typeof import('@modelcontextprotocol/server/stdio')> {
+  try {
+    return await import('@modelcontextprotocol/server/stdio');
+  } catch (error) {
+    throw explainMissingPeer('The MCP server', '@modelcontextprotocol/server', error);
+  }
+}
+
+export async function loadNodeSdk(): Promise<typeof import('@modelcontextprotocol/node')> {
+  try {
+    return await import('@modelcontextprotocol/node');
+  } catch (error) {
+    throw explainMissingPeer(
+      'The MCP server on node:http',
+      '@modelcontextprotocol/server @modelcontextprotocol/node',
+      error,
+    );
+  }
 }

@@ -4,22 +4,22 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { onAbort } from '../../../core/abort.js';
 import { checkOptions } from '../../../core/check-options.js';
 import type { Awaitable } from '../../../core/types.js';
-import { internalsOf } from '../../../manager/internals.js';
-import type { ToolManager } from '../../../manager/tool-manager.js';
-import { warn } from '../warn.js';
-import { SERVE_KEYS, type ServeOptions } from './options.js';
+import type { Locals, ToolManager } from '../../../index.js';
+import { LARGEST_STDIO_MESSAGE } from '../limits.js';
+import { warn } from '../../../core/warn.js';
+import { SERVE_KEYS, type McpServeOptions } from './options.js';
 import { reserveStdout } from './reserve-stdout.js';
-import { loadServerSdk } from './sdk.js';
-import { ToolServers } from './tool-server.js';
+import { loadServerSdk, loadStdioSdk } from './sdk.js';
+import { ToolServers, type Caller } from './tool-server.js';
 
 // Less than the two seconds that the official client waits before it sends SIGTERM.
 const GRACE_MS = 1500;
 const GRACE_STEP_MS = 10;
-// A larger one ends the connection. Up to here, the pipeline answers with LIMIT_EXCEEDED.
-const LARGEST_MESSAGE = 32 * 1024 * 1024;
 
 /** The options of `serveMcpStdio`. */
-export interface McpStdioOptions extends ServeOptions {
+export interface McpStdioOptions extends McpServeOptions {
+  /** What tools get as `context.locals`. */
+  locals?: Locals | undefined;
   /** Stops the server. */
   signal?: AbortSignal | undefined;
 }
@@ -33,7 +33,7 @@ export async function serveMcpStdio(
   tools: Awaitable<ToolManager>,
   options: McpStdioOptions = {},
 ): Promise<void> {
-  checkOptions(options, [...SERVE_KEYS, 'signal'], 'serveMcpStdio');
+  checkOptions(options, [...SERVE_KEYS, 'locals', 'signal'], 'serveMcpStdio');
   const output = reserveStdout();
   await serveOn(output, await tools, options);
 }
@@ -44,23 +44,25 @@ export async function serveOn(
   tools: ToolManager,
   options: McpStdioOptions,
 ): Promise<void> {
-  const { session, principal, signal } = options;
+  const { session, principal, locals, signal } = options;
   const servers = new ToolServers(await loadServerSdk(), tools, options);
-  const { serveStdio, StdioServerTransport } = await import('@modelcontextprotocol/server/stdio');
+  const { serveStdio, StdioServerTransport } = await loadStdioSdk();
   if (signal?.aborted) return;
 
   let running = 0;
-  const onCall = (): (() => void) => {
+  const onCall: Caller['onCall'] = async ({ signal: cancelled }, run) => {
     running++;
-    return () => running--;
+    return run(cancelled).finally(() => running--);
   };
   // The SDK cancels every call when its input ends, so it gets a copy that doesn't end.
   const input = process.stdin.pipe(new PassThrough(), { end: false });
-  const transport = new StdioServerTransport(input, output, { maxBufferSize: LARGEST_MESSAGE });
+  const transport = new StdioServerTransport(input, output, {
+    maxBufferSize: LARGEST_STDIO_MESSAGE,
+  });
   const connection = serveStdio(
     () => {
-      const server = servers.create({ scope: { session, principal }, onCall });
-      server.onclose = internalsOf(tools).onToolsChanged(() => {
+      const server = servers.create({ scope: { session, principal, locals }, onCall });
+      server.onclose = tools.onToolsChanged(() => {
         server.sendToolListChanged().catch(() => {});
       });
       return server;

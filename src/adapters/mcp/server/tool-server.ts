@@ -1,20 +1,26 @@
 import type { CallToolRequest, Server, ServerContext, Tool } from '@modelcontextprotocol/server';
 import { messageOf } from '../../../core/errors.js';
-import type { Scope } from '../../../core/scope.js';
-import type { ToolManager } from '../../../manager/tool-manager.js';
+import type { CallOptions, Scope, ToolInfo, ToolManager } from '../../../index.js';
 import { IDENTITY } from '../identity.js';
-import { warn } from '../warn.js';
+import { warn } from '../../../core/warn.js';
 import { Approvals, type Answer } from './approvals.js';
 import { toCallResult } from './call-result.js';
-import type { ServeOptions } from './options.js';
+import type { McpServeOptions } from './options.js';
 import { progressSender } from './progress.js';
 import type { ServerSdk } from './sdk.js';
 
+export type CallerScope = Pick<CallOptions, 'session' | 'principal' | 'locals'>;
+
 /** Whom one SDK server works for: a stdio connection, or one HTTP request. */
 export interface Caller {
-  readonly scope: Scope;
-  /** Hears of each call as it starts. The function that it gives is called when the call ends. */
-  readonly onCall?: ((requestId: string | number) => () => void) | undefined;
+  readonly scope: CallerScope;
+  /** Runs around each call, and chooses the signal that cancels it. Default: the request's own. */
+  readonly onCall?:
+    | ((
+        request: { id: string | number; signal: AbortSignal; isRead: () => boolean },
+        run: (signal: AbortSignal) => Promise<Answer>,
+      ) => Promise<Answer>)
+    | undefined;
 }
 
 /** Makes the SDK's short-lived servers, all over one manager. */
@@ -24,7 +30,7 @@ export class ToolServers {
   constructor(
     private readonly sdk: ServerSdk,
     private readonly tools: ToolManager,
-    private readonly options: ServeOptions,
+    private readonly options: McpServeOptions,
   ) {
     this.#approvals = new Approvals(sdk, tools, options.askUser === true);
     // A bad option fails here, rather than in a client's first request.
@@ -40,16 +46,17 @@ export class ToolServers {
     );
     server.setRequestHandler('tools/list', () => ({ tools: this.#list(caller.scope) }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
-      const onEnd = caller.onCall?.(context.mcpReq.id);
+      const { id, signal } = context.mcpReq;
+      const isRead = (): boolean => this.#find(params.name, caller.scope)?.policy.effect === 'read';
+      const run = (chosen: AbortSignal): Promise<Answer> =>
+        this.#call(params, { ...caller.scope, signal: chosen }, server, context);
       try {
-        return await this.#call(params, caller.scope, server, context);
+        return await (caller.onCall?.({ id, signal, isRead }, run) ?? run(signal));
       } catch (error) {
-        if (error instanceof this.sdk.ProtocolError || context.mcpReq.signal.aborted) throw error;
+        if (error instanceof this.sdk.ProtocolError || signal.aborted) throw error;
         // The SDK would send its text, and a store's error may name a host or a path.
         warn(`MCP: a call failed outside its tool: ${messageOf(error)}`);
         throw new this.sdk.ProtocolError(this.sdk.INTERNAL_ERROR, 'The server failed.');
-      } finally {
-        onEnd?.();
       }
     });
     return server;
@@ -59,29 +66,29 @@ export class ToolServers {
     return this.tools.listTools({ format: 'mcp', principal, only: this.options.only }) as Tool[];
   }
 
+  #find(name: string, { principal }: Scope): ToolInfo | undefined {
+    const usable = this.tools.describeTools({ principal, only: this.options.only });
+    return usable.find((tool) => tool.name === name);
+  }
+
   async #call(
     { name, arguments: args = {} }: CallToolRequest['params'],
-    scope: Scope,
+    scope: CallOptions,
     server: Server,
     context: ServerContext,
   ): Promise<Answer> {
-    const exchange = { name, args, scope, server, context };
-    const isListed = (): boolean => this.#list(scope).some((tool) => tool.name === name);
-
-    const decided = await this.#approvals.collect(exchange, isListed);
+    const options = { ...scope, only: this.options.only, onProgress: progressSender(context) };
+    const exchange = { name, args, options, server, context };
+    const decided = await this.#approvals.collect(exchange);
     if (decided) return decided;
 
-    const result = await this.tools.call(name, args, {
-      ...scope,
-      only: this.options.only,
-      signal: context.mcpReq.signal,
-      onProgress: progressSender(context),
-    });
+    const result = await this.tools.call(name, args, options);
     if (!result.success) {
       const { code, message, suggestion, approvalId } = result.error;
       if (approvalId !== undefined) return this.#approvals.request(exchange, approvalId);
       // A tool may throw this code too, and that is its result.
-      if (code === 'UNKNOWN_TOOL' && !isListed()) {
+      const isListed = (): boolean => this.#list(scope).some((tool) => tool.name === name);
+      if (code === 'UNKNOWN_TOOL' && !this.#find(name, scope) && !isListed()) {
         const text = suggestion ? `${message} ${suggestion}` : message;
         throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
       }

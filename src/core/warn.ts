@@ -1,4 +1,4 @@
-import { printable } from '../../core/text.js';
+import { printable } from './text.js';
 
 /** Tells the operator about something that no call's result can carry. */
 export function warn(message: string): void {
