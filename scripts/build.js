@@ -1,9 +1,10 @@
 // Compiles src/ into dist/, with the inspector's page.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleCore } from './bundle-core.js';
+import { buildCommonJs, writePeerChecks } from './entry-points.js';
 
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
 
@@ -15,9 +16,24 @@ function compile(...args) {
   if (status !== 0) process.exitCode = 1;
 }
 
+/** Only the bundle needs its map: every other file has its source's name and shape. */
+function dropOtherMaps() {
+  for (const name of readdirSync('dist', { recursive: true })) {
+    if (!name.endsWith('.map') || name === 'bundle.js.map') continue;
+    const file = join('dist', name.slice(0, -'.map'.length));
+    const code = readFileSync(file, 'utf8');
+    const link = code.lastIndexOf('//# sourceMappingURL=');
+    if (link >= 0) writeFileSync(file, code.slice(0, link));
+    rmSync(`${file}.map`);
+  }
+}
+
 rmSync('dist', { recursive: true, force: true });
-compile('-p', 'tsconfig.build.json');
+compile('-p', 'tsconfig.build.json', '--sourceMap', '--inlineSources');
+await buildCommonJs();
 await bundleCore();
+dropOtherMaps();
+writePeerChecks();
 chmodSync('dist/cli/bin.js', 0o755);
 
 compile('-p', 'src/inspector/page', '--noEmit', 'false', '--outDir', 'dist/inspector/page');

@@ -80,6 +80,7 @@ test('importing decotool loads no compiler, no openai, no Ajv and no optional pe
     'reflect-metadata',
     'tsyringe',
     'tslib',
+    'js-tokens',
     'class-validator',
     'validator',
     'libphonenumber-js',

@@ -24,7 +24,9 @@ function exportsOf(module: string): string[] {
 }
 
 test('the package exports only what the manual describes', () => {
-  const modules = Object.values<string>(JSON.parse(read(ROOT, 'package.json')).exports);
+  const modules = Object.values<string | { default: string }>(
+    JSON.parse(read(ROOT, 'package.json')).exports,
+  ).map((target) => (typeof target === 'string' ? target : target.default));
   const names = modules
     .filter((path) => path.endsWith('.js'))
     .flatMap((path) => exportsOf(join(ROOT, path)));

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findFiles } from '../loader/load.js';
+import { findFiles } from '../loader/find-files.js';
 
 /** What a project was made from. */
 export interface Sources {
@@ -43,7 +43,9 @@ export async function watchFiles(
         note(file, stamp, stats?.ctimeMs ?? 0);
       }),
       ...folders.map(async (folder) => {
-        const found = await findFiles(folder).catch(() => undefined);
+        const found = await Promise.resolve(folder)
+          .then(findFiles)
+          .catch(() => undefined);
         const stats = await stat(folder).catch(() => undefined);
         note(`folder ${String(folder)}`, JSON.stringify(found ?? null), stats?.ctimeMs ?? 0);
       }),

@@ -1,5 +1,6 @@
 import { sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { spells, tokenise } from './tokens.js';
 
 /** The folder of decotool's own code, which is outside node_modules when the package is linked. */
 export const OWN_FOLDER: string = fileURLToPath(new URL('..', import.meta.url));
@@ -33,10 +34,15 @@ export function isPathSpecifier(specifier: string): boolean {
   return /^(\.\.?(\/|$)|\/|file:)/.test(specifier);
 }
 
-const COMPILER_TRACE = /^\/\/# sourceMappingURL=|\b(__decorate|__decorateClass|_ts_decorate)\(\[/m;
+const DECORATOR_HELPERS = new Set(['__decorate', '__decorateClass', '_ts_decorate']);
 
 /** Whether a compiler wrote this JavaScript. Its types are gone, so reading it would mislead. */
 export function isCompilerOutput(file: string, text: string): boolean {
   if (isTypeScript(file)) return false;
-  return text.slice(0, 300).includes(BUILT_MARK) || COMPILER_TRACE.test(text);
+  if (text.split('\n', 2).some((line) => line.startsWith(BUILT_MARK))) return true;
+  const { code, comments } = tokenise(text);
+  return (
+    comments.some(({ value }) => value.startsWith('//# sourceMappingURL=')) ||
+    code.some(({ value }, at) => DECORATOR_HELPERS.has(value) && spells(code, at + 1, '(', '['))
+  );
 }

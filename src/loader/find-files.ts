@@ -1,6 +1,7 @@
-import { readdir, realpath, stat } from 'node:fs/promises';
+import { readdirSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import picomatch from 'picomatch';
 import { ConfigError, messageOf } from '../core/errors.js';
 import { isDeclaration, isScript } from './file-kinds.js';
 
@@ -11,12 +12,12 @@ export interface FileFilter {
 }
 
 /** The source files under a folder, as sorted absolute paths. A file gives itself. */
-export async function findFiles(path: string | URL, filter: FileFilter = {}): Promise<string[]> {
+export function findFiles(path: string | URL, filter: FileFilter = {}): string[] {
   const root = absolutePath(path);
   try {
-    if (!(await stat(root)).isDirectory()) return [root];
-    const chosen = await matcher(filter);
-    const found = await listFiles(root, (name) => name.startsWith('_'));
+    if (!statSync(root).isDirectory()) return [root];
+    const chosen = matcher(filter);
+    const found = listFiles(root, (name) => name.startsWith('_'));
     const sources = new Set(found.filter(isSource));
     return [...sources]
       .filter((file) => !isCompiledTwin(file, sources) && chosen(file))
@@ -43,24 +44,30 @@ function absolutePath(path: string | URL): string {
 }
 
 /** The sorted relative paths under a folder, leaving out hidden files and packages. */
-export async function listFiles(root: string, skip: (name: string) => boolean): Promise<string[]> {
+export function listFiles(root: string, skip: (name: string) => boolean): string[] {
   const files: string[] = [];
-  const visit = async (folder: string, ancestors: string[]): Promise<void> => {
-    const real = await realpath(join(root, folder));
+  const visit = (folder: string, ancestors: string[]): void => {
+    const real = realpathSync(join(root, folder));
     if (ancestors.includes(real)) return;
-    for (const entry of await readdir(real, { withFileTypes: true })) {
+    for (const entry of readdirSync(real, { withFileTypes: true })) {
       const { name } = entry;
       if (name.startsWith('.') || name === 'node_modules' || skip(name)) continue;
-      const target = entry.isSymbolicLink()
-        ? await stat(join(real, name)).catch(() => undefined)
-        : entry;
-      if (target?.isDirectory()) await visit(`${folder}${name}/`, [...ancestors, real]);
+      const target = entry.isSymbolicLink() ? linkTarget(join(real, name)) : entry;
+      if (target?.isDirectory()) visit(`${folder}${name}/`, [...ancestors, real]);
       // A broken link is listed, so that loading it says what is wrong.
       else if (!target || target.isFile()) files.push(folder + name);
     }
   };
-  await visit('', []);
+  visit('', []);
   return files.sort();
+}
+
+function linkTarget(link: string): Stats | undefined {
+  try {
+    return statSync(link);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether a file is code to run: neither a test nor a declaration. */
@@ -73,10 +80,9 @@ export function isCompiledTwin(file: string, files: ReadonlySet<string>): boolea
   return /\.[cm]?js$/.test(file) && files.has(file.replace(/js$/, 'ts'));
 }
 
-async function matcher({ include, exclude }: FileFilter): Promise<(file: string) => boolean> {
+function matcher({ include, exclude }: FileFilter): (file: string) => boolean {
   const [wanted, unwanted] = [[include ?? []].flat(), [exclude ?? []].flat()];
   if (wanted.length + unwanted.length === 0) return () => true;
-  const { default: picomatch } = await import('picomatch');
   const [isWanted, isUnwanted] = [picomatch(wanted), picomatch(unwanted)];
   return (file) => (wanted.length === 0 || isWanted(file)) && !isUnwanted(file);
 }

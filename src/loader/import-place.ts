@@ -1,11 +1,15 @@
 import { lineAt, readText } from './read-text.js';
+import { tokenise } from './tokens.js';
 
-/** The file and line of an import. The same text may also be in a comment or a string. */
+const BEFORE_SPECIFIER = new Set(['from', 'import', 'require']);
+
+/** The file and line of an import. */
 export function placeOfImport(importer: string, specifier: string): string {
   const text = readText(importer);
-  const imports = text.matchAll(
-    /\/\/.*|\/\*[^]*?\*\/|\b(?:from|import|require)[\s(]*(['"`])(.*?)\1/g,
+  const code = tokenise(text).code.filter(({ value }) => value !== '(');
+  const found = code.find(
+    ({ value }, at) =>
+      value.slice(1, -1) === specifier && BEFORE_SPECIFIER.has(code[at - 1]?.value ?? ''),
   );
-  const found = [...imports].find((match) => match[2] === specifier);
-  return found ? `${importer}:${lineAt(text, found.index + found[0].length)}` : importer;
+  return found ? `${importer}:${lineAt(text, found.start)}` : importer;
 }

@@ -12,6 +12,8 @@ export interface InputRecord {
 /** The compiler's only way to the disk. It notes what it gave, for the cache and for watchers. */
 export class Inputs {
   readonly record: InputRecord = { files: {}, imports: [], options: '' };
+  /** The folders and files that were searched for toolsets, to be bundled. */
+  readonly searched: string[] = [];
   readonly #found = new Map<string, string | undefined>();
 
   read(file: string): string {

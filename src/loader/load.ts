@@ -2,21 +2,28 @@ import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { ImportedFile } from '../core/bundled-files.js';
 import { ConfigError } from '../core/errors.js';
 import { SIGNATURE } from '../core/signature.js';
 import { isCompilerOutput, isProjectFile, isScript } from './file-kinds.js';
+import { findFiles, type FileFilter } from './find-files.js';
 import { areHooksInstalled, ask } from './hooks/install.js';
 import { loadFailure } from './load-failure.js';
 import { readText } from './read-text.js';
 import { importThroughVite } from './vite-import.js';
-
-export { findFiles } from './find-files.js';
 
 type Exports = Record<string, unknown>;
 
 const { cache: commonJsModules } = createRequire(import.meta.url);
 const entries = new Set<string>();
 let generation = 0;
+
+/** Imports a file, or the source files under a folder. */
+export async function importFiles(path: string | URL, filter: FileFilter): Promise<ImportedFile[]> {
+  const imported: ImportedFile[] = [];
+  for (const file of findFiles(path, filter)) imported.push([file, await importFile(file)]);
+  return imported;
+}
 
 /** Imports a TypeScript or JavaScript file. A failure is a `ConfigError` that names the line. */
 export async function importFile(path: string): Promise<Exports> {

@@ -37,7 +37,9 @@ export async function parseJson(text: string, source: string, firstLine = 1): Pr
 
 /** JSON.parse gives no position for some faults. */
 async function findFault(text: string): Promise<{ at: number; problem: string } | undefined> {
-  const { parseTree, printParseErrorCode } = await import('jsonc-parser');
+  const { parseTree, printParseErrorCode } = await import(
+    /* webpackMode: 'eager' */ 'jsonc-parser'
+  );
   const errors: ParseError[] = [];
   parseTree(text, errors, { disallowComments: true });
   if (!errors[0]) return undefined;

@@ -67,6 +67,11 @@ export function isOwnImport(importer: string, specifier: string, file: string): 
   if (isPathSpecifier(specifier)) return isProjectFile(file) || isTypeScript(file);
   if (!isProjectFile(file)) return false;
   if (isTypeScript(file) || specifier.startsWith('#')) return true;
+  return isAlias(importer, specifier, file);
+}
+
+/** Whether only tsconfig's `paths` or `baseUrl` lead from an import to its file. */
+export function isAlias(importer: string, specifier: string, file: string): boolean {
   return resolver().withoutAliases.resolveFileSync(importer, specifier).path !== file;
 }
 

@@ -2,6 +2,7 @@
 // test and the toolsets would hold different copies of each class, and `vi.mock` would miss.
 import { isProjectFile, isTypeScript } from './file-kinds.js';
 import { withSlashes } from './paths.js';
+import { hasModuleStatements } from './tokens.js';
 
 const KEY = 'decotool.import';
 
@@ -13,8 +14,9 @@ export const LEND_IMPORT: string = `globalThis[Symbol.for("${KEY}")] = (file) =>
 /** Imports a file through Vite, if the program runs under it and it can take that file. */
 export function importThroughVite(file: string, text: string): ReturnType<Import> | undefined {
   const lent = Reflect.get(globalThis, Symbol.for(KEY)) as Import | undefined;
-  const isModule = isTypeScript(file) || /^\s*(import|export)\b/m.test(text);
+  if (!lent) return undefined;
+  const isModule = isTypeScript(file) || hasModuleStatements(text);
   // To Vite, these two characters end a path.
   if (!isModule || !isProjectFile(file) || /[#?]/.test(file)) return undefined;
-  return lent?.(withSlashes(file));
+  return lent(withSlashes(file));
 }

@@ -160,14 +160,18 @@ export class ToolManager {
   /** Writes `exportState` to a file, atomically. */
   async saveState(path: string | URL, scope: Scope = {}): Promise<void> {
     await this.#runtime.activity.track(async () => {
-      const { saveSnapshotFile } = await import('../store/snapshot-file.js');
+      const { saveSnapshotFile } = await import(
+        /* webpackMode: 'eager' */ '../store/snapshot-file.js'
+      );
       await saveSnapshotFile(pathOf(path), () => this.exportState(scope));
     });
   }
 
   /** Reads a file that `saveState` wrote. It is all or nothing. */
   async loadState(path: string | URL, scope: Scope = {}): Promise<void> {
-    const { readSnapshotFile } = await import('../store/snapshot-file.js');
+    const { readSnapshotFile } = await import(
+      /* webpackMode: 'eager' */ '../store/snapshot-file.js'
+    );
     await importState(this.#runtime, await readSnapshotFile(pathOf(path)), scope, pathOf(path));
   }
 

@@ -9,6 +9,7 @@ import { ConfigError } from '../core/errors.js';
 import { clip } from '../core/text.js';
 import type { ToolSpec } from '../core/tool.js';
 import { isThenable, type Constructor } from '../core/types.js';
+import { isClass } from './class-source.js';
 import { exportedToolsets } from './discover.js';
 import { Disposer } from './disposer.js';
 import { fromDefinition } from './from-definition.js';
@@ -81,8 +82,7 @@ export class Collector {
 
   #toolsOf(item: unknown): ToolSpec | ToolSpec[] {
     if (isToolset(item)) return fromToolset(item, () => this.#injector.toolset(item));
-    if (typeof item === 'function' && !/^class\b/.test(String(item)))
-      return fromFunction(item as ToolFunction);
+    if (typeof item === 'function' && !isClass(item)) return fromFunction(item as ToolFunction);
     if (typeof item === 'object' && item !== null) {
       if (TOOL_DEFINITION in item) return fromDefinition(item as ToolDefinition);
       if (isSource(item)) return item.tools.map((tool) => fromDefinition(tool, item.name));

@@ -1,6 +1,7 @@
 import { ConfigError } from '../core/errors.js';
 import { classSignatureOf } from '../core/signature.js';
 import type { Constructor } from '../core/types.js';
+import { forwardsArguments } from './class-source.js';
 import { nameOf, type Container } from './providers.js';
 import {
   declaredDependencies,
@@ -32,7 +33,7 @@ export function dependenciesOf(type: Constructor, where: string): (Dependency | 
   const parent: unknown = Object.getPrototypeOf(type);
   if (!declared && type.length === 0) {
     const inherits =
-      typeof parent === 'function' && parent !== Function.prototype && !hasOwnConstructor(type);
+      typeof parent === 'function' && parent !== Function.prototype && forwardsArguments(type);
     // A base class from a library, such as EventEmitter, has only optional parameters to offer.
     return inherits && hasInjectableAncestor(type)
       ? dependenciesOf(parent as Constructor, where)
@@ -50,11 +51,6 @@ export function dependenciesOf(type: Constructor, where: string): (Dependency | 
       `${where}: parameter ${index + 1} of ${type.name}'s constructor has no type to inject by. ${fix}`,
     );
   });
-}
-
-function hasOwnConstructor(type: Constructor): boolean {
-  const source = String(type);
-  return /(?<![.\w])constructor\s*\(/.test(source) && !/super\(\s*\.\.\./.test(source);
 }
 
 function hasInjectableAncestor(type: Constructor): boolean {

@@ -1,9 +1,11 @@
+import { bundledFiles } from '../core/bundled-files.js';
 import { checkOptions } from '../core/check-options.js';
-import { ConfigError } from '../core/errors.js';
+import { ConfigError, messageOf } from '../core/errors.js';
 import { nameMatcher } from '../core/name-globs.js';
 import { classSignatureOf, functionSignatureOf } from '../core/signature.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { isToolsetClass, methodsOf } from '../decorators/metadata.js';
+import { isClass } from './class-source.js';
 import { ExportedFunction, type ToolFunction } from './from-function.js';
 
 /** Globs that choose what to add: whatever matches any of `include` and none of `exclude`. */
@@ -52,7 +54,7 @@ export async function exportedFunctions(
   const chosen: ExportedFunction[] = [];
   for (const path of paths) {
     for (const { exportedAs, value } of await exportedFunctionsAndClasses(path, {})) {
-      if (classSignatureOf(value) || /^class\b/.test(String(value))) continue;
+      if (classSignatureOf(value) || isClass(value)) continue;
       const name =
         exportedAs === 'default' ? (functionSignatureOf(value)?.name ?? value.name) : exportedAs;
       const isRepeat = chosen.some((other) => other.run === value && other.name === name);
@@ -73,10 +75,9 @@ async function exportedFunctionsAndClasses(
   path: string | URL,
   patterns: Patterns,
 ): Promise<Export[]> {
-  const { findFiles, importFile } = await import('../loader/load.js');
   const found: Export[] = [];
-  for (const file of await findFiles(path, patterns)) {
-    const { 'module.exports': _alias, ...module } = await importFile(file);
+  const files = bundledFiles(path) ?? (await (await loader(path)).importFiles(path, patterns));
+  for (const [file, { 'module.exports': _alias, ...module }] of files) {
     // A CommonJS file's exports may be reachable only through its default.
     const isPlain = typeof module.default === 'object' && module.default?.constructor === Object;
     for (const [exportedAs, value] of Object.entries({
@@ -88,6 +89,23 @@ async function exportedFunctionsAndClasses(
     }
   }
   return found;
+}
+
+/** The specifier is hidden from bundlers, which would otherwise take the compiler along. */
+async function loader(
+  path: string | URL,
+  specifier = '#discovery',
+): Promise<typeof import('../loader/load.js')> {
+  try {
+    return await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier);
+  } catch (cause) {
+    if (!messageOf(cause).includes(specifier)) throw cause;
+    throw new ConfigError(
+      `${String(path)} can't be searched from inside a bundle. Build with decotool/unplugin and write ` +
+        "new URL('./toolsets', import.meta.url) in place of the path, or import the toolset classes and pass those.",
+      { cause },
+    );
+  }
 }
 
 function hasTools(type: Constructor): boolean {

@@ -1,6 +1,7 @@
 import { ConfigError, messageOf } from '../core/errors.js';
 import type { StateSpec } from '../core/tool.js';
 import type { Constructor } from '../core/types.js';
+import { usesPrivateMembers } from './class-source.js';
 
 /** The state that is an instance of a class, with its field defaults as the initial value. */
 export function classState(
@@ -17,7 +18,7 @@ export function classState(
   if (type.length > 0)
     throw refuse('needs constructor arguments. Give its fields defaults instead.');
   for (let link: unknown = type; link !== Function.prototype; link = Object.getPrototypeOf(link)) {
-    if (/\bthis\.#|__classPrivateField/.test(String(link))) {
+    if (usesPrivateMembers(link as Constructor)) {
       throw refuse("has #private members, which can't be stored. Use ordinary fields.");
     }
   }

@@ -1,19 +1,12 @@
-import type { Span, Tracer } from '@opentelemetry/api';
-import { importPeer } from '../../core/optional-peer.js';
-
-const api = await importPeer(
-  'decotool/otel',
-  '@opentelemetry/api',
-  () => import('@opentelemetry/api'),
-);
+import { SpanStatusCode, trace, type Span, type Tracer } from '@opentelemetry/api';
 
 export function tracerOf(options: { tracer?: Tracer | undefined }): Tracer {
-  return options.tracer ?? api.trace.getTracer('decotool');
+  return options.tracer ?? trace.getTracer('decotool');
 }
 
 /** Records only the kind of failure, since a message may quote a user's data. */
 export function markFailed(span: Span, type: string): void {
-  span.setAttribute('error.type', type).setStatus({ code: api.SpanStatusCode.ERROR });
+  span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR });
 }
 
 /** Runs work under a span, which ends with it. */

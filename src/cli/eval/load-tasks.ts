@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import { ConfigError } from '../../core/errors.js';
 import { isRecord } from '../../core/types.js';
-import { findFiles, importFile } from '../../loader/load.js';
+import { findFiles } from '../../loader/find-files.js';
+import { importFile } from '../../loader/load.js';
 import { isEvalTask, type EvalTask } from '../../testing/define-eval.js';
 
 const FOLDER = 'evals';
@@ -18,7 +19,7 @@ export async function loadTasks(paths: readonly string[], text = ''): Promise<Ev
   }
   const places = paths.length > 0 ? paths : [FOLDER];
   const found = new Map<string, { task: EvalTask; file: string }>();
-  for (const path of (await Promise.all(places.map((place) => findFiles(place)))).flat()) {
+  for (const path of places.flatMap((place) => findFiles(place))) {
     const file = relative('.', path);
     for (const task of tasksIn(await importFile(path), file)) {
       const earlier = found.get(task.name);

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
+import { tryParseJson } from '../../core/json.js';
 import { BUILT_MARK, isInside, isScript } from '../file-kinds.js';
 import { isCompiledTwin, isSource, listFiles } from '../find-files.js';
 import { readText } from '../read-text.js';
@@ -35,7 +36,7 @@ async function buildFolder(source: string, out: string, root: string): Promise<s
     );
   }
   const layout = new Layout(source, out);
-  for (const file of await sourcesIn(source, out)) layout.place(realpathSync(file), file);
+  for (const file of sourcesIn(source, out)) layout.place(realpathSync(file), file);
   if (layout.targets.size === 0) {
     throw new ConfigError(`${source} has no TypeScript or JavaScript files to build.`);
   }
@@ -55,7 +56,7 @@ async function buildFolder(source: string, out: string, root: string): Promise<s
       `The build would overwrite its own input, ${clash}. Choose another --out.`,
     );
 
-  const earlier = existsSync(out) ? await listFiles(out, () => false) : [];
+  const earlier = existsSync(out) ? listFiles(out, () => false) : [];
   const leftOver = earlier
     .map((path) => join(out, path))
     .filter((path) => isScript(path) && !writes.has(path));
@@ -70,8 +71,8 @@ async function buildFolder(source: string, out: string, root: string): Promise<s
   return [...sources.keys()];
 }
 
-async function sourcesIn(source: string, out: string): Promise<string[]> {
-  const found = await listFiles(source, (name) => /^__\w+__$/.test(name));
+function sourcesIn(source: string, out: string): string[] {
+  const found = listFiles(source, (name) => /^__\w+__$/.test(name));
   const files = new Set(found.filter(isSource).map((path) => join(source, path)));
   return [...files].filter(
     (file) => !isInside(out, file) && !isCompiledTwin(file, files) && !sourceOfBuilt(file),
@@ -98,7 +99,8 @@ function sourceOfBuilt(file: string): string | undefined {
 
 async function isModuleFolder(folder: string): Promise<boolean> {
   const manifest = await readFile(join(folder, 'package.json'), 'utf8').catch(() => undefined);
-  if (manifest !== undefined) return /"type"\s*:\s*"module"/.test(manifest);
+  if (manifest !== undefined)
+    return (tryParseJson(manifest) as { type?: unknown } | undefined)?.type === 'module';
   return folder !== dirname(folder) && isModuleFolder(dirname(folder));
 }
 

@@ -5,6 +5,7 @@ import { isCompilerOutput, isTypeScript } from '../file-kinds.js';
 import { Project } from '../signatures/project.js';
 import { descendantsOf, hasDecorators, parseAs, sentences, startOf } from '../signatures/source.js';
 import { signClasses, signFunctions } from './attach-signatures.js';
+import { bundleFolders } from './bundle-folders.js';
 import type { Compilation, CompileOptions } from './compilation.js';
 import { checkPatterns } from './check-patterns.js';
 import { Edits } from './edits.js';
@@ -55,6 +56,7 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   }
   if (isTypeScript(file)) markTypeExports(compilation);
   adjustImports(compilation, nodes);
+  if (isBundled && options.root !== undefined && isModule) bundleFolders(compilation, nodes);
 
   const assignsFields = isTypeScript(file) && !definesFields(tsconfig);
   const { code, map, errors, helpersUsed } = transformSync(file, edits.apply(), {

@@ -76,7 +76,8 @@ export function recover(specifier: string, parentUrl: string | undefined, error:
   );
 }
 
-function answer(request: Request): string {
+/** The URL of the module that answers a request. */
+export function answer(request: Request): string {
   switch (request.type) {
     case 'import':
       forgetResolutions();

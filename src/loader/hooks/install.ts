@@ -1,5 +1,6 @@
 import 'reflect-metadata';
 import nodeModule from 'node:module';
+import { ConfigError } from '../../core/errors.js';
 import { specifierOf, type Request } from './requests.js';
 
 let installed: Promise<void> | undefined;
@@ -11,14 +12,24 @@ export function areHooksInstalled(): boolean {
 /** Sends a request to the hooks, which are installed on first use. */
 export async function ask(request: Request): Promise<Record<string, unknown>> {
   await (installed ??= install());
-  return (await import(specifierOf(request))) as Record<string, unknown>;
+  // Bun's plugin runs on this thread, and takes no part in resolving.
+  const specifier = process.versions.bun
+    ? (await import('./claims.js')).answer(request)
+    : specifierOf(request);
+  return (await import(specifier)) as Record<string, unknown>;
 }
 
 async function install(): Promise<void> {
+  if (process.versions.bun) return (await import('./bun.js')).registerWithBun();
   process.setSourceMapsEnabled(true);
   const { registerHooks } = nodeModule as { registerHooks?: (hooks: object) => void };
   if (registerHooks && hasSoundInThreadHooks()) registerHooks(await import('./in-thread.js'));
-  else nodeModule.register('./off-thread.js', import.meta.url);
+  else if (!process.versions.deno) nodeModule.register('./off-thread.js', import.meta.url);
+  else {
+    throw new ConfigError(
+      "This version of Deno can't compile toolsets as they load. Upgrade it, or run `decotool build` and discover its output.",
+    );
+  }
 }
 
 /** Early `registerHooks` broke CommonJS beside other loaders. Later, `register` is deprecated. */

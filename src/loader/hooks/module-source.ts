@@ -1,6 +1,7 @@
 import type { LoadFnOutput } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { compile } from '../compile/compile.js';
+import { withInlineMap } from '../compile/inline-map.js';
 import { isCompilerOutput, isProjectFile } from '../file-kinds.js';
 import { Inputs } from '../inputs.js';
 import { readCache, writeCache, type CacheEntry } from './cache.js';
@@ -25,9 +26,8 @@ export function compiledEntry(file: string, compiler: Compiler): CacheEntry {
   const inputs = new Inputs();
   try {
     const { code, map, isModule } = compiler.compile(file, inputs.read(file), { inputs });
-    const json = JSON.stringify({ ...map, sources: [pathToFileURL(file).href] });
-    const link = `sourceMappingURL=data:application/json;base64,${Buffer.from(json).toString('base64')}`;
-    const entry = { code: isModule ? `${code}\n//# ${link}` : null, inputs: inputs.record };
+    const mapped = withInlineMap({ code, map: { ...map, sources: [pathToFileURL(file).href] } });
+    const entry = { code: isModule ? mapped : null, inputs: inputs.record };
     writeCache(file, entry);
     return entry;
   } finally {
