@@ -1,4 +1,4 @@
-/** Where the example keeps its two databases. */
+/** Where the example keeps its databases. */
 export const DATA_FOLDER = process.env['NETSHOP_DATA'] || '.decotool';
 
 /** The shop's clock. `npm start` stops it with NETSHOP_NOW, so that every tour reads the same. */

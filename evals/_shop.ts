@@ -17,6 +17,7 @@ export function shopTask({ changes = {}, check, ...task }: ShopTask): EvalTask {
     principal: { id: 'CUST-001' },
     providers: [
       { token: 'OrderRepository', useClass: MemoryOrderRepository },
+      { token: 'PaymentsFile', useValue: ':memory:' },
       { token: 'Clock', useValue: () => new Date('2026-04-01T09:00:00Z') },
     ],
     ...task,

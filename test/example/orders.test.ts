@@ -157,13 +157,16 @@ describe.each([SqliteOrderRepository, MemoryOrderRepository])('with $name', (rep
     const first = await giveBack(owner, SHIPPED);
     expect(first).toMatchObject({ refund_amount: 12_800, refund_status: 'pending' });
     expect(await giveBack(owner, SHIPPED)).toEqual(first);
-    for (const principal of [admin, stranger]) {
+    for (const [principal, code] of [
+      [admin, 'ALREADY_DONE'],
+      [stranger, 'NOT_FOUND'],
+    ] as const) {
       const again = await tools.call(
         'return_order',
         { order_id: SHIPPED, reason: 'x' },
         { principal },
       );
-      expect(again).toMatchObject({ error: { code: 'ALREADY_DONE' } });
+      expect(again).toMatchObject({ error: { code } });
       expect(again.content).not.toMatch(/12800|CUST-001|壊れていた/);
     }
     await tools.prune({ olderThanMs: 0 });

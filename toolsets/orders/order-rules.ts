@@ -1,7 +1,7 @@
 import { ToolError } from 'decotool';
 import { type Order, type OrderStatus, type Refund, STEPS } from './order.js';
 
-export function cancel(order: Order, reason: string, at: string): Refund {
+export function checkCancellable(order: Order): void {
   if (order.status !== 'pending' && order.status !== 'confirmed') {
     const advice = {
       processing: 'It is being packed. Once it has shipped, use return_order.',
@@ -15,8 +15,12 @@ export function cancel(order: Order, reason: string, at: string): Refund {
       advice[order.status],
     );
   }
+}
+
+export function cancel(order: Order, reason: string, at: string): Refund {
+  checkCancellable(order);
   moveTo(order, 'cancelled', at, reason);
-  return refund(order, reason, at);
+  return refund(order, order.total, reason, at);
 }
 
 export function advance(order: Order, status: OrderStatus, at: string, note?: string): void {
@@ -28,7 +32,7 @@ export function advance(order: Order, status: OrderStatus, at: string, note?: st
   moveTo(order, status, at, note);
 }
 
-export function takeBack(order: Order, reason: string, at: string): Refund {
+export function checkReturnable(order: Order): void {
   if (order.status !== 'shipped' && order.status !== 'delivered') {
     const advice = {
       pending: 'Use cancel_order instead.',
@@ -42,13 +46,17 @@ export function takeBack(order: Order, reason: string, at: string): Refund {
       advice[order.status],
     );
   }
-  // `once` answers a repeat before this. But its receipt can be pruned, and the order can't.
+  // `once` answers the same caller's repeat. This answers another's, or one whose receipt is pruned.
   if (order.refunds.length > 0) {
     throw new ToolError('ALREADY_DONE', `Order ${order.order_id} has already been returned.`, {
       suggestion: 'See its refund with get_order_details.',
     });
   }
-  return refund(order, reason, at);
+}
+
+/** Notes a refund that the gateway has made. Noting it again changes nothing. */
+export function recordReturn(order: Order, amount: number, reason: string, at: string): Refund {
+  return order.refunds[0] ?? refund(order, amount, reason, at);
 }
 
 function moveTo(order: Order, status: OrderStatus, at: string, note: string | undefined): void {
@@ -56,8 +64,8 @@ function moveTo(order: Order, status: OrderStatus, at: string, note: string | un
   order.status_history.push({ status, at, ...(note && { note }) });
 }
 
-function refund(order: Order, reason: string, at: string): Refund {
-  const made: Refund = { amount: order.total, status: 'pending', reason, at };
+function refund(order: Order, amount: number, reason: string, at: string): Refund {
+  const made: Refund = { amount, status: 'pending', reason, at };
   order.refunds.push(made);
   return made;
 }

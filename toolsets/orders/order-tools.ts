@@ -1,10 +1,22 @@
-import { Args, Context, Tool, type ToolContext, ToolError, Toolset } from 'decotool';
+import {
+  Args,
+  Check,
+  Context,
+  Reconcile,
+  Tool,
+  type ToolContext,
+  ToolError,
+  Toolset,
+} from 'decotool';
 import { inject } from 'tsyringe';
 import { isAdmin, mayReach, notFound, signedIn } from './order-access.js';
 import { Cancellation, OneOrder, Return, Search, StatusUpdate } from './order-arguments.js';
 import type { OrderRepository } from './order-repository.js';
-import { advance, cancel, takeBack } from './order-rules.js';
+import { advance, cancel, checkCancellable, checkReturnable, recordReturn } from './order-rules.js';
 import type { Order } from './order.js';
+import type { Payment, PaymentGateway } from './payment-gateway.js';
+import { DAILY_REFUNDS, lockOrder, previewRefund, type RefundPreview } from './refund-policy.js';
+import { SqlitePaymentGateway } from './sqlite-payment-gateway.js';
 
 // Even the writes are safe to retry: a busy database refuses before anything has changed.
 @Toolset({ retry: true })
@@ -12,6 +24,9 @@ export class OrderTools {
   constructor(
     @inject('OrderRepository') private readonly orders: OrderRepository,
     @inject('Clock') private readonly now: () => Date,
+    // A program that binds no gateway gets a stand-in whose ledger is in memory.
+    @inject('PaymentGateway', { isOptional: true })
+    private readonly payments: PaymentGateway = new SqlitePaymentGateway(':memory:'),
   ) {}
 
   /**
@@ -41,22 +56,21 @@ export class OrderTools {
    * If you don't know the order's id, use search_orders.
    */
   @Tool({ effect: 'read' })
-  async get_order_details(@Args() { order_id }: OneOrder, @Context() context: ToolContext) {
-    const caller = signedIn(context);
-    const order = await this.orders.find(order_id);
-    return order && mayReach(caller, order.customer_id) ? order : notFound(order_id);
+  get_order_details(@Args() { order_id }: OneOrder, @Context() context: ToolContext) {
+    return this.find(order_id, context);
   }
 
   /**
    * Cancel a pending or confirmed order, and refund it. For an order that has been shipped or
    * delivered, use return_order.
    */
-  @Tool()
-  cancel_order(
+  @Tool<Cancellation>({ lock: lockOrder, budget: DAILY_REFUNDS })
+  async cancel_order(
     @Args() { order_id, reason, reason_detail }: Cancellation,
     @Context() context: ToolContext,
   ) {
-    return this.change(order_id, context, (order, at) => {
+    // The order changes first, so that one that has been refunded can never be shipped.
+    const result = await this.change(order_id, context, (order, at) => {
       const previous_status = order.status;
       const refund = cancel(order, reason_detail ? `${reason}: ${reason_detail}` : reason, at);
       return {
@@ -67,13 +81,24 @@ export class OrderTools {
         refund_status: refund.status,
       };
     });
+    await this.pay(order_id, context.preview).catch(
+      halfDone('The order is cancelled, but its refund may not have been sent.'),
+    );
+    return result;
+  }
+
+  @Check('cancel_order')
+  async checkCancellation({ order_id }: Cancellation, context: ToolContext) {
+    const order = await this.find(order_id, context);
+    checkCancellable(order);
+    return previewRefund(order);
   }
 
   /**
    * Move an order one step forward along pending, confirmed, processing, shipped, delivered. It
    * never moves back. To cancel an order, use cancel_order.
    */
-  @Tool({ roles: ['admin'] })
+  @Tool<StatusUpdate>({ roles: ['admin'], lock: lockOrder })
   update_order_status(
     @Args() { order_id, new_status, note }: StatusUpdate,
     @Context() context: ToolContext,
@@ -91,23 +116,54 @@ export class OrderTools {
    */
   @Tool<Return>({
     approval: true,
-    once: ({ order_id }, context) => {
-      // This runs first, so an anonymous caller is refused before anyone is asked to approve.
-      signedIn(context);
-      return order_id;
-    },
+    // A key is looked up before the check runs. With the caller in it, it tells a stranger nothing.
+    once: ({ order_id }, { principal }) => `${order_id} by ${principal?.id}`,
+    lock: lockOrder,
+    budget: DAILY_REFUNDS,
   })
-  return_order(@Args() { order_id, reason }: Return, @Context() context: ToolContext) {
-    return this.change(order_id, context, (order, at) => {
-      const { amount, status } = takeBack(order, reason, at);
-      return {
-        order_id,
-        returned_at: at,
-        refund_amount: amount,
-        currency: order.currency,
-        refund_status: status,
-      };
+  async return_order(@Args() request: Return, @Context() context: ToolContext) {
+    const payment = await this.pay(request.order_id, context.preview);
+    return this.noteReturn(request, payment, context).catch(
+      halfDone("The refund was sent, but the order doesn't show it yet."),
+    );
+  }
+
+  /** Runs before anyone is asked to approve, and again under the lock, just before the refund. */
+  @Check('return_order')
+  async checkReturn({ order_id }: Return, context: ToolContext) {
+    const order = await this.find(order_id, context);
+    checkReturnable(order);
+    return previewRefund(order);
+  }
+
+  /** After a crash or a timeout, the gateway knows whether the refund went out. */
+  @Reconcile('return_order')
+  async wasReturned(request: Return, context: ToolContext) {
+    const payment = await this.payments.find(request.order_id);
+    if (!payment) return { happened: false };
+    return { happened: true, result: await this.noteReturn(request, payment, context) };
+  }
+
+  /** An order is refunded once whoever asks, so its id is the gateway's reference. */
+  private pay(orderId: string, { amount, currency }: RefundPreview): Promise<Payment> {
+    return this.payments.refund({ reference: orderId, amount, currency });
+  }
+
+  private noteReturn(
+    { order_id, reason }: Return,
+    { amount, currency }: Payment,
+    context: ToolContext,
+  ) {
+    return this.change(order_id, context, (order, now) => {
+      const { at, status } = recordReturn(order, amount, reason, now);
+      return { order_id, returned_at: at, refund_amount: amount, currency, refund_status: status };
     });
+  }
+
+  private async find(orderId: string, context: ToolContext): Promise<Order> {
+    const caller = signedIn(context);
+    const order = await this.orders.find(orderId);
+    return order && mayReach(caller, order.customer_id) ? order : notFound(orderId);
   }
 
   /** Checks and edits an order in one transaction, so that racing calls can't both pass a rule. */
@@ -124,6 +180,16 @@ export class OrderTools {
     );
     return result ?? notFound(orderId);
   }
+}
+
+/** Once half of a tool's work is done, an ordinary `ToolError` would wrongly say that nothing was. */
+function halfDone(message: string): (cause: unknown) => never {
+  return (cause) => {
+    throw new ToolError('OUTCOME_UNKNOWN', message, {
+      cause,
+      suggestion: 'Ask the support team to check.',
+    });
+  };
 }
 
 function summary({ order_id, customer_id, status, order_date, total, currency }: Order) {

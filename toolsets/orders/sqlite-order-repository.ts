@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from 'decotool';
 import Database from 'libsql';
 import { inject, injectable } from 'tsyringe';
@@ -68,11 +69,14 @@ export class SqliteOrderRepository implements OrderRepository {
     this.database = undefined;
   }
 
-  private async use<T>(work: (database: Database.Database) => T): Promise<T> {
+  private async use<T>(work: (database: Database.Database) => T, triesToOpen = 20): Promise<T> {
     try {
       return work((this.database ??= open(this.file)));
     } catch (cause) {
       if (!(cause as { code?: string }).code?.startsWith('SQLITE_BUSY')) throw cause;
+      // Another process is seeding the file. A check isn't retried, so the waiting is done here.
+      if (!this.database && triesToOpen > 1)
+        return sleep(50).then(() => this.use(work, triesToOpen - 1));
       throw new ToolError('SERVICE_UNAVAILABLE', 'The order database is busy.', { cause });
     }
   }
