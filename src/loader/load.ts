@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import type { ImportedFile } from '../core/bundled-files.js';
 import { ConfigError } from '../core/errors.js';
 import { SIGNATURE } from '../core/signature.js';
+import { checkedFiles } from './checker/checked-files.js';
 import { isCompilerOutput, isProjectFile, isScript } from './file-kinds.js';
 import { findFiles, type FileFilter } from './find-files.js';
 import { areHooksInstalled, ask } from './hooks/install.js';
@@ -55,7 +56,7 @@ export async function reloadFiles(): Promise<void> {
 /** The project's files that were imported or read for their types, even by a failed load. */
 export async function loadedFiles(): Promise<string[]> {
   const seen = areHooksInstalled() ? ((await ask({ type: 'list-files' })).default as string[]) : [];
-  const files = new Set([...entries, ...seen]);
+  const files = new Set([...entries, ...seen, ...checkedFiles]);
   for (const file of files) {
     for (const { filename } of commonJsModules[file]?.children ?? []) {
       if (isProjectFile(filename)) files.add(filename);

@@ -87,3 +87,13 @@ export function compilerOptionsFor(file: string): TsconfigCompilerOptions {
     });
   }
 }
+
+/** The tsconfig.json that covers a file, and then those that it extends. */
+export function tsconfigFilesFor(file: string): string[] {
+  try {
+    return resolver().typescript.findTsconfigSync(file)?.tsconfigFilePaths ?? [];
+  } catch {
+    // Compiling the file has reported it, unless only the package that it extends is missing.
+    return [];
+  }
+}

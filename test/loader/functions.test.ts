@@ -184,14 +184,11 @@ describe('JavaScript', () => {
     expect((await tools.call('double', { n: 4 })).content).toBe('8');
   });
 
-  test.each(['', '@param {*} n', '@param {not a type} n'])(
-    'a parameter with "%s" is refused',
-    async (tag) => {
-      await expect(
-        load({ 'a.js': `/** Doubles. ${tag} */ export const double = (n) => n;` }),
-      ).rejects.toThrow(/double.*`n`/s);
-    },
-  );
+  test.each(['', '@param {not a type} n'])('a parameter with "%s" is refused', async (tag) => {
+    await expect(
+      load({ 'a.js': `/** Doubles. ${tag} */ export const double = (n) => n;` }),
+    ).rejects.toThrow(/double.*`n`/s);
+  });
 });
 
 test('a rest parameter is refused, with what to write instead', async () => {

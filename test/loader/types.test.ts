@@ -47,6 +47,8 @@ const EXPRESSIBLE: [type: string, accepted: unknown, refused: unknown][] = [
   ['Record<Colour, number>', { red: 1, blue: 2 }, { red: 1 }],
   ['{ [key: string]: boolean }', { a: true }, { a: {} }],
   ['Record<string, unknown>', { a: [{}] }, 1],
+  ['Record<string, any>', { a: [{}] }, 1],
+  ['any[]', [1, { a: null }], undefined],
   ['Colour', 'red', 'green'],
   ['Colour.Blue', 'blue', 'red'],
   ['Level', 5, 1],
@@ -84,8 +86,6 @@ const EXPRESSIBLE: [type: string, accepted: unknown, refused: unknown][] = [
   ['Json', ['a', [1]], ['a', [{}]]],
 ];
 const INEXPRESSIBLE: [type: string, reason: RegExp][] = [
-  ['any', /unknown/],
-  ['any[]', /unknown/],
   ['bigint', /no bigint/],
   ['() => void', /function/],
   ['{ run(): void }', /function/],

@@ -6,6 +6,7 @@ import { functionSignatures } from '../signatures/function-signatures.js';
 import { isClass } from '../signatures/project.js';
 import { scopeInside, type Scope } from '../signatures/scope.js';
 import { childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.js';
+import { withLikelyChecks } from './checks.js';
 import type { Compilation } from './compilation.js';
 import { DesignMetadata } from './design-metadata.js';
 import { classKey, filesNeededBy, literal, printSignature } from './print-signature.js';
@@ -43,7 +44,8 @@ export function signClasses(compilation: Compilation): void {
     const name = node.id?.name ?? variable ?? 'default';
     const holder =
       ancestors[ancestors.findLastIndex(({ type }) => !HOLDERS.test(type)) + 1] ?? node;
-    const signature = classSignature(project, node, scope, { name, holder });
+    const read = classSignature(project, node, scope, { name, holder });
+    const signature = withLikelyChecks(compilation, node, read);
     needed.push(...toolShapes(node, signature, scope, compilation));
 
     const isLocal = ancestors.some(({ type }) => type === 'BlockStatement');
@@ -64,7 +66,7 @@ export function signClasses(compilation: Compilation): void {
     for (const child of childrenOf(node)) visit(child, scope);
     ancestors.pop();
   };
-  if (/\bclass\b/.test(source.text)) visit(source.program, moduleScope);
+  visit(source.program, moduleScope);
 
   for (const path of source.hasModuleSyntax ? filesNeededBy(compilation, needed) : []) {
     edits.insert(source.text.length, `\nimport ${literal(rewrite?.(path, 0) ?? path)};`);

@@ -14,6 +14,8 @@ export interface CompileOptions {
   reflectFrom?: string | undefined;
   /** A bundler has its own ways with JSON, JSX and `require`. */
   isBundled?: boolean;
+  /** For code that can't load the checker where it runs. Default: whether it is shipped. */
+  checksNow?: boolean;
 }
 
 /** What the steps that compile one file share. */

@@ -13,6 +13,7 @@ import { adjustImports, supplyCommonJs } from './module-syntax.js';
 import { linkNamedImports } from './named-imports.js';
 import { literal } from './print-signature.js';
 import { withRuntime } from './runtime.js';
+import { shareSchemas } from './share-schemas.js';
 import { markTypeExports } from './type-exports.js';
 
 export interface Compiled {
@@ -51,6 +52,7 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   if (!isBundled && (isTypeScript(file) || (isModule && !isEsm)))
     supplyCommonJs(compilation, nodes);
   if (!isCompilerOutput(file, text)) {
+    shareSchemas(compilation);
     signFunctions(compilation);
     signClasses(compilation);
   }

@@ -52,6 +52,14 @@ const FUNCTIONS = {
   return { kind: "class", name, get get() { return find() && find; } };
 }`,
 
+  schemas: `() {
+  return (globalThis[Symbol.for("decotool.schemas")] ??= new Map());
+}`,
+
+  check: `(file, question) {
+  return process.getBuiltinModule("module").createRequire(file)(file).ask(question);
+}`,
+
   // Node finds only some of a CommonJS file's names, and none of a JSON file's.
   named: `(namespace, name, specifier) {
   const holder = name in namespace ? namespace : Object(namespace.default);

@@ -6,11 +6,14 @@ import type {
 } from 'oxc-parser';
 import type { CallableShape, FieldShape, TypeShape } from '../../core/signature.js';
 import { lineAt } from '../read-text.js';
-import { docOf, type DocComment, type DocTag } from './doc-comment.js';
-import { defaultOf, describeField, documentedType, inferredType } from './field.js';
+import { docOf } from './doc-comment.js';
+import type { DocComment, DocTag } from './parse-doc.js';
+import { defaultOf, describeField, documentedType, inferredType, writtenAt } from './field.js';
+import { withNotes, type FieldNotes } from './field-notes.js';
+import { withCheck } from './questions.js';
 import { scopeInside, type Scope } from './scope.js';
 import { typed, UNDEFINED, union, unsupported } from './shape-algebra.js';
-import { nameOf } from './source.js';
+import { decoratorsOf, nameOf } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
 export type Callable = FunctionNode | ArrowFunctionExpression;
@@ -48,23 +51,55 @@ export function callableShape(
     const fallback = (typeTag && documentedType(reader, typeTag, tags, scope)) ?? contextual[index];
     const field = describeField(reader, parameter, scope, fallback);
 
-    let type = field.type?.kind === 'ref' ? reader.expand(field.type) : field.type;
-    if (pattern.type === 'ObjectPattern') {
-      type = withPattern(reader, type, pattern as ObjectPattern, scope);
-      type &&= withDescriptions(type, tags, '');
-    }
+    const isPattern = pattern.type === 'ObjectPattern';
+    const named = isPattern ? patternFields(reader, pattern as ObjectPattern, scope) : [];
     const prefix =
       field.name || (tag?.name ?? tags.find(({ name }) => name.includes('.'))?.name.split('.')[0]);
-    if (type && prefix) type = withDescriptions(type, tags, `${prefix}.`);
+    const notes: FieldNotes = {
+      defaults: named.filter(({ optional }) => optional),
+      descriptions: [
+        ...(prefix ? descriptionsUnder(`${prefix}.`, tags) : []),
+        ...(isPattern ? descriptionsUnder('', tags) : []),
+      ],
+    };
+    let type = field.type?.kind === 'ref' ? reader.expand(field.type) : field.type;
+    // With no annotation, the pattern is the type.
+    if (named.length > 0) type ??= { kind: 'object', fields: named };
     const description = own?.description ?? tag?.text;
-    return {
+    const shape = {
       ...field,
-      ...typed(type, field.optional || Boolean(tag?.optional)),
+      ...typed(type && withNotes(type, notes), field.optional || Boolean(tag?.optional)),
       ...(description && { description }),
     };
+    if (decoratorsOf(parameter).some(givesType)) return shape;
+    const written = writtenAt(parameter, scope);
+    return withCheck(reader, shape, { ...written, source: written.source ?? context, notes });
   });
   const description = doc?.description;
   return { ...(description && { description }), parameters, line: lineAt(scope.source.text, at) };
+}
+
+/** Whether a decorator leaves its parameter's annotation with nothing to say. */
+function givesType(decorator: Node): boolean {
+  const call = decorator.type === 'Decorator' ? decorator.expression : decorator;
+  if (call.type !== 'CallExpression') return false;
+  const name = nameOf(call.callee);
+  return name === 'State' || name === 'Context' || (name === 'Args' && call.arguments.length > 0);
+}
+
+/** A method's return annotation, without its `Promise`. */
+export function resultOf(
+  reader: TypeReader,
+  { key, value }: { key: Node; value: FunctionNode },
+  outer: Scope,
+): Pick<CallableShape, 'returns'> {
+  let source: Node | undefined = value.returnType?.typeAnnotation;
+  if (source?.type === 'TSTypeReference' && nameOf(source.typeName) === 'Promise')
+    source = source.typeArguments?.params[0];
+  if (!source) return {};
+  const scope = reader.bind(value, outer);
+  const field = { name: '', ...typed(reader.read(source, scope), false) };
+  return { returns: withCheck(reader, field, { name: key, source, scope }) };
 }
 
 /** The parameter types in `const add: Operation = (a, b) => …`. */
@@ -86,14 +121,13 @@ function contextualTypes(
   });
 }
 
-/** Adds the defaults in `{ limit = 10 }`. With no annotation, the pattern is the type. */
-function withPattern(
+/** The fields that a pattern such as `{ query, limit = 10 }` names. */
+function patternFields(
   reader: TypeReader,
-  type: TypeShape | undefined,
   { properties }: ObjectPattern,
   scope: Scope,
-): TypeShape | undefined {
-  const written = properties.flatMap((entry): FieldShape[] => {
+): FieldShape[] {
+  return properties.flatMap((entry): FieldShape[] => {
     const name = entry.type === 'Property' ? nameOf(entry.key, entry.computed) : undefined;
     if (name === undefined || entry.type !== 'Property') return [];
     if (entry.value.type !== 'AssignmentPattern') return [{ name, optional: false }];
@@ -106,23 +140,11 @@ function withPattern(
       },
     ];
   });
-  if (!type) return written.length > 0 ? { kind: 'object', fields: written } : undefined;
-  if (type.kind !== 'object') return type;
-  const fields = type.fields.map((field) => {
-    const match = written.find(({ name, optional }) => optional && name === field.name);
-    if (!match) return field;
-    return { ...field, optional: true, ...('default' in match && { default: match.default }) };
-  });
-  return { ...type, fields };
 }
 
-/** Adds what `@param options.limit` says about a field. */
-function withDescriptions(type: TypeShape, tags: DocTag[], prefix: string): TypeShape {
-  if (type.kind !== 'object') return type;
-  const fields = type.fields.map((field) => {
-    const description = tags.find(({ name }) => name === prefix + field.name)?.text;
-    const inner = field.type && withDescriptions(field.type, tags, `${prefix}${field.name}.`);
-    return { ...field, ...(inner && { type: inner }), ...(description && { description }) };
-  });
-  return { ...type, fields };
+/** What the tags that start with a prefix say, by the rest of their names. */
+function descriptionsUnder(prefix: string, tags: DocTag[]): FieldNotes['descriptions'] {
+  return tags
+    .filter(({ name, text }) => text && name.startsWith(prefix))
+    .map(({ name, text }) => [name.slice(prefix.length), text]);
 }

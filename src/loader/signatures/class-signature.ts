@@ -5,10 +5,11 @@ import {
   type ClassSignature,
 } from '../../core/signature.js';
 import { lineAt } from '../read-text.js';
-import { callableShape } from './callable.js';
+import { callableShape, resultOf } from './callable.js';
 import { docOf } from './doc-comment.js';
 import { classFields } from './members.js';
 import type { Project } from './project.js';
+import { withCheck } from './questions.js';
 import type { Scope } from './scope.js';
 import { decoratorsOf, nameOf } from './source.js';
 import { TypeReader } from './type-reader.js';
@@ -25,6 +26,9 @@ export function classSignature(
   const { source } = scope;
   const members = node.body.body.filter((member) => 'kind' in member);
 
+  // A result's type is of use only to the `returns` option, and reading it may load other files.
+  const hasReturns = /\breturns\s*[:,}]/.test(source.text);
+
   const methodsOf = (isStatic: boolean): Record<string, CallableShape> => {
     const methods = members.filter((each) => each.kind === 'method' && each.static === isStatic);
     const entries = methods.filter(isDecorated).flatMap((method) => {
@@ -33,9 +37,8 @@ export function classSignature(
       if (typeof key !== 'string') return [];
       const overloads = methods.filter((each) => nameOf(each.key, each.computed) === key);
       const doc = [method, ...overloads].map((each) => docOf(source, each)).find(Boolean);
-      return [
-        [key, callableShape(reader, method.value, scope, { doc, at: method.key.start })] as const,
-      ];
+      const shape = callableShape(reader, method.value, scope, { doc, at: method.key.start });
+      return [[key, { ...shape, ...(hasReturns && resultOf(reader, method, scope)) }] as const];
     });
     return Object.fromEntries(entries);
   };
@@ -49,7 +52,7 @@ export function classSignature(
     line: lineAt(source.text, (node.id ?? node.body).start),
     abstract: Boolean(node.abstract),
     ...(description && { description }),
-    fields: classFields(reader, node, scope),
+    fields: classFields(reader, node, scope, withCheck),
     methods: methodsOf(false),
     staticMethods: methodsOf(true),
     ...reader.named.stored(),

@@ -3,14 +3,22 @@ import type { TypeShape } from '../../core/signature.js';
 import { classFields, objectShape } from './members.js';
 import { isClass } from './project.js';
 import type { Declared, Scope } from './scope.js';
-import { extend, shapeOfValue, union, unsupported, type ObjectShape } from './shape-algebra.js';
+import {
+  extend,
+  impossible,
+  LOSES_DECORATORS,
+  shapeOfValue,
+  union,
+  unsupported,
+  type ObjectShape,
+} from './shape-algebra.js';
 import { decoratorsOf, isFrozen, pathOf, unwrap } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
 const classes = new WeakMap<object, Declared>();
 const EMPTY: ObjectShape = { kind: 'object', fields: [] };
 
-export function classShape(declared: Declared, written: string): TypeShape {
+export function classShape(declared: Declared, written: string): TypeShape & { kind: 'class' } {
   const { node, scope } = declared;
   const name = (isClass(node) && node.id?.name) || written;
   // Shapes are compared as JSON, where `place` tells two classes with one name apart.
@@ -45,7 +53,7 @@ export function structureOfClass(
   const { node, scope } = classBehind(shape)!;
   if (!isClass(node)) return shape;
   if (node.body.body.some((member) => decoratorsOf(member).length > 0)) {
-    return unsupported(shape.name, 'a type derived from this class would lose its decorators');
+    return impossible(shape.name, LOSES_DECORATORS);
   }
   return reader.named.shapeOf(node, shape.name, [], () => {
     const fields = classFields(reader, node, reader.bind(node, scope)).map(

@@ -1,12 +1,39 @@
 import type { Node } from 'oxc-parser';
 import type { FieldShape, TypeShape } from '../../core/signature.js';
 import { isTypeScript } from '../file-kinds.js';
-import type { DocTag } from './doc-comment.js';
+import type { DocTag } from './parse-doc.js';
+import type { FieldNotes } from './field-notes.js';
 import { jsdocType } from './jsdoc.js';
 import { emptyScope, type Scope } from './scope.js';
 import { shapeOfValue, typed, unsupported } from './shape-algebra.js';
 import { isFrozen, pathOf, unwrap } from './source.js';
 import type { TypeReader } from './type-reader.js';
+
+/** Where a field's type was written. */
+export interface Written {
+  /** The name, or the pattern. */
+  name: Node;
+  /** What the type comes from: an annotation or a default. */
+  source: Node | null | undefined;
+  scope: Scope;
+  notes?: FieldNotes | undefined;
+}
+
+export function writtenAt(node: Node, scope: Scope): Written {
+  const { target, initial } = partsOfField(node);
+  const name = 'key' in target ? (target.key as Node) : target;
+  return { name, source: target.typeAnnotation ?? initial, scope };
+}
+
+function partsOfField(node: Node) {
+  const isAssigned = node.type === 'AssignmentPattern';
+  const target = (isAssigned ? node.left : node) as Node & {
+    typeAnnotation?: Node;
+    optional?: boolean;
+  };
+  const initial = isAssigned ? node.right : 'key' in node && 'value' in node ? node.value : null;
+  return { target, initial };
+}
 
 /** A parameter or a class's field. `fallback` is its type where it has no annotation. */
 export function describeField(
@@ -15,12 +42,7 @@ export function describeField(
   scope: Scope,
   fallback?: TypeShape,
 ): FieldShape {
-  const isAssigned = node.type === 'AssignmentPattern';
-  const target = (isAssigned ? node.left : node) as Node & {
-    typeAnnotation?: Node;
-    optional?: boolean;
-  };
-  const initial = isAssigned ? node.right : 'key' in node && 'value' in node ? node.value : null;
+  const { target, initial } = partsOfField(node);
   const type = target.typeAnnotation
     ? reader.read(target.typeAnnotation, scope)
     : (fallback ?? (initial ? inferredType(reader, initial, scope) : undefined));

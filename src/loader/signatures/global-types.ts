@@ -16,6 +16,7 @@ export type Expand = (shape: TypeShape) => TypeShape;
 export function globalType(name: string, args: TypeShape[], expand: Expand): TypeShape | undefined {
   const [first, second] = args;
   if (name === 'Date') return { kind: 'date' };
+  if (name === 'URL') return { kind: 'url' };
   if (/^(String|Number|Boolean)$/.test(name)) return { kind: name.toLowerCase() as 'string' };
   if (!first) return undefined;
 
@@ -107,7 +108,7 @@ function fits(shape: TypeShape, test: TypeShape): boolean | undefined {
   const isSimple = (each: TypeShape) =>
     each === UNDEFINED || each.kind === 'null' || primitiveOf(each);
   const isOpaque = (each: TypeShape) =>
-    each !== UNDEFINED && /^(unsupported|ref|unknown)$/.test(each.kind);
+    each !== UNDEFINED && /^(unsupported|ref|unknown|schema)$/.test(each.kind);
   if (isOpaque(shape) || isOpaque(test) || !(isSimple(shape) || isSimple(test))) return undefined;
   return primitiveOf(shape) === test.kind;
 }

@@ -1,6 +1,8 @@
-// JSDoc types are respelled as TypeScript, so that one reader serves both languages.
-import { isDoc, parseDoc, type DocTag } from './doc-comment.js';
-import { parseAs, type Source } from './source.js';
+// JSDoc types are respelled as TypeScript, so that one reader serves both languages. A comment
+// must not stop a program, so one that can't be parsed is reported only by a tool that needs it.
+import { isDoc } from './doc-comment.js';
+import { parseDoc, type DocTag } from './parse-doc.js';
+import { tryParse, type Source } from './source.js';
 
 /** A file's `@typedef` and `@import` tags, each as a TypeScript statement. */
 export function jsdocDeclarations(source: Source): Source[] {
@@ -18,12 +20,16 @@ export function jsdocDeclarations(source: Source): Source[] {
         return `export type ${tag.name} = ${spell(tag.type ?? 'Object', members, '')}`;
       });
     })
-    .flatMap((text) => tryParse(source, text) ?? []);
+    .flatMap((text) => tryParse('ts', source.file, text) ?? []);
 }
 
 /** A tag's type as `type T = …`. Tags such as `@param options.limit` give it its fields. */
 export function jsdocType(source: Source, tag: DocTag, siblings: DocTag[]): Source | undefined {
-  return tryParse(source, `type T = ${spell(tag.type ?? 'any', siblings, `${tag.name}.`)}`);
+  return tryParse(
+    'ts',
+    source.file,
+    `type T = ${spell(tag.type ?? 'any', siblings, `${tag.name}.`)}`,
+  );
 }
 
 function spell(type: string, tags: DocTag[], prefix: string): string {
@@ -60,13 +66,4 @@ function respell(written: string): string {
             .replace(/\*(?=\s*[>,[])/g, 'any'),
     )
     .join('');
-}
-
-function tryParse({ file }: Source, text: string): Source | undefined {
-  try {
-    return parseAs('ts', file, text);
-  } catch {
-    // A comment must not stop a program. A tool that needs this type reports it.
-    return undefined;
-  }
 }

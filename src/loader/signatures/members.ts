@@ -1,9 +1,17 @@
 import type { Class, Node } from 'oxc-parser';
 import type { FieldShape, TypeShape } from '../../core/signature.js';
 import { docOf } from './doc-comment.js';
-import { describeField, documentedType } from './field.js';
+import { describeField, documentedType, writtenAt, type Written } from './field.js';
 import type { Scope } from './scope.js';
-import { defined, NEVER, typed, unsupported, type ObjectShape } from './shape-algebra.js';
+import {
+  defined,
+  impossible,
+  NEVER,
+  NO_FUNCTIONS,
+  typed,
+  unsupported,
+  type ObjectShape,
+} from './shape-algebra.js';
 import { nameOf, unwrap } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
@@ -14,18 +22,18 @@ export function objectShape(reader: TypeReader, members: Node[], scope: Scope): 
     if (member.type === 'TSIndexSignature') {
       const key = member.parameters[0]?.typeAnnotation;
       if (!key || reader.read(key, scope).kind !== 'string') {
-        return unsupported('{ [key]: … }', "a JSON object's keys are strings");
+        return unsupported('{ [key]: … }', 'its keys take a type checker to work out');
       }
       shape.rest = defined(reader.read(member.typeAnnotation, scope));
       continue;
     }
     if (member.type !== 'TSPropertySignature' && member.type !== 'TSMethodSignature') {
-      return unsupported('{ (…): … }', "a model can't send a function");
+      return impossible('{ (…): … }', NO_FUNCTIONS);
     }
     const name = nameOf(member.key, member.computed) ?? reader.constants.valueOf(member.key, scope);
     const type =
       member.type === 'TSMethodSignature'
-        ? unsupported('a method', "a model can't send a function")
+        ? impossible('a method', NO_FUNCTIONS)
         : (member.typeAnnotation ?? undefined) && reader.read(member.typeAnnotation!, scope);
     // `key?: never` says that the key is absent, and a symbol is no key in JSON.
     if (typeof name !== 'string' || (type === NEVER && member.optional)) continue;
@@ -40,7 +48,13 @@ export function objectShape(reader: TypeReader, members: Node[], scope: Scope): 
 }
 
 /** The public instance fields that a class declares, in its body or its constructor. */
-export function classFields(reader: TypeReader, node: Class, scope: Scope): FieldShape[] {
+export function classFields(
+  reader: TypeReader,
+  node: Class,
+  scope: Scope,
+  finish: (reader: TypeReader, field: FieldShape, written: Written) => FieldShape = (_, field) =>
+    field,
+): FieldShape[] {
   return node.body.body.flatMap((member): FieldShape[] => {
     if (member.type === 'MethodDefinition' && member.kind === 'constructor') {
       const tags = docOf(scope.source, member)?.tags;
@@ -50,7 +64,11 @@ export function classFields(reader: TypeReader, node: Class, scope: Scope): Fiel
         const description =
           docOf(scope.source, each)?.description ??
           tags?.find(({ name }) => name === field.name)?.text;
-        return { ...field, ...(description && { description }) };
+        return finish(
+          reader,
+          { ...field, ...(description && { description }) },
+          writtenAt(each.parameter, scope),
+        );
       });
     }
     if (!('key' in member) || 'kind' in member || member.static || !isPublic(member)) return [];
@@ -66,7 +84,13 @@ export function classFields(reader: TypeReader, node: Class, scope: Scope): Fiel
       scope,
       tag && documentedType(reader, tag, [], scope),
     );
-    return [{ ...field, name, ...(description && { description }) }];
+    return [
+      finish(
+        reader,
+        { ...field, name, ...(description && { description }) },
+        writtenAt(member, scope),
+      ),
+    ];
   });
 }
 

@@ -1,4 +1,3 @@
-import type { Node } from 'oxc-parser';
 import type { TypeShape } from '../../core/signature.js';
 import { unsupported } from './shape-algebra.js';
 
@@ -10,20 +9,29 @@ interface Entry {
   isReentered?: boolean;
 }
 
-// Past these, a type is growing without end, as `type A<T> = { next: A<T[]> }` does.
-const MAX_DEPTH = 64;
-const MAX_TYPES = 500;
+/** Past these, a type is growing without end, as `type A<T> = { next: A<T[]> }` does. */
+interface Limits {
+  maxDepth: number;
+  maxTypes: number;
+}
+
 // A bigger type is stored once and referred to, or a web of types would grow exponentially.
 const MAX_INLINE_CHARS = 20_000;
 
 /** Reads each interface or alias once for a signature, and ties the knots of recursive ones. */
 export class NamedTypes {
   readonly #definitions = new Map<string, TypeShape>();
-  readonly #byNode = new Map<Node, Map<string, Entry>>();
+  readonly #byNode = new Map<object, Map<string, Entry>>();
   readonly #byName = new Map<string, Entry>();
+  readonly #limits: Limits;
   #depth = 0;
+  isExhausted = false;
 
-  shapeOf(node: Node, name: string, args: TypeShape[], read: () => TypeShape): TypeShape {
+  constructor(limits: Limits = { maxDepth: 64, maxTypes: 500 }) {
+    this.#limits = limits;
+  }
+
+  shapeOf(node: object, name: string, args: TypeShape[], read: () => TypeShape): TypeShape {
     const instances = this.#byNode.get(node) ?? new Map<string, Entry>();
     this.#byNode.set(node, instances);
     const key = JSON.stringify(args);
@@ -34,10 +42,11 @@ export class NamedTypes {
       return { kind: 'ref', name: known.name };
     }
     if (
-      this.#depth >= MAX_DEPTH ||
-      this.#byName.size >= MAX_TYPES ||
+      this.#depth >= this.#limits.maxDepth ||
+      this.#byName.size >= this.#limits.maxTypes ||
       key.length > 5 * MAX_INLINE_CHARS
     ) {
+      this.isExhausted = true;
       return unsupported(name, 'it is too large, or expands without end');
     }
 

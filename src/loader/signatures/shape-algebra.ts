@@ -8,12 +8,56 @@ export function unsupported(text: string, reason: string): TypeShape {
   return { kind: 'unsupported', text, reason };
 }
 
+const impossibles = new WeakSet<TypeShape>();
+
+/** An unsupported type that the checker would refuse too, so that it needn't be asked. */
+export function impossible(text: string, reason: string): TypeShape {
+  const shape = unsupported(text, reason);
+  impossibles.add(shape);
+  return shape;
+}
+
+export function isImpossible(shape: TypeShape): boolean {
+  return impossibles.has(shape);
+}
+
+export const NO_FUNCTIONS = "a model can't send a function";
+export const LOSES_DECORATORS =
+  'a type derived from a class would lose its decorators. Write a class, or derive one with @nestjs/mapped-types';
+
 // Known by identity. In a union, the first makes a field optional and the second drops out.
 export const UNDEFINED: TypeShape = unsupported('undefined', 'JSON has no undefined');
 export const NEVER: TypeShape = unsupported('never', 'no value has this type');
 
 export function optionsOf(shape: TypeShape): TypeShape[] {
   return shape.kind === 'union' ? shape.options : [shape];
+}
+
+/** The shapes directly inside a shape. */
+export function partsOf(shape: TypeShape): TypeShape[] {
+  if (shape.kind === 'array') return [shape.items];
+  if (shape.kind === 'union') return shape.options;
+  if (shape.kind !== 'tuple' && shape.kind !== 'object') return [];
+  const parts = shape.kind === 'tuple' ? shape.items : shape.fields.map(({ type }) => type);
+  return [...parts, shape.rest].filter((part) => part !== undefined);
+}
+
+export type Unsupported = Extract<TypeShape, { kind: 'unsupported' }>;
+
+/** The unsupported types in a shape. With `expand`, those behind its references too. */
+export function* unsupportedIn(
+  shape: TypeShape,
+  expand?: (name: string) => TypeShape,
+  followed: Set<string> = new Set(),
+): Generator<Unsupported> {
+  if (shape.kind === 'unsupported') yield shape;
+  for (const part of partsOf(shape)) yield* unsupportedIn(part, expand, followed);
+  if (shape.kind !== 'ref' || !expand || followed.has(shape.name)) return;
+  yield* unsupportedIn(expand(shape.name), expand, followed.add(shape.name));
+}
+
+export function isSupported(shape: TypeShape): boolean {
+  return unsupportedIn(shape).next().done === true;
 }
 
 export function union(shapes: TypeShape[]): TypeShape {

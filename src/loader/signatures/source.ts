@@ -21,8 +21,17 @@ export function parseSource(file: string, text: string): Source {
   try {
     return parseAs(`js${jsx}`, file, text);
   } catch (error) {
-    if (!/[(,]\s*@\w/.test(text)) throw error;
-    return parseAs(`ts${jsx}`, file, text);
+    const source = tryParse(`ts${jsx}`, file, text);
+    if (source && hasDecorators(source)) return source;
+    throw error;
+  }
+}
+
+export function tryParse(lang: Source['lang'], file: string, text: string): Source | undefined {
+  try {
+    return parseAs(lang, file, text);
+  } catch {
+    return undefined;
   }
 }
 

@@ -7,10 +7,14 @@ import { globalType } from './global-types.js';
 import { objectShape } from './members.js';
 import { NamedTypes } from './named-types.js';
 import { bindingsOf, isClass, type Project, type Target } from './project.js';
+import { derivedFromSchema } from './schema-packages.js';
+import { schemaShape } from './schema-types.js';
 import { emptyScope, imported, type Scope } from './scope.js';
 import {
   defined,
+  impossible,
   indexed,
+  NO_FUNCTIONS,
   intersect,
   NEVER,
   shapeOfValue,
@@ -30,9 +34,9 @@ const KEYWORDS: Partial<Record<Node['type'], TypeShape>> = {
   TSUndefinedKeyword: UNDEFINED,
   TSVoidKeyword: UNDEFINED,
   TSNeverKeyword: NEVER,
-  TSAnyKeyword: unsupported('any', 'it says nothing about the value (`unknown` accepts any JSON)'),
-  TSBigIntKeyword: unsupported('bigint', 'JSON has no bigint'),
-  TSSymbolKeyword: unsupported('symbol', 'JSON has no symbols'),
+  TSAnyKeyword: { kind: 'unknown' },
+  TSBigIntKeyword: impossible('bigint', 'JSON has no bigint'),
+  TSSymbolKeyword: impossible('symbol', 'JSON has no symbols'),
 };
 
 /** Turns written types into shapes. One reader serves one signature, and gathers its definitions. */
@@ -50,13 +54,14 @@ export class TypeReader {
     const shape = KEYWORDS[node.type] ?? this.#read(node, scope);
     if (shape) return shape;
     const text = clip(scope.source.text.slice(node.start, node.end).replace(/\s+/g, ' '), 80);
-    if (node.type === 'TSFunctionType') return unsupported(text, "a model can't send a function");
+    if (node.type === 'TSFunctionType') return impossible(text, NO_FUNCTIONS);
     return unsupported(text, "JSON can't hold it, or it takes a type checker to work out");
   }
 
   /** A shape's own structure, where it is a reference or a class. */
   readonly expand = (shape: TypeShape): TypeShape => {
     if (shape.kind === 'ref') return this.named.expand(shape.name);
+    if (shape.kind === 'schema') return derivedFromSchema(shape.name);
     const structure = shape.kind === 'class' ? structureOfClass(this, shape) : shape;
     return structure.kind === 'ref' ? this.named.expand(structure.name) : structure;
   };
@@ -84,8 +89,10 @@ export class TypeReader {
   ): TypeShape | undefined {
     const path = pathOf(name);
     if (!path) return undefined;
-    const args = this.#arguments(written, scope);
     const targets = this.project.lookup(scope, path, 'type');
+    const schema = schemaShape(targets, written, scope);
+    if (schema) return schema;
+    const args = this.#arguments(written, scope);
     if (targets.length > 0) return this.#target(targets, path.join('.'), args);
     if (path.length > 1) {
       const member = this.constants.valueAt(path, scope);
@@ -114,6 +121,8 @@ export class TypeReader {
     ) {
       return { kind: 'context' };
     }
+    if (/^(node:)?url$/.test(target.specifier) && target.path.join() === 'URL')
+      return { kind: 'url' };
     const reason = `it comes from '${target.specifier}', which isn't one of the project's files`;
     return unsupported(name, target.problem ?? reason);
   }

@@ -1,0 +1,90 @@
+import type { CheckedType } from '../../core/signature.js';
+import {
+  defined,
+  optionsOf,
+  UNDEFINED,
+  unsupported,
+  unsupportedIn,
+} from '../signatures/shape-algebra.js';
+import { CheckedShapes } from './checked-shapes.js';
+import type { Node, Program, Type } from './compiler.js';
+import { Origins } from './origins.js';
+import type { Question } from './question.js';
+import type { OpenFile } from './session.js';
+import { shareRepeats } from './share-repeats.js';
+import { findFault, type Parts } from './written-type.js';
+
+const MAX_REFUSED_CHARS = 5000;
+
+/** The type of the parameter or field at a place, or the result of the method there. */
+export function answer(
+  open: OpenFile,
+  question: Question,
+): { checked: CheckedType; isFinal: boolean } {
+  const { text } = question.unread;
+  const declaration = declarationAt(open.program, question);
+  if (!declaration) {
+    const type = unsupported(text, 'its file has changed since it was loaded. Start again');
+    return { checked: { type, optional: false }, isFinal: false };
+  }
+  const origins = new Origins();
+  const written = declaration.type ?? documentedType(declaration);
+  const fault = written && findFault(open, origins, written);
+  if (fault) return { checked: { type: fault.shape, optional: false }, isFinal: !fault.isMissing };
+
+  const type = typeOf(open, declaration);
+  const shapes = new CheckedShapes(open, origins);
+  let shape = shapes.read(type, false);
+  if (shape.kind === 'ref') shape = shapes.named.expand(shape.name);
+  if (shapes.named.isExhausted) {
+    const reason = 'it is too large, or expands without end. Pick the fields that the tool needs';
+    return { checked: { type: unsupported(text, reason), optional: false }, isFinal: true };
+  }
+  // With nothing written, `any` only means that TypeScript doesn't know either.
+  if (!written && type.flags & open.compiler.enums.TypeFlags.Any)
+    shape = unsupported(text, 'it has no type. Give it an annotation');
+  const optional = optionsOf(shape).includes(UNDEFINED);
+  shape = defined(shape);
+  const expand = (name: string) => shapes.named.expand(name);
+  const [unheld] = unsupportedIn(shape, expand);
+  // Baked into a build, a large type that can't be used would be dead weight.
+  if (unheld && JSON.stringify([shape, shapes.named.stored()]).length > MAX_REFUSED_CHARS)
+    return { checked: { type: unheld, optional }, isFinal: true };
+  const shared = shareRepeats(shape, expand, (each) => shapes.names.get(each) ?? 'Type');
+  return { checked: { ...shared, optional }, isFinal: true };
+}
+
+function typeOf({ compiler, program: { checker } }: OpenFile, declaration: Parts): Type {
+  if (declaration.kind !== compiler.enums.SyntaxKind.MethodDeclaration)
+    return checker.getTypeAtLocation(declaration.type ?? declaration.name!);
+  const result = checker.getReturnTypeOfSignature(checker.getSignatureFromDeclaration(declaration));
+  const isPromise = /^Promise(Like)?$/.test(result.getSymbol()?.name ?? '');
+  return isPromise ? checker.getTypeArguments(result as never)[0]! : result;
+}
+
+/** The type in a `@param` tag. TypeScript 7 has already made it the parameter's own. */
+function documentedType({ parent, name }: Parts): Node | undefined {
+  type Tag = Parts & { typeExpression?: Parts };
+  const holders = [parent, parent.parent.parent?.parent] as (
+    | { jsDoc?: { tags?: Tag[] }[] }
+    | undefined
+  )[];
+  return holders
+    .flatMap((holder) => holder?.jsDoc ?? [])
+    .flatMap(({ tags }) => tags ?? [])
+    .find((tag) => tag.typeExpression && tag.name?.getText() === name?.getText())?.typeExpression;
+}
+
+/** The loader reads a file with Unix line ends and no byte order mark, so offsets don't carry over. */
+function declarationAt({ source }: Program, { line, column }: Question): Parts | undefined {
+  const starts = [...source.text.matchAll(/^\ufeff*|\r*\n|\r/g)];
+  const start = starts[line - 1];
+  if (!start) return undefined;
+  const at = start.index + start[0].length + column;
+  const holds = (node: Node | undefined) => node && node.pos <= at && at < node.end;
+  const find = (node: Parts): Parts | undefined => {
+    if (!holds(node)) return undefined;
+    return holds(node.name) ? node : node.forEachChild(find);
+  };
+  return source.forEachChild(find);
+}
