@@ -30,8 +30,8 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
   by?: string | undefined;
   /** Why. The model reads the reason for a denial. */
   reason?: string | undefined;
-  /** The person's edit: all the arguments to run with, in place of those that were asked for. */
-  args?: object | undefined;
+  /** The person's edit: all the arguments to run with, in place of those that were asked for. It may be JSON text. */
+  args?: object | string | undefined;
 }
 
 /** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
@@ -49,7 +49,10 @@ export async function decide(
     throw new ConfigError('decide: pass { approve: true } or { approve: false }.');
   checkSpelling(decision);
   checkCallOptions(decision);
-  if ('arguments' in decision || (decision.args !== undefined && !isRecord(decision.args)))
+  if (
+    'arguments' in decision ||
+    (decision.args !== undefined && !isRecord(decision.args) && typeof decision.args !== 'string')
+  )
     throw new ConfigError(
       'decide: pass an edit as `args`, an object that holds all the arguments.',
     );

@@ -136,21 +136,27 @@ export async function runApproved(
 }
 
 /** The input for a person's edit, or undefined if they changed nothing. */
-function editOf(request: ApprovalRecord, args: object | undefined): object | undefined {
-  if (!args || canonicalJson(jsonOf(args)) === canonicalJson(request.args)) return undefined;
+function editOf(request: ApprovalRecord, given: Decision['args']): Decision['args'] {
+  const args = typeof given === 'string' ? tryParseJson(given) : given;
+  if (!isRecord(args)) return given;
+  if (canonicalJson(jsonOf(args)) === canonicalJson(request.args)) return undefined;
   const input = typeof request.input === 'string' ? tryParseJson(request.input) : request.input;
   const shown = request.args as Record<string, unknown>;
+  if (!isRecord(input)) return given;
   // What the person saw had been transformed, so a field that they left alone mustn't be again.
-  const isUntouched = (key: string, value: unknown): boolean =>
-    isRecord(input) &&
-    Object.hasOwn(input, key) &&
-    canonicalJson(jsonOf(value)) === canonicalJson(shown[key]);
-  return Object.fromEntries(
-    Object.entries(args).map(([key, value]) => [
-      key,
-      isUntouched(key, value) ? structuredClone((input as typeof shown)[key]) : value,
-    ]),
-  );
+  const transformed = Object.keys(args).filter((key) => {
+    const seen = canonicalJson(shown[key]);
+    return (
+      Object.hasOwn(input, key) &&
+      canonicalJson(input[key]) !== seen &&
+      canonicalJson(jsonOf(args[key])) === seen
+    );
+  });
+  if (transformed.length === 0) return given;
+  return {
+    ...args,
+    ...Object.fromEntries(transformed.map((key) => [key, structuredClone(input[key])])),
+  };
 }
 
 /** The model must not report the arguments that it asked for as those that ran. */

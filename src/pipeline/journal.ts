@@ -29,7 +29,7 @@ export interface Approved {
   readonly by: string | undefined;
   readonly reason: string | undefined;
   /** The arguments, where the person changed them and they are yet to be stored. */
-  readonly edit?: object | undefined;
+  readonly edit?: object | string | undefined;
 }
 
 export interface Replay {

@@ -40,34 +40,35 @@ export function inStateOrder(call: Call, run: (call: Call) => Answer): Answer {
   const request = new LockRequest(call.batch.runtime.store, stateId(call, state.key));
   const queue = new StateQueue(request);
   const answer = request.run(() => run({ ...call, queue }));
-  return queue.isTaken ? answer : Promise.resolve(answer).finally(() => queue.leave());
+  return queue.isUsed ? answer : Promise.resolve(answer).finally(() => queue.leave());
 }
 
 /** A call's early place in the queue for its state, until it locks the state or gives the place up. */
 export class StateQueue {
   #request: LockRequest | undefined;
+  /** Whether the call has locked the state from this place, or given it up. */
+  isUsed = false;
 
   constructor(request: LockRequest) {
     this.#request = request;
-  }
-
-  get isTaken(): boolean {
-    return !this.#request;
   }
 
   /** It can be taken once, though middleware may pass a call on twice. */
   take(): LockRequest | undefined {
     const request = this.#request;
     this.#request = undefined;
+    this.isUsed = true;
     return request;
   }
 
   async awaitTurn(signal: AbortSignal | undefined): Promise<void> {
-    const request = this.take();
+    const request = this.#request;
+    this.#request = undefined;
     try {
       await request?.awaitTurn(signal);
     } finally {
-      this.#request = request;
+      if (this.isUsed) request?.leave();
+      else this.#request ??= request;
     }
   }
 

@@ -33,7 +33,9 @@ export function defineToolSource(options: ToolSourceOptions): ToolSource {
   checkDefinitions(tools, where);
   checkCallback(options.close, 'close', 'a function', where);
   checkCallback(options.watch, 'watch', 'a function: (update) => { … }', where);
-  const close = async (): Promise<void> => void (await options.close?.());
+  const close = async (): Promise<void> => {
+    await options.close?.();
+  };
   let closing: Promise<void> | undefined;
   return {
     [TOOL_SOURCE]: true,
