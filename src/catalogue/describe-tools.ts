@@ -37,12 +37,15 @@ export function describeTools(
 export function describeTool(tool: RegisteredTool): ToolInfo {
   let info = described.get(tool);
   if (!info) {
-    const { name, description, toolset, origin, location, parameters, state } = tool.spec;
+    const { name, description, toolset, origin, location, parameters, returns, state } = tool.spec;
+    const undecoratedFields = parameters.undecoratedFields();
     const frozen = deepFreeze({
       name,
       description,
       toolset,
       parameters: structuredClone(parameters.schema),
+      ...(returns && { returns: structuredClone(returns.schema) }),
+      ...(undecoratedFields.length > 0 && { undecoratedFields }),
       policy: tool.policy,
       origin,
       ...(location && { location: { ...location } }),

@@ -4,6 +4,7 @@ import { checkFormat } from '../core/formats.js';
 import { checkScope, type Principal } from '../core/scope.js';
 import { deepFreeze, isRecord } from '../core/types.js';
 import { listEntry, type ToolEntries, type ToolFormat } from '../formats/list-entry.js';
+import { anthropicRequestLimits } from '../schema/dialects/request-limits.js';
 import { filterFor, mayUse } from './access.js';
 import type { RegisteredTool } from './registry.js';
 
@@ -34,15 +35,13 @@ export function listTools<Format extends ToolFormat>(
   checkFormat(format);
   checkScope({ principal });
   const filter = filterFor(only);
-  const variant = strict ? `${format} strict` : format;
+  const overLimit = strict && format === 'anthropic' ? anthropicRequestLimits() : undefined;
   const listed: ToolEntries[Format][] = [];
   for (const tool of tools) {
     if (!mayUse(tool, principal, filter)) continue;
-    let entry = tool.entries.get(variant);
-    if (!entry) {
-      entry = entryOf(tool, format, strict);
-      tool.entries.set(variant, deepFreeze(entry));
-    }
+    let entry = entryOf(tool, format, strict);
+    if (overLimit && 'input_schema' in entry && entry.strict && overLimit(entry.input_schema))
+      entry = { ...(entryOf(tool, format, false) as typeof entry), strict: false };
     listed.push(copyOf(entry) as ToolEntries[Format]);
   }
   return listed;
@@ -50,16 +49,25 @@ export function listTools<Format extends ToolFormat>(
 
 /** A tool as one format lists it, whoever may use it. */
 export function entryOf(
-  { spec, policy }: RegisteredTool,
+  tool: RegisteredTool,
   format: ToolFormat,
   strict: boolean,
 ): ToolEntries[ToolFormat] {
-  const { name, description, parameters } = spec;
-  return listEntry(
-    { name, description, schema: parameters.schema, effect: policy.effect },
-    format,
-    strict,
-  );
+  const variant = strict ? `${format} strict` : format;
+  let entry = tool.entries.get(variant);
+  if (!entry) {
+    const { name, description, parameters, returns } = tool.spec;
+    const { effect } = tool.policy;
+    const listed = {
+      name,
+      description,
+      schema: parameters.schema,
+      returns: returns?.schema,
+      effect,
+    };
+    tool.entries.set(variant, (entry = deepFreeze(listEntry(listed, format, strict))));
+  }
+  return entry as ToolEntries[ToolFormat];
 }
 
 /** A caller may add a provider's own field to an entry, such as Anthropic's `cache_control`. */

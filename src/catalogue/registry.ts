@@ -22,10 +22,10 @@ export interface RegisteredTool extends Resolved {
 export class Registry {
   readonly #tools = new Map<string, RegisteredTool>();
   readonly #listeners = new Set<() => unknown>();
-  readonly #defaults: SharedPolicy;
+  readonly defaults: SharedPolicy;
 
   constructor(defaults: SharedPolicy) {
-    this.#defaults = defaults;
+    this.defaults = defaults;
   }
 
   get(name: string): RegisteredTool | undefined {
@@ -89,7 +89,7 @@ export class Registry {
     const everyTool = (): Parameters[] => this.all().map(({ spec }) => spec.parameters);
     const added = specs.map((spec) => ({
       spec,
-      ...resolvePolicy(spec, this.#defaults, everyTool),
+      ...resolvePolicy(spec, this.defaults, everyTool),
       entries: new Map(),
     }));
     if (added.some(({ spec, policy }) => spec.state || policy.budgets.length > 0)) {

@@ -10,6 +10,7 @@ export interface ToolDefinition extends Policy<never> {
   readonly name: string;
   readonly description: string;
   readonly parameters?: object | undefined;
+  readonly returns?: object | undefined;
   readonly state?: object | undefined;
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];

@@ -1,5 +1,5 @@
 import type { Limits } from './limits.js';
-import type { ObjectSchema } from './types.js';
+import type { JsonSchema, ObjectSchema } from './types.js';
 
 export type ArgumentLimits = Pick<Limits, 'argumentBytes' | 'argumentDepth'>;
 
@@ -39,4 +39,16 @@ export interface Parameters {
    */
   parse(input: unknown, limits: ArgumentLimits): Parsed | Promise<Parsed>;
   names(): ArgumentNames;
+  /** Each `Class.field` that has no decorator and no doc comment, in a class that has rules. */
+  undecoratedFields(): string[];
+}
+
+/** A result with only its declared fields, or a line for each way in which it doesn't fit. */
+export type CheckedResult = { ok: true; value: unknown } | { ok: false; issues: string[] };
+
+/** What a tool's `returns` option declares. */
+export interface Returns {
+  /** Plain JSON Schema (2020-12). */
+  readonly schema: JsonSchema;
+  check(result: unknown): CheckedResult | Promise<CheckedResult>;
 }

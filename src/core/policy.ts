@@ -1,5 +1,5 @@
 import type { CallContext } from './context.js';
-import type { Awaitable, ObjectSchema } from './types.js';
+import type { Awaitable, JsonSchema, ObjectSchema } from './types.js';
 
 /** The names of the options that make up a policy. */
 export const SHARED_POLICY = [
@@ -12,6 +12,7 @@ export const SHARED_POLICY = [
   'budget',
   'around',
   'meta',
+  'whitelist',
 ] as const;
 export const TOOL_POLICY = [...SHARED_POLICY, 'once'] as const;
 
@@ -78,6 +79,8 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   around?: Around<Args> | undefined;
   /** Data for your own policies. A tool's is merged over its toolset's. */
   meta?: ToolMeta | undefined;
+  /** An argument class's fields that have no class-validator decorator aren't arguments. Default: `false`. */
+  whitelist?: boolean | undefined;
 }
 
 /** The policy of one tool. */
@@ -109,6 +112,10 @@ export interface ToolInfo {
   readonly toolset: string | undefined;
   /** The arguments' JSON Schema (2020-12), before any provider's dialect. */
   readonly parameters: ObjectSchema;
+  /** The result's JSON Schema (2020-12), if the tool has `returns`. */
+  readonly returns?: JsonSchema | undefined;
+  /** Each argument, as `Class.field`, with no decorator and no doc comment in a class that has rules. */
+  readonly undecoratedFields?: readonly string[] | undefined;
   readonly policy: ToolPolicy;
   readonly meta: Partial<ToolMeta>;
   /** Its state's key in `exportState`, and whether that came from a class's name. */

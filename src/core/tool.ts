@@ -1,5 +1,5 @@
 import type { CallContext } from './context.js';
-import type { Parameters } from './parameters.js';
+import type { Parameters, Returns } from './parameters.js';
 import type { Policy, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
@@ -25,6 +25,7 @@ export interface ToolSpec {
   /** Where it is declared, if its file passed through the loader. */
   readonly location: { readonly file: string; readonly line: number } | undefined;
   readonly parameters: Parameters;
+  readonly returns?: Returns | undefined;
   /** Its own policy, without its toolset's or the manager's. */
   readonly policy: Policy<never>;
   /** Its toolset's policy, and the arguments of all the tools that share that. */

@@ -1,11 +1,10 @@
-import type { Constructor } from '../core/types.js';
 import { parameterDecorator, requireParentheses } from './placement.js';
 
 /**
- * Gives this parameter the whole argument object, as a validated instance of its class.
- * @param type The class, for compilers that emit no decorator metadata.
+ * Gives this parameter the whole argument object, validated.
+ * @param type A Standard Schema such as Zod's, a JSON Schema, or a class. Default: the parameter's type.
  */
-export function Args(type?: Constructor): ParameterDecorator {
+export function Args(type?: object): ParameterDecorator {
   requireParentheses('@Args', arguments.length > 2, type);
   return parameterDecorator('@Args', (index) => ({ index, role: 'args', type }));
 }

@@ -16,6 +16,11 @@ export interface ToolOptions<Args = Record<string, unknown>> extends Policy<Args
   name?: string;
   /** What the model reads. Required, here or as a doc comment. */
   description?: string;
+  /**
+   * A class, a JSON Schema, a Standard Schema, or `true` for the method's return annotation. The
+   * result is checked, and its other fields are dropped.
+   */
+  returns?: object | true | undefined;
 }
 
 /** A type that can be named at run time, such as `String`, `Date` or an argument class. */
@@ -47,7 +52,7 @@ export interface StateOptions {
 
 /** What a parameter's decorator asked for. */
 export type ParameterRecord = { index: number } & (
-  | { role: 'args'; type: Constructor | undefined }
+  | { role: 'args'; type: object | undefined }
   | { role: 'param'; options: ParamOptions; rules: PropertyDecorator[] }
   | { role: 'state'; options: StateOptions }
   | { role: 'context' }

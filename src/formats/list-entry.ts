@@ -7,7 +7,7 @@ import { withPlainRoot } from '../schema/dialects/plain-root.js';
 import { toStrict } from '../schema/dialects/strict.js';
 import { STRICT_DIALECTS } from '../schema/dialects/strict-dialects.js';
 import { Inexpressible } from '../schema/dialects/strict-schema.js';
-import { mapSubschemas, someSchema } from '../schema/dialects/subschemas.js';
+import { listOf, mapSubschemas, someSchema } from '../schema/dialects/subschemas.js';
 
 export type { ToolFormat };
 
@@ -38,6 +38,8 @@ export interface ToolEntries {
     name: string;
     description: string;
     inputSchema: ListedSchema;
+    /** For a tool whose `returns` is an object, since clients before 2026 take no other. */
+    outputSchema?: ListedSchema;
     annotations: { readOnlyHint: boolean; idempotentHint: boolean; destructiveHint: boolean };
   };
 }
@@ -46,6 +48,7 @@ interface ListedTool {
   name: string;
   description: string;
   schema: ObjectSchema;
+  returns?: JsonSchema | undefined;
   effect: Effect;
 }
 
@@ -77,10 +80,11 @@ const ENTRIES: { [F in ToolFormat]: (tool: ListedTool, strict: boolean) => ToolE
     description,
     parametersJsonSchema: asListed(portable(schema)),
   }),
-  mcp: ({ name, description, schema, effect }) => ({
+  mcp: ({ name, description, schema, returns, effect }) => ({
     name,
     description,
     inputSchema: asListed(mcpSchema(schema)),
+    ...(returns && isAlwaysObject(returns) && { outputSchema: asListed(mcpSchema(returns)) }),
     annotations: {
       readOnlyHint: effect === 'read',
       idempotentHint: effect !== 'write',
@@ -90,7 +94,7 @@ const ENTRIES: { [F in ToolFormat]: (tool: ListedTool, strict: boolean) => ToolE
   }),
 };
 
-/** A tool as one format lists it. The entry may share parts of `tool.schema`, which it never changes. */
+/** A tool as one format lists it. The entry may share parts of the tool's schemas, which it never changes. */
 export function listEntry<F extends ToolFormat>(
   tool: ListedTool,
   format: F,
@@ -132,6 +136,14 @@ function mcpSchema(schema: JsonSchema): JsonSchema {
     ...inlined,
     ...(definitions.length > 0 && { $defs: Object.fromEntries(definitions) }),
   });
+}
+
+function isAlwaysObject(schema: JsonSchema): boolean {
+  const { type, anyOf, oneOf, allOf } = inlineReferences(schema);
+  if (type !== undefined) return type === 'object';
+  const options = listOf(anyOf ?? oneOf);
+  const isObject = (part: unknown): boolean => isRecord(part) && isAlwaysObject(part);
+  return listOf(allOf).some(isObject) || (options.length > 0 && options.every(isObject));
 }
 
 /** OpenAI refuses an array with no `items`, strict or not. */

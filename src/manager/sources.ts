@@ -16,7 +16,9 @@ export function watchSource(
     // A tool that the program has replaced or deleted stays as the program left it.
     const taken = given.filter((spec) => registry.get(spec.name)?.spec !== spec);
     const isFree = ({ name }: ToolSpec): boolean => !taken.some((spec) => spec.name === name);
-    const specs = definitions.map((tool) => fromDefinition(tool, source.name)).filter(isFree);
+    const specs = definitions
+      .map((tool) => fromDefinition(tool, registry.defaults, source.name))
+      .filter(isFree);
     registry.add(specs, new Set(given.filter(isFree).map(({ name }) => name)));
     given = [...taken, ...specs];
   });

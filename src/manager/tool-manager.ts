@@ -49,7 +49,11 @@ export class ToolManager {
       throw new ConfigError('Write `await ToolManager.create(options)`, not `new ToolManager()`.');
     }
     this.#runtime = createRuntime(options);
-    this.#collector = new Collector(options.container, options.providers ?? []);
+    this.#collector = new Collector(
+      options.container,
+      options.providers ?? [],
+      options.defaults ?? {},
+    );
     attachInternals(this, this.#runtime);
   }
 

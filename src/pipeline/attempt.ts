@@ -4,9 +4,10 @@ import { ConfigError, isToolError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import { isThenable } from '../core/types.js';
 import type { Answer, StageCall } from './call.js';
+import { checkResult } from './check-result.js';
 import { LiveContext } from './context.js';
 import { Deadline, Interruption } from './deadline.js';
-import { cancelled, failed, outcomeUnknown, succeeded, threw } from './results.js';
+import { cancelled, failed, outcomeUnknown, threw } from './results.js';
 
 /** Runs the method once, on a fresh copy of the state, inside each `around` and under its timeout. */
 export function runAttempt(call: StageCall): Answer {
@@ -64,12 +65,12 @@ async function runAround(
   });
 }
 
-function finish(call: StageCall, context: LiveContext | undefined, data: unknown): ToolResult {
+function finish(call: StageCall, context: LiveContext | undefined, data: unknown): Answer {
   // With `return` written for `throw`, a refusal would otherwise commit as a success.
   if (isToolError(data)) return fail(call, context, data);
   call.transaction?.finish();
   if (context) LiveContext.end(context);
-  return succeeded(call, data);
+  return checkResult(call, data);
 }
 
 function fail(call: StageCall, context: LiveContext | undefined, error: unknown): ToolResult {

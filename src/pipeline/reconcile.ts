@@ -12,9 +12,9 @@ import { fingerprint, storeResult } from '../effects/stored-values.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import type { Call, Runtime, StageCall } from './call.js';
+import { checkResult } from './check-result.js';
 import { openCall } from './find-tool.js';
 import { parseStored } from './parse.js';
-import { succeeded } from './results.js';
 import { ask } from './stop.js';
 
 /** Who is asking about the key. Their locals are used only if the claim is their own. */
@@ -43,7 +43,9 @@ export async function reconcileKey(
       key: claim.key,
       principalId: call.principal?.id ?? null,
       ...call.once!.fingerprints,
-      ...(answer.result !== undefined && { result: storeResult(succeeded(call, answer.result)) }),
+      ...(answer.result !== undefined && {
+        result: storeResult(await checkResult(call, answer.result)),
+      }),
     };
     await saveOrThrow(store, settling(group, receipt), leases);
     return receipt;

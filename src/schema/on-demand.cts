@@ -1,8 +1,15 @@
 // Packages that few programs need, and that must load without waiting. This file is CommonJS because
 // a bundler follows a plain `require`, and doesn't follow one that `createRequire` made.
 
-export = {
-  ajv: (): unknown => require('ajv/dist/2020.js'),
-  ajvFormats: (): unknown => require('ajv-formats/dist/formats.js'),
-  classTransformer: (): unknown => require('class-transformer'),
-};
+const loadAjv = (): unknown => require('ajv/dist/2020.js');
+const loadAjvFormats = (): unknown => require('ajv-formats/dist/formats.js');
+const loadClassTransformer = (): unknown => require('class-transformer');
+
+/** Zod is optional, so this one is kept from bundlers, which would warn every project that lacks it. */
+function loadZodCore(): unknown {
+  const { createRequire } = require('node:module') as typeof import('node:module');
+  const optional = createRequire(__filename);
+  return optional(optional.resolve('zod/v4/core', { paths: [__dirname, process.cwd()] }));
+}
+
+export = { loadAjv, loadAjvFormats, loadClassTransformer, loadZodCore };

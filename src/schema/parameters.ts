@@ -1,42 +1,51 @@
 import { ConfigError } from '../core/errors.js';
 import type { Parameters } from '../core/parameters.js';
-import type { TypeShape } from '../core/signature.js';
-import type { Constructor, JsonSchema } from '../core/types.js';
+import type { FieldShape } from '../core/signature.js';
+import { type Constructor, isRecord, type ObjectSchema } from '../core/types.js';
 import { withScope } from './declared/class-plan.js';
 import type { Definitions } from './declared/declarations.js';
 import { type DeclaredField, parametersPlan } from './declared/parameter-plan.js';
-import { shapePlan } from './declared/shape-plan.js';
-import { requireSeen } from './declared/unseen.js';
-import { parserOf } from './parse/parser.js';
+import { annotationPlan } from './declared/annotation-plan.js';
+import { type ClassUse, reachSchema } from './declared/shape-plan.js';
+import { type FinalCheck, parserOf } from './parse/parser.js';
 import { argumentNames } from './plan/argument-names.js';
 import { emitSchema } from './plan/emit-schema.js';
-import { type Plan, resolved } from './plan/plan.js';
-import { ajvCheck } from './written/ajv-check.js';
-import { objectSchema } from './written/object-schema.js';
-import { schemaPlan } from './written/schema-plan.js';
-import { standardCheck } from './written/standard-check.js';
-import { readStandard } from './written/standard-schema.js';
+import { allPlans, type Plan, resolved } from './plan/plan.js';
+import { readSchema } from './written/read-schema.js';
+import { isStandardSchema } from './written/standard-schema.js';
 
 export type { DeclaredField };
 
-/** The parameters of an argument class. The value is an instance of it. */
-export function classParameters(type: Constructor, where: string): Parameters {
-  if (typeof type !== 'function' || Reflect.get(globalThis, type.name) === type) {
+/** The parameters that an argument class, a JSON Schema or a Standard Schema declares. */
+export function declaredParameters(given: unknown, where: string, whitelist = false): Parameters {
+  if (isRecord(given) || (typeof given === 'function' && isStandardSchema(given))) {
+    const { schema, plan, finalCheck } = readSchema(given, 'arguments', where);
+    return parametersOf(plan, schema, finalCheck);
+  }
+  if (typeof given !== 'function') {
+    throw new ConfigError(
+      `${where}: \`parameters\` must be an argument class, a JSON Schema or a Standard Schema such as Zod's.`,
+    );
+  }
+  if (Reflect.get(globalThis, given.name) === given) {
     throw new ConfigError(
       `${where}: its arguments need a class of your own, as in @Args(Order). For one value, use @Param.`,
     );
   }
-  return parametersOf(withScope(where, (scope) => scope.classPlan(type, where)));
+  return parametersOf(
+    withScope(where, useFor(whitelist), (scope) => scope.classPlan(given as Constructor, where)),
+  );
 }
 
 /** The parameters of an interface or object type, as the loader read it. */
 export function shapeParameters(
-  shape: TypeShape,
+  source: FieldShape,
   definitions: Definitions,
   where: string,
+  whitelist: boolean,
 ): Parameters {
-  const plan = withScope(where, (scope) => shapePlan(shape, definitions, scope));
-  requireSeen(plan, '', where, false);
+  if (source.type?.kind === 'schema') return declaredParameters(reachSchema(source.type, where), where);
+  const plan = annotationPlan(source, definitions, useFor(whitelist), where);
   if (!isObjects(plan)) {
     throw new ConfigError(
       `${where}: the whole of its arguments must be an object type. For one value, use @Param.`,
@@ -50,33 +59,25 @@ export function fieldParameters(
   fields: DeclaredField[],
   definitions: Definitions,
   where: string,
+  whitelist = false,
 ): Parameters {
-  return parametersOf(withScope(where, (scope) => parametersPlan(fields, definitions, scope)));
+  return parametersOf(
+    withScope(where, useFor(whitelist), (scope) => parametersPlan(fields, definitions, scope)),
+  );
 }
 
-/** A JSON Schema, followed as written. Ajv loads only for keywords that a plan doesn't enforce. */
-export function jsonSchemaParameters(written: JsonSchema, where: string): Parameters {
-  const schema = objectSchema(written, where);
-  const { plan, exact } = schemaPlan(schema, where, true);
-  const finalCheck = exact ? undefined : ajvCheck(structuredClone(schema), where);
-  return { schema, parse: parserOf(plan, finalCheck), names: () => argumentNames([plan]) };
+function useFor(whitelist: boolean): ClassUse {
+  return whitelist ? 'whitelist' : 'arguments';
 }
 
-/** A Standard Schema that can give its JSON Schema. The value is its output. */
-export function standardParameters(written: object, where: string): Parameters {
-  const { input, validate, dropsRest } = readStandard(written, where);
-  const schema = objectSchema(input, where);
-  const { plan } = schemaPlan(schema, where, false);
-  const root = dropsRest && plan.kind === 'object' ? { ...plan, dropsRest } : plan;
+function parametersOf(plan: Plan, schema = emitSchema(plan), finalCheck?: FinalCheck): Parameters {
   return {
-    schema,
-    parse: parserOf(root, standardCheck(validate)),
+    schema: (schema.type ? schema : { type: 'object', ...schema }) as ObjectSchema,
+    parse: parserOf(plan, finalCheck),
     names: () => argumentNames([plan]),
+    undecoratedFields: () =>
+      allPlans(plan).flatMap((inner) => (inner.kind === 'object' && inner.undecorated) || []),
   };
-}
-
-function parametersOf(plan: Plan): Parameters {
-  return { schema: emitSchema(plan), parse: parserOf(plan), names: () => argumentNames([plan]) };
 }
 
 function isObjects(plan: Plan): boolean {

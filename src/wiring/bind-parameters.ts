@@ -6,7 +6,7 @@ import type { CallableShape, FieldShape, TypeShape } from '../core/signature.js'
 import type { Constructor } from '../core/types.js';
 import type { ParameterRecord } from '../decorators/metadata.js';
 import {
-  classParameters,
+  declaredParameters,
   fieldParameters,
   shapeParameters,
   type DeclaredField,
@@ -33,8 +33,6 @@ type Getter = (
 /** How a call's arguments, state and context reach the parameters. */
 export interface Binding {
   parameters: Parameters;
-  /** The arguments' names, where each is a parameter of its own. */
-  names: string[] | undefined;
   getters: Getter[];
   state: { type: Constructor; key: string | undefined } | undefined;
   usesContext: boolean;
@@ -60,7 +58,7 @@ const NOT_CLASSES = new Set<unknown>([
 const USE_LOADER =
   'or load the file through decotool (discovery, decotool/register or decotool build)';
 
-export function bindParameters(callable: Callable): Binding {
+export function bindParameters(callable: Callable, whitelist: boolean): Binding {
   const { where, records, reflected, source, definitions } = callable;
   const count = Math.max(
     callable.arity,
@@ -68,7 +66,7 @@ export function bindParameters(callable: Callable): Binding {
     source?.parameters.length ?? 0,
     ...records.map(({ index }) => index + 1),
   );
-  const binding: Omit<Binding, 'parameters' | 'names'> = {
+  const binding: Omit<Binding, 'parameters'> = {
     getters: [],
     state: undefined,
     usesContext: false,
@@ -100,7 +98,7 @@ export function bindParameters(callable: Callable): Binding {
       };
       binding.getters.push((_args, state) => state);
     } else if (record?.role === 'args' || (!record && shape?.name === '')) {
-      wholes.push(wholeArguments(callable, slot, record?.type));
+      wholes.push(wholeArguments(callable, slot, record?.type, whitelist));
       binding.getters.push((args) => args);
     } else {
       const field = declaredField(callable, slot, record);
@@ -122,9 +120,8 @@ export function bindParameters(callable: Callable): Binding {
         'other argument. Move the others into its type.',
     );
   }
-  if (wholes[0]) return { ...binding, parameters: wholes[0], names: undefined };
-  const names = fields.map(({ name }) => name);
-  return { ...binding, parameters: fieldParameters(fields, definitions, where), names };
+  if (wholes[0]) return { ...binding, parameters: wholes[0] };
+  return { ...binding, parameters: fieldParameters(fields, definitions, where, whitelist) };
 }
 
 /** A forgotten `@State()` or `@Context()` must not hand the parameter to the model. */
@@ -178,14 +175,14 @@ function declaredField(
 function wholeArguments(
   { where, definitions }: Callable,
   slot: Slot,
-  given: Constructor | undefined,
+  given: object | undefined,
+  whitelist: boolean,
 ): Parameters {
   const type = given ?? classOf(slot);
-  if (type) return classParameters(type, where);
-  const shape = slot.source?.type;
-  if (shape) return shapeParameters(shape, definitions, where);
+  if (type) return declaredParameters(type, where, whitelist);
+  if (slot.source?.type) return shapeParameters(slot.source, definitions, where, whitelist);
   throw new ConfigError(
-    `${where}: the class of ${slot.label} can't be seen at run time. Write @Args(Class), ${USE_LOADER}.`,
+    `${where}: the class of ${slot.label} can't be seen at run time. Write @Args(Class) or @Args(schema), ${USE_LOADER}.`,
   );
 }
 

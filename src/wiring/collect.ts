@@ -6,6 +6,7 @@ import {
   type ToolSource,
 } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
+import type { SharedPolicy } from '../core/policy.js';
 import { clip } from '../core/text.js';
 import type { ToolSpec } from '../core/tool.js';
 import { isThenable, type Constructor } from '../core/types.js';
@@ -25,8 +26,14 @@ export type ToolItem = object;
 export class Collector {
   readonly #disposer = new Disposer();
   readonly #injector: Injector;
+  readonly #defaults: SharedPolicy;
 
-  constructor(container: Container | undefined, providers: readonly Provider[]) {
+  constructor(
+    container: Container | undefined,
+    providers: readonly Provider[],
+    defaults: SharedPolicy,
+  ) {
+    this.#defaults = defaults;
     this.#injector = new Injector(container, providers, this.#disposer);
   }
 
@@ -81,14 +88,17 @@ export class Collector {
   }
 
   #toolsOf(item: unknown): ToolSpec | ToolSpec[] {
-    if (isToolset(item)) return fromToolset(item, () => this.#injector.toolset(item));
-    if (typeof item === 'function' && !isClass(item)) return fromFunction(item as ToolFunction);
+    const defaults = this.#defaults;
+    if (isToolset(item)) return fromToolset(item, defaults, () => this.#injector.toolset(item));
+    if (typeof item === 'function' && !isClass(item))
+      return fromFunction(item as ToolFunction, defaults);
     if (typeof item === 'object' && item !== null) {
-      if (TOOL_DEFINITION in item) return fromDefinition(item as ToolDefinition);
-      if (isSource(item)) return item.tools.map((tool) => fromDefinition(tool, item.name));
-      if (item instanceof ExportedFunction) return fromFunction(item.run, item.name);
+      if (TOOL_DEFINITION in item) return fromDefinition(item as ToolDefinition, defaults);
+      if (isSource(item))
+        return item.tools.map((tool) => fromDefinition(tool, defaults, item.name));
+      if (item instanceof ExportedFunction) return fromFunction(item.run, defaults, item.name);
       if (isToolset(item.constructor))
-        return fromToolset(item.constructor as Constructor, () => item);
+        return fromToolset(item.constructor as Constructor, defaults, () => item);
     }
     throw new ConfigError(whyNotATool(item));
   }

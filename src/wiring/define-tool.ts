@@ -23,6 +23,8 @@ export interface DefineToolOptions<Parameters, State, Args> extends Policy<Args>
   description: string;
   /** An argument class, a JSON Schema, or a Standard Schema such as Zod's. Default: no arguments. */
   parameters?: Parameters;
+  /** A class, a JSON Schema or a Standard Schema. The result is checked, and its other fields are dropped. */
+  returns?: object | undefined;
   /** The initial value of `context.state`, or its class. Each session gets its own copy. */
   state?: State;
   /** Runs before a person is asked, and again just before `run`. It may refuse, or give a preview. */

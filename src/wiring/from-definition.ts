@@ -1,16 +1,11 @@
 import { checkOptions } from '../core/check-options.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
-import type { Parameters } from '../core/parameters.js';
-import { TOOL_POLICY } from '../core/policy.js';
+import { type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
 import type { StateSpec, ToolSpec } from '../core/tool.js';
-import { isRecord, type Constructor } from '../core/types.js';
-import {
-  classParameters,
-  fieldParameters,
-  jsonSchemaParameters,
-  standardParameters,
-} from '../schema/parameters.js';
+import type { Constructor } from '../core/types.js';
+import { declaredParameters, fieldParameters } from '../schema/parameters.js';
+import { declaredReturns } from '../schema/result/returns.js';
 import { checkCallback, checkPolicy } from './policy.js';
 import { classState } from './state.js';
 import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
@@ -19,6 +14,7 @@ const OPTIONS = [
   'name',
   'description',
   'parameters',
+  'returns',
   'state',
   'run',
   'check',
@@ -26,7 +22,11 @@ const OPTIONS = [
   ...TOOL_POLICY,
 ];
 
-export function fromDefinition(definition: ToolDefinition, toolset?: string): ToolSpec {
+export function fromDefinition(
+  definition: ToolDefinition,
+  defaults: SharedPolicy,
+  toolset?: string,
+): ToolSpec {
   const name = checkName(definition.name, 'defineTool');
   const origin = toolset ? `${toolset}.${name}` : `defineTool('${name}')`;
   checkOptions(definition, OPTIONS, origin);
@@ -34,7 +34,7 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
     throw new ConfigError(`${origin}: \`run\` must be a function: (args, context) => result.`);
   }
   checkNotGenerator(definition.run, origin);
-  const { check, reconcile } = definition;
+  const { parameters, returns, check, reconcile, whitelist = defaults.whitelist } = definition;
   for (const [option, callback] of Object.entries({ check, reconcile }))
     checkCallback(callback, option, 'a function: (args, context) => …', origin);
   return {
@@ -43,7 +43,11 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
     toolset,
     origin,
     location: undefined,
-    parameters: parametersOf(definition.parameters, origin),
+    parameters:
+      parameters === undefined
+        ? fieldParameters([], undefined, origin)
+        : declaredParameters(parameters, origin, whitelist),
+    returns: returns === undefined ? undefined : declaredReturns(returns, origin),
     policy: checkPolicy(definition, origin),
     check,
     reconcile,
@@ -51,22 +55,6 @@ export function fromDefinition(definition: ToolDefinition, toolset?: string): To
     usesContext: true,
     run: (args, _state, context) => definition.run(args as never, context as never),
   };
-}
-
-function parametersOf(given: unknown, where: string): Parameters {
-  if (given === undefined) return fieldParameters([], undefined, where);
-  if ((isRecord(given) || typeof given === 'function') && isStandardSchema(given))
-    return standardParameters(given, where);
-  if (typeof given === 'function') return classParameters(given as Constructor, where);
-  if (isRecord(given)) return jsonSchemaParameters(given, where);
-  throw new ConfigError(
-    `${where}: \`parameters\` must be an argument class, a JSON Schema or a Standard Schema such as Zod's.`,
-  );
-}
-
-function isStandardSchema(given: object): boolean {
-  // Zod's toJSONSchema() gives plain JSON Schema with a hidden `~standard`, and that is followed as written.
-  return '~standard' in given && !Object.prototype.propertyIsEnumerable.call(given, '$schema');
 }
 
 function stateOf(initial: unknown, key: string, where: string): StateSpec | undefined {

@@ -1,4 +1,5 @@
 import { ConfigError } from '../core/errors.js';
+import type { SharedPolicy } from '../core/policy.js';
 import { functionSignatureOf } from '../core/signature.js';
 import type { ToolSpec } from '../core/tool.js';
 import { bindParameters } from './bind-parameters.js';
@@ -17,7 +18,11 @@ export class ExportedFunction {
   }
 }
 
-export function fromFunction(run: ToolFunction, exportedAs?: string): ToolSpec {
+export function fromFunction(
+  run: ToolFunction,
+  defaults: SharedPolicy,
+  exportedAs?: string,
+): ToolSpec {
   const signature = functionSignatureOf(run);
   const name = exportedAs ?? signature?.name ?? run.name;
   if (!signature) {
@@ -35,15 +40,18 @@ export function fromFunction(run: ToolFunction, exportedAs?: string): ToolSpec {
     'Add a /** doc comment */, or leave the function out with `exclude`.',
   );
   checkNotGenerator(run, where);
-  const { parameters, getters } = bindParameters({
-    where,
-    isMethod: false,
-    arity: run.length,
-    records: [],
-    reflected: [],
-    source: signature,
-    definitions,
-  });
+  const { parameters, getters } = bindParameters(
+    {
+      where,
+      isMethod: false,
+      arity: run.length,
+      records: [],
+      reflected: [],
+      source: signature,
+      definitions,
+    },
+    defaults.whitelist ?? false,
+  );
   if (name === 'default' || !name)
     throw new ConfigError(`${where}: the function has no name to call it by. Give it one.`);
   return {

@@ -1,9 +1,10 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { type Policy, TOOL_POLICY } from '../core/policy.js';
+import { type Policy, type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
+import { annotatedReturns, declaredReturns } from '../schema/result/returns.js';
 import { bindParameters } from './bind-parameters.js';
 import { companionMethods, type Method } from './companion-methods.js';
 import { checkPolicy } from './policy.js';
@@ -28,7 +29,11 @@ export function isToolset(type: unknown): type is Constructor {
 }
 
 /** The tools of a toolset. `instanceOf` gives its instance, or the one that a provider swaps in. */
-export function fromToolset(type: Constructor, instanceOf: () => object): ToolSpec[] {
+export function fromToolset(
+  type: Constructor,
+  defaults: SharedPolicy,
+  instanceOf: () => object,
+): ToolSpec[] {
   const settings = settingsOf(type);
   const methods = toolMethodsOf(type);
   const instance = instanceOf();
@@ -39,7 +44,7 @@ export function fromToolset(type: Constructor, instanceOf: () => object): ToolSp
     return (args, context) => target[method.key]!(args, context) as never;
   };
   const specs = methods.map((method) => ({
-    ...fromMethod(type, settings, method, targetOf(type, instance, method)),
+    ...fromMethod(type, settings, method, targetOf(type, instance, method), defaults),
     check: bind(companions.get(method)?.Check),
     reconcile: bind(companions.get(method)?.Reconcile),
   }));
@@ -88,10 +93,11 @@ function fromMethod(
   settings: Settings,
   method: ToolMethod,
   target: Target,
+  defaults: SharedPolicy,
 ): ToolSpec {
   const { key, options, callable, signature } = method;
   const { where } = callable;
-  checkOptions(options, ['name', 'description', ...TOOL_POLICY], `${where}, @Tool`);
+  checkOptions(options, ['name', 'description', 'returns', ...TOOL_POLICY], `${where}, @Tool`);
   const toolset = settings.name ?? type.name;
   const name = checkName(settings.prefix + (options.name ?? String(key)), where);
   const description = checkDescription(
@@ -103,7 +109,8 @@ function fromMethod(
           'loader (discovery, decotool/register, decotool/vite or decotool build).',
   );
   checkNotGenerator(target[key], where);
-  const { parameters, getters, state, usesContext } = bindParameters(callable);
+  const { returns, whitelist = settings.policy.whitelist ?? defaults.whitelist ?? false } = options;
+  const { parameters, getters, state, usesContext } = bindParameters(callable, whitelist);
   return {
     name,
     description,
@@ -111,6 +118,12 @@ function fromMethod(
     origin: where,
     location: signature && { file: signature.file, line: callable.source?.line ?? signature.line },
     parameters,
+    returns:
+      returns === true
+        ? annotatedReturns(callable.source?.returns, callable.definitions, where)
+        : returns === undefined
+          ? undefined
+          : declaredReturns(returns, where),
     policy: checkPolicy(options, where),
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),

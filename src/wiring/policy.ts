@@ -49,6 +49,8 @@ export function checkPolicy(options: Policy<never>, where: string): Policy<never
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
   if (meta !== undefined && !isRecord(meta))
     refuse('meta', "an object, such as { team: 'billing' }");
+  if (options.whitelist !== undefined && typeof options.whitelist !== 'boolean')
+    refuse('whitelist', 'true or false');
   const policy: Record<string, unknown> = {};
   for (const option of TOOL_POLICY)
     if (options[option] !== undefined) policy[option] = options[option];

@@ -279,8 +279,8 @@ describe('a Zod schema', () => {
   });
 
   test('a schema with no JSON form is refused at start-up', async () => {
-    await expect(probe(z.object({ when: z.date() }))).rejects.toThrow(
-      /probe.*no JSON Schema.*Date/,
+    await expect(probe(z.object({ tags: z.set(z.string()) }))).rejects.toThrow(
+      /probe.*no JSON Schema.*set/,
     );
   });
 });

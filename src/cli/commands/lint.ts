@@ -21,16 +21,15 @@ export function lintCommand(): Command {
 
 async function lint(options: LintOptions): Promise<void> {
   const { withTools } = await import('../project.js');
-  const { internalsOf } = await import('../../manager/internals.js');
   const { breakingChanges } = await import('../lint/breaking-changes.js');
   const { checkDesign } = await import('../lint/check-design.js');
   const { byPlace, report } = await import('../lint/report.js');
 
   await withTools(options, async (manager) => {
-    const tools = internalsOf(manager).tools();
+    const tools = manager.describeTools();
     const { against, ignore = [], role } = options;
     const findings = [
-      ...checkDesign(tools.map(({ spec }) => spec)),
+      ...checkDesign(tools),
       ...(against === undefined ? [] : await breakingChanges(against, tools, role)),
     ]
       .filter(({ rule }) => !ignore.includes(rule))

@@ -1,4 +1,4 @@
-import type { ToolSpec } from '../../core/tool.js';
+import type { ToolInfo } from '../../index.js';
 import { isRecord } from '../../core/types.js';
 import { inlineReferences } from '../../schema/dialects/inline-references.js';
 import { allSchemas, propertiesOf } from '../../schema/dialects/subschemas.js';
@@ -9,13 +9,13 @@ const FEWEST_WORDS = 3;
 const PLACEHOLDER = /^\W*(?:TODO|TBD|FIXME)\b|^\W*(?:todo:|lorem ipsum)/;
 const SELF_EXPLAINING = ['description', 'enum', 'const', 'format', 'pattern', 'examples'];
 
-export function thinDescription(tool: ToolSpec): Finding[] {
+export function thinDescription(tool: ToolInfo): Finding[] {
   const problem = whyThin(tool);
   const fix = 'Say what the tool does, when to use it and what it returns.';
   return problem ? [finding('warning', 'thin-description', tool, problem, fix)] : [];
 }
 
-function whyThin({ name, description }: ToolSpec): string | undefined {
+function whyThin({ name, description }: ToolInfo): string | undefined {
   const words = wordsOf(description).length;
   if (words === 0) return 'It has no description.';
   if (PLACEHOLDER.test(description)) return 'Its description is a placeholder.';
@@ -27,9 +27,9 @@ function whyThin({ name, description }: ToolSpec): string | undefined {
 }
 
 /** Finds the arguments that neither their schema nor the tool's description says anything about. */
-export function undescribedArguments(tool: ToolSpec): Finding[] {
+export function undescribedArguments(tool: ToolInfo): Finding[] {
   const told = termsOf(`${tool.name} ${tool.description}`);
-  const bare = Object.entries(propertiesOf(inlineReferences(tool.parameters.schema)))
+  const bare = Object.entries(propertiesOf(inlineReferences(tool.parameters)))
     .filter(
       ([name, schema]) =>
         !explainsItself(schema) && ![...termsOf(name)].some((term) => told.has(term)),
@@ -50,4 +50,19 @@ export function undescribedArguments(tool: ToolSpec): Finding[] {
 function explainsItself(schema: unknown): boolean {
   const parts = isRecord(schema) ? allSchemas(schema) : [];
   return parts.some((part) => SELF_EXPLAINING.some((keyword) => keyword in part));
+}
+
+/** Finds the fields that Nest's `whitelist` would strip, and that a model can set here. */
+export function undecoratedFields(tool: ToolInfo): Finding[] {
+  if (!tool.undecoratedFields) return [];
+  const fields = [...new Set(tool.undecoratedFields)].map((field) => `\`${field}\``).join(', ');
+  return [
+    finding(
+      'warning',
+      'undecorated-field',
+      tool,
+      `The model can set ${fields}, which no decorator or doc comment marks as an argument.`,
+      "Add a rule or a doc comment if it should. If it shouldn't, add @Exclude(), or set `whitelist: true`.",
+    ),
+  ];
 }

@@ -1,13 +1,15 @@
-import type { ToolSpec } from '../../core/tool.js';
-import { placeOf } from '../../inspector/tool-views.js';
+import { relative } from 'node:path';
+import type { ToolInfo } from '../../index.js';
 
 export const RULES = [
   'unknown-tool',
   'too-many-tools',
   'long-description',
   'large-schema',
+  'refused-key',
   'thin-description',
   'undescribed-argument',
+  'undecorated-field',
   'similar-tools',
   'not-strict',
   'unnamed-state',
@@ -28,9 +30,11 @@ export interface Finding {
 export function finding(
   severity: Finding['severity'],
   rule: Finding['rule'],
-  tool: ToolSpec,
+  tool: ToolInfo,
   message: string,
   fix: string,
 ): Finding {
-  return { severity, rule, tool: tool.name, place: placeOf(tool), message, fix };
+  const { name, location, origin } = tool;
+  const place = location ? `${relative('.', location.file)}:${location.line}` : origin;
+  return { severity, rule, tool: name, place, message, fix };
 }

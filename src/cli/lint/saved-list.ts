@@ -2,12 +2,15 @@ import { ConfigError } from '../../core/errors.js';
 import type { ToolFormat } from '../../core/formats.js';
 import { isRecord, type JsonSchema } from '../../core/types.js';
 import { parseJson } from '../../loader/parse-json.js';
+import { upgradeTo2020 } from '../../schema/dialects/upgrade.js';
 import { readTextFile } from '../text-file.js';
 
 /** A tool as `decotool list` printed it, in whichever format. */
 export interface ListedTool {
   name: string;
   schema: JsonSchema;
+  /** `list --json` and MCP's format have it. */
+  returns: JsonSchema | undefined;
   format: ToolFormat;
   strict: boolean;
 }
@@ -25,7 +28,11 @@ export async function readSavedList(path: string): Promise<ListedTool[]> {
   if (!Array.isArray(list)) throw new ConfigError(`${path}: expected an array of tools. ${fix}`);
   return list.map((entry: unknown, index) => {
     const tool = readEntry(entry);
-    if (tool) return tool;
+    if (tool) {
+      // An old list may have a schema in an older draft.
+      upgradeTo2020(tool.schema);
+      return tool;
+    }
     throw new ConfigError(
       `${path}: item ${index + 1} isn't a tool with a name and a schema. ${fix}`,
     );
@@ -38,7 +45,9 @@ export function readEntry(entry: unknown): ListedTool | undefined {
   if (!isRecord(tool) || typeof tool.name !== 'string') return undefined;
   for (const [key, format] of Object.entries(SCHEMA_KEYS)) {
     const schema = tool[key];
-    if (isRecord(schema)) return { name: tool.name, schema, format, strict: tool.strict === true };
+    if (!isRecord(schema)) continue;
+    const returns = [tool.outputSchema, (entry as JsonSchema).returns].find(isRecord);
+    return { name: tool.name, schema, returns, format, strict: tool.strict === true };
   }
   return undefined;
 }

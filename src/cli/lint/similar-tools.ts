@@ -1,4 +1,4 @@
-import type { ToolSpec } from '../../core/tool.js';
+import type { ToolInfo } from '../../index.js';
 import { finding, type Finding } from './finding.js';
 import { termsOf } from './words.js';
 
@@ -14,7 +14,7 @@ const NOISE = new Set(['info', 'information', 'detail', 'data', 'up']);
 const OVERLAP = { sameName: 0.25, nameWithinName: 0.6, otherName: 0.85 };
 
 interface Profile {
-  tool: ToolSpec;
+  tool: ToolInfo;
   name: Set<string>;
   description: Set<string>;
   /** The identifiers in its description. */
@@ -22,7 +22,7 @@ interface Profile {
 }
 
 /** Finds tools that a model would confuse, where neither description names the other. */
-export function similarTools(tools: readonly ToolSpec[]): Finding[] {
+export function similarTools(tools: readonly ToolInfo[]): Finding[] {
   const profiles = tools.map((tool) => ({
     tool,
     name: meaningOf(tool.name),

@@ -21,7 +21,7 @@ const OPAQUE: Record<string, string[]> = {
   ],
 };
 
-/** The rules of `next` that refuse something that `old` took. What it holds is not looked at. */
+/** The keywords of `next` that refuse something that `old` took. What it holds is not looked at. */
 export function tighterRules(old: Case, next: Case): string[] {
   const opaque = [...OPAQUE.any!, ...(OPAQUE[old.type] ?? [])].filter(
     (keyword) =>
@@ -31,10 +31,7 @@ export function tighterRules(old: Case, next: Case): string[] {
   );
   const isNumeric = old.type === 'number' || old.type === 'integer';
   const bounds = isNumeric ? tighterNumbers(old, next.schema) : tighterSizes(old, next.schema);
-  return [...bounds, ...opaque].map((keyword) => {
-    const was = keyword in old.schema ? ` (it was ${show(old.schema[keyword])})` : '';
-    return `now has ${keyword} ${show(next.schema[keyword])}${was}`;
-  });
+  return [...bounds, ...opaque];
 }
 
 /** Whether a case takes one listed value, going by its type, values, bounds and pattern. */

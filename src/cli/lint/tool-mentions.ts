@@ -1,7 +1,8 @@
-import { wordsOf } from './words.js';
+import { likelyMeant } from '../../core/nearest.js';
+import { termsOf, wordsOf } from './words.js';
 
-// Prose is full of identifiers: fields, statuses, file names. One counts as a tool's name only when
-// the sentence calls it a tool, or points the model to it and it is named as tools are.
+// Prose is full of identifiers: fields, statuses, file names. What makes one a tool's name is the
+// sentence around it, and its likeness to the names of the project's own tools.
 
 const WORD = /(?<![\p{L}\p{N}_./@:=$#<{-])[A-Za-z_][\w-]*(?![\p{L}\p{N}_/@=-]|\.\w|:\/)/gu;
 const QUOTES = '`\'"‘’“”*';
@@ -9,15 +10,17 @@ const QUOTES = '`\'"‘’“”*';
 const before = (words: string): RegExp => new RegExp(`\\b(?:${words})\\s+(?:the\\s+)?$`, 'i');
 const CALLED = before('call|calling|invoke|invoking');
 const NAMED_A_TOOL = before('tool|tools');
+const USED = before('use|using|try|run|running');
 const POINTED_TO = before(
-  'use|using|run|running|try|see|prefer|check|with|via|through|from|after|before|then|first|' +
-    'instead of|rather than|unlike|requires|(?:returned|given|listed|made|created|followed) by',
+  'see|prefer|check|with|via|through|from|after|before|then|first|instead of|rather than|unlike|' +
+    'requires|\\w+(?:ed|en|ade) by',
 );
-const USED = before('use|try|run');
-const INSTEAD = /^\s+(?:first|instead)\s*(?:[.,;)]|$)/i;
 const AN_EXAMPLE = before('e\\.g\\.?,?|such as|for example,?|for instance,?|like|named|called');
+const STARTS_CLAUSE = /(?:^|[.;:!?])\s*$/;
+const INSTEAD = /^\s+(?:first|instead|afterwards|beforehand)\b/i;
+const A_PURPOSE = /^\s+to\s/i;
+const DOES_SOMETHING = /^\s+(?!(?:is|was|has|means|indicates)\b)[a-z]+s\s/;
 const A_TOOL = /^\s+tool\b/i;
-const AN_ACTION = /^\s+(?:first|instead|afterwards|beforehand)\b/i;
 const DATA = new RegExp(
   '^\\s+(?:argument|parameter|param|field|propert(?:y|ie)|attribute|key|value|flag|option|column|' +
     'table|header|format|mode|event|scope|permission|role|status|code|variable|setting|api|' +
@@ -26,74 +29,76 @@ const DATA = new RegExp(
 );
 const ALSO = /^\s*(?:,|,?\s*(?:or|and))\s*$/;
 
-const VERBS = new Set(
-  `add apply approve archive assign book browse calculate cancel change check clear close compute
-   confirm convert copy create delete deny describe disable download edit enable escalate execute
-   export fetch find generate get import insert issue list load look lookup make modify move notify
-   open pay place post publish query read refund register reject remove rename request reserve reset
-   resolve restore retrieve return run save schedule search send set show start stop submit sync track
-   transfer translate update upload validate verify view write`.split(/\s+/),
+/** How the names of fields and values tend to start and end. */
+const DATA_STARTS = new Set('in on is has no not per max min'.split(' '));
+const DATA_ENDS = new Set(
+  `amount at by case code count date flag hint id ids in index key limit mode name number only out
+   price reason size time token type url`.split(/\s+/),
 );
-/** Verbs that don't double as nouns, as those of `list_price` and `start_date` do. */
-const PLAIN_VERBS = new Set('calculate fetch find generate get lookup retrieve verify'.split(' '));
-const ATTRIBUTES = new Set(
-  `amount at by code count date flag hint id ids in index key limit mode name number only out price
-   reason size time token type url`.split(/\s+/),
-);
+
+/** A name that reads as a tool to call. */
+export interface Mention {
+  name: string;
+  /** It can hardly be anything else. */
+  sure: boolean;
+}
 
 /** The names in `text` that read as tools to call, whether or not such tools exist. */
-export function toolMentions(text: string, toolNames: readonly string[]): string[] {
-  const mentions = new Set<string>();
+export function toolMentions(text: string, toolNames: readonly string[]): Mention[] {
+  const mentions: Mention[] = [];
   let lastEnd: number | undefined;
 
-  for (const { 0: word, index } of text.matchAll(WORD)) {
+  for (const { 0: name, index } of text.matchAll(WORD)) {
     const isQuoted = index > 0 && QUOTES.includes(text.charAt(index - 1));
-    const isCompound = /[a-z\d]_[a-z\d]|^[a-z]+[A-Z][a-z]/.test(word);
+    const isCompound = /[a-z\d]_[a-z\d]|^[a-z]{2,}[A-Z][a-z]/.test(name);
     if (!isCompound && !isQuoted) continue;
 
-    const end = index + word.length;
+    const end = index + name.length;
     const head = bare(text.slice(Math.max(0, index - 40), index));
     const tail = bare(text.slice(end, end + 40));
-    if (DATA.test(tail) || AN_EXAMPLE.test(head) || word === word.toUpperCase()) continue;
+    if (DATA.test(tail) || AN_EXAMPLE.test(head) || name === name.toUpperCase()) continue;
 
     const isCalled = CALLED.test(head) && (isCompound || text[index - 1] === '`');
     const isListed = lastEnd !== undefined && ALSO.test(bare(text.slice(lastEnd, index)));
-    const isPointedTo = isListed || POINTED_TO.test(head) || AN_ACTION.test(tail);
-    const isSteeredTo =
-      USED.test(head) && INSTEAD.test(tail) && word.includes('_') && !endsLikeData(word);
-    const isMention =
-      isCalled ||
-      isSteeredTo ||
-      (isCompound && startsWithPlainVerb(word)) ||
-      A_TOOL.test(tail) ||
-      NAMED_A_TOOL.test(head) ||
-      (isPointedTo && isNamedLikeTools(word, toolNames));
-    if (!isMention) continue;
-    mentions.add(word);
+    let sure: boolean | undefined;
+    if (isCalled || A_TOOL.test(tail) || NAMED_A_TOOL.test(head)) sure = true;
+    else if (wordsOf(name).length > 1) sure = weigh(name, head, tail, isListed, toolNames);
+    if (sure === undefined) continue;
+    mentions.push({ name, sure });
     lastEnd = end;
   }
-  return [...mentions];
+  return mentions;
+}
+
+/** Whether a name that the sentence doesn't call a tool surely is one, or `undefined` if it isn't. */
+function weigh(
+  name: string,
+  head: string,
+  tail: string,
+  isListed: boolean,
+  toolNames: readonly string[],
+): boolean | undefined {
+  const words = wordsOf(name);
+  const isUsed = USED.test(head);
+  const isPointedTo = isUsed || isListed || POINTED_TO.test(head) || INSTEAD.test(tail);
+  const startsAlike = toolNames.some((tool) => wordsOf(tool)[0] === words[0]);
+
+  if (DATA_STARTS.has(words[0]!) || DATA_ENDS.has(words.at(-1)!)) {
+    const mayBeTool =
+      (isUsed && A_PURPOSE.test(tail)) || (isPointedTo && startsAlike && words.length > 2);
+    return mayBeTool ? false : undefined;
+  }
+  if (!isPointedTo)
+    return STARTS_CLAUSE.test(head) && DOES_SOMETHING.test(tail) ? false : undefined;
+  const terms = termsOf(name);
+  const sharesTerm = toolNames.some((tool) => [...termsOf(tool)].some((term) => terms.has(term)));
+  return (
+    startsAlike ||
+    (isUsed && (sharesTerm || INSTEAD.test(tail))) ||
+    likelyMeant(name, toolNames) !== undefined
+  );
 }
 
 function bare(text: string): string {
   return text.replace(/[`'"‘’“”*]|\(\)/g, '');
-}
-
-function startsWithPlainVerb(name: string): boolean {
-  return PLAIN_VERBS.has(wordsOf(name)[0] ?? '') && !endsLikeData(name);
-}
-
-function endsLikeData(name: string): boolean {
-  return ATTRIBUTES.has(wordsOf(name).at(-1) ?? '');
-}
-
-function isNamedLikeTools(name: string, toolNames: readonly string[]): boolean {
-  const words = wordsOf(name);
-  if (words.length < 2) return false;
-  if (PLAIN_VERBS.has(words[0]!)) return true;
-  if (endsLikeData(name)) return false;
-  if (VERBS.has(words[0]!)) return true;
-  // Some projects put the verb last, as in `order_lookup`, or after a prefix, as in `crm_get_lead`.
-  const sharesStart = toolNames.some((tool) => wordsOf(tool)[0] === words[0]);
-  return words.some((word) => PLAIN_VERBS.has(word) || (sharesStart && VERBS.has(word)));
 }

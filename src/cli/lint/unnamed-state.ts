@@ -1,8 +1,8 @@
-import type { ToolSpec } from '../../core/tool.js';
+import type { ToolInfo } from '../../index.js';
 import { finding, type Finding } from './finding.js';
 
 /** Finds each state that is stored under a class's name, at the first tool that uses it. */
-export function unnamedStates(tools: readonly ToolSpec[]): Finding[] {
+export function unnamedStates(tools: readonly ToolInfo[]): Finding[] {
   const seen = new Set<string>();
   return tools.flatMap((tool) => {
     if (!tool.state?.keyFromClassName || seen.has(tool.state.key)) return [];

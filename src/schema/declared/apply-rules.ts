@@ -4,14 +4,31 @@ import type { Constraint, Meaning, RuleType } from './meaning.js';
 import type { ReadRule } from './rule-meanings.js';
 import { messageFor } from './rule-messages.js';
 import { unionOf } from './shape-plan.js';
+import { hasUnseenLeaf } from './unseen.js';
 
 const ISO_RULES = new Set(['isDateString', 'isIso8601', 'isRFC3339']);
 
 /** Reports a rule that no value of the field's type can pass. */
 export type Conflict = (rule: ReadRule, plan: Plan) => never;
 
-/** Narrows a plan to the types and values that the rules allow. Those that name a type go first. */
+/** Narrows a plan to the types and values that the rules allow. */
 export function applyTypes(declared: Plan, rules: readonly ReadRule[], conflict: Conflict): Plan {
+  const always = rules.filter((rule) => !rule.validateIf);
+  const plan = narrowedByAll(declared, always, conflict);
+  if (always.length === rules.length || !hasUnseenLeaf(plan)) return plan;
+  // A rule that only sometimes applies narrows nothing, but it can tell a type that nothing else does.
+  const options = new Map<string, Plan>();
+  for (const rule of rules) {
+    const { type } = rule.meaning ?? {};
+    if (!rule.validateIf || !type || (type === 'array' && !rule.each)) continue;
+    const meaning = { ...rule.meaning, type: type === 'integer' ? 'number' : type } as const;
+    options.set(`${meaning.type} ${!!rule.each}`, narrowedByAll(plan, [{ ...rule, meaning }], conflict));
+  }
+  return options.size > 0 ? unionOf([...options.values()]) : plan;
+}
+
+/** The rules that name a type go first. */
+function narrowedByAll(declared: Plan, rules: readonly ReadRule[], conflict: Conflict): Plan {
   return inOrder(rules, typeRank).reduce((plan, rule) => {
     const meaning = rule.meaning ?? {};
     if (!rule.each) return narrowed(plan, rule, meaning, conflict);
@@ -146,6 +163,7 @@ function admits(plan: Plan, value: unknown): boolean {
 
 /** The part of a plan that has the type, if any. */
 function asType(plan: Plan, type: RuleType, rule: ReadRule): Plan | undefined {
+  if (plan.kind === 'ref' && plan.definition.written) return plan;
   if (plan.kind === 'any' && type === 'array') return { kind: 'array', items: ANY };
   if (plan.kind === 'unseen' || plan.kind === 'any') return fresh(type);
   if (plan.kind === 'enum') {

@@ -11,22 +11,24 @@ import { ANY, type Definition, type Field, type Plan, takes } from '../plan/plan
 import { type Declaration, declarationsOf } from './declarations.js';
 import { fieldPlan } from './field-plan.js';
 import { ownRecordsOf } from './library-metadata.js';
-import { scopeAt, type Tag, type TypeScope } from './shape-plan.js';
+import { type ClassUse, scopeAt, type Tag, type TypeScope } from './shape-plan.js';
+import { resultTaker } from './transforms.js';
 
 type Instance = Record<string, unknown>;
-/** A class's plans, by the discriminator that it is known by. */
+/** A class's plans, by its use and the discriminator that it is known by. */
 type Variants = Map<string, Definition>;
 
 const finished = new WeakMap<object, Variants>();
 
 /** Runs one reading. Its classes are remembered only if all of it succeeds. */
-export function withScope<T>(where: string, read: (scope: TypeScope) => T): T {
+export function withScope<T>(where: string, use: ClassUse, read: (scope: TypeScope) => T): T {
   const started = new Map<object, Variants>();
   const scope: TypeScope = {
     where,
+    use,
     shapes: new Map(),
     classPlan(type, from, tag) {
-      const variant = tag ? JSON.stringify(tag) : '';
+      const variant = tag ? use + JSON.stringify(tag) : use;
       let definition = finished.get(type)?.get(variant) ?? started.get(type)?.get(variant);
       if (!definition) {
         definition = { name: type.name, plan: ANY };
@@ -47,19 +49,27 @@ export function withScope<T>(where: string, read: (scope: TypeScope) => T): T {
 function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: TypeScope): Plan {
   const first = instantiate(type, scope.where);
   let second: Instance | undefined;
-  const declarations = declarationsOf(type);
+  const isResult = scope.use === 'result';
+  const declarations = declarationsOf(type, isResult);
   const names = Object.keys(first);
   const undeclared = names.find(
     (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
   );
-  if (undeclared !== undefined) refuseUndeclared(type, undeclared, scope.where);
+  if (undeclared !== undefined && scope.use !== 'whitelist') refuseUndeclared(type, undeclared, scope.where);
 
   const fields: Field[] = [];
+  const undecorated: string[] = [];
   for (const declaration of inWrittenOrder(declarations, names)) {
     if (declaration.excluded || declaration.key === tag?.key) continue;
+    if (scope.use === 'whitelist' && declaration.rules.length === 0) continue;
+    if (isResult) {
+      fields.push(resultField(declaration, first, scope));
+      continue;
+    }
     if (!isAssignable(first, declaration, scope.where)) continue;
+    if (isUnmarked(declaration)) undecorated.push(`${type.name}.${declaration.property}`);
     const initial = initialValue(first, declaration.property);
-    const field = fieldPlan(declaration, initial, scope, false);
+    const field = fieldPlan(declaration, initial, scope, 'field');
     fields.push(field);
     if (initial === undefined) continue;
     // A second instance tells a constant default from one that is computed or shared.
@@ -70,7 +80,7 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     const kept = tag.keep || declarations.has(tag.key) || Object.hasOwn(first, tag.key);
     fields.unshift({
       key: tag.key,
-      property: kept ? tag.key : undefined,
+      property: kept || isResult ? tag.key : undefined,
       plan: { kind: 'enum', values: [tag.value] },
       required: true,
       description:
@@ -78,7 +88,21 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     });
   }
   refuseRepeatedKeys(fields, scope.where);
-  return { kind: 'object', fields, type: type as Constructor };
+  if (isResult) return { kind: 'object', fields };
+  const hasRules = undecorated.length > 0 && [...declarations.values()].some(({ rules }) => rules.length > 0);
+  return { kind: 'object', fields, type: type as Constructor, undecorated: hasRules ? undecorated : undefined };
+}
+
+/** A result is plain data, so it has no defaults. A getter's value is there only if the tool returns an instance. */
+function resultField(declaration: Declaration, instance: Instance, scope: TypeScope): Field {
+  const { property, key } = declaration;
+  const field = fieldPlan(declaration, initialValue(instance, property), scope, 'field');
+  const isComputed = property in instance && !Object.hasOwn(instance, property);
+  return { ...field, property: key, required: field.required && !isComputed, take: resultTaker(declaration) };
+}
+
+function isUnmarked({ rules, transforms, type, exposed, description, source }: Declaration): boolean {
+  return rules.length + transforms.length === 0 && !type && !exposed && !description && !source?.description;
 }
 
 export function refuseRepeatedKeys(fields: readonly Field[], where: string): void {

@@ -7,13 +7,15 @@ import {
 import { lineageOf, type AbstractConstructor } from '../../core/types.js';
 import { descriptionsOf } from '../../decorators/metadata.js';
 import {
-  appliesToInput,
+  appliesTo,
+  needsGroup,
   type OwnRecords,
   ownRecordsOf,
   type RuleRecord,
   type TransformRecord,
   type TypeRecord,
 } from './library-metadata.js';
+import { mappedFields } from './mapped-types.js';
 import { type ReadRule, readRule } from './rule-meanings.js';
 
 export type Definitions = Record<string, TypeShape> | undefined;
@@ -28,6 +30,8 @@ export interface Declaration {
   optional: boolean;
   exposed?: boolean;
   excluded?: boolean;
+  /** Its `@Expose` names groups. */
+  grouped?: boolean;
   /** From `@Describe` or `@Param`. */
   description?: string | undefined;
   type?: TypeRecord | undefined;
@@ -52,6 +56,7 @@ export function blankDeclaration(property: string): Declaration {
     optional: false,
     exposed: false,
     excluded: false,
+    grouped: false,
     description: undefined,
     type: undefined,
     given: undefined,
@@ -62,20 +67,22 @@ export function blankDeclaration(property: string): Declaration {
 }
 
 /** A class's fields by name, with what they inherit. */
-export function declarationsOf(type: AbstractConstructor): Fields {
+export function declarationsOf(type: AbstractConstructor, isResult = false): Fields {
   const fields: Fields = new Map();
   let onlyExposed = false;
   for (const ancestor of lineageOf(type)) {
     const records = ownRecordsOf(ancestor);
+    for (const origin of mappedFields(ancestor, records, (from) => declarationsOf(from, isResult)))
+      addMapped(fields, origin);
     addSource(fields, classSignatureOf(ancestor));
     addRules(fields, records.rules);
-    addTransformerRecords(fields, records);
+    addTransformerRecords(fields, records, isResult);
     addEach(
       fields,
       descriptionsOf(ancestor.prototype as object),
       (field, text) => (field.description = text),
     );
-    if (appliesToInput(records.excluded?.get(undefined))) onlyExposed = true;
+    if (records.excluded?.has(undefined)) onlyExposed = true;
     else if (records.exposed?.has(undefined)) onlyExposed = false;
   }
   fields.forEach((field) => {
@@ -87,7 +94,7 @@ export function declarationsOf(type: AbstractConstructor): Fields {
         field.property,
       );
     }
-    if (onlyExposed && !field.exposed) field.excluded = true;
+    if (field.grouped || (onlyExposed && !field.exposed)) field.excluded = true;
   });
   return fields;
 }
@@ -106,6 +113,12 @@ function addEach<T>(
   records?.forEach((record, name) => name !== undefined && add(fieldOf(fields, name), record));
 }
 
+/** A mapped type copies the libraries' records itself. This adds what only the source and `@Describe` say. */
+function addMapped(fields: Fields, origin: Declaration): void {
+  const { property, source, definitions, description, optional, excluded } = origin;
+  Object.assign(fieldOf(fields, property), { source, definitions, description, optional, excluded });
+}
+
 function addSource(fields: Fields, signature: ClassSignature | undefined): void {
   signature?.fields.forEach((source) => {
     const field = fieldOf(fields, source.name);
@@ -115,6 +128,7 @@ function addSource(fields: Fields, signature: ClassSignature | undefined): void 
           ...source,
           description: source.description ?? inherited.description,
           type: source.type ?? inherited.type,
+          check: source.type ? source.check : inherited.check,
         }
       : source;
     if (source.type || !inherited) field.definitions = signature.definitions;
@@ -146,18 +160,20 @@ function addOwnRules(field: Declaration, own: ReadRule[]): void {
 function addTransformerRecords(
   fields: Fields,
   { types, transforms, exposed, excluded }: OwnRecords,
+  isResult: boolean,
 ): void {
   addEach(fields, types, (field, record) => (field.type = record));
-  addEach(fields, transforms, (field, records) =>
-    field.transforms.push(...records.filter(appliesToInput)),
-  );
+  addEach(fields, transforms, (field, records) => {
+    const running = records.filter((record) => appliesTo(isResult, record) && !needsGroup(record));
+    field.transforms.push(...running.reverse());
+  });
   addEach(fields, exposed, (field, record) => {
-    if (!appliesToInput(record)) return;
+    field.grouped = needsGroup(record);
+    if (!appliesTo(isResult, record)) return;
     field.key = record.options?.name ?? field.property;
     field.exposed = true;
-    field.excluded = false;
   });
-  addEach(fields, excluded, (field, record) => (field.excluded ||= appliesToInput(record)));
+  addEach(fields, excluded, (field, record) => (field.excluded ||= appliesTo(isResult, record)));
 }
 
 export function demandsPresence({ name, each }: ReadRule): boolean {
@@ -168,8 +184,9 @@ function allowsAbsence({ name, each }: ReadRule): boolean {
   return name === 'isOptional' || (name === 'isEmpty' && !each);
 }
 
-/** A subclass adds to its parent's rules. It replaces the same rule, and any for another type. */
+/** A subclass adds to its parent's rules. It replaces the same rule, its conditions, and any rule for another type. */
 function replaces(own: ReadRule, inherited: ReadRule): boolean {
+  if (own.type === 'conditionalValidation' && inherited.type === own.type) return true;
   if (!own.each !== !inherited.each) return false;
   if (own.name !== undefined && own.name === inherited.name) return true;
   const [ours, theirs] = [own.meaning?.type, inherited.meaning?.type].map((type) =>

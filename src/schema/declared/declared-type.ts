@@ -4,13 +4,14 @@ import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
 import type { Declaration } from './declarations.js';
 import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
-import { hasUnseenLeaf } from './unseen.js';
+import { hasVagueLeaf, isVaguePlan } from './unseen.js';
 
 const PLANS = new Map<unknown, Plan>([
   [String, { kind: 'string' }],
   [Number, { kind: 'number' }],
   [Boolean, { kind: 'boolean' }],
   [Date, { kind: 'date' }],
+  [URL, { kind: 'url' }],
   [Array, { kind: 'array', items: { kind: 'unseen' } }],
   [Object, { kind: 'unseen' }],
 ]);
@@ -22,7 +23,7 @@ export function declaredType(field: Declaration, initial: unknown, scope: TypeSc
     // `type: Object` and `type: Array` say less than the source does.
     if (isVague(field.given) && field.source?.type) {
       const written = annotated(field, initial, scope);
-      if (takes(written, plan.kind as JsonType) && !hasUnseenLeaf(written)) return written;
+      if (takes(written, plan.kind as JsonType) && !hasVagueLeaf(written)) return written;
     }
     // `type: String` adds nothing to `'a' | 'b'`, and mustn't widen it.
     const written = field.source?.type && annotated(field, initial, withoutClasses(scope));
@@ -39,7 +40,7 @@ export function declaredType(field: Declaration, initial: unknown, scope: TypeSc
 
   const plan = annotated(field, initial, withoutClasses(scope));
   const listed = field.rules.some((rule) => rule.each || rule.meaning?.type === 'array');
-  return withLeaves(plan.kind === 'unseen' && listed ? PLANS.get(Array)! : plan, named);
+  return withLeaves(isVaguePlan(plan) && listed ? PLANS.get(Array)! : plan, named);
 }
 
 /** Reflection gives `Object` for what it can't see, but a programmer who writes it means any object. */
@@ -124,12 +125,14 @@ function withLeaves(plan: Plan, leaf: Plan): Plan {
   if (plan.kind === 'null' || refines(plan, leaf)) return plan;
   if (plan.kind === 'array' && !plan.prefix)
     return { ...plan, items: withLeaves(plan.items, leaf) };
-  if (plan.kind === 'object' && plan.rest?.kind === 'unseen') return { ...plan, rest: leaf };
+  if (plan.kind === 'object' && plan.rest && isVaguePlan(plan.rest)) return { ...plan, rest: leaf };
   if (plan.kind !== 'union') return leaf;
   return unionOf([...new Set(plan.options.map((option) => withLeaves(option, leaf)))]);
 }
 
 function refines(plan: Plan, wider: Plan): boolean {
+  // A schema's rules are never replaced by a type.
+  if (plan.kind === 'ref' && plan.definition.written) return true;
   if (plan.kind === 'union')
     return plan.options.every((option) => option.kind === 'null' || refines(option, wider));
   if (plan.kind === 'enum') return plan.values.every((value) => typeof value === wider.kind);

@@ -1,43 +1,52 @@
 import { ConfigError } from '../../core/errors.js';
+import { valueForAbsent } from '../parse/read-field.js';
 import { expectationOf } from '../plan/expectation.js';
-import type { Field, Plan, Transform } from '../plan/plan.js';
+import { type Field, type Plan, takes } from '../plan/plan.js';
 import { applyConstraints, applyTypes } from './apply-rules.js';
 import { customRule } from './custom-rules.js';
-import type { Declaration } from './declarations.js';
+import { type Declaration, demandsPresence } from './declarations.js';
 import { declaredType } from './declared-type.js';
 import type { ReadRule } from './rule-meanings.js';
 import { messageFor, remarkFor } from './rule-messages.js';
-import { scopeAt, type TypeScope } from './shape-plan.js';
-import { hasUnseenLeaf, requireSeen } from './unseen.js';
-
-/** class-transformer's `TransformationType.PLAIN_TO_CLASS`. */
-const PLAIN_TO_CLASS = 0;
+import { scopeAt, type TypeScope, unionOf } from './shape-plan.js';
+import { transformOf } from './transforms.js';
+import { findUnseen, hasVagueLeaf, requireSeen, type Subject } from './unseen.js';
 
 /** The plan of one field or parameter. `initial` is its default value, if it has one. */
 export function fieldPlan(
   declaration: Declaration,
   initial: unknown,
   scope: TypeScope,
-  isParameter: boolean,
+  subject: Subject,
 ): Field {
-  const { key, property, rules } = declaration;
+  const { key, property, rules, source } = declaration;
   const { builtIn, custom, typing, conditions } = sortRules(rules);
-  const inner = scopeAt(scope, `${scope.where}, in \`${property}\``);
-  const declared = declaredType(declaration, initial, inner);
+  const declared = declaredType(declaration, initial, scopeAt(scope, `${scope.where}, in \`${property}\``));
+  let types = applyTypes(declared, typing, (rule, plan) => {
+    throw new ConfigError(`${scope.where}: ${conflictText(property, rule, plan)}`);
+  });
   // `@IsObject` beside `@ValidateNested` must not turn an unknown class into a free-form object.
-  if (rules.some((rule) => rule.type === 'nestedValidation') && hasUnseenLeaf(declared)) {
+  const lacksClass = rules.some((rule) => rule.type === 'nestedValidation') && hasVagueLeaf(declared);
+  // The checker is slow to start, so it is asked only for what the decorators leave open.
+  if (source?.check && (lacksClass || findUnseen(types))) {
+    const { type, optional, definitions } = source.check();
+    const checked = { ...source, type, optional: source.optional || optional, check: undefined };
+    const absent = declaration.optional || (optional && !rules.some(demandsPresence));
+    return fieldPlan({ ...declaration, source: checked, definitions, optional: absent }, initial, scope, subject);
+  }
+  if (lacksClass) {
     throw new ConfigError(
       `${scope.where}: \`${property}\` has @ValidateNested, but its class can't be seen at run time.\nAdd @Type(() => TheClass).`,
     );
   }
-  const types = applyTypes(declared, typing, (rule, plan) => {
-    throw new ConfigError(`${scope.where}: ${conflictText(property, rule, plan)}`);
-  });
-  requireSeen(types, property, scope.where, isParameter);
+  requireSeen(types, property, scope.where, subject);
 
+  const markedOptional = rules.some((rule) => rule.name === 'isOptional');
+  // `@IsOptional` lets null past the other rules.
+  if (markedOptional && declared.kind === 'union' && takes(declared, 'null') && !takes(types, 'null'))
+    types = unionOf([types, { kind: 'null' }]);
   // With a condition, a `?` only says that the field isn't always there.
-  const optional =
-    conditions.length > 0 ? rules.some((rule) => rule.name === 'isOptional') : declaration.optional;
+  const optional = conditions.length > 0 ? markedOptional : declaration.optional;
   const required = !optional && initial === undefined;
 
   const plan = applyConstraints(types, builtIn);
@@ -53,6 +62,7 @@ export function fieldPlan(
   const presence = rules.find(
     (rule) => rule.message && ['isDefined', 'isNotEmpty'].includes(rule.name ?? ''),
   );
+  const transform = scope.use === 'result' ? undefined : transformOf(declaration);
   return {
     key,
     property,
@@ -62,7 +72,8 @@ export function fieldPlan(
     missingMessage: presence
       ? messageFor(presence)
       : (types.message ?? plan.checks?.find((check) => check.message)?.message),
-    transform: transformOf(declaration),
+    transform,
+    supplied: transform?.whenAbsent && valueForAbsent(transform, {}) != null,
     rules: custom.length > 0 ? custom.map(customRule) : undefined,
     condition:
       conditions.length > 0
@@ -92,25 +103,13 @@ function sortRules(rules: readonly ReadRule[]): SortedRules {
     else if (rule.type === 'conditionalValidation' && rule.name !== 'isOptional') {
       sorted.conditions.push(rule.constraints![0] as Condition);
     }
-    // A rule that only sometimes applies can still tell the type, but not narrow the values.
-    if (rule.each || meaning) {
-      if (!rule.validateIf || !meaning?.values) sorted.typing.push(rule);
-    }
+    if (rule.each || meaning) sorted.typing.push(rule);
   }
+  // Where every rule has a `validateIf` of its own, the field is needed only when one of them holds.
+  const { builtIn, custom, conditions } = sorted;
+  if (builtIn.length === 0 && custom.length > 0 && custom.every((rule) => rule.validateIf))
+    conditions.push((owner, value) => custom.some((rule) => rule.validateIf!(owner, value)));
   return sorted;
-}
-
-function transformOf({ transforms, type, property }: Declaration): Transform | undefined {
-  if (transforms.length === 0) return undefined;
-  return {
-    afterConversion: type !== undefined,
-    apply: (given, obj) =>
-      transforms.reduce(
-        (value, { transformFn }) =>
-          transformFn({ value, key: property, obj, type: PLAIN_TO_CLASS, options: {} }),
-        given,
-      ),
-  };
 }
 
 function conflictText(property: string, rule: ReadRule, plan: Plan): string {

@@ -42,6 +42,7 @@ export interface TypeRecord {
 }
 
 interface Direction {
+  groups?: string[];
   toClassOnly?: boolean;
   toPlainOnly?: boolean;
 }
@@ -91,9 +92,15 @@ export function ownRecordsOf(type: object): OwnRecords {
   };
 }
 
-/** Whether a class-transformer decorator applies from plain data to a class. */
-export function appliesToInput(record: { options?: Direction } | undefined): boolean {
-  return record !== undefined && (!record.options?.toPlainOnly || !!record.options.toClassOnly);
+/** Whether a class-transformer decorator applies to arguments, or else to a result. */
+export function appliesTo(isResult: boolean, { options }: { options?: Direction }): boolean {
+  const { toClassOnly = false, toPlainOnly = false } = options ?? {};
+  return toClassOnly === toPlainOnly || toPlainOnly === isResult;
+}
+
+/** A tool's call names no group, so what is for a group never applies. */
+export function needsGroup({ options }: { options?: Direction }): boolean {
+  return (options?.groups?.length ?? 0) > 0;
 }
 
 /** Whether the rule was registered with an object, as the built-in ones are, rather than a class. */

@@ -51,7 +51,7 @@ export function parametersPlan(
       definitions,
     };
     const initial = parameter.optional === false ? undefined : source?.default;
-    const field = fieldPlan(declaration, initial, scope, true);
+    const field = fieldPlan(declaration, initial, scope, 'parameter');
     const shown = initial !== null || takes(field.plan, 'null');
     return { ...field, default: shown ? initial : undefined, fill: filler(initial) };
   });

@@ -1,7 +1,7 @@
 import { ConfigError } from '../../core/errors.js';
 import type { FieldShape, TypeShape } from '../../core/signature.js';
 import type { AbstractConstructor } from '../../core/types.js';
-import { BOUNDS } from '../plan/checks.js';
+import { BOUNDS, lenientRegExp, patternCheck } from '../plan/checks.js';
 import {
   ANY,
   type Definition,
@@ -11,19 +11,24 @@ import {
   type Plan,
   type Scalar,
 } from '../plan/plan.js';
+import { schemaDefinition } from '../written/read-schema.js';
+
+/** What a class is read as: arguments, only those of them that have rules, or a result. */
+export type ClassUse = 'arguments' | 'whitelist' | 'result';
 
 /** What reading a type needs from its surroundings. */
 export interface TypeScope {
   /** The tool, and the way from it to here. */
   where: string;
+  use: ClassUse;
   /** The plan of a class. `tag` is the discriminator that it is known by. */
   classPlan(this: void, type: AbstractConstructor, where: string, tag?: Tag): Plan;
   /** The recursive types that have been met. */
   shapes: Map<TypeShape, Definition>;
 }
 
-export function scopeAt({ classPlan, shapes }: TypeScope, where: string): TypeScope {
-  return { where, classPlan, shapes };
+export function scopeAt({ use, classPlan, shapes }: TypeScope, where: string): TypeScope {
+  return { where, use, classPlan, shapes };
 }
 
 export interface Tag {
@@ -44,6 +49,13 @@ export function shapePlan(
       return { kind: 'unseen' };
     case 'unknown':
       return ANY;
+    case 'string':
+      if (!shape.pattern) return { kind: 'string' };
+      return {
+        kind: 'string',
+        checks: [patternCheck(lenientRegExp(shape.pattern))],
+        keywords: { pattern: shape.pattern },
+      };
     case 'literal':
       return { kind: 'enum', values: [shape.value] };
     case 'array':
@@ -57,6 +69,7 @@ export function shapePlan(
         kind: 'object',
         fields: shape.fields.map((field) => plainField(field, inner(field.type))),
         rest: shape.rest && inner(shape.rest),
+        ...(shape.keys && keyRule(shape.keys, shape.fields)),
       };
     case 'ref': {
       const target = definitions?.[shape.name];
@@ -70,7 +83,7 @@ export function shapePlan(
       return { kind: 'ref', definition };
     }
     case 'class': {
-      const type = reachClass(shape.get);
+      const type = reach(shape.get);
       return type
         ? scope.classPlan(type, scope.where)
         : {
@@ -78,10 +91,11 @@ export function shapePlan(
             reason: `the class ${shape.name} is out of reach here (import it without \`type\`)`,
           };
     }
-    case 'url':
-      return { kind: 'unseen', reason: 'JSON has no URL' };
-    case 'schema':
-      return { kind: 'unseen', reason: `it needs the rules of ${shape.name}` };
+    case 'schema': {
+      const use = scope.use === 'result' ? 'result' : 'part';
+      const schema = reachSchema(shape, scope.where);
+      return { kind: 'ref', definition: schemaDefinition(schema, shape.name, use, scope.where) };
+    }
     case 'context':
       throw new ConfigError(
         `${scope.where}: a ToolContext can't be an argument. Take it as a parameter with @Context().`,
@@ -93,7 +107,17 @@ export function shapePlan(
   }
 }
 
-function reachClass(get: (() => AbstractConstructor) | undefined): AbstractConstructor | undefined {
+/** The type alone would lose the schema's rules, so a schema that is out of reach is an error. */
+export function reachSchema({ name, get }: TypeShape & { kind: 'schema' }, where: string): object {
+  const schema = reach(get);
+  if (schema) return schema;
+  throw new ConfigError(
+    `${where}: its type comes from the schema ${name}, which is out of reach here, so its rules would be lost. ` +
+      `Export ${name}, import it without \`type\`, and write @Args(${name}) or z.infer<typeof ${name}>.`,
+  );
+}
+
+function reach<T>(get: (() => T) | undefined): T | undefined {
   try {
     return get?.();
   } catch {
@@ -114,6 +138,17 @@ function plainField(
     description,
     default: value,
     fill: filler(value),
+  };
+}
+
+/** The keys of `Record<number, T>` and the like. */
+function keyRule(source: string, fields: FieldShape[]): Pick<Plan, 'checks' | 'keywords' | 'remarks'> {
+  const pattern = lenientRegExp(source);
+  const fits = (key: string): boolean => pattern.test(key) || fields.some(({ name }) => name === key);
+  const expected = `${fields.length > 0 ? 'other ' : ''}keys matching /${source}/`;
+  return {
+    checks: [{ test: (value: object) => Object.keys(value).every(fits), expected }],
+    ...(fields.length > 0 ? { remarks: [`Takes ${expected}.`] } : { keywords: { propertyNames: { pattern: source } } }),
   };
 }
 

@@ -5,7 +5,7 @@ import 'reflect-metadata';
 import { createRequire } from 'node:module';
 // @ts-expect-error -- it has no types, and `@Type` is recorded nowhere else
 import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
-import onDemand from '../on-demand.cjs';
+import { loadClassTransformer } from '../on-demand.cjs';
 
 const KINDS = ['Type', 'Transform', 'Expose', 'Exclude'] as const;
 const RECORDING_CALL = /\.add(Type|Transform|Expose|Exclude)Metadata\(/;
@@ -65,7 +65,7 @@ function searchModules(): void {
 
   // Ours is bundled, so the package's entry leads to the build that the bundler gave the user.
   searchedBundle = true;
-  const entry = onDemand.classTransformer() as Record<Kind, () => PropertyDecorator>;
+  const entry = loadClassTransformer() as Record<Kind, () => PropertyDecorator>;
   for (const kind of KINDS) addRegistryOf(entry[kind](), kind);
 }
 

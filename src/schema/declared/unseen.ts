@@ -1,70 +1,92 @@
 import { ConfigError } from '../../core/errors.js';
 import type { Definition, Plan } from '../plan/plan.js';
 
-const SCALARS = new Set(['string', 'number', 'integer', 'boolean', 'date', 'enum']);
+const SCALARS = new Set(['string', 'number', 'integer', 'boolean', 'date', 'url', 'enum']);
 const LOADER =
   "or give it a type annotation and run through decotool's loader (node --import decotool/register), which reads the source";
 
+/** A part of a plan whose type is unknown. */
+interface Unseen {
+  reason: string | undefined;
+  path: string;
+  role: 'type' | 'item type' | 'value type';
+}
+
+export function findUnseen(
+  plan: Plan,
+  path = '',
+  role: Unseen['role'] = 'type',
+  followed?: Set<Definition>,
+): Unseen | undefined {
+  if (SCALARS.has(plan.kind)) return undefined;
+  followed ??= new Set();
+  let found: Unseen | undefined;
+  switch (plan.kind) {
+    case 'unseen':
+      return { reason: plan.reason, path, role };
+    case 'array':
+      for (const item of [...(plan.prefix ?? []), plan.items])
+        found ??= findUnseen(item, path, 'item type', followed);
+      return found;
+    case 'object':
+      // A class's fields were checked when it was read.
+      if (plan.type) return undefined;
+      for (const field of plan.fields)
+        found ??= findUnseen(field.plan, path ? `${path}.${field.key}` : field.key, 'type', followed);
+      return found ?? (plan.rest && findUnseen(plan.rest, path, 'value type', followed));
+    case 'union':
+      for (const option of plan.options) found ??= findUnseen(option, path, role, followed);
+      return found;
+    default:
+      if (plan.kind !== 'ref' || followed.has(plan.definition)) return undefined;
+      return findUnseen(plan.definition.plan, path, role, followed.add(plan.definition));
+  }
+}
+
+/** What the plan is of, which decides the decorators that can help. */
+export type Subject = 'field' | 'parameter' | 'the arguments' | 'the result';
+
 /** Refuses a plan with a part whose type is unknown, rather than let it take anything. */
-export function requireSeen(plan: Plan, name: string, where: string, isParameter: boolean): void {
-  if (SCALARS.has(plan.kind)) return;
-  const followed = new Set<Definition>();
-  const visit = (inner: Plan, path: string, isItem: boolean): void => {
-    switch (inner.kind) {
-      case 'unseen':
-        throw new ConfigError(
-          `${where}: ${explain(inner.reason, path, isItem, isParameter, path === name)}`,
-        );
-      case 'array':
-        for (const item of [...(inner.prefix ?? []), inner.items]) visit(item, path, true);
-        return;
-      case 'object':
-        // A class's fields were checked when it was read.
-        if (inner.type) return;
-        for (const field of inner.fields)
-          visit(field.plan, path ? `${path}.${field.key}` : field.key, false);
-        if (inner.rest) visit(inner.rest, path, true);
-        return;
-      case 'union':
-        for (const option of inner.options) visit(option, path, isItem);
-        return;
-      case 'ref':
-        if (followed.has(inner.definition)) return;
-        followed.add(inner.definition);
-        visit(inner.definition.plan, path, isItem);
-    }
-  };
-  visit(plan, name, false);
+export function requireSeen(plan: Plan, name: string, where: string, subject: Subject): void {
+  const unseen = findUnseen(plan, name);
+  if (!unseen) return;
+  const { reason, path, role } = unseen;
+  const what = `the ${role} of ${path ? `\`${path}\`` : subject}`;
+  const problem = reason
+    ? `${what} can't be given to a model: ${reason}.`
+    : `${what} can't be seen at run time.`;
+  const decorator = name && path === name && decoratorFor(role, subject);
+  let fix = 'Give it a type that JSON can hold, or `unknown` for any JSON.';
+  if (decorator && !reason) fix = `Add ${decorator}; ${LOADER}.`;
+  else if (decorator) fix = `Use a type that JSON can hold (\`unknown\` takes any), or add ${decorator}.`;
+  throw new ConfigError(`${where}: ${problem}\n${fix}`);
+}
+
+function decoratorFor(role: Unseen['role'], subject: Subject): string {
+  if (subject === 'parameter') {
+    const type = { type: 'String', 'item type': '[String]', 'value type': 'Object' }[role];
+    return `its type to @Param, as in @Param({ type: ${type} })`;
+  }
+  if (role === 'value type') return '@Type(() => Object) for any objects, or @Type(() => Class)';
+  return role === 'item type'
+    ? '@IsString({ each: true }) or the like, or @Type(() => Item) for objects'
+    : '@IsString(), @IsInt(), @IsEnum(…) or the like, or @Type(() => Class) for an object';
 }
 
 export function hasUnseenLeaf(plan: Plan): boolean {
-  if (plan.kind === 'union') return plan.options.some(hasUnseenLeaf);
-  return plan.kind === 'array' ? hasUnseenLeaf(plan.items) : plan.kind === 'unseen';
+  return leavesOf(plan).some(({ kind }) => kind === 'unseen');
 }
 
-function explain(
-  reason: string | undefined,
-  path: string,
-  isItem: boolean,
-  isParameter: boolean,
-  canDecorate: boolean,
-): string {
-  const subject = `the ${isItem ? 'item type' : 'type'} of \`${path || 'the arguments'}\``;
-  const problem = reason
-    ? `${subject} can't be given to a model: ${reason}.`
-    : `${subject} can't be seen at run time.`;
-  if (!canDecorate || !path)
-    return `${problem}\nGive it a type that JSON can hold, or \`unknown\` for any JSON.`;
-  const decorator = decoratorFor(isItem, isParameter);
-  return reason
-    ? `${problem}\nUse a type that JSON can hold (\`unknown\` takes any), or add ${decorator}.`
-    : `${problem}\nAdd ${decorator}; ${LOADER}.`;
+/** Whether it is unknown, or was written as `any` or `unknown`. A decorator says more. */
+export function isVaguePlan({ kind }: Plan): boolean {
+  return kind === 'unseen' || kind === 'any';
 }
 
-function decoratorFor(isItem: boolean, isParameter: boolean): string {
-  if (isParameter)
-    return `its type to @Param, as in @Param({ type: ${isItem ? '[String]' : 'String'} })`;
-  return isItem
-    ? '@IsString({ each: true }) or the like, or @Type(() => Item) for objects'
-    : '@IsString(), @IsInt(), @IsEnum(…) or the like, or @Type(() => Class) for an object';
+export function hasVagueLeaf(plan: Plan): boolean {
+  return leavesOf(plan).some(isVaguePlan);
+}
+
+function leavesOf(plan: Plan): Plan[] {
+  if (plan.kind === 'union') return plan.options.flatMap(leavesOf);
+  return plan.kind === 'array' ? leavesOf(plan.items) : [plan];
 }

@@ -1,5 +1,15 @@
 import type { ToolFormat } from '../../core/formats.js';
 
+interface Limits {
+  properties: number;
+  levels: number;
+  enumValues: number;
+  /** Of all names and listed values together. */
+  characters: number;
+  /** The characters of one enum, where it has more than so many values. */
+  longEnum: { values: number; characters: number };
+}
+
 /** What one provider's strict mode takes. */
 export interface StrictDialect {
   /** Whether it takes this constraint on a value of this type. */
@@ -9,7 +19,9 @@ export interface StrictDialect {
   /** Whether `type` may stand beside `enum` and `const`. */
   typesLiterals: boolean;
   recursion: boolean;
-  limits: { properties: number; levels: number; enumValues: number };
+  /** What may not stand in a listed string. */
+  refusedInValues: RegExp | undefined;
+  limits: Limits | undefined;
 }
 
 const FORMATS: unknown[] = [
@@ -37,7 +49,14 @@ const OPENAI: StrictDialect = {
   requiresEveryKey: true,
   typesLiterals: true,
   recursion: true,
-  limits: { properties: 5000, levels: 10, enumValues: 1000 },
+  refusedInValues: /[\n\r"]/,
+  limits: {
+    properties: 5000,
+    levels: 10,
+    enumValues: 1000,
+    characters: 120_000,
+    longEnum: { values: 250, characters: 15_000 },
+  },
 };
 
 const ANTHROPIC: StrictDialect = {
@@ -50,7 +69,8 @@ const ANTHROPIC: StrictDialect = {
   requiresEveryKey: false,
   typesLiterals: false,
   recursion: false,
-  limits: { properties: Infinity, levels: Infinity, enumValues: Infinity },
+  refusedInValues: undefined,
+  limits: undefined,
 };
 
 /** Gemini and MCP have no strict mode. */

@@ -13,6 +13,9 @@ export class Inexpressible extends Error {
   }
 }
 
+/** Thrown where the schema is past one of strict mode's size limits. */
+export class TooLarge extends Inexpressible {}
+
 interface Position {
   dialect: StrictDialect;
   path: string;
@@ -99,6 +102,9 @@ function literalShape(schema: JsonSchema, { dialect, path }: Position): JsonSche
   if (types.includes('object') || types.includes('array')) {
     throw new Inexpressible(path, 'lists objects or arrays as its values');
   }
+  if (values.some((value) => typeof value === 'string' && dialect.refusedInValues?.test(value))) {
+    throw new Inexpressible(path, 'lists a value with a line break or a double quote');
+  }
   const literals = 'const' in schema ? { const: schema.const } : { enum: values };
   if (!dialect.typesLiterals) return literals;
   return { type: types.length === 1 ? types[0] : types, ...literals };
@@ -143,8 +149,8 @@ function objectShape(schema: JsonSchema, position: Position): JsonSchema {
 }
 
 function checkObject(schema: JsonSchema, { dialect, path, level }: Position): void {
-  if (level >= dialect.limits.levels) {
-    throw new Inexpressible(path, `is nested more than ${dialect.limits.levels} levels deep`);
+  if (dialect.limits && level >= dialect.limits.levels) {
+    throw new TooLarge(path, `is nested more than ${dialect.limits.levels} levels deep`);
   }
   const properties = propertiesOf(schema);
   const others = schema.additionalProperties ?? schema.unevaluatedProperties;

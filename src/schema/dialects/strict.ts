@@ -3,14 +3,19 @@ import { isRecord, type JsonSchema } from '../../core/types.js';
 import { withCharacterClasses } from './character-classes.js';
 import { inlineReferences } from './inline-references.js';
 import { STRICT_DIALECTS, type StrictDialect } from './strict-dialects.js';
-import { Inexpressible, strictSchema } from './strict-schema.js';
+import { Inexpressible, strictSchema, TooLarge } from './strict-schema.js';
 import { allSchemas, listOf, mapValues, propertiesOf, without } from './subschemas.js';
 
 /** Why a format's strict mode can't express a schema, if it has one and it can't. */
 export function whyNotStrict(schema: JsonSchema, format: ToolFormat): string | undefined {
-  const dialect = STRICT_DIALECTS[format];
-  const strict = dialect && toStrict(withCharacterClasses(inlineReferences(schema)), dialect);
+  const strict = strictForm(schema, format);
   return strict instanceof Inexpressible ? strict.message : undefined;
+}
+
+/** A schema as a format's strict mode lists it, or the reason that it can't. */
+export function strictForm(schema: JsonSchema, format: ToolFormat): JsonSchema | Inexpressible {
+  const dialect = STRICT_DIALECTS[format];
+  return dialect ? toStrict(withCharacterClasses(inlineReferences(schema)), dialect) : schema;
 }
 
 /** The strict form of a schema whose references are inlined, or the reason that it has none. */
@@ -32,19 +37,36 @@ export function toStrict(schema: JsonSchema, dialect: StrictDialect): JsonSchema
 
 function checkWhole(root: JsonSchema, definitions: string[], { limits }: StrictDialect): void {
   const references = new Set<unknown>(definitions.map((name) => `#/$defs/${name}`));
-  let properties = 0;
-  let enumValues = 0;
-  for (const schema of allSchemas(root)) {
-    if ('$ref' in schema && !references.has(schema.$ref)) {
-      throw new Inexpressible('', `refers to ${String(schema.$ref)}, which is not under $defs`);
-    }
-    properties += Object.keys(propertiesOf(schema)).length;
-    enumValues += listOf(schema.enum).length;
+  const schemas = allSchemas(root);
+  const stray = schemas.find((schema) => '$ref' in schema && !references.has(schema.$ref));
+  if (stray)
+    throw new Inexpressible('', `refers to ${String(stray.$ref)}, which is not under $defs`);
+  if (!limits) return;
+
+  const names = schemas.flatMap((schema) => Object.keys(propertiesOf(schema)));
+  const enums = schemas.map((schema) => listOf(schema.enum));
+  const values = enums.flat();
+  const constants = schemas.flatMap((schema) => listOf(schema.const));
+  const longEnums = enums.filter(({ length }) => length > limits.longEnum.values);
+  const sizes: [size: number, limit: number, of: string][] = [
+    [names.length, limits.properties, 'properties'],
+    [values.length, limits.enumValues, 'enum values'],
+    [
+      characters([definitions, names, values, constants].flat()),
+      limits.characters,
+      'characters of names and values',
+    ],
+    [
+      Math.max(...longEnums.map(characters)),
+      limits.longEnum.characters,
+      `characters in an enum of over ${limits.longEnum.values} values`,
+    ],
+  ];
+  for (const [size, limit, of] of sizes) {
+    if (size > limit) throw new TooLarge('', `has more than ${limit} ${of}`);
   }
-  if (properties > limits.properties) {
-    throw new Inexpressible('', `has more than ${limits.properties} properties`);
-  }
-  if (enumValues > limits.enumValues) {
-    throw new Inexpressible('', `has more than ${limits.enumValues} enum values`);
-  }
+}
+
+function characters(values: unknown[]): number {
+  return values.reduce<number>((sum, value) => sum + String(value).length, 0);
 }

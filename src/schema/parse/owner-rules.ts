@@ -47,10 +47,8 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
         continue;
       }
       const failures = Promise.resolve(outcome);
-      // Nobody awaits a rule of a union's option that wasn't chosen.
-      const tolerant = failures.catch(() => []);
-      reading.waits = true;
-      reading.notes.push({ kind: 'pending', failures: failed ? tolerant : failures });
+      const known = failed ? failures.catch(() => []) : failures;
+      reading.wait(known.then((found) => () => refuseFailures(found, reading)));
     }
   }
 
@@ -64,7 +62,7 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
       // A rule may trip over another field that is wrong. That field's issue is the one to report.
       if (!failed) throw error;
     }
-    if (reading.notes.length !== start) reading.nest(start, key, output);
+    if (reading.notes.length !== start) reading.nest(start, key, output, property);
   };
 }
 
@@ -81,7 +79,7 @@ function holdsIssue(note: Note): boolean {
   return note.kind === 'issue' || note.kind === 'undeclared';
 }
 
-export function refuseFailures(failures: readonly RuleFailure[], reading: Reading): void {
+function refuseFailures(failures: readonly RuleFailure[], reading: Reading): void {
   for (const { index, value, expected, message } of failures) {
     const start = reading.notes.length;
     reading.refuse(expected, value, message);

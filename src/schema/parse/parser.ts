@@ -1,12 +1,13 @@
 import type { ArgumentLimits, Parameters, Parsed, Refused } from '../../core/parameters.js';
-import { isRecord, type Json, setOwn } from '../../core/types.js';
+import { isRecord, setOwn } from '../../core/types.js';
+import { ownValue } from '../dialects/references.js';
 import { depthOf, type Plan } from '../plan/plan.js';
 import { copyInput } from './copy-input.js';
 import { decode, type Decoded } from './decode.js';
 import { isTooLong, nestsDeeper, tooDeep, tooLarge } from './limits.js';
-import { refuseFailures } from './owner-rules.js';
+import type { Data } from './read-field.js';
 import { readerOf } from './read.js';
-import { type Key, type Note, type Reader, Reading, visitNotes } from './reading.js';
+import { type Note, type Reader, Reading } from './reading.js';
 import { issueLines, MAX_ISSUES, refusal, repairLines, shown } from './refusal.js';
 
 /** Decides on a value that the plan has read, where the plan doesn't enforce every rule. */
@@ -58,7 +59,7 @@ export function parserOf(plan: Plan, finalCheck?: FinalCheck): Parameters['parse
   ): Parsed | Promise<Parsed> {
     if (outcome instanceof Promise)
       return outcome.then((settled) => finish(settled, reading, decoded, limits));
-    return outcome ? conclude(outcome, reading, decoded) : validate(decoded, limits, Infinity);
+    return outcome ? conclude(outcome, reading, decoded.repairs) : validate(decoded, limits, Infinity);
   }
 
   return (input, limits) => {
@@ -72,6 +73,24 @@ export function parserOf(plan: Plan, finalCheck?: FinalCheck): Parameters['parse
     if (isTooDeep(decoded, limits)) return tooDeep(limits);
     return refusal([`arguments: expected one JSON object, got ${shown(decoded.value)}`], false);
   };
+}
+
+/** Reads one value that is decoded already: a part of the arguments, or a result. */
+export function checkValue(
+  value: unknown,
+  plan: Plan,
+  finalCheck: FinalCheck | undefined,
+  startReading: (maxIssues: number) => Reading,
+): Parsed | Promise<Parsed> {
+  function attempt(maxIssues: number): Parsed | Promise<Parsed> {
+    const reading = startReading(maxIssues);
+    const finish = (outcome: Outcome | undefined): Parsed | Promise<Parsed> =>
+      outcome ? conclude(outcome, reading, undefined) : attempt(Infinity);
+    const read = readerOf(plan)(value, reading) as object;
+    const outcome = (finalCheck ?? planOutcome)(read, reading);
+    return outcome instanceof Promise ? outcome.then(finish) : finish(outcome);
+  }
+  return attempt(MAX_ISSUES);
 }
 
 /** A value that didn't come as text was measured when it was copied. */
@@ -102,10 +121,11 @@ async function settle(reading: Reading): Promise<void> {
       if (note.kind === 'at') collect(note.notes);
       if (note.kind !== 'pending') continue;
       answers.push(
-        note.failures.then((failures) => {
-          if (failures.length === 0 || reading.full || !notes.includes(note)) return;
-          const trial = reading.attempt(() => refuseFailures(failures, reading), undefined);
+        note.answer.then((record) => {
+          if (reading.full || !notes.includes(note)) return;
+          const trial = reading.attempt(() => record(reading), undefined);
           reading.issues += trial.issues;
+          reading.repairs += trial.repairs;
           notes.splice(notes.indexOf(note), 1, ...trial.notes);
         }),
       );
@@ -116,22 +136,26 @@ async function settle(reading: Reading): Promise<void> {
   await Promise.all(answers);
 }
 
-function conclude(outcome: Outcome, reading: Reading, decoded: Decoded): Parsed {
+function conclude(outcome: Outcome, reading: Reading, earlier: string[] | undefined): Parsed {
   if (!outcome.ok) return outcome;
-  const { value } = outcome;
-  visitNotes(reading.notes, (note, path) => {
-    if (note.kind === 'default') fillDefault(value, path, note.value);
-  });
-  if (reading.repairs === 0) return { ok: true, value, repairs: decoded.repairs };
-  return { ok: true, value, repairs: [...(decoded.repairs ?? []), ...repairLines(reading.notes)] };
+  const box = { value: outcome.value };
+  fillIn(box, [{ kind: 'at', key: 'value', notes: reading.notes }]);
+  const { value } = box;
+  if (reading.repairs === 0) return { ok: true, value, repairs: earlier };
+  return { ok: true, value, repairs: [...(earlier ?? []), ...repairLines(reading.notes)] };
 }
 
-function fillDefault(root: object, path: readonly Key[], value: Json): void {
-  let owner = root as Record<Key, unknown> | undefined;
-  for (let index = 0; owner && index < path.length - 1; index++) {
-    owner = Object.hasOwn(owner, path[index]!) ? (owner[path[index]!] as typeof owner) : undefined;
+/** Puts in the defaults and outputs that had to wait until everything was validated. */
+function fillIn(holder: unknown, notes: Note[]): void {
+  if (typeof holder !== 'object' || holder === null) return;
+  for (const outer of notes) {
+    if (outer.kind !== 'at') continue;
+    const key = String(outer.property ?? outer.key);
+    for (const note of outer.notes) {
+      if (note.kind === 'output') setOwn(holder as Data, key, note.value);
+      if (note.kind === 'default' && !Object.hasOwn(holder, key))
+        setOwn(holder as Data, key, structuredClone(note.value));
+    }
+    fillIn(ownValue(holder, key), outer.notes);
   }
-  const key = path.at(-1) as string;
-  if (!isRecord(owner) || Object.hasOwn(owner, key)) return;
-  setOwn(owner, key, typeof value === 'object' ? structuredClone(value) : value);
 }

@@ -15,16 +15,19 @@ export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): Fie
   const expected = expectationOf(field.plan);
   const required = field.required && !condition;
   // Strict mode sends null for what the model leaves out.
-  const nullIsAbsent = !required && !takes(field.plan, 'null');
+  const nullIsAbsent = (!required || !!field.supplied) && !takes(field.plan, 'null');
   const shadowsPrototype = key in Object.prototype;
 
   return (input, output, reading) => {
     const given = shadowsPrototype && !Object.hasOwn(input, key) ? undefined : input[key];
     const start = reading.notes.length;
     let value: unknown;
-    if (given === null && nullIsAbsent) reading.repair('read null as not given');
-    else if (given === undefined) value = undefined;
-    else if (transform)
+    const dropped = given === null && nullIsAbsent;
+    if (dropped) reading.repair('read null as not given');
+    if (dropped || given === undefined) {
+      const made = transform?.whenAbsent ? valueForAbsent(transform, input) : undefined;
+      if (made !== undefined && !(made === null && nullIsAbsent)) value = reading.reread(read, made);
+    } else if (transform)
       value = readTransformed(transform, read, given, input, reading, nullIsAbsent);
     else value = read(given, reading);
 
@@ -37,9 +40,19 @@ export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): Fie
     } else if (field.fillLast) {
       reading.notes.push({ kind: 'default', value: field.default! });
     }
-    if (reading.notes.length !== start) reading.nest(start, key, output);
+    if (reading.notes.length !== start) reading.nest(start, key, output, property);
     return given !== undefined;
   };
+}
+
+/** What a transform makes of nothing. Many expect a value, and then throw or give NaN. */
+export function valueForAbsent(transform: Transform, input: Data): unknown {
+  try {
+    const value = transform.apply(undefined, input);
+    return isGarbled(value, undefined) ? undefined : value;
+  } catch {
+    return undefined;
+  }
 }
 
 /** A transform runs before the rules, as it does in class-transformer, so it may be given anything. */

@@ -49,6 +49,8 @@ export function scalarReader(plan: Plan): Reader {
       return enumReader(plan);
     case 'date':
       return dateReader(plan);
+    case 'url':
+      return urlReader(plan);
     case 'null':
       return typed(
         plan,
@@ -67,7 +69,7 @@ function typed(plan: Plan, fits: (value: unknown) => boolean, convert: Conversio
   const expected = expectationOf(plan);
   return (value, reading) => {
     if (fits(value)) return runChecks(plan, value, reading);
-    const meant = convert(value, reading);
+    const meant = reading.repairing ? convert(value, reading) : undefined;
     if (meant === undefined || !fits(meant)) return reading.refuse(expected, value, plan.message);
     reading.repair(`read ${shown(value)} as ${shown(meant)}`);
     return runChecks(plan, meant, reading);
@@ -121,6 +123,15 @@ function dateReader(plan: Plan): Reader {
       reading.repair(`read ${shown(value)} as midnight UTC`);
     }
     return runChecks(plan, date, reading);
+  };
+}
+
+function urlReader(plan: Plan): Reader {
+  const expected = expectationOf(plan);
+  return (value, reading) => {
+    const url = typeof value === 'string' && URL.canParse(value) ? new URL(value) : value;
+    if (url instanceof URL) return runChecks(plan, url, reading);
+    return reading.refuse(expected, value, plan.message);
   };
 }
 

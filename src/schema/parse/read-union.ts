@@ -34,11 +34,12 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
   );
 
   const choose: Reader = (value, reading) => {
-    const composite = typeof value === 'object' && value !== null && !(value instanceof Date);
+    const wasText = value instanceof Date || value instanceof URL;
+    const composite = typeof value === 'object' && value !== null && !wasText;
     const { native, others } =
-      byType.get(value instanceof Date ? 'string' : jsonTypeOf(value)) ?? byType.get('null')!;
+      byType.get(wasText ? 'string' : jsonTypeOf(value)) ?? byType.get('null')!;
     if (native.length === 1 && others.length === 0) return native[0]!(value, reading);
-    if (readTagged && isRecord(value) && !reading.rereading && !wrapperKey(value, NO_KEYS)) {
+    if (readTagged && composite && isRecord(value) && !reading.rereading && !wrapperKey(value, NO_KEYS)) {
       return readTagged(value, reading);
     }
 

@@ -37,7 +37,7 @@ function makeReader(plan: Plan): Reader {
 }
 
 function referenceReader(plan: PlanOf<'ref'>): Reader {
-  const read = readerOf(plan.definition.plan);
+  const read = plan.definition.written?.read ?? readerOf(plan.definition.plan);
   if (!plan.checks && !plan.message) return read;
   return (value, reading) => {
     const { issues } = reading;

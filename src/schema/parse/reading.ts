@@ -1,5 +1,4 @@
-import type { Json } from '../../core/types.js';
-import type { Message, RuleFailure } from '../plan/plan.js';
+import type { Message } from '../plan/plan.js';
 import { NumberLiterals } from './number-literals.js';
 
 /** Checks a value, and gives it as the tool will get it. It never changes what it is given. */
@@ -17,6 +16,8 @@ export interface Issue {
   certain?: boolean;
   /** The length limit that the value broke. */
   limit?: number;
+  /** The whole line, with its own path, from a schema inside the plan. */
+  line?: string;
 }
 
 /** A key that its object doesn't have. */
@@ -33,9 +34,10 @@ export type Note =
   | Issue
   | Undeclared
   | { kind: 'repair'; text: string }
-  | { kind: 'default'; value: Json }
-  | { kind: 'pending'; failures: Promise<RuleFailure[]> }
-  | { kind: 'at'; key: Key; owner: object | undefined; notes: Note[] };
+  /** It is put in once everything is validated: a default where there is no value, an output anyway. */
+  | { kind: 'default' | 'output'; value: unknown }
+  | { kind: 'pending'; answer: Promise<(reading: Reading) => void> }
+  | { kind: 'at'; key: Key; owner?: object | undefined; property?: Key | undefined; notes: Note[] };
 
 /** What a reader gave and noted, set aside until it is known to be wanted. */
 export interface Trial {
@@ -55,6 +57,8 @@ export class Reading {
   repairs = 0;
   /** Whether the values may be dates and instances that were read before. */
   rereading = false;
+  /** Whether a value of the wrong type may be repaired. A tool's result may not. */
+  repairing = true;
   /** Whether an async rule has yet to answer. */
   waits = false;
   /** Whether text has been turned into a `Date`. */
@@ -70,6 +74,7 @@ export class Reading {
     readonly source: string | undefined,
     readonly maxDepth: number,
     readonly maxIssues: number,
+    readonly outer?: Reading,
   ) {}
 
   /** Whether looking for more issues is pointless. */
@@ -78,7 +83,7 @@ export class Reading {
   }
 
   get literals(): NumberLiterals {
-    return (this.#literals ??= new NumberLiterals(this.source));
+    return (this.#literals ??= this.outer?.literals ?? new NumberLiterals(this.source));
   }
 
   /** It gives the value back, so that a reader can return it. */
@@ -107,7 +112,6 @@ export class Reading {
     this.notes.push({
       kind: 'at',
       key,
-      owner: undefined,
       notes: [{ kind: 'undeclared', declared }],
     });
   }
@@ -118,9 +122,17 @@ export class Reading {
   }
 
   /** Files the notes from `start` on under a key. */
-  nest(start: number, key: Key, owner?: object): void {
+  nest(start: number, key: Key, owner?: object, property?: string): void {
     const notes = this.notes.length === start + 1 ? [this.notes.pop()!] : this.notes.splice(start);
-    this.notes.push({ kind: 'at', key, owner, notes });
+    this.notes.push({ kind: 'at', key, owner, property, notes });
+  }
+
+  /** Notes what is known only later. */
+  wait(answer: Promise<(reading: Reading) => void>): void {
+    // Nobody awaits the answer for a union's option that wasn't chosen.
+    answer.catch(() => {});
+    this.waits = true;
+    this.notes.push({ kind: 'pending', answer });
   }
 
   /** Reads without keeping what is found. */
@@ -162,7 +174,7 @@ export class Reading {
 
   /** Whether another wrapper or encoding may come off. They hide depth, so they are limited. */
   get mayUnwrap(): boolean {
-    return this.#layers < MAX_LAYERS;
+    return this.repairing && this.#layers < MAX_LAYERS;
   }
 
   /** Reads what was inside a wrapper or an encoding. */

@@ -8,6 +8,8 @@ export const MAX_ISSUES = 20;
 const MAX_REPAIRS = 20;
 /** Counted as JSON in UTF-8, which is how the message reaches the model. */
 const MESSAGE_BYTES = 2800;
+const MORE = '\nThere may be more errors than these.';
+const ROOT = 'arguments';
 const LINE_CHARS = 900;
 const SHOWN_CHARS = 60;
 const PLAIN_KEY = /^[\p{L}_$][\p{L}\p{N}_$-]{0,59}$/u;
@@ -32,7 +34,7 @@ export function refusal(lines: readonly string[], more: boolean): Refused {
     message = longer;
     if (++shown >= MAX_ISSUES) break;
   }
-  if (more || shown < lines.length) message += '\nThere may be more errors than these.';
+  if (more || shown < lines.length) message += MORE;
   return {
     ok: false,
     code: 'VALIDATION_ERROR',
@@ -58,10 +60,23 @@ export function issueLines(
     if (note.kind === 'at') {
       issueLines(note.notes, lines, withKey(path, note.key), note.key, note.owner ?? owner);
     } else if (note.kind === 'issue' || note.kind === 'undeclared') {
-      lines.push(`${shortened(path)}: ${issueText(note, key, owner)}`);
+      const inner = note.kind === 'issue' && note.line;
+      lines.push(inner ? under(path, inner) : `${shortened(path)}: ${issueText(note, key, owner)}`);
     }
   }
   return lines;
+}
+
+/** The lines of a refusal. */
+export function linesOf({ message }: Refused): string[] {
+  return message.replace(MORE, '').split('\n- ').slice(1);
+}
+
+/** A line about a part of the value at `path`. */
+function under(path: string, line: string): string {
+  if (path === '') return line;
+  if (line.startsWith(`${ROOT}:`)) return shortened(path) + line.slice(ROOT.length);
+  return `${shortened(path)}${line.startsWith('[') ? '' : '.'}${line}`;
 }
 
 export function issueText(note: Issue | Undeclared, key: Key | undefined, owner?: object): string {
@@ -103,7 +118,7 @@ function withKey(path: string, key: Key): string {
 }
 
 function shortened(text: string): string {
-  if (text.length <= 240) return text || 'arguments';
+  if (text.length <= 240) return text || ROOT;
   return `${cut(text, 100)}…${text.slice(-120).replace(/^[\udc00-\udfff]/, '')}`;
 }
 

@@ -52,7 +52,7 @@ function unrolled({ type, fields, readers, readRest }: ObjectParts): FieldsReade
     const general = `if (${constant(readers[index])}(input, output, reading)) others--;`;
     if (field.key in Object.prototype || field.property === '__proto__') return general;
     const test = scalarTest(field, constant);
-    const mayBeSkipped = !field.required && !field.fill && !field.fillLast;
+    const mayBeSkipped = !field.required && !field.fill && !field.fillLast && !field.transform;
     return [
       `value = input[${JSON.stringify(field.key)}];`,
       test && `if (${test}) { output[${JSON.stringify(field.property)}] = value; others--; } else`,

@@ -1,5 +1,5 @@
 import type { ArgumentNames } from '../../core/parameters.js';
-import { type Plan, resolved } from './plan.js';
+import { casesOf, type Plan } from './plan.js';
 
 /** The names that a value which fits any of these plans can have, as the tool sees them. */
 export function argumentNames(plans: readonly Plan[]): ArgumentNames {
@@ -30,10 +30,4 @@ export function argumentNames(plans: readonly Plan[]): ArgumentNames {
         ),
       ),
   };
-}
-
-function casesOf(plan: Plan): Plan[] {
-  const target = resolved(plan);
-  if (target.kind === 'union') return target.options.flatMap(casesOf);
-  return target.kind === 'all' ? target.parts.flatMap(casesOf) : [target];
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type JsonSchema, type ObjectSchema, setOwn } from '../../core/types.js';
+import { type JsonSchema, setOwn } from '../../core/types.js';
 import {
   type Definition,
   type Field,
@@ -15,11 +15,10 @@ import {
 const MAX_REPEATED_PARTS = 200;
 
 /** The JSON Schema of a plan. What refers to itself goes in `$defs`; the rest is inlined. */
-export function emitSchema(plan: Plan): ObjectSchema {
+export function emitSchema(plan: Plan): JsonSchema {
   const emitter = new Emitter();
-  const root = emitter.emit(resolved(plan));
-  const schema = (root['type'] ? root : { type: 'object', ...root }) as ObjectSchema;
-  if (emitter.names.size > 0) schema['$defs'] = emitter.definitions;
+  const schema = emitter.emit(plan.kind === 'ref' && plan.definition.written ? plan : resolved(plan));
+  if (Object.keys(emitter.definitions).length > 0) schema['$defs'] = emitter.definitions;
   return schema;
 }
 
@@ -44,6 +43,8 @@ class Emitter {
         return {};
       case 'date':
         return { type: 'string', format: 'date-time' };
+      case 'url':
+        return { type: 'string', format: 'uri' };
       case 'enum':
         return enumSchema(plan.values);
       case 'array':
@@ -78,7 +79,7 @@ class Emitter {
     const required: string[] = [];
     for (const field of fields) {
       setOwn(properties, field.key, this.#field(field));
-      if (field.required && !field.condition) required.push(field.key);
+      if (field.required && !field.condition && !field.supplied) required.push(field.key);
     }
     if (fields.length > 0 || !rest) schema['properties'] = properties;
     if (required.length > 0) schema['required'] = required;
@@ -93,6 +94,10 @@ class Emitter {
   }
 
   #reference(definition: Definition): JsonSchema {
+    if (definition.written) {
+      Object.assign(this.definitions, definition.written.definitions);
+      return { ...definition.written.schema };
+    }
     if (this.#open.has(definition)) this.#name(definition);
     if (!this.names.has(definition)) {
       if (this.#large.has(definition)) this.#name(definition);

@@ -23,11 +23,13 @@ function typeName(plan: Plan): string {
       return `an ${plan.kind}`;
     case 'date':
       return 'a date-time as YYYY-MM-DDThh:mm:ssZ, or with an offset';
+    case 'url':
+      return 'an absolute URL';
     case 'enum':
       if (plan.values.length === 0) return 'no value here';
       return plan.values.length === 1 ? listed(plan.values) : `one of ${listed(plan.values)}`;
     case 'object': {
-      const required = plan.fields.filter((field) => field.required).map((field) => field.key);
+      const required = plan.fields.filter((field) => field.required && !field.supplied).map((field) => field.key);
       return required.length > 0 ? `an object with ${listed(required)}` : 'an object';
     }
     case 'union':

@@ -1,4 +1,4 @@
-import onDemand from '../on-demand.cjs';
+import { loadAjvFormats } from '../on-demand.cjs';
 import type { Check } from './plan.js';
 
 type Test = (value: never) => boolean;
@@ -19,7 +19,7 @@ let formats: Record<string, Format> | undefined;
 /** The formats that Ajv knows. Their file loads without Ajv itself. */
 export function knownFormats(): Record<string, Format> {
   if (formats) return formats;
-  const { fullFormats } = onDemand.ajvFormats() as { fullFormats: Record<string, Format> };
+  const { fullFormats } = loadAjvFormats() as { fullFormats: Record<string, Format> };
   return (formats = { ...fullFormats, url: linearUrlTest(fullFormats['url'] as RegExp) });
 }
 

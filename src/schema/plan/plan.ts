@@ -1,4 +1,5 @@
 import type { Awaitable, Constructor, Json, JsonSchema } from '../../core/types.js';
+import type { Reader } from '../parse/reading.js';
 
 /**
  * What one value must be. Every kind of declaration is read into a plan, and both the JSON Schema
@@ -6,7 +7,7 @@ import type { Awaitable, Constructor, Json, JsonSchema } from '../../core/types.
  */
 export type Plan = PlanBase &
   (
-    | { kind: 'any' | 'null' | 'boolean' | 'string' | 'number' | 'integer' | 'date' }
+    | { kind: 'any' | 'null' | 'boolean' | 'string' | 'number' | 'integer' | 'date' | 'url' }
     /** With no values, it accepts nothing. */
     | { kind: 'enum'; values: readonly Scalar[] }
     /** `items` is for what follows `prefix`. */
@@ -24,6 +25,8 @@ export type Plan = PlanBase &
         dropsRest?: boolean;
         /** The class whose instance the value becomes. */
         type?: Constructor;
+        /** The class's fields that nothing marks as arguments, though others have rules. */
+        undecorated?: readonly string[];
       }
     | { kind: 'union'; options: readonly Plan[] }
     | { kind: 'all'; parts: readonly Plan[] }
@@ -49,6 +52,8 @@ interface PlanBase {
 export interface Definition {
   name: string;
   plan: Plan;
+  /** Where the type is that of a schema, such as Zod's: what is listed for it, and what reads it. */
+  written?: { schema: JsonSchema; definitions: Record<string, JsonSchema>; read: Reader };
 }
 
 /** A test of a value that already has the right type. */
@@ -91,6 +96,10 @@ export interface Field {
   fillLast?: boolean;
   missingMessage?: Message | undefined;
   transform?: Transform | undefined;
+  /** Its transform makes a value when none is given, so the model may leave it out. */
+  supplied?: boolean;
+  /** Takes a result's field from the object that the tool returned. */
+  take?: (owner: object) => unknown;
   rules?: readonly OwnerRule[] | undefined;
   /** Unless it holds, the field may be absent, and only `types` is enforced. */
   condition?: { holds(owner: object, value: unknown): boolean; types: Plan } | undefined;
@@ -100,6 +109,8 @@ export interface Transform {
   apply(value: unknown, input: object): unknown;
   /** It expects dates and nested objects to be instances already. */
   afterConversion: boolean;
+  /** It runs for an absent field too, as it does with `@Expose`. */
+  whenAbsent: boolean;
 }
 
 export const ANY: Plan = { kind: 'any' };
@@ -130,6 +141,13 @@ export function resolved(plan: Plan): Plan {
   return plan.kind === 'ref' ? resolved(plan.definition.plan) : plan;
 }
 
+/** The plans of its unions' options and its intersections' parts, or else the plan itself. */
+export function casesOf(plan: Plan): Plan[] {
+  const target = resolved(plan);
+  if (target.kind === 'union') return target.options.flatMap(casesOf);
+  return target.kind === 'all' ? target.parts.flatMap(casesOf) : [target];
+}
+
 export type JsonType = 'null' | 'boolean' | 'string' | 'number' | 'array' | 'object';
 
 export function jsonTypeOf(value: unknown): JsonType {
@@ -145,6 +163,7 @@ export function takes(plan: Plan, type: JsonType): boolean {
     case 'integer':
       return type === 'number';
     case 'date':
+    case 'url':
       return type === 'string';
     case 'enum':
       return plan.values.some((value) => jsonTypeOf(value) === type);
@@ -159,32 +178,41 @@ export function takes(plan: Plan, type: JsonType): boolean {
   }
 }
 
-/** How deeply a value that fits can nest: `Infinity` for a recursive or free-form plan. */
-export function depthOf(plan: Plan, known = new Map<Definition, number>()): number {
-  const deepest = (plans: readonly Plan[]): number =>
-    plans.reduce((depth, inner) => Math.max(depth, depthOf(inner, known)), 0);
+/** The plans directly inside a plan, and the one that it refers to. */
+function innerPlans(plan: Plan): readonly Plan[] {
   switch (plan.kind) {
-    case 'any':
-      return Infinity;
     case 'array':
-      return 1 + deepest([...(plan.prefix ?? []), plan.items]);
-    case 'object': {
-      // A transform may be given anything.
-      const inner = plan.fields.map((field) => (field.transform ? ANY : field.plan));
-      const matched = plan.patterns?.map((entry) => entry.plan) ?? [];
-      return 1 + deepest([...inner, ...matched, plan.rest ?? NOTHING]);
-    }
+      return [...(plan.prefix ?? []), plan.items];
+    case 'object':
+      return [
+        // A transform may be given anything.
+        ...plan.fields.flatMap((field) => (field.transform ? [field.plan, ANY] : field.plan)),
+        ...(plan.patterns ?? []).map((entry) => entry.plan),
+        plan.rest ?? NOTHING,
+      ];
     case 'union':
-      return deepest(plan.options);
+      return plan.options;
     case 'all':
-      return deepest(plan.parts);
-    case 'ref':
-      if (!known.has(plan.definition)) {
-        known.set(plan.definition, Infinity);
-        known.set(plan.definition, depthOf(plan.definition.plan, known));
-      }
-      return known.get(plan.definition)!;
+      return plan.parts;
     default:
-      return 0;
+      return plan.kind === 'ref' ? [plan.definition.plan] : [];
   }
+}
+
+/** A plan and every plan that it leads to. */
+export function allPlans(plan: Plan): Plan[] {
+  const found = new Set([plan]);
+  for (const outer of found) for (const inner of innerPlans(outer)) found.add(inner);
+  return [...found];
+}
+
+/** How deeply a value that fits can nest: `Infinity` for a recursive or free-form plan. */
+export function depthOf(plan: Plan, known = new Map<Plan, number>()): number {
+  if (plan.kind === 'any' || (plan.kind === 'ref' && plan.definition.written)) return Infinity;
+  if (!known.has(plan)) {
+    known.set(plan, Infinity);
+    const deepest = innerPlans(plan).reduce((most, one) => Math.max(most, depthOf(one, known)), 0);
+    known.set(plan, deepest + Number(plan.kind === 'array' || plan.kind === 'object'));
+  }
+  return known.get(plan)!;
 }

@@ -2,7 +2,7 @@ import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { JsonSchema } from '../../core/types.js';
 import { ownValue, pointerKeys } from '../dialects/references.js';
-import onDemand from '../on-demand.cjs';
+import { loadAjv } from '../on-demand.cjs';
 import { type FinalCheck, planOutcome } from '../parse/parser.js';
 import type { Key } from '../parse/reading.js';
 import { MAX_ISSUES, pathText, refusal, shown } from '../parse/refusal.js';
@@ -34,7 +34,7 @@ export function ajvCheck(schema: JsonSchema, where: string): FinalCheck {
 
 function compile(schema: JsonSchema, where: string, results: Results): ValidateFunction {
   const { $schema: _dialect, $async: _async, ...rest } = schema;
-  const AjvClass = onDemand.ajv() as new (options: Options) => Ajv;
+  const AjvClass = loadAjv() as new (options: Options) => Ajv;
   // One instance a schema, since two tools' schemas may share an `$id`. It stops at the first
   // error, since collecting them all takes unbounded memory.
   const ajv = new AjvClass({

@@ -16,6 +16,7 @@ import {
   resolved,
 } from '../plan/plan.js';
 import { checksOf, compilePattern, saysSomethingOf, TYPES, type TypeName } from './keywords.js';
+import { DATE_MARK } from './standard-schema.js';
 
 /** The keywords that a plan doesn't enforce. */
 const LEFT_TO_AJV = [
@@ -107,6 +108,7 @@ class Planner {
   }
 
   #own(schema: JsonSchema, position: Position): Plan {
+    if (DATE_MARK in schema) return { kind: 'date' };
     const declared = this.#types(schema, position);
     const values = 'const' in schema ? [schema['const']] : schema['enum'];
     if (values !== undefined) {

@@ -17,8 +17,9 @@ const STOCK_MESSAGE =
  */
 export function standardCheck(validate: Validate): FinalCheck {
   return (value, reading) => {
-    const shortened = reading.maxIssues === Infinity ? [] : shortenLongValues(value, reading);
-    const result = validate(value);
+    const box = { value };
+    const shortened = reading.maxIssues === Infinity ? [] : shortenLongValues(box, reading);
+    const result = validate(box.value);
     return isThenable(result)
       ? Promise.resolve(result).then(
           (settled) => outcomeOf(settled, value, reading, shortened),
@@ -32,16 +33,17 @@ export function standardCheck(validate: Validate): FinalCheck {
  * A library goes on to a value's other rules after its length limit. So it is first shown just
  * enough of the value to break the limit. This gives the paths of those values.
  */
-function shortenLongValues(root: object, { notes }: Reading): Key[][] {
+function shortenLongValues(box: { value: unknown }, { notes }: Reading): Key[][] {
   const paths: Key[][] = [];
   visitNotes(notes, (note, path) => {
     if (note.kind !== 'issue' || note.limit === undefined) return;
     const long = note.value as string | unknown[];
     // A character takes up to two units.
     const length = (note.limit + 1) * (typeof long === 'string' ? 2 : 1);
-    const holder = path.slice(0, -1).reduce(ownValue, root) as object | undefined;
+    const keys = ['value', ...path];
+    const holder = keys.slice(0, -1).reduce<unknown>(ownValue, box) as object | undefined;
     if (!holder || long.length <= length) return;
-    Reflect.set(holder, path.at(-1)!, long.slice(0, length));
+    Reflect.set(holder, keys.at(-1)!, long.slice(0, length));
     paths.push([...path]);
   });
   return paths;

@@ -1,5 +1,6 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { Awaitable, JsonSchema } from '../../core/types.js';
+import { loadZodCore } from '../on-demand.cjs';
 
 export interface StandardResult {
   value?: unknown;
@@ -12,10 +13,13 @@ export interface StandardResult {
 
 export type Validate = (value: unknown) => Awaitable<StandardResult>;
 
+type Side = 'input' | 'output';
+type Converter = (options: { target: string; libraryOptions?: object }) => JsonSchema;
+
 interface Standard {
   vendor: string;
   validate: Validate;
-  jsonSchema?: { input(options: { target: string; libraryOptions?: object }): JsonSchema };
+  jsonSchema?: Record<Side, Converter>;
 }
 
 /** What Zod documents for libraries. */
@@ -24,24 +28,27 @@ interface ZodSchema {
   safeParseAsync?(value: unknown): Promise<{ data?: unknown; error?: StandardResult }>;
 }
 
+/** Marks the text that a plan turns into a `Date`. It is never listed. */
+export const DATE_MARK = '~date';
+const NOT_JSON = new Set(['bigint', 'symbol', 'undefined', 'void', 'nan', 'map', 'set', 'custom', 'function']);
+
+export function isStandardSchema(given: object): boolean {
+  // Zod's toJSONSchema() gives plain JSON Schema with a hidden `~standard`, and that is followed as written.
+  return '~standard' in given && !Object.prototype.propertyIsEnumerable.call(given, '$schema');
+}
+
 /** A Standard Schema's validator, and the JSON Schema of what it takes in. */
 export function readStandard(
   written: object,
   where: string,
 ): { input: JsonSchema; validate: Validate; dropsRest: boolean } {
-  const standard = Reflect.get(written, '~standard') as Standard | undefined;
-  if (typeof standard?.validate !== 'function') {
-    throw new ConfigError(`${where}: its parameters aren't a Standard Schema, such as Zod 4's.`);
-  }
+  const standard = standardOf(written, where);
   let mayWait = false;
-  const override = ({ zodSchema }: { zodSchema: ZodSchema }): void => {
+  const input = convert(written, 'input', where, (zodSchema) => {
+    const { type } = zodSchema._zod.def;
+    if (NOT_JSON.has(type)) throw new Error(`JSON has no ${type} type`);
     mayWait ||= runsUserCode(zodSchema);
-  };
-  const input = inputSchemaOf(
-    standard,
-    standard.vendor === 'zod' ? { override } : undefined,
-    where,
-  );
+  });
   const zod = written as ZodSchema;
   const dropsRest = standard.vendor === 'zod' && !('additionalProperties' in input);
   if (!mayWait || !zod.safeParseAsync)
@@ -55,33 +62,63 @@ export function readStandard(
   return { input, dropsRest, validate };
 }
 
+/** The JSON Schema of what a Standard Schema gives. What Zod's transforms give may be anything. */
+export function outputSchemaOf(written: object, where: string): JsonSchema {
+  return convert(written, 'output', where, () => {});
+}
+
+function standardOf(written: object, where: string): Standard {
+  const standard = Reflect.get(written, '~standard') as Standard | undefined;
+  if (typeof standard?.validate === 'function') return standard;
+  throw new ConfigError(`${where}: its schema isn't a Standard Schema, such as Zod 4's.`);
+}
+
 function runsUserCode({ _zod: { def } }: ZodSchema): boolean {
   if (['pipe', 'transform', 'custom', 'promise'].includes(def.type)) return true;
   return def.checks?.some((check) => check._zod.def.check === 'custom') ?? false;
 }
 
-function inputSchemaOf(
-  standard: Standard,
-  libraryOptions: object | undefined,
+function convert(
+  written: object,
+  side: Side,
   where: string,
+  visit: (zodSchema: ZodSchema) => void,
 ): JsonSchema {
-  if (typeof standard.jsonSchema?.input !== 'function') {
+  const { vendor, jsonSchema } = standardOf(written, where);
+  const converter = jsonSchema?.[side]?.bind(jsonSchema) ?? zodCoreConverter(written, side);
+  if (!converter) {
     throw new ConfigError(
-      `${where}: its ${standard.vendor} schema can't give its JSON Schema. ` +
-        "Use one that can, such as the 'zod' entry of Zod 4.2 or later, or pass a JSON Schema.",
+      `${where}: its ${vendor} schema can't give its JSON Schema. Use one that can, such as the 'zod' ` +
+        "entry of Zod 4.2 or later, or pass a JSON Schema. 'zod/mini' can if Zod is in node_modules.",
     );
   }
+  const override = (part: { zodSchema: ZodSchema; jsonSchema: JsonSchema }): void => {
+    visit(part.zodSchema);
+    if (part.zodSchema._zod.def.type !== 'date') return;
+    Object.assign(part.jsonSchema, { type: 'string', format: 'date-time', [DATE_MARK]: true });
+  };
   try {
-    const { $schema: _dialect, ...schema } = standard.jsonSchema.input({
+    const { $schema: _dialect, ...schema } = converter({
       target: 'draft-2020-12',
-      libraryOptions,
+      libraryOptions: vendor === 'zod' ? { override, unrepresentable: 'any' } : undefined,
     });
     return schema;
   } catch (error) {
     throw new ConfigError(
-      `${where}: its ${standard.vendor} schema has no JSON Schema: ${messageOf(error)}. ` +
-        'Declare what JSON can carry and transform it, as in z.iso.datetime().transform((text) => new Date(text)).',
+      `${where}: its ${vendor} schema has no JSON Schema: ${messageOf(error)}. ` +
+        'Declare what JSON can carry and transform it, as in z.array(z.string()).transform((items) => new Set(items)).',
       { cause: error },
     );
+  }
+}
+
+/** `zod/mini` leaves the converter out of its schemas, to stay small. */
+function zodCoreConverter(written: object, io: Side): Converter | undefined {
+  if (!('_zod' in written)) return undefined;
+  try {
+    const core = loadZodCore() as { toJSONSchema(schema: object, options: object): JsonSchema };
+    return ({ target, libraryOptions }) => core.toJSONSchema(written, { ...libraryOptions, target, io });
+  } catch {
+    return undefined;
   }
 }

@@ -3,7 +3,7 @@ import { isConfigError } from '../../../core/errors.js';
 import { clip, printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import { ConfigError, defineTool, type ToolDefinition } from '../../../index.js';
-import { jsonSchemaParameters } from '../../../schema/parameters.js';
+import { declaredParameters } from '../../../schema/parameters.js';
 import { warn } from '../../../core/warn.js';
 import { chooseTools } from './choose-tools.js';
 import type { ListedTool } from './list-tools.js';
@@ -50,7 +50,7 @@ function checkSchema(
   try {
     if (!isRecord(given)) throw new ConfigError(`${where}: its inputSchema isn't an object.`);
     const inputSchema = { type: 'object' as const, ...given };
-    jsonSchemaParameters(inputSchema, where);
+    declaredParameters(inputSchema, where);
     // Without its outputSchema, so that the SDK doesn't turn a call that ran into a refusal.
     return { name: tool.name, inputSchema };
   } catch (error) {

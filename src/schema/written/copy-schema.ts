@@ -1,5 +1,5 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
-import { isRecord, type JsonSchema, type ObjectSchema } from '../../core/types.js';
+import { isRecord, type JsonSchema } from '../../core/types.js';
 import { upgradeTo2020 } from '../dialects/upgrade.js';
 
 const SHAPING = ['type', 'properties', '$ref', 'allOf', 'anyOf', 'oneOf'];
@@ -7,16 +7,11 @@ const HOLDS_AN_OBJECT =
   /^(?:\$|x-|dependen|(?:additional|pattern|unevaluated)Properties$|(?:definitions|propertyNames|not|if|then|else|const|default)$)/;
 
 /** A copy in draft 2020-12, so that later changes to the original can't part the schema from its parser. */
-export function objectSchema(written: JsonSchema, where: string): ObjectSchema {
-  if (!isRecord(written) || ![written['type'] ?? 'object'].flat().includes('object')) {
-    throw new ConfigError(
-      `${where}: its parameters must be a schema of type "object". Put a single value in a property.`,
-    );
-  }
+export function copySchema(written: JsonSchema, where: string): JsonSchema {
   refuseBareProperties(written, where);
   const schema = copyOf(written, where);
   upgradeTo2020(schema);
-  return Object.assign(schema, { type: 'object' as const });
+  return schema;
 }
 
 function copyOf(written: JsonSchema, where: string): JsonSchema {
@@ -38,8 +33,8 @@ function refuseBareProperties(written: JsonSchema, where: string): void {
   );
   if (stray === undefined) return;
   throw new ConfigError(
-    `${where}: its parameters aren't a schema: \`${stray}\` is no JSON Schema keyword. ` +
-      "Put the arguments in { type: 'object', properties: { … } }, or in z.object({ … }).",
+    `${where}: what it was given isn't a schema: \`${stray}\` is no JSON Schema keyword. ` +
+      "Put the fields in { type: 'object', properties: { … } }, or in z.object({ … }).",
   );
 }
 
