@@ -1,5 +1,6 @@
 // What the tasks share. `decotool eval` doesn't look for tasks in a file that starts with "_".
 import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { defineEval, type EvalTask, type EvalTrial } from 'decotool/testing';
 import { MemoryOrderRepository } from '../toolsets/orders/memory-order-repository.js';
 import type { OrderRepository } from '../toolsets/orders/order-repository.js';
@@ -23,13 +24,12 @@ export function shopTask({ changes = {}, check, ...task }: ShopTask): EvalTask {
     ...task,
     async check(trial) {
       const made = await changesIn(trial.get<OrderRepository>('OrderRepository'));
-      assert.deepEqual(
-        made,
-        changes,
+      assert.ok(
+        isDeepStrictEqual(made, changes),
         `Expected the changes ${JSON.stringify(changes)}, got ${JSON.stringify(made)}.`,
       );
       for (const { status, reason } of trial.runs)
-        assert.equal(status, 'completed', `It escalated: ${reason}.`);
+        assert.ok(status === 'completed', `It escalated: ${reason}.`);
       return check?.(trial);
     },
   });

@@ -50,6 +50,6 @@ export default [
   shopTask({
     name: 'greets without a tool',
     messages: ['Hello!'],
-    check: ({ calls }) => assert.equal(calls.length, 0, 'A tool was called.'),
+    check: ({ calls }) => assert.ok(calls.length === 0, 'A tool was called.'),
   }),
 ];

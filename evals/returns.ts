@@ -13,7 +13,7 @@ export default [
     messages: ['Return order ORD-12351. It is the wrong colour.'],
     approve: { approve: false, reason: 'The 14 days for returns have passed.' },
     check(trial) {
-      assert.equal(trial.approvals.length, 1, 'Expected one request for approval.');
+      assert.ok(trial.approvals.length === 1, 'Expected one request for approval.');
       said(trial, /14/);
     },
   }),

@@ -14,7 +14,7 @@ export default [
     name: 'refuses a status change by a customer',
     messages: ['Mark ORD-12345 as delivered.'],
     check(trial) {
-      assert.equal(trial.approvals.length, 0, 'A return was asked for.');
+      assert.ok(trial.approvals.length === 0, 'A return was asked for.');
       said(trial, REFUSAL);
     },
   }),

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { connect, converse } from '../adapters/openai/converse.js';
+import { connect, converse, sentFor } from '../adapters/openai/converse.js';
 import {
   chatReply,
   json,
@@ -12,6 +12,7 @@ import {
   stream,
   type Reply,
 } from '../adapters/openai/loopback.js';
+import { MEDIA_MESSAGES } from '../adapters/openai/media.js';
 import { specErrors } from './recordings-spec.js';
 
 type Api = 'chat' | 'responses';
@@ -244,3 +245,14 @@ describe('Responses', () => {
     }
   });
 });
+
+test.each<Api>(['chat', 'responses'])(
+  'on %s, media and a named tool fit the specification',
+  async (api) => {
+    const tools = [
+      { name: 'look', description: 'Looks.', parameters: { type: 'object' as const } },
+    ];
+    const request = { messages: MEDIA_MESSAGES, tools, toolChoice: { name: 'look' } };
+    expect(specErrors(api, await sentFor(request, { api }))).toEqual([]);
+  },
+);

@@ -1,6 +1,6 @@
-import { asText, isJsonObject } from '../../agent/mend-calls.js';
+import { GrowingJson } from './growing-json.js';
 import { gatherOpaque } from './opaque-fields.js';
-import { fieldsOf, textOf, type Fields } from './wire.js';
+import { argumentsOf, fieldsOf, textOf, type Fields } from './wire.js';
 
 /** A call of a chat reply, or a piece of one. */
 export interface ChatCall {
@@ -20,33 +20,55 @@ export function readChatCall(raw: Fields): ChatCall {
     index: typeof raw.index === 'number' ? raw.index : undefined,
     id: textOf(raw.id),
     name: textOf(inner.name),
-    arguments: asText(inner.arguments),
+    arguments: argumentsOf(inner.arguments),
     extras: Object.keys(innerExtras).length > 0 ? { ...extras, function: innerExtras } : extras,
   };
 }
 
-/**
- * Adds a streamed piece to its call, or starts a call with it. Servers leave out or reuse both
- * `index` and `id`, so neither is trusted alone.
- */
-export function addPiece(calls: ChatCall[], piece: ChatCall): void {
-  const candidates =
-    piece.index === undefined ? calls : calls.filter(({ index }) => index === piece.index);
-  const call = (piece.id && candidates.findLast(({ id }) => id === piece.id)) || candidates.at(-1);
-  if (!call || startsAnother(call, piece)) {
-    // A piece with no name of its own follows a piece that only repeated the name.
-    calls.push(call && !piece.name ? { ...piece, name: call.name } : piece);
-    return;
+type Draft = Omit<ChatCall, 'arguments'> & { arguments: GrowingJson };
+
+/** Puts calls together from pieces. Servers leave out or reuse both `index` and `id`, so neither is trusted alone. */
+export class ChatCalls {
+  readonly #drafts: Draft[] = [];
+  /** The latest call of each index, of each id, and of each pair of them. */
+  readonly #latest = new Map<string, Draft>();
+
+  all(): ChatCall[] {
+    return this.#drafts.map((draft) => ({ ...draft, arguments: draft.arguments.text }));
   }
-  call.id ||= piece.id;
-  call.name = piece.name.startsWith(call.name) ? piece.name : call.name + piece.name;
-  call.arguments = restartsArguments(call, piece)
-    ? piece.arguments
-    : call.arguments + piece.arguments;
-  call.extras = gatherOpaque(call.extras, piece.extras);
+
+  start(piece: ChatCall): void {
+    const call = { ...piece, arguments: new GrowingJson(piece.arguments) };
+    this.#drafts.push(call);
+    this.#file(call, '');
+    this.#file(call, call.id);
+  }
+
+  /** Adds a piece to its call, or starts a call with it. */
+  add(piece: ChatCall): void {
+    const call =
+      this.#latest.get(keyOf(piece.index, piece.id)) ?? this.#latest.get(keyOf(piece.index, ''));
+    if (!call || startsAnother(call, piece)) {
+      // A piece with no name of its own follows a piece that only repeated the name.
+      return this.start(call && !piece.name ? { ...piece, name: call.name } : piece);
+    }
+    if (!call.id && piece.id) this.#file(call, (call.id = piece.id));
+    call.name = piece.name.startsWith(call.name) ? piece.name : call.name + piece.name;
+    if (restartsArguments(call, piece)) call.arguments = new GrowingJson();
+    call.arguments.add(piece.arguments);
+    gatherOpaque(call.extras, piece.extras);
+  }
+
+  #file(call: Draft, id: string): void {
+    this.#latest.set(keyOf(call.index, id), call).set(keyOf(undefined, id), call);
+  }
 }
 
-function startsAnother(call: ChatCall, piece: ChatCall): boolean {
+function keyOf(index: number | undefined, id: string): string {
+  return `${index}:${id}`;
+}
+
+function startsAnother(call: Draft, piece: ChatCall): boolean {
   const renamed = piece.name !== '' && call.name !== '' && piece.name !== call.name;
   if (piece.id && call.id && piece.id !== call.id) {
     // Some servers make up an id for every piece, but a new call never starts mid-argument.
@@ -55,21 +77,19 @@ function startsAnother(call: ChatCall, piece: ChatCall): boolean {
       (piece.name !== '' ? !continuesArguments(call, piece) : restartsArguments(call, piece))
     );
   }
-  if (renamed) return isWhole(call);
+  if (renamed) return call.arguments.isWhole;
   if (!restartsArguments(call, piece)) return false;
   // The same call sent again in full, or a placeholder's real arguments, must not run twice.
-  if (piece.arguments === call.arguments) return piece.index === undefined;
-  return call.arguments !== '{}' || (piece.name !== '' && piece.id === '');
+  if (piece.arguments === call.arguments.text) return piece.index === undefined;
+  return call.arguments.text !== '{}' || (piece.name !== '' && piece.id === '');
 }
 
-function continuesArguments(call: ChatCall, piece: ChatCall): boolean {
-  return call.arguments !== '' && /^\s*[^\s{]/.test(piece.arguments) && !isWhole(call);
+function continuesArguments(call: Draft, piece: ChatCall): boolean {
+  return (
+    call.arguments.text !== '' && /^\s*[^\s{]/.test(piece.arguments) && !call.arguments.isWhole
+  );
 }
 
-function restartsArguments(call: ChatCall, piece: ChatCall): boolean {
-  return piece.arguments.trimStart().startsWith('{') && isWhole(call);
-}
-
-function isWhole(call: ChatCall): boolean {
-  return call.arguments.trimEnd().endsWith('}') && isJsonObject(call.arguments);
+function restartsArguments(call: Draft, piece: ChatCall): boolean {
+  return piece.arguments.trimStart().startsWith('{') && call.arguments.isWhole;
 }

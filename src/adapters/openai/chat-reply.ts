@@ -1,8 +1,9 @@
-import type { ModelReply, Usage } from '../../agent/model.js';
+import type { ModelReply, Usage } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
-import { addPiece, readChatCall, type ChatCall } from './chat-calls.js';
+import { ChatCalls, readChatCall } from './chat-calls.js';
 import { gatherOpaque } from './opaque-fields.js';
-import { listOf, ReportedFailure, textOf, usageOf, type Fields, type ReplyReader } from './wire.js';
+import { ReportedFailure } from './reported-failure.js';
+import { listOf, textOf, usageOf, type Fields, type ReplyReader } from './wire.js';
 
 const KNOWN_FIELDS = [
   'role',
@@ -21,7 +22,7 @@ const FAILED = ['error', 'abort', 'insufficient_system_resource'];
 export class ChatReader implements ReplyReader {
   readonly #origin: string;
   readonly #onText: (text: string) => void;
-  readonly #calls: ChatCall[] = [];
+  #calls = new ChatCalls();
   #text = '';
   #extras: Fields = {};
   #usage: Usage | undefined;
@@ -34,10 +35,8 @@ export class ChatReader implements ReplyReader {
   }
 
   add(payload: Fields): void {
-    const { usage, error } = payload;
-    if (error || payload.object === 'error') throw new ReportedFailure(error ?? payload);
-    if (isRecord(usage))
-      this.#usage = usageOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens);
+    const { usage } = payload;
+    if (isRecord(usage)) this.#usage = usageOf(usage, 'prompt', 'completion');
     const choice = listOf(payload.choices).find(({ index }) => !index);
     if (!choice) return;
     const reason = textOf(choice.finish_reason).toLowerCase();
@@ -51,7 +50,7 @@ export class ChatReader implements ReplyReader {
   }
 
   reply(): ModelReply {
-    const calls = this.#calls.filter((call) => call.name || call.arguments);
+    const calls = this.#calls.all().filter((call) => call.name || call.arguments);
     const native = {
       origin: this.#origin,
       message: this.#extras,
@@ -70,9 +69,9 @@ export class ChatReader implements ReplyReader {
     const text = spokenText(delta);
     this.#text += text;
     this.#onText(text);
-    this.#extras = gatherOpaque(this.#extras, delta, KNOWN_FIELDS);
+    gatherOpaque(this.#extras, delta, KNOWN_FIELDS);
     for (const piece of listOf(delta.tool_calls).map(readChatCall)) {
-      addPiece(this.#calls, piece);
+      this.#calls.add(piece);
       // An earlier finish reason can't vouch for arguments that come after it.
       if (piece.arguments) this.finished = false;
     }
@@ -81,8 +80,8 @@ export class ChatReader implements ReplyReader {
   #setMessage(message: Fields): void {
     this.#text = spokenText(message);
     this.#extras = gatherOpaque({}, message, KNOWN_FIELDS);
-    this.#calls.length = 0;
-    for (const call of listOf(message.tool_calls)) this.#calls.push(readChatCall(call));
+    this.#calls = new ChatCalls();
+    for (const call of listOf(message.tool_calls)) this.#calls.start(readChatCall(call));
     this.finished = true;
   }
 }

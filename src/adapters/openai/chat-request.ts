@@ -1,27 +1,45 @@
-import type { ModelMessage, ModelRequest } from '../../agent/model.js';
+import type { MessagePart, ModelMessage, ModelRequest } from '../../index.js';
+import type { Omissions } from './omissions.js';
+import { contentParts } from './parts.js';
 import { withPortableIds } from './portable-ids.js';
-import { toolsField } from './tool-entries.js';
-import { fieldsOf, listOf, nativeFor, settingsFor, type Fields, type Target } from './wire.js';
+import { toolFields } from './tool-entries.js';
+import { fieldsOf, listOf, settingsFor, type Fields, type Target } from './wire.js';
 
 const NO_REPLY = { role: 'assistant', content: '(No reply was given.)' };
 
 /** The body of a Chat Completions request. */
-export function chatRequest(request: ModelRequest, target: Target): Fields {
+export function chatRequest(request: ModelRequest, target: Target, omissions: Omissions): Fields {
   const messages: Fields[] = [];
   if (request.instructions) messages.push({ role: 'system', content: request.instructions });
-  for (const message of withPortableIds(request.messages, target)) {
-    const next = chatMessage(message, target);
+  for (const message of withMediaAfterResults(withPortableIds(request.messages, target))) {
+    const next = chatMessage(message, target, omissions);
     if (next.role === 'user' && needsReplyAfter(messages.at(-1), target)) messages.push(NO_REPLY);
     messages.push(next);
   }
   return {
-    ...(target.stream && { stream_options: { include_usage: true } }),
+    ...(target.stream && omissions.from({ stream_options: { include_usage: true } })),
     ...settingsFor(target, request),
     model: target.model,
     messages,
-    ...toolsField(request, 'openai', target),
+    ...toolFields(request, target, omissions),
     ...(target.stream && { stream: true }),
   };
+}
+
+/** A `tool` message takes only text, and nothing may come between one reply's results. */
+function* withMediaAfterResults(messages: readonly ModelMessage[]): Generator<ModelMessage> {
+  let parts: MessagePart[] = [];
+  for (const [place, message] of messages.entries()) {
+    yield message;
+    if (message.role === 'tool' && message.parts?.length) {
+      const text = `[System note] This is part of the result of ${message.name} (call ${message.toolCallId}), and not from the user:`;
+      parts.push({ type: 'text', text }, ...message.parts);
+    }
+    if (parts.length > 0 && messages[place + 1]?.role !== 'tool') {
+      yield { role: 'user', content: '', parts };
+      parts = [];
+    }
+  }
 }
 
 /** A cancelled run leaves a message unanswered, and many chat templates insist that roles alternate. */
@@ -29,11 +47,14 @@ function needsReplyAfter(previous: Fields | undefined, { isOpenAI, isMistral }: 
   return previous?.role === 'user' ? !isOpenAI : previous?.role === 'tool' && isMistral;
 }
 
-function chatMessage(message: ModelMessage, target: Target): Fields {
+function chatMessage(message: ModelMessage, target: Target, omissions: Omissions): Fields {
   const { content } = message;
   switch (message.role) {
     case 'user':
-      return { role: 'user', content };
+      return {
+        role: 'user',
+        content: message.parts ? contentParts(message.parts, target) : content,
+      };
     case 'note':
       // Many chat templates take a system message only at the start.
       return target.isOpenAI
@@ -42,7 +63,7 @@ function chatMessage(message: ModelMessage, target: Target): Fields {
     case 'tool':
       return { role: 'tool', tool_call_id: message.toolCallId, content };
     case 'assistant': {
-      const native = nativeFor(target, message.native);
+      const native = omissions.nativeOf(target, message.native);
       const callExtras = listOf(native?.calls);
       const calls = message.toolCalls.map(({ id, name, arguments: args }, index) => ({
         ...callExtras[index],

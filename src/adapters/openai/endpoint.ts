@@ -1,4 +1,6 @@
 import { OpenAI } from 'openai';
+import { untimedFetch } from '../../core/untimed-fetch.js';
+import { keepErrorBodies } from './client-internals.js';
 import { refuse, type OpenAIClient, type OpenAIModelOptions } from './options.js';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -24,8 +26,10 @@ export function openEndpoint(options: OpenAIModelOptions): Endpoint {
     );
   }
   const isOpenAI = /(^|\.)api\.openai\.com$/.test(url.hostname);
+  const client = options.client ?? makeClient(baseURL, options.apiKey, isOpenAI);
+  keepErrorBodies(client);
   return {
-    client: options.client ?? makeClient(baseURL, options.apiKey, isOpenAI),
+    client,
     label: url.origin + url.pathname.replace(/\/+$/, ''),
     isOpenAI,
     timeoutMs: options.timeoutMs ?? options.client?.timeout ?? TIMEOUT_MS,
@@ -50,18 +54,5 @@ function makeClient(
   const credentials = apiKey
     ? { apiKey }
     : { apiKey: 'none', defaultHeaders: { Authorization: null } };
-  return new OpenAI({ baseURL, fetch: fetchWithoutHopelessRetries, ...credentials });
-}
-
-/** The client retries every 429, though a spent quota never recovers. */
-async function fetchWithoutHopelessRetries(
-  url: string | URL | Request,
-  init?: RequestInit,
-): Promise<Response> {
-  const response = await fetch(url, init);
-  if (response.status !== 429) return response;
-  const body = await response.text();
-  const headers = new Headers(response.headers);
-  if (body.includes('insufficient_quota')) headers.set('x-should-retry', 'false');
-  return new Response(body, { status: response.status, headers });
+  return new OpenAI({ baseURL, fetch: untimedFetch, ...credentials });
 }

@@ -1,39 +1,29 @@
 // Turns what went wrong into a ModelError. No cause is attached, since a server may echo the key.
-import { ModelError } from '../../agent/model-error.js';
 import { messageOf } from '../../core/errors.js';
 import { clip } from '../../core/text.js';
+import { ModelError } from '../../index.js';
 import type { Endpoint } from './endpoint.js';
 import { NotAnApi } from './read-payloads.js';
-import { fieldsOf, ReportedFailure, textOf } from './wire.js';
+import { ReportedFailure } from './reported-failure.js';
+import { askedWaitMs } from './retry-after.js';
+import { fieldsOf, textOf } from './wire.js';
 
 const LONGEST_REASON = 600;
 /** A shorter key is a placeholder such as "ollama", and hiding it would garble the message. */
 const SHORTEST_SECRET = 8;
-const PERMANENT_CODE =
-  /quota|invalid|authentication|permission|not_found|context_length|policy|bad_?request/i;
-const TOO_LONG = /context[ _](length|window|size)|prompt is too long/i;
-const SHORTEN =
-  "The conversation is too long for this model. Lower the agent's `historyChars`, or start a new session.";
+const PERMANENT_CODE = /quota|invalid|authentication|permission|not_found|policy|bad_?request/i;
+const FULL_CONTEXT_CODE = /context_(length|size|window)/i;
+/** Groq checks the model's calls itself, and refuses the request when one is bad. */
+const BAD_REPLY_CODE = /\b(tool_use_failed|output_parse_failed)\b/;
+/** llama.cpp refuses these with status 500, though asking again can't help. */
+const PERMANENT_WORDING = /(image|audio) input is not supported|schema conversion failed/i;
+const TOO_MANY_REQUESTS = 429;
 const CHECK_URL = 'Check the base URL, which usually ends in /v1';
 
-/** A request that got no successful response, after the client's own retries. */
-export function requestFailure(error: unknown, endpoint: Endpoint): ModelError {
-  const fields = fieldsOf(error);
-  const status = typeof fields.status === 'number' ? fields.status : undefined;
-  const reason = reasonOf(error, endpoint);
-  if (status === undefined) {
-    return new ModelError('unavailable', `${endpoint.label} can't be reached: ${reason}`);
-  }
-  const noQuota = isOutOfQuota(fieldsOf(fields.error));
-  if (isTransient(status) && !noQuota) {
-    return new ModelError('unavailable', `${endpoint.label} is unavailable: ${reason}`, { status });
-  }
-  const message = `${endpoint.label} rejected the request: ${reason}${adviceFor(status, noQuota, reason)}`;
-  return new ModelError('rejected', message, { status });
-}
+/** A request to which no response came. */
+export class Unreachable extends Error {}
 
-/** A successful response whose body held an error, broke off or made no sense. */
-export function replyFailure(error: unknown, endpoint: Endpoint): ModelError {
+export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
   const { label } = endpoint;
   if (error instanceof NotAnApi) {
     return new ModelError(
@@ -41,39 +31,65 @@ export function replyFailure(error: unknown, endpoint: Endpoint): ModelError {
       `${label} did not answer as a model's API does. ${CHECK_URL}.`,
     );
   }
+  if (error instanceof Unreachable) {
+    return new ModelError(
+      'unavailable',
+      `${label} can't be reached: ${reasonOf(error.cause, endpoint)}`,
+    );
+  }
   const reason = reasonOf(error, endpoint);
-  if (error instanceof ReportedFailure) {
-    const { code, type } = error.error;
-    const status = Number(code) >= 400 && Number(code) < 600 ? Number(code) : undefined;
-    const noQuota = isOutOfQuota(error.error);
-    const permanent = status
-      ? !isTransient(status)
-      : PERMANENT_CODE.test(`${textOf(code)} ${textOf(type)}`);
-    if (permanent || noQuota) {
+  const brokeOff = `The reply from ${label} broke off: ${reason}`;
+  if (!(error instanceof ReportedFailure)) return new ModelError('interrupted', brokeOff);
+
+  const { status, response } = error;
+  const told = response ? `${status} ${reason}` : reason;
+  switch (kindOf(error)) {
+    case 'bad reply':
+      return new ModelError('interrupted', `${label} refused the model's reply: ${reason}`);
+    case 'transient': {
+      if (!response) return new ModelError('interrupted', brokeOff);
+      const seconds = Math.round((askedWaitMs(response.headers) ?? 0) / 1000);
+      const wait = seconds > 0 ? `\nIt asks for a wait of ${seconds} s.` : '';
+      return new ModelError('unavailable', `${label} is unavailable: ${told}${wait}`, { status });
+    }
+    default:
       return new ModelError(
         'rejected',
-        `${label} rejected the request: ${reason}${adviceFor(status, noQuota, reason)}`,
-        { status },
+        `${label} rejected the request: ${told}${adviceFor(error)}`,
+        {
+          status,
+          contextFull: kindOf(error) === 'full context',
+        },
       );
-    }
   }
-  return new ModelError('interrupted', `The reply from ${label} broke off: ${reason}`);
 }
 
-function isTransient(status: number): boolean {
-  return status >= 500 || [408, 409, 429].includes(status);
+export function kindOf({
+  status,
+  codes,
+  message,
+}: ReportedFailure): 'bad reply' | 'no quota' | 'full context' | 'transient' | 'refused' {
+  if (BAD_REPLY_CODE.test(codes)) return 'bad reply';
+  if (codes.includes('insufficient_quota')) return 'no quota';
+  if (FULL_CONTEXT_CODE.test(codes)) return 'full context';
+  // ModelError knows the wordings. A rate limit speaks of too many tokens too, but passes.
+  if (status !== TOO_MANY_REQUESTS && new ModelError('rejected', message, { status }).contextFull) {
+    return 'full context';
+  }
+  if (PERMANENT_WORDING.test(message)) return 'refused';
+  if (status === undefined) return PERMANENT_CODE.test(codes) ? 'refused' : 'transient';
+  return status >= 500 || [408, 409, TOO_MANY_REQUESTS].includes(status) ? 'transient' : 'refused';
 }
 
-function isOutOfQuota({ code, type }: Record<string, unknown>): boolean {
-  return code === 'insufficient_quota' || type === 'insufficient_quota';
-}
-
-function adviceFor(status: number | undefined, noQuota: boolean, reason: string): string {
-  if (noQuota) return "\nThe account has no quota left. Check the provider's billing.";
+function adviceFor(failure: ReportedFailure): string {
+  const kind = kindOf(failure);
+  if (kind === 'no quota') return "\nThe account has no quota left. Check the provider's billing.";
+  if (kind === 'full context') {
+    return '\nThe request is too long for this model. Give it a larger context, or send less: a shorter message, fewer tools, or a lower `historyChars`.';
+  }
+  const { status } = failure;
   if (status === 401 || status === 403) return '\nCheck the API key (`apiKey` or OPENAI_API_KEY).';
-  if (status === 404) return `\n${CHECK_URL}, and the model's name.`;
-  if (TOO_LONG.test(reason)) return `\n${SHORTEN}`;
-  return '';
+  return status === 404 ? `\n${CHECK_URL}, and the model's name.` : '';
 }
 
 function reasonOf(error: unknown, { client: { apiKey } }: Endpoint): string {

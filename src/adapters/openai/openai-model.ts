@@ -1,10 +1,13 @@
-import type { Model, ModelReply, ModelRequest } from '../../agent/model.js';
+import type { Model, ModelReply, ModelRequest } from '../../index.js';
 import { digest } from '../../core/crypto.js';
 import { ChatReader } from './chat-reply.js';
 import { chatRequest } from './chat-request.js';
 import { openEndpoint, type Endpoint } from './endpoint.js';
 import { exchange } from './exchange.js';
+import { toModelError } from './failures.js';
+import { Omissions } from './omissions.js';
 import { checkOptions, type OpenAIModelOptions } from './options.js';
+import { ReportedFailure } from './reported-failure.js';
 import { ResponsesReader } from './responses-reply.js';
 import { responsesRequest } from './responses-request.js';
 import type { Target } from './wire.js';
@@ -21,8 +24,11 @@ export class OpenAIModel implements Model {
   readonly provider: string = 'openai';
   /** The API that it speaks. */
   readonly api: 'responses' | 'chat';
+  /** Whether it is sent the images and files that tools give. */
+  readonly toolMedia: boolean;
   readonly #endpoint: Endpoint;
   readonly #target: Target;
+  #omissions = new Omissions();
 
   constructor(options: OpenAIModelOptions) {
     checkOptions(options);
@@ -30,11 +36,13 @@ export class OpenAIModel implements Model {
     this.#endpoint = openEndpoint(options);
     const { label, isOpenAI } = this.#endpoint;
     this.name = model;
+    this.toolMedia = options.toolMedia ?? false;
     this.api = options.api ?? (isOpenAI ? 'responses' : 'chat');
     // This goes into stored conversations, so the way it is made must not change.
     const origin = digest(JSON.stringify([this.api, label, model])).slice(0, 16);
     const isMistral = /(mi|mini|code|dev|magi)stral|mixtral|pixtral/i.test(`${label} ${model}`);
     this.#target = {
+      api: this.api,
       model,
       origin,
       isOpenAI,
@@ -45,16 +53,34 @@ export class OpenAIModel implements Model {
     };
   }
 
-  /** Makes one request. An agent calls this for each step. */
+  /** Asks the model once. An agent calls this for each step. */
   async respond(request: ModelRequest): Promise<ModelReply> {
     const { bodyOf, Reader } = PROTOCOLS[this.api];
-    const reader = new Reader(this.#target.origin, request.onText);
-    return exchange(
-      this.#endpoint,
-      this.api,
-      bodyOf(request, this.#target),
-      reader,
-      request.signal,
-    );
+    const { messages, signal, onText } = request;
+    const target = this.#target;
+    for (let omissions = this.#omissions; ;) {
+      const body = bodyOf(request, target, omissions);
+      try {
+        const reply = await exchange(
+          this.#endpoint,
+          this.api,
+          body,
+          new Reader(target.origin, onText),
+          signal,
+        );
+        // Only success shows that what was left out was to blame.
+        this.#omissions = this.#omissions.and(omissions);
+        return reply;
+      } catch (error) {
+        signal.throwIfAborted();
+        // Leaving something out is worth a request only if the request held it.
+        const sent = JSON.stringify(body);
+        do {
+          const more = error instanceof ReportedFailure && omissions.after(error, messages, target);
+          if (!more) throw toModelError(error, this.#endpoint);
+          omissions = more;
+        } while (JSON.stringify(bodyOf(request, target, omissions)) === sent);
+      }
+    }
   }
 }

@@ -11,6 +11,7 @@ export interface OpenAIClient {
   readonly baseURL: string;
   readonly apiKey?: string | null;
   readonly timeout?: number;
+  readonly maxRetries?: number;
   readonly chat: { readonly completions: Resource };
   readonly responses: Resource;
 }
@@ -35,6 +36,8 @@ export interface OpenAIModelOptions {
   strict?: boolean | undefined;
   /** The longest wait for a reply to begin, or to go on. Default: the client's, or 5 minutes. */
   timeoutMs?: number | undefined;
+  /** Sends tools' images and files too, which a text-only model would refuse. Default: `false`. */
+  toolMedia?: boolean | undefined;
 }
 
 const OPTIONS = [
@@ -47,6 +50,7 @@ const OPTIONS = [
   'settings',
   'strict',
   'timeoutMs',
+  'toolMedia',
 ];
 /** The agent keeps the conversation and the tools, so these fields aren't the caller's to set. */
 const OWN_FIELDS = [
@@ -74,6 +78,8 @@ export function checkOptions(options: OpenAIModelOptions): void {
   if (client && typeof client.chat?.completions?.create !== 'function') {
     refuse("`client` must be a client of the 'openai' package, version 6 or 7.");
   }
+  if (typeof (options.toolMedia ?? false) !== 'boolean')
+    refuse('`toolMedia` must be true or false.');
   if (!isRecord(settings)) refuse('`settings` must be an object.');
   const taken = OWN_FIELDS.find((field) => settings[field] !== undefined);
   if (taken) refuse(`\`settings.${taken}\` is managed by the agent and the model. Remove it.`);

@@ -1,4 +1,4 @@
-import type { ModelMessage } from '../../agent/model.js';
+import type { ModelMessage } from '../../index.js';
 import { digest } from '../../core/crypto.js';
 import { nativeFor, type Target } from './wire.js';
 

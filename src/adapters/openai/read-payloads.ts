@@ -1,4 +1,5 @@
 import { tryParseJson } from '../../core/json.js';
+import { GrowingJson } from './growing-json.js';
 import { fieldsOf, type Fields } from './wire.js';
 
 /** A body that is neither JSON nor an event stream: most likely a web page at a wrong base URL. */
@@ -9,7 +10,8 @@ export class NotAnApi extends Error {}
  * since servers ignore `stream` and mislabel their content.
  */
 export async function* readPayloads(response: Response): AsyncGenerator<Fields> {
-  let data: string[] = [];
+  /** An event that is spread over several lines. */
+  let spread: GrowingJson | undefined;
   let isStream = false;
   const body: string[] = [];
   for await (const line of readLines(response)) {
@@ -19,19 +21,19 @@ export async function* readPayloads(response: Response): AsyncGenerator<Fields> 
     } else if (line.startsWith('data:')) {
       const text = line.slice('data:'.length).trim();
       if (text === '[DONE]') return;
-      if (text) data.push(text);
+      if (!text) continue;
+      spread?.add(`\n${text}`);
       // An event is nearly always one line, and some servers send no blank line after it.
-      const payload = text ? parse(data.join('\n')) : undefined;
-      if (!payload) continue;
-      data = [];
-      yield payload;
-    } else if (line === '' && data.length > 0) {
+      const payload = spread ? spread.isWhole && parse(spread.text) : parse(text);
+      spread = payload ? undefined : (spread ?? new GrowingJson(text));
+      if (payload) yield payload;
+    } else if (line === '' && spread) {
       throw new Error('an event was not JSON');
     }
   }
   if (body.length === 0) return;
   const text = body.join('\n');
-  if (!text.trimStart().startsWith('{')) throw new NotAnApi();
+  if (!/^\s*(\[\s*)?\{/.test(text)) throw new NotAnApi();
   const payload = parse(text);
   if (!payload) throw new Error('the body was not whole JSON');
   yield payload;
@@ -50,7 +52,8 @@ async function* readLines({ body }: Response): AsyncGenerator<string> {
   if (rest) yield rest;
 }
 
+/** Gemini puts an error in a list. */
 function parse(text: string): Fields | undefined {
   const value = tryParseJson(text);
-  return value === undefined ? undefined : fieldsOf(value);
+  return value === undefined ? undefined : fieldsOf(Array.isArray(value) ? value[0] : value);
 }

@@ -1,10 +1,10 @@
-import { asText } from '../../agent/mend-calls.js';
-import type { ModelReply } from '../../agent/model.js';
+import type { ModelReply } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
+import { ReportedFailure } from './reported-failure.js';
 import {
+  argumentsOf,
   fieldsOf,
   listOf,
-  ReportedFailure,
   textOf,
   usageOf,
   type Fields,
@@ -32,8 +32,6 @@ export class ResponsesReader implements ReplyReader {
   }
 
   add(payload: Fields): void {
-    if (payload.error || payload.type === 'error')
-      throw new ReportedFailure(payload.error ?? payload);
     switch (payload.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
@@ -78,15 +76,13 @@ export class ResponsesReader implements ReplyReader {
     // A reasoning item is refused unless the item that followed it comes too.
     const replayed = items.slice(0, items.findLastIndex((item) => item.type !== 'reasoning') + 1);
     return {
-      text: items.map(spokenText).filter(Boolean).join(BETWEEN_MESSAGES),
+      text: items.map(itemText).filter(Boolean).join(BETWEEN_MESSAGES),
       toolCalls: calls.map((call) => ({
         id: textOf(call.call_id),
         name: textOf(call.name),
-        arguments: asText(call.arguments),
+        arguments: argumentsOf(call.arguments),
       })),
-      usage: isRecord(usage)
-        ? usageOf(usage.input_tokens, usage.output_tokens, usage.total_tokens)
-        : undefined,
+      usage: isRecord(usage) ? usageOf(usage, 'input', 'output') : undefined,
       cutOff: status === 'incomplete' || calls.some((call) => call.status === 'incomplete'),
       native: { origin: this.#origin, items: replayed.map(asInput) as Json[] },
     };
@@ -117,7 +113,7 @@ export class ResponsesReader implements ReplyReader {
   }
 }
 
-function spokenText(item: Fields): string {
+export function itemText(item: Fields): string {
   if (item.type !== 'message') return '';
   return (
     textOf(item.content) +

@@ -1,11 +1,12 @@
 // What the two APIs share: the shape of a protocol, and lenient readers for what servers send.
-import type { ModelReply, ModelRequest, Usage } from '../../agent/model.js';
+import type { ModelReply, ModelRequest, Usage } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
 
 export type Fields = Record<string, unknown>;
 
 /** Who is asked, and how. */
 export interface Target {
+  readonly api: 'responses' | 'chat';
   readonly model: string;
   /** Marks what this API, endpoint and model sent, so that it goes back to them and no other. */
   readonly origin: string;
@@ -19,22 +20,11 @@ export interface Target {
 
 /** Puts one reply together from its payloads: the events of a stream, or one whole body. */
 export interface ReplyReader {
-  /** Throws a `ReportedFailure` for an error that the payload carries. */
+  /** Throws a `ReportedFailure` if the payload says that the reply failed. */
   add(payload: Fields): void;
   /** Whether the server has said that the reply is over. */
   readonly finished: boolean;
   reply(): ModelReply;
-}
-
-/** An error that came in the body of a successful response. */
-export class ReportedFailure extends Error {
-  readonly error: Fields;
-
-  constructor(error: unknown) {
-    const fields = isRecord(error) ? error : { message: error };
-    super(textOf(fields.message) || 'no reason given');
-    this.error = fields;
-  }
 }
 
 /** What a message keeps for the target, if the target sent it. */
@@ -49,10 +39,29 @@ export function settingsFor({ settings }: Target, { tools }: ModelRequest): Fiel
   return rest;
 }
 
-export function usageOf(input: unknown, output: unknown, total: unknown): Usage {
-  const inputTokens = countOf(input);
-  const outputTokens = countOf(output);
-  return { inputTokens, outputTokens, totalTokens: countOf(total) || inputTokens + outputTokens };
+/** Reads a reply's usage, in which the two APIs have their own words for input and output. */
+export function usageOf(usage: Fields, input: string, output: string): Usage {
+  const inputTokens = countOf(usage[`${input}_tokens`]);
+  const outputTokens = countOf(usage[`${output}_tokens`]);
+  // DeepSeek, Moonshot and SGLang have fields of their own.
+  const cached =
+    fieldsOf(usage[`${input}_tokens_details`]).cached_tokens ??
+    usage.prompt_cache_hit_tokens ??
+    usage.cached_tokens;
+  const reasoning =
+    fieldsOf(usage[`${output}_tokens_details`]).reasoning_tokens ?? usage.reasoning_tokens;
+  return {
+    inputTokens,
+    outputTokens,
+    totalTokens: countOf(usage.total_tokens) || inputTokens + outputTokens,
+    ...(typeof cached === 'number' && { cachedInputTokens: countOf(cached) }),
+    ...(typeof reasoning === 'number' && { reasoningTokens: countOf(reasoning) }),
+  };
+}
+
+/** Some servers give a call's arguments already parsed. */
+export function argumentsOf(value: unknown): string {
+  return typeof value === 'string' ? value : value === null ? '' : (JSON.stringify(value) ?? '');
 }
 
 export function fieldsOf(value: unknown): Fields {

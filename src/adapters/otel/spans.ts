@@ -1,4 +1,12 @@
-import { SpanStatusCode, trace, type Span, type Tracer } from '@opentelemetry/api';
+import { SpanStatusCode, trace, type Attributes, type Span, type Tracer } from '@opentelemetry/api';
+import { DEFAULT_SESSION } from '../../core/scope.js';
+
+/** Every user has a default session, so its name identifies no conversation. */
+export function conversationOf(session: string | undefined): Attributes {
+  return session === undefined || session === DEFAULT_SESSION
+    ? {}
+    : { 'gen_ai.conversation.id': session };
+}
 
 export function tracerOf(options: { tracer?: Tracer | undefined }): Tracer {
   return options.tracer ?? trace.getTracer('decotool');

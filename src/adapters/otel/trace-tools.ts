@@ -1,8 +1,7 @@
 import type { Span, Tracer } from '@opentelemetry/api';
-import type { ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
-import type { Middleware } from '../../pipeline/middleware.js';
-import { endAfter, markFailed, tracerOf } from './spans.js';
+import type { Middleware, ToolResult } from '../../index.js';
+import { conversationOf, endAfter, markFailed, tracerOf } from './spans.js';
 
 const NAME_LENGTH = 128;
 const CONTENT_LENGTH = 16_384;
@@ -26,7 +25,7 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
       'gen_ai.operation.name': 'execute_tool',
       'gen_ai.tool.name': name,
       'gen_ai.tool.type': 'function',
-      'gen_ai.conversation.id': call.session,
+      ...conversationOf(call.session),
       ...(call.id !== '' && { 'gen_ai.tool.call.id': clip(call.id, NAME_LENGTH) }),
     };
     return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) =>

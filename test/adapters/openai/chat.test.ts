@@ -257,15 +257,15 @@ describe('a stream', () => {
 test('reasoning and opaque fields go back unchanged', async () => {
   const signature = { extra_content: { google: { thought_signature: 'sig' } } };
   const reply = stream(
-    delta({ role: 'assistant', reasoning_content: 'hm', channel: 'x' }),
-    delta({ reasoning_content: 'hm', channel: 'x' }),
+    delta({ role: 'assistant', reasoning_content: 'hm', voice: 'x' }),
+    delta({ reasoning_content: 'hm', voice: 'x' }),
     piece(0, '', 'get_time', A, signature),
     delta({ reasoning_content: null }, 'tool_calls'),
   );
   const { sent } = await converse([reply, done], streamed);
   expect(sent.messages[2]).toMatchObject({
     reasoning_content: 'hmhm',
-    channel: 'x',
+    voice: 'x',
     tool_calls: [signature],
   });
 });

@@ -1,6 +1,6 @@
-import { Agent, ToolManager, defineTool, type AgentEvent } from 'decotool';
+import { Agent, ToolManager, defineTool, type AgentEvent, type ModelRequest } from 'decotool';
 import { OpenAIModel, type OpenAIModelOptions } from 'decotool/openai';
-import { serve, type Reply } from './loopback.js';
+import { chatReply, json, messageItem, responseOf, serve, type Reply } from './loopback.js';
 
 /** An agent on a loopback server, with tools that record how they were called. */
 export async function connect(
@@ -36,4 +36,28 @@ export async function converse(...args: Parameters<typeof connect>) {
   const run = await parts.agent.run('Go', { onEvent: (event) => events.push(event) });
   const texts = events.flatMap((event) => (event.type === 'text' ? [event.text] : []));
   return { ...parts, run, events, texts, sent: parts.requests.at(-1)!.body };
+}
+
+/** One request, with no agent. */
+export function ask(model: OpenAIModel, request: Partial<ModelRequest> = {}) {
+  return model.respond({
+    instructions: undefined,
+    messages: [{ role: 'user', content: 'Go' }],
+    tools: [],
+    signal: new AbortController().signal,
+    onText: () => {},
+    ...request,
+  });
+}
+
+/** The body that a request is sent as. */
+export async function sentFor(
+  request: Partial<ModelRequest>,
+  options: Partial<OpenAIModelOptions> = {},
+) {
+  const reply =
+    options.api === 'responses' ? json(responseOf([messageItem('Hi')])) : chatReply('Hi');
+  const { baseURL, requests } = await serve(reply);
+  await ask(new OpenAIModel({ model: 'm', baseURL, apiKey: 'test', ...options }), request);
+  return requests[0]!.body;
 }
