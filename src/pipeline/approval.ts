@@ -4,7 +4,7 @@ import { checkBudgets, priceCall } from './budgets.js';
 import type { Answer, Stage, StageCall } from './call.js';
 import { parseStored } from './parse.js';
 import { requestApproval } from './request-approval.js';
-import { failed } from './results.js';
+import { cancelled, failed } from './results.js';
 import { ask, callbackFailed, Stop } from './stop.js';
 
 /** Stores the call for a person to decide, if the tool's rule says so. */
@@ -13,6 +13,12 @@ export const askApproval: Stage = async (call, next) => {
   // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
   const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;
   return needed === false ? next(call) : askPerson(call);
+};
+
+/** Ends a call made with `askOnly`, once its budgets have had the chance to ask for a person. */
+export const stopBeforeRunning: Stage = async (call) => {
+  const { overBudget } = await checkBudgets(call, await priceCall(call));
+  return overBudget.length > 0 ? requestApproval(call, overBudget) : cancelled(call);
 };
 
 /** Makes sure that an approved call runs with the arguments that the person saw. */

@@ -45,6 +45,11 @@ export interface CallOptions extends Scope {
   /** Cancels the calls. Each still gets a result. */
   signal?: AbortSignal | undefined;
   onProgress?: ((progress: ToolProgress) => unknown) | undefined;
+  /**
+   * Asks for any approval that the calls need, and runs none of them, for a framework that must know
+   * beforehand. A call that would have run gives `CANCELLED`.
+   */
+  askOnly?: boolean | undefined;
 }
 
 /** What the calls of one `callTools` share. */

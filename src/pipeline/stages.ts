@@ -3,7 +3,12 @@
 // Before the stages, batch.ts reads the model's calls, find-tool.ts finds each one's tool, and
 // middleware.ts runs the user's middleware around everything below.
 import type { RegisteredTool } from '../catalogue/registry.js';
-import { askApproval, keepApprovedArguments, reviewPreview } from './approval.js';
+import {
+  askApproval,
+  keepApprovedArguments,
+  reviewPreview,
+  stopBeforeRunning,
+} from './approval.js';
 import { runAttempt } from './attempt.js';
 import type { Answer, Call, Stage } from './call.js';
 import { runCheck } from './check.js';
@@ -49,6 +54,21 @@ function stagesFor({ policy, spec }: RegisteredTool, decided: boolean): Stage[] 
   return stages.filter((stage) => !!stage);
 }
 
+/** The stages of a call made with `askOnly`: those that take no lock. */
+function askingStages({ policy: { roles, once, check, approval } }: RegisteredTool): Stage[] {
+  const stages = [
+    roles && checkRoles,
+    parseArguments,
+    catchFailures,
+    once && findKey,
+    once && consultKey,
+    check && runCheck,
+    approval && askApproval,
+    stopBeforeRunning,
+  ];
+  return stages.filter((stage) => !!stage);
+}
+
 type Pipeline = (call: Call) => Answer;
 
 const plain = new WeakMap<RegisteredTool, Pipeline>();
@@ -59,6 +79,7 @@ export function runStages(call: Call): Answer {
   const { tool } = call;
   if (call.signal?.aborted) return cancelled(call);
   if (!tool) return unknownTool(call);
+  if (call.batch.options.askOnly) return compose(askingStages(tool))(call);
   const decided = call.journal?.approved !== undefined;
   const composed = decided ? forDecisions : plain;
   let pipeline = composed.get(tool);
