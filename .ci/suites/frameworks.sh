@@ -4,4 +4,4 @@ cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
 node24="$(node_bin 24)"
-PATH="$node24:$PATH" npm run test:interop -- providers/ frameworks/ otel/
+PATH="$node24:$PATH" npm run test:interop -- providers/ frameworks/ ai-sdk/ otel/

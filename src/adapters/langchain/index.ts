@@ -1,12 +1,8 @@
-import type { DynamicStructuredTool, ToolRunnableConfig } from '@langchain/core/tools';
-import { importPeer } from '../../core/optional-peer.js';
+import { ToolMessage } from '@langchain/core/messages';
+import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
 import type { CallOptions, ToolManager } from '../../index.js';
-
-const [langchain, { ToolMessage }] = await importPeer('decotool/langchain', '@langchain/core', () =>
-  Promise.all([import('@langchain/core/tools'), import('@langchain/core/messages')]),
-);
 
 /**
  * The tools that a scope may use, for `createAgent`, `bindTools` or LangGraph's `ToolNode`. Every
@@ -14,7 +10,7 @@ const [langchain, { ToolMessage }] = await importPeer('decotool/langchain', '@la
  */
 export function toLangChainTools(
   tools: ToolManager,
-  options: Omit<CallOptions, 'signal'> = {},
+  options: Omit<CallOptions, 'signal' | 'askOnly'> = {},
 ): DynamicStructuredTool[] {
   checkScope(options);
   const scope = { ...options };
@@ -31,9 +27,7 @@ export function toLangChainTools(
       const status = success ? 'success' : 'error';
       return new ToolMessage({ tool_call_id: id, name, content, status });
     };
-    return withoutValidation(
-      new langchain.DynamicStructuredTool({ name, description, schema, func }),
-    );
+    return withoutValidation(new DynamicStructuredTool({ name, description, schema, func }));
   });
 }
 

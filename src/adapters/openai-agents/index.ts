@@ -1,13 +1,6 @@
-import type { FunctionTool } from '@openai/agents';
-import { importPeer } from '../../core/optional-peer.js';
+import { tool, type FunctionTool } from '@openai/agents';
 import { checkScope } from '../../core/scope.js';
 import type { CallOptions, ToolManager } from '../../index.js';
-
-const { tool } = await importPeer(
-  'decotool/openai-agents',
-  '@openai/agents',
-  () => import('@openai/agents'),
-);
 
 /**
  * The tools that a scope may use, for the `tools` option of an OpenAI Agents SDK `Agent`. Every
@@ -15,7 +8,7 @@ const { tool } = await importPeer(
  */
 export function toOpenAIAgentsTools(
   tools: ToolManager,
-  options: Omit<CallOptions, 'signal'> = {},
+  options: Omit<CallOptions, 'signal' | 'askOnly'> = {},
 ): FunctionTool<unknown, undefined, string>[] {
   checkScope(options);
   const scope = { ...options };

@@ -1,0 +1,51 @@
+import { messageOf } from '../../../core/errors.js';
+import { clip } from '../../../core/text.js';
+import { isRecord } from '../../../core/types.js';
+import { ModelError } from '../../../index.js';
+
+const LONGEST_REASON = 600;
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 60_000;
+
+/** What the SDK's `APICallError` holds. Providers put errors of other shapes in their streams. */
+interface Reported {
+  statusCode?: number;
+  isRetryable?: boolean;
+  responseBody?: string;
+  responseHeaders?: Record<string, string>;
+  message?: string;
+}
+
+/** `started` says whether the reply had begun. No cause is attached, since it holds the whole request. */
+export function toModelError(error: unknown, provider: string, started: boolean): ModelError {
+  const { statusCode: status, isRetryable, responseBody = '', message } = fieldsOf(error);
+  const said = typeof message === 'string' && message ? message : responseBody || messageOf(error);
+  // A body that the provider's package couldn't read leaves only the status text as the message.
+  const isUnread = responseBody && !Reflect.get(fieldsOf(error), 'data') && said !== responseBody;
+  const reason = clip(isUnread ? `${said}: ${responseBody}` : said, LONGEST_REASON);
+  const codes = `${responseBody} ${isRecord(error) ? JSON.stringify([error.code, error.type]) : ''}`;
+  const contextFull = codes.includes('context_length_exceeded') || undefined;
+  const isFinal = contextFull || codes.includes('insufficient_quota');
+
+  const isRefused = status !== undefined && status >= 400 && !isRetryable;
+  if (!isFinal && !isRefused && (started || (status !== undefined && status < 300))) {
+    return new ModelError('interrupted', `The reply from ${provider} broke off: ${reason}`);
+  }
+  if (isRetryable && !isFinal) {
+    return new ModelError('unavailable', `${provider} is unavailable: ${reason}`, { status });
+  }
+  const options = { status, contextFull };
+  return new ModelError('rejected', `${provider} rejected the request: ${reason}`, options);
+}
+
+/** How long to wait before a retry, or undefined where the provider asks for too long a wait. */
+export function waitBefore(retry: number, error: unknown): number | undefined {
+  const { 'retry-after-ms': ms, 'retry-after': after = '' } = fieldsOf(error).responseHeaders ?? {};
+  const asked = [Number(ms), 1000 * parseFloat(after), Date.parse(after) - Date.now()];
+  const wait = asked.find((value) => value >= 0) ?? FIRST_WAIT_MS * 2 ** Math.min(retry, 5);
+  return wait <= LONGEST_WAIT_MS ? wait : undefined;
+}
+
+function fieldsOf(error: unknown): Reported {
+  return isRecord(error) ? error : {};
+}

@@ -1,0 +1,89 @@
+import { generateText, stepCountIs, type LanguageModel, type ModelMessage } from 'ai';
+import { defineTool, ToolManager } from 'decotool';
+import { toAiSdkTools } from 'decotool/ai-sdk';
+import { expect, test } from 'vitest';
+import { DRIVERS } from '../frameworks/drivers.js';
+
+const ann = { principal: { id: 'ann' }, locals: { token: 't' } };
+
+async function shop() {
+  const price = { cents: 100 };
+  const paid: unknown[] = [];
+  const buy = defineTool({
+    name: 'buy',
+    description: 'Buy.',
+    parameters: { type: 'object', properties: { count: { type: 'integer' } } },
+    check: () => ({ ...price }),
+    approval: (_, { preview }) => preview.cents > 10,
+    run: (args, { preview, locals }) => `Order ${paid.push({ ...args, ...preview, ...locals })}`,
+  });
+  const tools = await ToolManager.create({ tools: [buy] });
+
+  /** One request to the app's server, which makes its tools anew. It gives the messages that follow. */
+  const post = async (messages: ModelMessage[], scope: object = ann): Promise<ModelMessage[]> => {
+    const { responseMessages } = await generateText({
+      model: DRIVERS[0]!.model([['buy', { count: '2' }]]) as LanguageModel,
+      messages,
+      tools: toAiSdkTools(tools, { ...scope, askUser: { messages } }),
+      stopWhen: stepCountIs(3),
+    });
+    return [...messages, ...responseMessages];
+  };
+  return { tools, price, paid, post, start: () => post([{ role: 'user', content: 'Buy two.' }]) };
+}
+
+function answered(messages: ModelMessage[], approved: boolean): ModelMessage[] {
+  const { approvalId } = messages.at(-1)!.content.at(-1) as { approvalId: string };
+  expect(approvalId).toBeTypeOf('string');
+  const answer = { type: 'tool-approval-response', approvalId, approved, reason: 'Hm.' } as const;
+  return [...messages, { role: 'tool', content: [answer] }];
+}
+
+test('the SDK asks the user, and an approval runs the call once, however often it is sent', async () => {
+  const { tools, paid, post, start } = await shop();
+  const approved = answered(await start(), true);
+  const [{ id } = { id: '' }] = await tools.pendingApprovals(ann);
+  expect(paid).toEqual([]);
+
+  expect(JSON.stringify(await post(approved))).toContain('Order 1');
+  for (let again = 0; again < 2; again++) {
+    expect(JSON.stringify(await post(approved))).toContain('no longer stands');
+  }
+  expect(paid).toEqual([{ count: 2, cents: 100, token: 't' }]);
+  expect(await tools.findApproval(id)).toMatchObject({ status: 'approved', by: 'ann' });
+  expect(await tools.pendingApprovals()).toEqual([]);
+});
+
+test('a call whose rule asks for no approval runs at once, and once', async () => {
+  const { price, paid, start } = await shop();
+  price.cents = 5;
+  expect(JSON.stringify(await start())).toContain('Order 1');
+  expect(paid).toHaveLength(1);
+});
+
+test('a denial is stored, so that nobody can approve the request later', async () => {
+  const { tools, paid, post, start } = await shop();
+  const denied = answered(await start(), false);
+  const [{ id } = { id: '' }] = await tools.pendingApprovals(ann);
+  await post(denied);
+  await expect
+    .poll(() => tools.findApproval(id), { timeout: 20_000 })
+    .toMatchObject({ status: 'denied', reason: 'Hm.' });
+  expect(paid).toEqual([]);
+});
+
+test('an answer counts only for the arguments, the preview and the user that were asked about', async () => {
+  const { price, paid, post, start } = await shop();
+  const approved = answered(await start(), true);
+  const edited = JSON.parse(JSON.stringify(approved).replace('"count":"2"', '"count":"9"'));
+  const replies = [await post(edited), await post(approved, { principal: { id: 'bo' } })];
+  price.cents = 9000;
+  replies.push(await post(approved), await post(approved));
+  for (const reply of replies) expect(JSON.stringify(reply)).toContain('no longer stands');
+  expect(paid).toEqual([]);
+});
+
+test('`askUser: true` says what to write', async () => {
+  const { tools } = await shop();
+  expect(() => toAiSdkTools(tools, { askUser: true as never })).toThrow('askUser: { messages }');
+});

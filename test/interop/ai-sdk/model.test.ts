@@ -1,0 +1,249 @@
+// The replies here are written, not recorded.
+import {
+  Agent,
+  defineTool,
+  MemoryStore,
+  ToolManager,
+  type Model,
+  type ModelRequest,
+} from 'decotool';
+import { fromAiSdkModel } from 'decotool/ai-sdk';
+import { describe, expect, test, vi } from 'vitest';
+import { asEvents, failure, raw, stall } from '../../adapters/openai/loopback.js';
+import { anthropic, anthropicEvents, anthropicReply, google, googleReply } from './providers.js';
+
+const said = (text: string, stop_reason = 'end_turn') => ({
+  content: [{ type: 'text', text }],
+  stop_reason,
+});
+const use = (input: object) => ({ type: 'tool_use', id: 'toolu_1', name: 'double', input });
+const gemini = (...parts: object[]) => ({
+  candidates: [{ content: { parts }, finishReason: 'STOP' }],
+});
+const IMAGE = { type: 'image', data: 'AQID', mimeType: 'image/png' } as const;
+
+async function doubling(store = new MemoryStore()) {
+  const run = vi.fn(({ n }: Record<string, unknown>) => 2 * Number(n));
+  const parameters = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
+  const double = defineTool({ name: 'double', description: 'Double.', parameters, run });
+  return { run, tools: await ToolManager.create({ tools: [double], store }) };
+}
+
+function ask(model: Model, request: Partial<ModelRequest> = {}) {
+  return model.respond({
+    instructions: undefined,
+    messages: [{ role: 'user', content: 'Hi.' }],
+    tools: [],
+    signal: new AbortController().signal,
+    onText: () => {},
+    ...request,
+  });
+}
+
+describe.each([false, true])('with stream: %s', (stream) => {
+  test('reasoning and its signature go back to the model that gave them, and to no other', async () => {
+    const thinking = [
+      { type: 'thinking', thinking: 'Twice 2.', signature: 'signed' },
+      { type: 'redacted_thinking', data: 'opaque' },
+    ];
+    const usage = { input_tokens: 3, cache_read_input_tokens: 7, output_tokens: 5 };
+    const claude = await anthropic(
+      anthropicReply(
+        { content: [...thinking, use({ n: '2' })], stop_reason: 'tool_use', usage },
+        stream,
+      ),
+      anthropicReply(said('It is 4.'), stream),
+    );
+    const { tools } = await doubling();
+    const pieces: string[] = [];
+    const settings = { maxOutputTokens: 99 };
+    const agent = new Agent({
+      tools,
+      instructions: 'Be brief.',
+      model: fromAiSdkModel(claude.model, { stream, settings }),
+    });
+    const run = await agent.run('Double 2.', {
+      session: 's',
+      onEvent: (event) => event.type === 'text' && pieces.push(event.text),
+    });
+
+    expect(pieces).toEqual(stream ? ['It', ' is', ' 4.'] : ['It is 4.']);
+    expect(run).toMatchObject({
+      results: [{ data: 4 }],
+      usage: { inputTokens: 11, outputTokens: 6 },
+    });
+    expect(claude.requests[1]!.body).toMatchObject({
+      max_tokens: 99,
+      system: [{ text: 'Be brief.' }],
+      messages: [{}, { content: [...thinking, use({ n: '2' })] }, { content: [{ content: '4' }] }],
+    });
+
+    const other = await google(googleReply(gemini({ text: 'Yes.' }), stream));
+    await new Agent({ tools, model: fromAiSdkModel(other.model, { stream }) }).run('Sure?', {
+      session: 's',
+    });
+    expect(JSON.stringify(other.requests[0]!.body)).toMatch(
+      /^(?!.*(signed|opaque|Twice)).*It is 4/,
+    );
+  });
+
+  test('a reply that was cut off runs no call, and a failed call is marked', async () => {
+    const { model, requests } = await anthropic(
+      anthropicReply({ content: [use({ n: 1 })], stop_reason: 'max_tokens' }, stream),
+      anthropicReply({ content: [use({})], stop_reason: 'tool_use' }, stream),
+      anthropicReply(said('Sorry.'), stream),
+    );
+    const { tools, run } = await doubling();
+    await new Agent({ tools, model: fromAiSdkModel(model, { stream }) }).run('Go.');
+    expect(run).not.toHaveBeenCalled();
+    expect(requests[2]!.body.messages.at(-1).content).toMatchObject([
+      { is_error: true, content: expect.stringContaining('VALIDATION_ERROR') },
+    ]);
+  });
+
+  test.each<[number, string, object, number]>([
+    [401, 'invalid x-api-key', { kind: 'rejected', contextFull: false }, 1],
+    [400, 'prompt is too long: 300000 tokens', { kind: 'rejected', contextFull: true }, 1],
+    [529, 'Overloaded', { kind: 'unavailable' }, 3],
+  ])('HTTP %i (%s) gives %j after %i requests', async (status, message, expected, count) => {
+    const { model, requests } = await anthropic(
+      ...Array(3).fill(failure(status, { type: 'error', message })),
+    );
+    await expect(ask(fromAiSdkModel(model, { stream }))).rejects.toMatchObject({
+      ...expected,
+      status,
+      message: expect.stringContaining(message),
+    });
+    expect(requests).toHaveLength(count);
+  });
+});
+
+test('a stream that breaks off or reports an error runs nothing, and is asked for again', async () => {
+  const events = anthropicEvents({ content: [use({ n: 1 })], stop_reason: 'tool_use' }).slice(
+    0,
+    -2,
+  );
+  const overloaded = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
+  const call = { content: { parts: [{ functionCall: { name: 'double', args: { n: 1 } } }] } };
+  for (const { model } of [
+    await anthropic(raw(asEvents(events)), anthropicReply(said('Fine.'), true)),
+    await anthropic(raw(asEvents([...events, overloaded])), anthropicReply(said('Fine.'), true)),
+    await google(
+      googleReply({ candidates: [call] }, true),
+      googleReply(gemini({ text: 'Fine.' }), true),
+    ),
+  ]) {
+    const { tools, run } = await doubling();
+    expect(await new Agent({ tools, model: fromAiSdkModel(model) }).run('Go.')).toMatchObject({
+      text: 'Fine.',
+    });
+    expect(run).not.toHaveBeenCalled();
+  }
+});
+
+test("a day's Retry-After isn't waited for, and a signal ends a silent stream", async () => {
+  const { model, requests } = await anthropic(
+    (response) => response.writeHead(429, { 'retry-after': '86400' }).end('{}'),
+    stall(),
+  );
+  await expect(ask(fromAiSdkModel(model))).rejects.toMatchObject({ kind: 'unavailable' });
+  const controller = new AbortController();
+  const asking = ask(fromAiSdkModel(model), { signal: controller.signal });
+  await expect.poll(() => requests.length, { timeout: 20_000 }).toBe(2);
+  controller.abort(new Error('Stop.'));
+  await expect(asking).rejects.toThrow('Stop.');
+});
+
+test("a user's and a tool's media, and the tool choice, reach the provider", async () => {
+  const { model, requests } = await anthropic(anthropicReply(said('Nice.'), true));
+  const pdf = {
+    type: 'resource',
+    uri: 'file:///a.pdf',
+    mimeType: 'application/pdf',
+    data: 'BA==',
+  } as const;
+  const link = { type: 'image', url: 'https://photos.example/a.png' } as const;
+  await ask(fromAiSdkModel(model), {
+    tools: [{ name: 'draw', description: 'Draw.', parameters: { type: 'object' } }],
+    toolChoice: { name: 'draw' },
+    messages: [
+      { role: 'user', content: 'unused', parts: [IMAGE, pdf, link] },
+      { role: 'assistant', content: '', toolCalls: [{ id: 'a', name: 'draw', arguments: '{}' }] },
+      {
+        role: 'tool',
+        content: 'Drawn.',
+        toolCallId: 'a',
+        name: 'draw',
+        success: true,
+        parts: [IMAGE],
+      },
+    ],
+  });
+  const image = { type: 'image', source: { media_type: 'image/png', data: 'AQID' } };
+  expect(requests[0]!.body).toMatchObject({
+    tool_choice: { type: 'tool', name: 'draw' },
+    messages: [
+      {
+        content: [
+          image,
+          { type: 'document', source: { data: 'BA==' } },
+          { source: { url: link.url } },
+        ],
+      },
+      { content: [{ type: 'tool_use' }] },
+      { content: [{ type: 'tool_result', content: 'Drawn.' }, { type: 'text' }, image] },
+    ],
+  });
+});
+
+test("each provider gets its own dialect of a tool's schema", async () => {
+  const schema = {
+    type: 'object' as const,
+    anyOf: [{ required: ['a'] }, { required: ['b'] }],
+    properties: { a: { type: 'string' }, b: { type: 'string' } },
+  };
+  const tools = [
+    { name: 'pick', description: 'Pick.', parameters: { type: 'object' as const }, schema },
+  ];
+  const claude = await anthropic(anthropicReply(said('A.'), true));
+  const other = await google(googleReply(gemini({ text: 'A.' }), true));
+  for (const { model } of [claude, other]) await ask(fromAiSdkModel(model), { tools });
+  const sent = claude.requests[0]!.body.tools[0].input_schema;
+  expect([sent.anyOf, sent.properties]).toEqual([undefined, schema.properties]);
+  expect(JSON.stringify(other.requests[0]!.body.tools)).toContain('anyOf');
+});
+
+test("a model of the specification's version 2 gets bare file data, and its flat usage is read", async () => {
+  const doGenerate = vi.fn(async () => ({
+    content: [{ type: 'text', text: 'Long' }],
+    finishReason: 'length',
+    usage: { inputTokens: 5, outputTokens: 2, cachedInputTokens: 4 },
+  }));
+  const old = {
+    specificationVersion: 'v2',
+    provider: 'old',
+    modelId: 'm',
+    supportedUrls: {},
+    doGenerate,
+    doStream: vi.fn(),
+  };
+  const parts = [IMAGE, { type: 'image', url: 'https://photos.example/a.png' } as const];
+  const model = fromAiSdkModel(old as never, { stream: false });
+  expect(await ask(model, { messages: [{ role: 'user', content: '', parts }] })).toMatchObject({
+    cutOff: true,
+    usage: { totalTokens: 7, cachedInputTokens: 4 },
+  });
+  expect(doGenerate.mock.calls).toMatchObject([
+    [
+      {
+        prompt: [{ content: [{ data: 'AQID' }, { text: expect.stringContaining("can't fetch") }] }],
+      },
+    ],
+  ]);
+});
+
+test('what is no model, and a misspelt option, are refused', async () => {
+  const { model } = await anthropic();
+  expect(() => fromAiSdkModel({} as never)).toThrow('pass a language model');
+  expect(() => fromAiSdkModel(model, { settings: { temprature: 0 } })).toThrow('`temperature`?');
+});
