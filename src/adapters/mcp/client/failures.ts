@@ -4,6 +4,7 @@ import { tryParseJson } from '../../../core/json.js';
 import type { Policy } from '../../../core/policy.js';
 import { clip } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
+import { FAILURE_KEY } from '../protocol.js';
 import { codesOf } from './connection.js';
 import { readFailure } from './read-result.js';
 import type { ClientSdk } from './sdk.js';
@@ -104,7 +105,8 @@ export class Failures {
    * Whether a failed result may hide an effect. MCP's SDKs answer alike for a refusal and for an
    * exception half-way through, so only an error with a code of its own frees a `once` key.
    */
-  #leavesDoubt({ structuredContent: structured }: CallToolResult): boolean {
+  #leavesDoubt({ structuredContent, _meta }: CallToolResult): boolean {
+    const structured = structuredContent ?? _meta?.[FAILURE_KEY];
     const code = isRecord(structured) && isRecord(structured.error) && structured.error.code;
     if (this.#repeatable) return code === 'OUTCOME_UNKNOWN';
     if (STOPPED.includes(code)) return true;

@@ -2,7 +2,6 @@ import type {
   CallToolResult,
   ClientCapabilities,
   InputRequiredResult,
-  Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
 import { latestApproval } from '../../../core/approval-chain.js';
@@ -13,17 +12,16 @@ import { sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import type { Approval, CallOptions, ToolManager, ToolResult } from '../../../index.js';
-import { toCallResult } from './call-result.js';
+import { toCallResult, toFailure, type Recipient } from './call-result.js';
 import type { ServerSdk } from './sdk.js';
 
 export type Answer = CallToolResult | InputRequiredResult;
 
 /** One `tools/call` request. */
-interface Exchange {
+interface Exchange extends Recipient {
   readonly name: string;
   readonly args: Record<string, unknown>;
   readonly options: CallOptions;
-  readonly server: Server;
   readonly context: ServerContext;
 }
 
@@ -82,7 +80,7 @@ export class Approvals {
     // A client that has left never saw the outcome, so it is kept for the next try.
     if (!exchange.context.mcpReq.signal.aborted) this.#awaited.delete(key);
 
-    const answer = toCallResult(result, this.sdk, exchange.server);
+    const answer = toCallResult(result, exchange);
     if (status === 'pending') return answer;
     const text = `This is the outcome of the earlier call with approval ${id}. Nothing ran again.`;
     return { ...answer, content: [...answer.content, { type: 'text', text }] };
@@ -125,21 +123,17 @@ export class Approvals {
     }
   }
 
-  #pending({ name }: Exchange, approvalId: string): CallToolResult {
+  #pending(exchange: Exchange, approvalId: string): CallToolResult {
     const how =
       "The server's operator decides it, in their app or, with a durable store, by `decotool approvals`.";
     const error = {
       code: 'APPROVAL_REQUIRED',
-      message: `${name} has not run. It waits for a person to decide approval ${approvalId}. ${how}`,
+      message: `${exchange.name} has not run. It waits for a person to decide approval ${approvalId}. ${how}`,
       suggestion:
         'Tell the user. Approving runs the call. Afterwards, repeat the same call to get its outcome.',
       approvalId,
     };
-    return {
-      content: [{ type: 'text', text: JSON.stringify({ error }) }],
-      structuredContent: { error },
-      isError: true,
-    };
+    return toFailure(JSON.stringify({ error }), exchange);
   }
 }
 

@@ -3,13 +3,35 @@ import { tryParseJson } from '../../../core/json.js';
 import type { ToolResult } from '../../../core/result.js';
 import { isToolOutput, partsOfContent, type OutputPart } from '../../../core/tool-output.js';
 import { warn } from '../../../core/warn.js';
+import { FAILURE_KEY } from '../protocol.js';
+import { declaredValue, fits } from './output-schema.js';
 import type { ServerSdk } from './sdk.js';
 
+/** Where a result goes. */
+export interface Recipient {
+  readonly sdk: ServerSdk;
+  readonly server: Server;
+  /** What the client was told that the tool's results look like. */
+  readonly outputSchema: object | undefined;
+}
+
 /** A result in the form that the server's revision of MCP takes. */
-export function toCallResult(result: ToolResult, sdk: ServerSdk, server: Server): CallToolResult {
+export function toCallResult(result: ToolResult, recipient: Recipient): CallToolResult {
+  if (!result.success) return toFailure(result.content, recipient);
+  const { sdk, server, outputSchema } = recipient;
   const content: ContentBlock[] = [{ type: 'text', text: result.content }];
-  if (!result.success) {
-    return { content, structuredContent: tryParseJson(result.content), isError: true };
+  if (outputSchema) {
+    const structuredContent = declaredValue(result.data, result.content);
+    if (fits(structuredContent, outputSchema, sdk)) return { content, structuredContent };
+    warn(
+      `${result.name}: middleware changed its result, and what is left doesn't fit its \`returns\`.`,
+    );
+    const message = `The tool did run, but its result no longer fits its outputSchema. Don't repeat it for its effect.`;
+    const failure = toFailure(
+      JSON.stringify({ error: { code: 'INVALID_RESULT', message } }),
+      recipient,
+    );
+    return { ...failure, content: [...failure.content, ...content] };
   }
   const { data } = result;
   if (isToolOutput(data)) {
@@ -24,6 +46,13 @@ export function toCallResult(result: ToolResult, sdk: ServerSdk, server: Server)
   // Read back from `content`, which is safe JSON. One that was cut doesn't parse, and stays text.
   const structuredContent = tryParseJson(result.content);
   return server.projectCallToolResult({ content, structuredContent }, undefined);
+}
+
+/** Clients hold even a failure's `structuredContent` to the tool's `outputSchema`. */
+export function toFailure(text: string, { outputSchema }: Recipient): CallToolResult {
+  const body = tryParseJson(text);
+  const where = outputSchema ? { _meta: { [FAILURE_KEY]: body } } : { structuredContent: body };
+  return { content: [{ type: 'text', text }], ...where, isError: true };
 }
 
 function toBlock(part: OutputPart): ContentBlock {

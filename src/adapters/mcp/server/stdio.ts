@@ -5,7 +5,7 @@ import { onAbort } from '../../../core/abort.js';
 import { checkOptions } from '../../../core/check-options.js';
 import type { Awaitable } from '../../../core/types.js';
 import type { Locals, ToolManager } from '../../../index.js';
-import { LARGEST_STDIO_MESSAGE } from '../limits.js';
+import { LARGEST_STDIO_MESSAGE } from '../protocol.js';
 import { warn } from '../../../core/warn.js';
 import { SERVE_KEYS, type McpServeOptions } from './options.js';
 import { reserveStdout } from './reserve-stdout.js';

@@ -78,7 +78,20 @@ export class ToolServers {
     context: ServerContext,
   ): Promise<Answer> {
     const options = { ...scope, only: this.options.only, onProgress: progressSender(context) };
-    const exchange = { name, args, options, server, context };
+    const tool = this.#find(name, scope);
+    const [listed] = tool?.returns
+      ? this.tools.findTools([name], { format: 'mcp', principal: scope.principal })
+      : [];
+    const { sdk } = this;
+    const exchange = {
+      name,
+      args,
+      options,
+      context,
+      sdk,
+      server,
+      outputSchema: listed?.outputSchema,
+    };
     const decided = await this.#approvals.collect(exchange);
     if (decided) return decided;
 
@@ -87,12 +100,12 @@ export class ToolServers {
       const { code, message, suggestion, approvalId } = result.error;
       if (approvalId !== undefined) return this.#approvals.request(exchange, approvalId);
       // A tool may throw this code too, and that is its result.
-      const isListed = (): boolean => this.#list(scope).some((tool) => tool.name === name);
-      if (code === 'UNKNOWN_TOOL' && !this.#find(name, scope) && !isListed()) {
+      const isListed = (): boolean => this.#list(scope).some((entry) => entry.name === name);
+      if (code === 'UNKNOWN_TOOL' && !tool && !isListed()) {
         const text = suggestion ? `${message} ${suggestion}` : message;
         throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
       }
     }
-    return toCallResult(result, this.sdk, server);
+    return toCallResult(result, exchange);
   }
 }
