@@ -14,6 +14,17 @@ export interface StateSpec {
   readonly create: () => object;
 }
 
+/** The call-scoped providers of one attempt. */
+export interface CallDependencies {
+  /** Settles once they are all made. */
+  readonly ready: Promise<void>;
+  /** Disposes of those that were. */
+  close(): Promise<void>;
+}
+
+/** The `ToolError`s that such providers threw. They refuse the caller's locals, rather than the call. */
+export const providerRefusals: WeakSet<object> = new WeakSet();
+
 /** What methods, functions and remote tools all become before the manager sees them. */
 export interface ToolSpec {
   readonly name: string;
@@ -35,5 +46,7 @@ export interface ToolSpec {
   readonly state: StateSpec | undefined;
   /** Whether `run` reads its context. None is made otherwise. */
   readonly usesContext: boolean;
+  /** Set where `run` needs call-scoped providers. It starts making them, for a `run` with this context. */
+  readonly open?: ((context: CallContext) => CallDependencies) | undefined;
   run(args: object, state: object | undefined, context: CallContext | undefined): unknown;
 }

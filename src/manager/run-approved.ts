@@ -3,6 +3,7 @@ import { canonicalJson, tryParseJson } from '../core/json.js';
 import { awaitedApproval, type ToolResult } from '../core/result.js';
 import { jsonOf } from '../core/serialise.js';
 import { clip } from '../core/text.js';
+import { providerRefusals } from '../core/tool.js';
 import { isRecord } from '../core/types.js';
 import {
   decisionId,
@@ -17,7 +18,7 @@ import { dispatch } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import type { Journal } from '../pipeline/journal.js';
 import { termsOf } from '../pipeline/request-approval.js';
-import { failed } from '../pipeline/results.js';
+import { failed, thrownFor } from '../pipeline/results.js';
 import { RETRIED_CODES } from '../pipeline/retry.js';
 import { toRecord } from '../store/records.js';
 import { save } from '../store/save.js';
@@ -121,7 +122,11 @@ export async function runApproved(
   const answer = (await journal.notes.answer) ?? result;
   if (!started && awaitedApproval(answer) && journal.notes.answer) return result;
   const isRefusal =
-    !answer.success && (!journal.notes.answer || !!edit || PASSING.has(answer.error.code));
+    !answer.success &&
+    (!journal.notes.answer ||
+      !!edit ||
+      PASSING.has(answer.error.code) ||
+      providerRefusals.has(thrownFor(answer) as object));
   if (
     isRefusal &&
     !started &&

@@ -7,37 +7,51 @@ import type { Answer, StageCall } from './call.js';
 import { checkResult } from './check-result.js';
 import { LiveContext } from './context.js';
 import { Deadline, Interruption } from './deadline.js';
+import { AttemptDependencies, notProvided } from './dependencies.js';
 import { cancelled, failed, outcomeUnknown, threw } from './results.js';
 
-/** Runs the method once, on a fresh copy of the state, inside each `around` and under its timeout. */
+/** Runs the method once, under its timeout: fresh state → call-scoped providers → around { the method }. */
 export function runAttempt(call: StageCall): Answer {
-  const { transaction, journal } = call;
+  const { transaction } = call;
   if (call.signal?.aborted) return cancelled(call);
   if (transaction?.lost) return leaseLost(call);
   const { spec, policy, arounds } = call.tool;
-  if (journal) journal.notes.started = true;
 
   let context: LiveContext | undefined;
+  let dependencies: AttemptDependencies | undefined;
   let outcome: unknown;
   try {
     const state = transaction?.freshState();
-    if (spec.usesContext || arounds.length > 0) context = new LiveContext(call, state);
-    outcome =
-      arounds.length > 0 ? runAround(call, context!, 0) : spec.run(call.args, state, context);
+    if (spec.usesContext || spec.open || arounds.length > 0) context = new LiveContext(call, state);
+    if (spec.open) {
+      dependencies = new AttemptDependencies(call, context!);
+      outcome = dependencies.before(() => start(call, state, context));
+    } else outcome = start(call, state, context);
     if (!isThenable(outcome)) return finish(call, context, outcome);
   } catch (error) {
     return fail(call, context, error);
   }
-  return new Promise((resolve) => {
+  const answer = new Promise<ToolResult>((resolve) => {
     const deadline = new Deadline(
       outcome as PromiseLike<unknown>,
       policy.timeoutMs,
       call.signal,
       (data) => resolve(finish(call, context, data)),
-      (error) => resolve(fail(call, context, error)),
+      (error) => resolve(fail(call, context, error, dependencies?.areReady)),
     );
     if (transaction) transaction.deadline = deadline;
   });
+  return dependencies ? answer.finally(() => dependencies.close()) : answer;
+}
+
+function start(
+  call: StageCall,
+  state: object | undefined,
+  context: LiveContext | undefined,
+): unknown {
+  const { spec, arounds } = call.tool;
+  if (call.journal) call.journal.notes.started = true;
+  return arounds.length > 0 ? runAround(call, context!, 0) : spec.run(call.args, state, context);
 }
 
 async function runAround(
@@ -73,10 +87,16 @@ function finish(call: StageCall, context: LiveContext | undefined, data: unknown
   return checkResult(call, data);
 }
 
-function fail(call: StageCall, context: LiveContext | undefined, error: unknown): ToolResult {
+function fail(
+  call: StageCall,
+  context: LiveContext | undefined,
+  error: unknown,
+  hasStarted = true,
+): ToolResult {
   const { transaction } = call;
   const interrupted = error instanceof Interruption;
   if (context) LiveContext.end(context, interrupted ? abortReason(call, error) : undefined);
+  if (!hasStarted) return notProvided(call, error);
   if (transaction) {
     transaction.abandoned ||= interrupted;
     transaction.uncertain ||=

@@ -47,7 +47,9 @@ export const reserve: Stage = async (call, next) => {
   if (transaction.finished) return result;
   // With the key free, only the journal keeps a replay from running the call again.
   const noted = claim && call.journal?.notes.started ? call.journal.committing(result) : [];
-  if (!transaction.uncertain) await release(call, reserved, noted);
+  // A call-scoped provider may have failed before the method could start.
+  const undone = call.journal?.notes.started ? noted : reserved.undo;
+  if (!transaction.uncertain) await release(call, reserved, undone);
   else if (claim && !transaction.abandoned)
     await extendClaim(call, { ...claim, endsAt: Date.now() });
   return result;

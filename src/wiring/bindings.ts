@@ -1,89 +1,116 @@
 import type { InjectionToken } from 'tsyringe';
+import type { CallContext } from '../core/context.js';
 import { ConfigError, messageOf } from '../core/errors.js';
-import { isThenable, type Constructor } from '../core/types.js';
+import { isThenable } from '../core/types.js';
+import { NeedsCall, type CallScope } from './call-scope.js';
 import type { Disposer } from './disposer.js';
 import { checkProvider, nameOf, type Container, type Provider } from './providers.js';
 import { registrationOf, type Registration } from './tsyringe-internals.js';
 
-interface Binding {
-  readonly provider: Provider;
+type FactoryProvider = Extract<Provider, { useFactory: unknown }>;
+
+interface Factory {
+  readonly provider: FactoryProvider;
+  /** It has `scope: 'call'`, or was seen to resolve something that has. */
+  isForCalls: boolean;
   made?: { value: unknown };
-  /** Set while its async factory runs. */
+  /** Set while it runs, if it is async. */
   pending?: Promise<void> | undefined;
 }
 
-type Factory = (container: Container) => unknown;
-
-/** A manager's providers, and the one value that each gives. */
+/** A manager's providers, and what their factories give. */
 export class Bindings {
   readonly #container: Container;
   readonly #disposer: Disposer;
-  readonly #bindings = new Map<Registration, Binding>();
+  readonly providers = new Map<Registration, Provider>();
+  readonly #factories = new Map<Registration, Factory>();
 
   constructor(container: Container, providers: readonly Provider[], disposer: Disposer) {
     this.#container = container;
     this.#disposer = disposer;
     providers.forEach((provider, index) => {
       checkProvider(provider, index);
-      // A placeholder: the injector asks `provide` in its place.
+      // A placeholder: the injector goes by the provider in its place.
       container.register(provider.token as InjectionToken, { useValue: provider });
-      this.#bindings.set(registrationOf(container, provider.token)!, { provider });
+      const registration = registrationOf(container, provider.token)!;
+      this.providers.set(registration, provider);
+      if ('useFactory' in provider)
+        this.#factories.set(registration, { provider, isForCalls: provider.scope === 'call' });
     });
   }
 
-  has(registration: Registration): boolean {
-    return this.#bindings.has(registration);
+  /** Whether a token's own provider is known to be made for each call. */
+  isForCalls(token: unknown): boolean {
+    const registration = registrationOf(this.#container, token);
+    if (!registration) return false;
+    const provider = this.providers.get(registration);
+    return this.#factories.get(registration)?.isForCalls ?? provider?.scope === 'call';
   }
 
   /** Runs the factories in order, and awaits the async ones. One that a later provider replaces is skipped. */
   async start(): Promise<void> {
-    for (const [registration, binding] of this.#bindings) {
-      const { provider } = binding;
-      if (
-        !('useFactory' in provider) ||
-        registrationOf(this.#container, provider.token) !== registration
-      )
-        continue;
-      if (!binding.made && !binding.pending) this.#callFactory(binding, provider.useFactory);
-      await binding.pending;
+    for (const [registration, factory] of this.#factories) {
+      if (registrationOf(this.#container, factory.provider.token) !== registration) continue;
+      this.#runOnce(factory);
+      await factory.pending;
     }
   }
 
-  provide(registration: Registration, construct: (type: Constructor<unknown>) => unknown): unknown {
-    const binding = this.#bindings.get(registration)!;
-    const { provider } = binding;
-    if ('useValue' in provider) {
-      this.#disposer.spare(provider.useValue);
-      return provider.useValue;
-    }
-    if ('useClass' in provider) binding.made ??= { value: construct(provider.useClass) };
-    else if (!binding.made && !binding.pending) this.#callFactory(binding, provider.useFactory);
-    if (binding.made) return binding.made.value;
+  /** A factory's one value. It throws `NeedsCall` if each call has its own. */
+  sharedValue(registration: Registration): unknown {
+    const factory = this.#factories.get(registration)!;
+    const name = nameOf(factory.provider.token);
+    this.#runOnce(factory);
+    if (factory.made) return factory.made.value;
+    if (factory.isForCalls) throw new NeedsCall(name);
     throw new ConfigError(
-      `The async factory for ${nameOf(provider.token)} hasn't finished. Put that provider before the one that needs it.`,
+      `The async factory for ${name} hasn't finished. Put that provider before the one that needs it.`,
     );
   }
 
-  #callFactory(binding: Binding, factory: Factory): void {
+  valueFor(call: CallScope, provider: FactoryProvider): unknown {
+    return call.fromFactory(
+      provider,
+      () => provider.useFactory(call.container, call.context),
+      (value) => own(call.disposer, provider, value),
+    );
+  }
+
+  #runOnce(factory: Factory): void {
+    if (factory.isForCalls || factory.made || factory.pending) return;
+    const { provider } = factory;
     const keep = (value: unknown): void => {
-      binding.made = { value };
-      binding.pending = undefined;
-      this.#disposer.own(value);
+      factory.made = { value };
+      factory.pending = undefined;
+      own(this.#disposer, provider, value);
     };
-    const fail = (cause: unknown): never => {
+    const fail = (cause: unknown): void => {
+      if (cause instanceof NeedsCall) {
+        factory.isForCalls = true;
+        return;
+      }
+      const hint =
+        provider.useFactory.length > 1 ? " Only with scope: 'call' is it given a context." : '';
       throw new ConfigError(
-        `The factory for ${nameOf(binding.provider.token)} failed: ${messageOf(cause)}`,
+        `The factory for ${nameOf(provider.token)} failed: ${messageOf(cause)}${hint}`,
         { cause },
       );
     };
     try {
-      const value = factory(this.#container);
+      const value = provider.useFactory(this.#container, undefined as unknown as CallContext);
       if (!isThenable(value)) return keep(value);
-      binding.pending = Promise.resolve(value).then(keep, fail);
+      factory.pending = Promise.resolve(value).then(keep, fail);
       // Start-up may fail for another reason before it awaits this.
-      binding.pending.catch(() => {});
+      factory.pending.catch(() => {});
     } catch (error) {
       fail(error);
     }
   }
+}
+
+function own(disposer: Disposer, provider: FactoryProvider, value: unknown): void {
+  if (!provider.dispose) return disposer.own(value);
+  disposer.spare(value);
+  const dispose = (): unknown => provider.dispose!(value);
+  disposer.own(dispose, dispose);
 }

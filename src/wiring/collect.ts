@@ -98,7 +98,7 @@ export class Collector {
         return item.tools.map((tool) => fromDefinition(tool, defaults, item.name));
       if (item instanceof ExportedFunction) return fromFunction(item.run, defaults, item.name);
       if (isToolset(item.constructor))
-        return fromToolset(item.constructor as Constructor, defaults, () => item);
+        return fromToolset(item.constructor as Constructor, defaults, () => ({ shared: item }));
     }
     throw new ConfigError(whyNotATool(item));
   }

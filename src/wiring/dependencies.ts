@@ -5,9 +5,12 @@ import { forwardsArguments } from './class-source.js';
 import { nameOf, type Container } from './providers.js';
 import {
   declaredDependencies,
+  describeRegistration,
+  inheritsDependencies,
   isUndecorated,
   registrationOf,
   tokensOf,
+  undelayed,
   type Dependency,
 } from './tsyringe-internals.js';
 
@@ -55,14 +58,30 @@ export function dependenciesOf(type: Constructor, where: string): (Dependency | 
 
 function hasInjectableAncestor(type: Constructor): boolean {
   return (
-    Reflect.hasMetadata('design:paramtypes', type) ||
-    Reflect.hasMetadata('injectionTokens', type) ||
+    inheritsDependencies(type) ||
     classSignatureOf(Object.getPrototypeOf(type) as object) !== undefined
   );
 }
 
+/** Refuses a token for which tsyringe would guess, or give an error that names nothing. */
+export function checkProvided(
+  token: unknown,
+  container: Container,
+  { isToolset, isOptional }: { isToolset: boolean; isOptional: boolean },
+  where: () => string,
+): void {
+  const isClass = typeof token === 'function';
+  if (isClass) checkOneCopy(token as Constructor, container, where());
+  if (registrationOf(container, token) || undelayed(token) !== token) return;
+  if (isClass && !isToolset) checkConcrete(token as Constructor, where());
+  if (isClass || isOptional) return;
+  throw new ConfigError(
+    `${where()}: nothing provides the token ${nameOf(token)}. Add { token: ${nameOf(token)}, useClass: … } to \`providers\`.`,
+  );
+}
+
 /** At run time an abstract class looks like any other, so one with no binding must be known to be concrete. */
-export function checkConcrete(type: Constructor, where: string): void {
+function checkConcrete(type: Constructor, where: string): void {
   const signature = classSignatureOf(type);
   if (signature ? !signature.abstract : !isUndecorated(type)) return;
   const provider = `Add { token: ${type.name}, useClass: … } to \`providers\``;
@@ -74,11 +93,11 @@ export function checkConcrete(type: Constructor, where: string): void {
 }
 
 /** Refuses to go on where an override was bound to another copy of this class, and so would be ignored. */
-export function checkOneCopy(type: Constructor, container: Container, where: string): void {
+function checkOneCopy(type: Constructor, container: Container, where: string): void {
   const file = classSignatureOf(type)?.file;
   const isOverridden = (token: unknown): boolean => {
     const registration = registrationOf(container, token);
-    return registration !== undefined && registration.provider.useClass !== token;
+    return registration !== undefined && describeRegistration(registration).useClass !== token;
   };
   if (isOverridden(type)) return;
   const isCopy = (token: unknown): boolean => {

@@ -1,14 +1,21 @@
 import { messageOf } from '../core/errors.js';
 import { methodsOf } from '../decorators/metadata.js';
 
-/** Remembers what a manager made, to dispose of it in reverse order. */
+/** Remembers what a manager or a call made, to dispose of it in reverse order. */
 export class Disposer {
   readonly #owned: (() => unknown)[] = [];
   /** What was seen before, whether it is owned or someone else's. */
   readonly #known = new WeakSet<object>();
+  readonly #parent: Disposer | undefined;
+
+  /** What `parent` has seen isn't this one's to dispose of. */
+  constructor(parent?: Disposer) {
+    this.#parent = parent;
+  }
 
   own(value: unknown, dispose = disposalOf(value)): void {
     if (!dispose || this.#known.has(value as object)) return;
+    if (this.#parent && this.#parent.#known.has(value as object)) return;
     this.#known.add(value as object);
     this.#owned.push(dispose);
   }
@@ -28,7 +35,7 @@ export class Disposer {
   }
 
   /** Disposes of everything, even if some of it fails. */
-  async dispose(): Promise<void> {
+  async dispose(what = 'Closing the manager'): Promise<void> {
     const errors: unknown[] = [];
     for (const dispose of this.#owned.splice(0).reverse()) {
       try {
@@ -38,10 +45,7 @@ export class Disposer {
       }
     }
     if (errors.length > 0)
-      throw new AggregateError(
-        errors,
-        `Closing the manager failed: ${errors.map(messageOf).join('; ')}`,
-      );
+      throw new AggregateError(errors, `${what} failed: ${errors.map(messageOf).join('; ')}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { type Policy, type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
+import { classSignatureOf } from '../core/signature.js';
 import type { ToolSpec } from '../core/tool.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
@@ -11,14 +12,13 @@ import { checkPolicy } from './policy.js';
 import { classState } from './state.js';
 import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 import { toolMethodsOf, type ToolMethod } from './tool-methods.js';
+import { bindMethod, type BoundMethod, type ToolsetInstances } from './toolset-instances.js';
 
 interface Settings {
   name: string | undefined;
   prefix: string;
   policy: Policy<never>;
 }
-
-type Target = Record<string | symbol, (...args: unknown[]) => unknown>;
 
 /** Whether a class, or one that it extends, has `@Toolset`. */
 export function isToolset(type: unknown): type is Constructor {
@@ -28,28 +28,47 @@ export function isToolset(type: unknown): type is Constructor {
   );
 }
 
-/** The tools of a toolset. `instanceOf` gives its instance, or the one that a provider swaps in. */
+/** The tools of a toolset. `build` gives its instances, or those that a provider swaps in. */
 export function fromToolset(
   type: Constructor,
   defaults: SharedPolicy,
-  instanceOf: () => object,
+  build: () => ToolsetInstances,
 ): ToolSpec[] {
   const settings = settingsOf(type);
   const methods = toolMethodsOf(type);
-  const instance = instanceOf();
+  const instances = build();
   const companions = companionMethods(type, methods);
   const bind = (method: Method | undefined): ToolSpec['reconcile'] => {
     if (!method) return undefined;
-    const target = targetOf(type, instance, method);
-    return (args, context) => target[method.key]!(args, context) as never;
+    const { open, call } = bindMethod(type, instances, method);
+    if (!open) return (args, context) => call(context, [args, context]) as never;
+    return async (args, context) => {
+      const dependencies = open(context);
+      try {
+        await dependencies.ready;
+        return (await call(context, [args, context])) as never;
+      } finally {
+        await dependencies.close();
+      }
+    };
   };
   const specs = methods.map((method) => ({
-    ...fromMethod(type, settings, method, targetOf(type, instance, method), defaults),
+    ...fromMethod(type, settings, method, bindMethod(type, instances, method), defaults),
     check: bind(companions.get(method)?.Check),
     reconcile: bind(companions.get(method)?.Reconcile),
   }));
+  if (specs.some((spec) => spec.state?.keyFromClassName)) warnIfMinified(type);
   const shared = { policy: settings.policy, parameters: specs.map((spec) => spec.parameters) };
   return specs.map((spec) => ({ ...spec, shared }));
+}
+
+/** A plugin gives a class its name back. Without one, decotool's own names show that a minifier ran. */
+function warnIfMinified(type: Constructor): void {
+  if (classSignatureOf(type) || type.name.length > 2 || ConfigError.name === 'ConfigError') return;
+  process.emitWarning(
+    `A toolset's state is stored under "${type.name}", a minified name that the next build may change. ` +
+      "Write @Toolset({ name: '…' }), or bundle with decotool/unplugin.",
+  );
 }
 
 /** A subclass keeps its parent's prefix and policy unless it sets its own, so it can't drop a role by accident. */
@@ -76,23 +95,11 @@ function settingsOf(type: Constructor): Settings {
   return settings;
 }
 
-function targetOf(type: Constructor, instance: object, { key, isStatic }: Method): Target {
-  const candidates = (isStatic ? [instance, instance?.constructor, type] : [instance]) as (
-    | Target
-    | undefined
-  )[];
-  const target = candidates.find((candidate) => typeof candidate?.[key] === 'function');
-  if (target) return target;
-  throw new ConfigError(
-    `${type.name}.${String(key)}: the provider for ${type.name} gives an object without this method. Implement it there.`,
-  );
-}
-
 function fromMethod(
   type: Constructor,
   settings: Settings,
   method: ToolMethod,
-  target: Target,
+  { declared, open, call }: BoundMethod,
   defaults: SharedPolicy,
 ): ToolSpec {
   const { key, options, callable, signature } = method;
@@ -108,7 +115,7 @@ function fromMethod(
       : "Write @Tool('What it does.'). A doc comment is read only in a file that passes through decotool's " +
           'loader (discovery, decotool/register, decotool/vite or decotool build).',
   );
-  checkNotGenerator(target[key], where);
+  checkNotGenerator(declared, where);
   const { returns, whitelist = settings.policy.whitelist ?? defaults.whitelist ?? false } = options;
   const { parameters, getters, state, usesContext } = bindParameters(callable, whitelist);
   return {
@@ -128,7 +135,11 @@ function fromMethod(
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),
     usesContext,
+    open,
     run: (args, working, context) =>
-      target[key]!(...getters.map((get) => get(args, working, context))),
+      call(
+        context,
+        getters.map((get) => get(args, working, context)),
+      ),
   };
 }

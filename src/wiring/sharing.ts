@@ -1,9 +1,9 @@
-import { instanceCachingFactory } from 'tsyringe';
 import type { Constructor } from '../core/types.js';
 import { isToolsetClass } from '../decorators/metadata.js';
 import type { Container } from './providers.js';
 import {
   declaredDependencies,
+  describeRegistration,
   ownerOf,
   registrationOf,
   undelayed,
@@ -12,13 +12,6 @@ import {
 
 /** The tokens that each singleton was seen to resolve while it was made, through factories too. */
 export const tokensUsedBy = new WeakMap<Registration, Set<unknown>>();
-
-const CACHING_FACTORY = String(instanceCachingFactory(() => undefined));
-
-/** Whether a factory keeps its first result for every container. */
-export function isCachingFactory(factory: unknown): boolean {
-  return typeof factory === 'function' && String(factory) === CACHING_FACTORY;
-}
 
 /** Whether a token means something else in `container` than where `registration` was made. */
 export function isOverridden(
@@ -34,16 +27,29 @@ export function isOverridden(
 
 /** Whether a singleton depends, at any depth, on something that `container` overrides. */
 export function needsOwnCopy(singleton: Registration, container: Container): boolean {
-  const tokens = new Set(directTokens(singleton, undefined));
+  return dependsOn(directTokens(singleton, undefined), container, (token) =>
+    isOverridden(token, container, singleton),
+  );
+}
+
+/** Whether any of these tokens, or what they depend on at any depth, passes a test. */
+export function dependsOn(
+  start: readonly unknown[],
+  container: Container,
+  test: (token: unknown) => boolean,
+): boolean {
+  const tokens = new Set(start);
   for (const token of tokens) {
-    if (isOverridden(token, container, singleton)) return true;
+    if (test(token)) return true;
     for (const next of directTokens(registrationOf(container, token), token)) tokens.add(next);
   }
   return false;
 }
 
 function directTokens(registration: Registration | undefined, token: unknown): unknown[] {
-  const { useToken, useClass } = registration?.provider ?? { useClass: token };
+  const { useToken, useClass } = registration
+    ? describeRegistration(registration)
+    : { useClass: token, useToken: undefined };
   const declared = useToken === undefined ? constructorTokens(undelayed(useClass)) : [useToken];
   return [...declared, ...((registration && tokensUsedBy.get(registration)) ?? [])].map(undelayed);
 }

@@ -1,12 +1,25 @@
 // The one file that reaches into tsyringe 4. Its public API can't tell a missing binding from a
 // class to instantiate, or keep one child's overrides out of the root's singletons.
-import { container as root, type DependencyContainer } from 'tsyringe';
+import {
+  container as root,
+  instanceCachingFactory,
+  Lifecycle,
+  type DependencyContainer,
+} from 'tsyringe';
 import { instance, typeInfo } from 'tsyringe/dist/cjs/dependency-container.js';
+import { ConfigError } from '../core/errors.js';
 import type { Constructor } from '../core/types.js';
 
+declare const OPAQUE: unique symbol;
+
+/** One binding in a container. Only this file sees inside it. */
 export interface Registration {
+  readonly [OPAQUE]: never;
+}
+
+interface RegistrationFields extends Registration {
   provider: { useClass?: unknown; useToken?: unknown; useValue?: unknown; useFactory?: unknown };
-  options: { lifecycle: number };
+  options: { lifecycle: Lifecycle };
   instance?: unknown;
 }
 
@@ -36,6 +49,7 @@ const open = (container: DependencyContainer): Internal => container as unknown 
 
 /** Routes one container's work through `hooks`, and gives the methods that they replace. */
 export function intercept(container: DependencyContainer, hooks: Resolver): Resolver {
+  checkInternals(container);
   const target = open(container);
   const original: Resolver = {
     resolve: target.resolve.bind(target),
@@ -44,6 +58,61 @@ export function intercept(container: DependencyContainer, hooks: Resolver): Reso
   };
   Object.assign(target, hooks);
   return original;
+}
+
+/** Refuses a tsyringe whose private members aren't the ones that this file uses. */
+function checkInternals(container: DependencyContainer): void {
+  const child = container.createChildContainer().register('probe', { useValue: 0 });
+  const probe: Partial<Internal> = open(child);
+  const registration = probe.getRegistration?.('probe') as Partial<RegistrationFields> | undefined;
+  const [missing] =
+    Object.entries({
+      resolveRegistration: typeof probe.resolveRegistration === 'function',
+      construct: typeof probe.construct === 'function',
+      parent: probe.parent === open(container),
+      _registry: typeof probe._registry?.entries === 'function',
+      getRegistration:
+        registration?.provider?.useValue === 0 && 'lifecycle' in Object(registration.options),
+      typeInfo: typeof typeInfo?.has === 'function',
+    }).find(([, isAsExpected]) => !isAsExpected) ?? [];
+  if (!missing) return;
+  throw new ConfigError(
+    `This tsyringe's private \`${missing}\` isn't what decotool expects, so overrides could be lost. Run: npm install tsyringe@4.10`,
+  );
+}
+
+const CACHING_FACTORY = String(instanceCachingFactory(() => undefined));
+
+/** What a registration provides, and for how long. A caching factory keeps its first result for every container. */
+export function describeRegistration(registration: Registration): {
+  useClass: unknown;
+  useToken: unknown;
+  factory: 'caching' | 'plain' | undefined;
+  lifetime: 'singleton' | 'container' | undefined;
+  /** The value that it keeps for its lifetime, once that is made. */
+  kept: unknown;
+} {
+  const { provider, options, instance: kept } = registration as RegistrationFields;
+  const { useClass, useToken, useFactory } = provider;
+  const isCaching = typeof useFactory === 'function' && String(useFactory) === CACHING_FACTORY;
+  const isScoped = options.lifecycle === Lifecycle.ContainerScoped;
+  return {
+    useClass,
+    useToken,
+    factory: isCaching ? 'caching' : useFactory ? 'plain' : undefined,
+    lifetime:
+      options.lifecycle === Lifecycle.Singleton ? 'singleton' : isScoped ? 'container' : undefined,
+    kept,
+  };
+}
+
+export function keepValue(registration: Registration, value: unknown): void {
+  (registration as RegistrationFields).instance = value;
+}
+
+/** A copy to resolve, which makes a new value and leaves the original as it is. */
+export function keepingNothing(registration: Registration): Registration {
+  return { ...registration, instance: undefined } as RegistrationFields;
 }
 
 export function registrationOf(
@@ -76,6 +145,18 @@ export function declaredDependencies(type: Constructor): (Dependency | undefined
     | undefined;
   if (!types && !tokens) return undefined;
   return Array.from(Object.assign([...(types ?? [])], tokens), toDependency);
+}
+
+/** Whether a class, or one that it extends, says what its constructor takes. */
+export function inheritsDependencies(type: Constructor): boolean {
+  return (
+    Reflect.hasMetadata('design:paramtypes', type) || Reflect.hasMetadata('injectionTokens', type)
+  );
+}
+
+/** What a `delay()` injects: a stand-in that calls `make` when it is first used. */
+export function delayedProxy(token: unknown, make: () => unknown): unknown {
+  return (token as { createProxy(make: () => unknown): unknown }).createProxy(make);
 }
 
 /** The class behind a `delay()`, or any other token as it is. */

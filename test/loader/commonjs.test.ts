@@ -46,3 +46,48 @@ test('require.main === module holds in the entry file alone', async () => {
   });
   expect(await outputs(root)).toEqual(['imported\nmain\n', 'imported\nmain\n']);
 });
+
+const OLD_FILES = {
+  'src/colours.json': '["red", "green"]',
+  'src/shout.cjs': 'module.exports = (text) => text.toUpperCase();',
+  'src/computed.cjs': '// No module.exports here.\nObject.assign(exports, { rate: 3 });',
+  'src/compiled.cjs': `Object.defineProperty(exports, '__esModule', { value: true });
+    exports.default = () => 'main'; exports.other = 'other';`,
+};
+
+test('in a CommonJS project, an import has the value that tsc gives it', async () => {
+  const root = project({
+    ...OLD_FILES,
+    'src/assigned.ts': 'class Thing { size = 1 }\nexport = Thing;',
+    'src/plain.ts': 'export const two = 2;',
+    'src/app.ts': `import * as colours from './colours.json';
+      import * as shout from './shout.cjs';
+      import * as assert from 'node:assert';
+      import * as Same from './assigned';
+      import main from './compiled.cjs';
+      import { rate } from './computed.cjs';
+      import Thing = require('./assigned');
+      import plain = require('./plain');
+      assert(Same === Thing);
+      console.log(JSON.stringify(colours), colours.map(shout).join(), main(), rate, new Thing().size, plain.two);`,
+  });
+  const expected = '["red","green"] RED,GREEN main 3 1 2\n';
+  expect(await outputs(root)).toEqual([expected, expected]);
+});
+
+test.each(['commonjs', 'module'])(
+  'code that reads what Node gives still works: %s',
+  async (type) => {
+    const root = project({
+      ...OLD_FILES,
+      'package.json': JSON.stringify({ type, version: '1.2.3' }),
+      'src/app.ts': `import * as colours from './colours.json';
+      import * as manifest from '../package.json';
+      import * as all from './shout.cjs';
+      import compiled from './compiled.cjs';
+      const { default: shout } = all;
+      console.log(shout(colours.default[0]), manifest.version, compiled.default(), compiled.other);`,
+    });
+    expect(await outputs(root)).toEqual(['RED 1.2.3 main other\n', 'RED 1.2.3 main other\n']);
+  },
+);

@@ -1,3 +1,4 @@
+import { checkPeers } from '../../core/optional-peer.js';
 import { ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import { checkScope } from '../../core/scope.js';
@@ -40,3 +41,5 @@ function withoutValidation(tool: DynamicStructuredTool): DynamicStructuredTool {
   tool.call = tool.call.bind(view);
   return tool;
 }
+
+checkPeers('decotool/langchain');

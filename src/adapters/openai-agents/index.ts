@@ -1,3 +1,4 @@
+import { checkPeers } from '../../core/optional-peer.js';
 import { tool, type FunctionTool } from '@openai/agents';
 import { checkScope } from '../../core/scope.js';
 import type { CallOptions, ToolManager } from '../../index.js';
@@ -32,3 +33,5 @@ export function toOpenAIAgentsTools(
     name,
   }));
 }
+
+checkPeers('decotool/openai-agents');

@@ -1,2 +1,5 @@
+import { checkPeers } from '../../core/optional-peer.js';
 export { traceAgent, type TraceAgentOptions } from './trace-agent.js';
 export { traceTools, type TraceToolsOptions } from './trace-tools.js';
+
+checkPeers('decotool/otel');

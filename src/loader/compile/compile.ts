@@ -6,11 +6,11 @@ import { Project } from '../signatures/project.js';
 import { descendantsOf, hasDecorators, parseAs, sentences, startOf } from '../signatures/source.js';
 import { signClasses, signFunctions } from './attach-signatures.js';
 import { bundleFolders } from './bundle-folders.js';
+import { linkCommonJsImports } from './commonjs-imports.js';
 import type { Compilation, CompileOptions } from './compilation.js';
 import { checkPatterns } from './check-patterns.js';
 import { Edits } from './edits.js';
 import { adjustImports, supplyCommonJs } from './module-syntax.js';
-import { linkNamedImports } from './named-imports.js';
 import { literal } from './print-signature.js';
 import { withRuntime } from './runtime.js';
 import { shareSchemas } from './share-schemas.js';
@@ -87,7 +87,7 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   const { version, names, mappings } = map;
   return {
     code: withRuntime(
-      isTypeScript(file) && !isBundled ? linkNamedImports(compilation, code) : code,
+      isTypeScript(file) && !isBundled ? linkCommonJsImports(compilation, code) : code,
       Object.keys(helpersUsed),
       file,
     ),

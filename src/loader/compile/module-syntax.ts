@@ -1,5 +1,7 @@
 import type { Node } from 'oxc-parser';
+import { isTypeScript } from '../file-kinds.js';
 import { pathOf } from '../signatures/source.js';
+import { assignsExports } from './commonjs-exports.js';
 import type { Compilation } from './compilation.js';
 import { literal } from './print-signature.js';
 import { runtimeName } from './runtime.js';
@@ -44,9 +46,36 @@ function requestOf(node: Node): Node | null | undefined {
   }
 }
 
+/** Turns `export =` and `import a = require()` into standard syntax. It tells whether any `require` is left. */
+function convertAssignments(compilation: Compilation): boolean {
+  const { scope, edits, inputs } = compilation;
+  const { file, program, text } = scope.source;
+  let usesRequire = false;
+  for (const node of program.body) {
+    if (node.type === 'TSExportAssignment') {
+      const end = text.indexOf('=', node.start) + 1;
+      edits.replace({ start: node.start, end }, 'export default ');
+    }
+    if (node.type !== 'TSImportEqualsDeclaration' || node.importKind === 'type') continue;
+    const { moduleReference: reference, id } = node;
+    if (reference.type !== 'TSExternalModuleReference') continue;
+    const found = inputs.resolve(file, reference.expression.value, 'run');
+    if (!found || !isTypeScript(found)) {
+      edits.replace({ start: node.start, end: id.start }, 'const ');
+      usesRequire = true;
+      continue;
+    }
+    const entry = assignsExports(compilation, found) ? id.name : `* as ${id.name}`;
+    edits.replace({ start: node.start, end: reference.expression.start }, `import ${entry} from `);
+    edits.replace({ start: reference.expression.end, end: reference.end }, '');
+  }
+  return usesRequire;
+}
+
 /** Lets a file that was written for CommonJS run as the ES module that it is compiled to. */
-export function supplyCommonJs({ scope, edits, top }: Compilation, nodes: Node[]): void {
-  const { program, text } = scope.source;
+export function supplyCommonJs(compilation: Compilation, nodes: Node[]): void {
+  const { scope, edits, top } = compilation;
+  const { text } = scope.source;
   const used = new Set<string>();
   const probed = new Set<string>();
   for (const node of nodes) {
@@ -66,18 +95,7 @@ export function supplyCommonJs({ scope, edits, top }: Compilation, nodes: Node[]
     if (node.type === 'UnaryExpression' && node.operator === 'typeof')
       probed.add(pathOf(node.argument)?.join('.') ?? '');
   }
-  for (const node of program.body) {
-    if (node.type === 'TSExportAssignment') {
-      edits.replace(
-        { start: node.start, end: text.indexOf('=', node.start) + 1 },
-        'export default ',
-      );
-    }
-    if (node.type !== 'TSImportEqualsDeclaration' || node.importKind === 'type') continue;
-    if (node.moduleReference.type !== 'TSExternalModuleReference') continue;
-    edits.replace({ start: node.start, end: node.id.start }, 'const ');
-    used.add('require');
-  }
+  if (convertAssignments(compilation)) used.add('require');
 
   const needs = (name: string) => used.has(name) && !probed.has(name) && !scope.names.has(name);
   if (needs('__dirname')) edits.insert(top, 'var __dirname = import.meta.dirname;');

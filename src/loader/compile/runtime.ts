@@ -39,9 +39,11 @@ const FUNCTIONS = {
   }
 }`,
 
+  // A class gets its written name back, since a minifier changes it and state is stored under it.
   sign: `(target, signature, key) {
   Reflect.defineProperty(target, Symbol.for("decotool.signature"), { value: signature, configurable: true });
-  if (signature.name === "default" && target.name === "") Reflect.defineProperty(target, "name", { value: "default" });
+  const own = Object.getOwnPropertyDescriptor(target, "name")?.value;
+  if (signature.name === "default" ? own === "" : signature.kind === "class" && typeof own === "string") Reflect.defineProperty(target, "name", { value: signature.name });
   if (key) (globalThis[Symbol.for("decotool.classes")] ??= new Map()).set(key, target);
   return target;
 }`,
@@ -67,6 +69,16 @@ const FUNCTIONS = {
   const error = new SyntaxError("'" + specifier + "' has no export named '" + name + "'.");
   Error.captureStackTrace(error, __decotool$$_named);
   throw error;
+}`,
+
+  // What tsc gives for `import *` or a default import, unless only Node's value has what the code reads.
+  required: `(namespace, name, reads) {
+  const all = namespace.default;
+  const isCompiled = Boolean(all?.__esModule);
+  const forTsc = name === "default" && isCompiled && "default" in all ? all.default : all;
+  const forNode = name === "default" ? all : { ...all, ...namespace };
+  if (name === "*" && !isCompiled && reads.includes("default")) return forNode;
+  return reads.some((key) => !(key in Object(forTsc)) && key in Object(forNode)) ? forNode : forTsc;
 }`,
 
   isMain: `() {
