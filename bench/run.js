@@ -94,6 +94,7 @@ function guarantees() {
   );
   const growth = scenario('growth.ts');
   const heap = scenario('heap.ts');
+  const streams = scenario('streams.ts');
   const required = ['reflect-metadata', 'class-validator', 'class-transformer', 'tsyringe'];
   const imports = medianRuns(
     15,
@@ -118,6 +119,10 @@ function guarantees() {
         'Importing decotool and its required packages, to those alone',
         versus(imports[0].ms, imports[1].ms, 'ms'),
       ],
+      ...Object.entries(streams).map(([kind, [short, long]]) => [
+        `A piece of streamed ${kind} among 40,000, to one among 4,000`,
+        versus(long, short, 'µs'),
+      ]),
       [
         'The heap after 50,000 and 1,000,000 calls on one session',
         `${show(heap.earlyMb)} MB and ${show(heap.lateMb)} MB`,
