@@ -1,5 +1,5 @@
 import { ConfigError } from './errors.js';
-import type { AbstractConstructor, Json } from './types.js';
+import { lineageOf, type AbstractConstructor, type Json } from './types.js';
 
 /**
  * What the loader reads from source and attaches to a class or function, as an own property under
@@ -44,6 +44,8 @@ export interface FieldShape {
   /** The default, where it is a literal. */
   default?: Json;
   description?: string;
+  /** Of a class's field. */
+  line?: number;
   /** Asks TypeScript's checker, where the loader's own reader couldn't read all of the type. It can be slow. */
   check?: () => CheckedType;
 }
@@ -96,6 +98,18 @@ export interface ClassSignature extends SignatureBase {
 export function classSignatureOf(target: object): ClassSignature | undefined {
   const signature = ownSignature(target);
   return signature?.kind === 'class' ? signature : undefined;
+}
+
+/** Where the nearest class in a line of inheritance declares a field. */
+export function placeOfField(
+  type: AbstractConstructor,
+  name: string,
+): { file: string; line: number } | undefined {
+  for (const signature of lineageOf(type).map(classSignatureOf).toReversed()) {
+    const line = signature?.fields.find((field) => field.name === name)?.line;
+    if (line) return { file: signature.file, line };
+  }
+  return undefined;
 }
 
 export function functionSignatureOf(target: object): FunctionSignature | undefined {

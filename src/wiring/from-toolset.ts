@@ -1,5 +1,6 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
+import { atPlace } from '../core/places.js';
 import { type Policy, type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
 import { classSignatureOf } from '../core/signature.js';
 import type { ToolSpec } from '../core/tool.js';
@@ -53,7 +54,10 @@ export function fromToolset(
     };
   };
   const specs = methods.map((method) => ({
-    ...fromMethod(type, settings, method, bindMethod(type, instances, method), defaults),
+    ...atPlace(
+      () => locationOf(method),
+      () => fromMethod(type, settings, method, bindMethod(type, instances, method), defaults),
+    ),
     check: bind(companions.get(method)?.Check),
     reconcile: bind(companions.get(method)?.Reconcile),
   }));
@@ -95,6 +99,10 @@ function settingsOf(type: Constructor): Settings {
   return settings;
 }
 
+function locationOf({ signature, callable }: ToolMethod): ToolSpec['location'] {
+  return signature && { file: signature.file, line: callable.source?.line ?? signature.line };
+}
+
 function fromMethod(
   type: Constructor,
   settings: Settings,
@@ -123,7 +131,7 @@ function fromMethod(
     description,
     toolset,
     origin: where,
-    location: signature && { file: signature.file, line: callable.source?.line ?? signature.line },
+    location: locationOf(method),
     parameters,
     returns:
       returns === true

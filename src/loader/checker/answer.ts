@@ -77,14 +77,13 @@ function documentedType({ parent, name }: Parts): Node | undefined {
 
 /** The loader reads a file with Unix line ends and no byte order mark, so offsets don't carry over. */
 function declarationAt({ source }: Program, { line, column }: Question): Parts | undefined {
-  const starts = [...source.text.matchAll(/^\ufeff*|\r*\n|\r/g)];
-  const start = starts[line - 1];
-  if (!start) return undefined;
-  const at = start.index + start[0].length + column;
+  const { text } = source;
+  const ends = [...text.matchAll(/\r*\n|\r/g)].map((end) => end.index + end[0].length);
+  const at = ([text.search(/[^\ufeff]/), ...ends][line - 1] ?? Infinity) + column;
   const holds = (node: Node | undefined) => node && node.pos <= at && at < node.end;
   const find = (node: Parts): Parts | undefined => {
     if (!holds(node)) return undefined;
-    return holds(node.name) ? node : node.forEachChild(find);
+    return holds(node.name) && node.name!.getStart() === at ? node : node.forEachChild(find);
   };
   return source.forEachChild(find);
 }

@@ -9,6 +9,7 @@ import { childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.j
 import { withLikelyChecks } from './checks.js';
 import type { Compilation } from './compilation.js';
 import { DesignMetadata } from './design-metadata.js';
+import { guardDecorator } from './missing-names.js';
 import { classKey, filesNeededBy, literal, printSignature } from './print-signature.js';
 import { runtimeName } from './runtime.js';
 
@@ -62,6 +63,7 @@ export function signClasses(compilation: Compilation): void {
     if ('declare' in node && node.declare) return;
     const scope = scopeInside(node, outer);
     if (isClass(node)) sign(node, scope, ancestors);
+    guardDecorator(compilation, node, scope);
     ancestors.push(node);
     for (const child of childrenOf(node)) visit(child, scope);
     ancestors.pop();

@@ -109,6 +109,6 @@ function printKey(key: string): string {
   return key !== '__proto__' && /^[a-z]\w*$/i.test(key) ? key : `[${literal(key)}]`;
 }
 
-function labelOf(file: string, root: string | undefined): string {
+export function labelOf(file: string, root: string | undefined): string {
   return root === undefined ? file : withSlashes(relative(root, file));
 }

@@ -98,7 +98,8 @@ export function resultOf(
     source = source.typeArguments?.params[0];
   if (!source) return {};
   const scope = reader.bind(value, outer);
-  const field = { name: '', ...typed(reader.read(source, scope), false) };
+  const type = reader.read(source, scope);
+  const field = { name: '', ...typed(type === UNDEFINED ? { kind: 'null' } : type, false) };
   return { returns: withCheck(reader, field, { name: key, source, scope }) };
 }
 

@@ -52,7 +52,10 @@ export function classSignature(
     line: lineAt(source.text, (node.id ?? node.body).start),
     abstract: Boolean(node.abstract),
     ...(description && { description }),
-    fields: classFields(reader, node, scope, withCheck),
+    fields: classFields(reader, node, scope, (_, field, written) => ({
+      ...withCheck(reader, field, written),
+      line: lineAt(source.text, written.name.start),
+    })),
     methods: methodsOf(false),
     staticMethods: methodsOf(true),
     ...reader.named.stored(),

@@ -99,6 +99,8 @@ export class TypeReader {
       return member === undefined ? undefined : shapeOfValue(member, true);
     }
     const [binding] = bindingsOf(scope, path[0]!, 'type');
+    if (!binding && !written && !(path[0]! in globalThis))
+      return unsupported(path[0]!, "it isn't declared here. Import it, unless it is a global type");
     if (binding?.kind !== 'imported') return globalType(path[0]!, args, this.expand);
     return unsupported(path[0]!, `'${binding.specifier}' exports no such type`);
   }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigError, messageOf } from '../../core/errors.js';
-import { classSignatureOf } from '../../core/signature.js';
+import { atPlace } from '../../core/places.js';
+import { classSignatureOf, placeOfField } from '../../core/signature.js';
 import {
   lineageOf,
   type AbstractConstructor,
@@ -55,7 +56,8 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
   const undeclared = names.find(
     (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
   );
-  if (undeclared !== undefined && scope.use !== 'whitelist') refuseUndeclared(type, undeclared, scope.where);
+  if (undeclared !== undefined && scope.use !== 'whitelist')
+    refuseUndeclared(type, undeclared, scope.where);
 
   const fields: Field[] = [];
   const undecorated: string[] = [];
@@ -69,7 +71,10 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     if (!isAssignable(first, declaration, scope.where)) continue;
     if (isUnmarked(declaration)) undecorated.push(`${type.name}.${declaration.property}`);
     const initial = initialValue(first, declaration.property);
-    const field = fieldPlan(declaration, initial, scope, 'field');
+    const field = atPlace(
+      () => placeOfField(type, declaration.property),
+      () => fieldPlan(declaration, initial, scope, 'field'),
+    );
     fields.push(field);
     if (initial === undefined) continue;
     // A second instance tells a constant default from one that is computed or shared.
@@ -89,8 +94,14 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
   }
   refuseRepeatedKeys(fields, scope.where);
   if (isResult) return { kind: 'object', fields };
-  const hasRules = undecorated.length > 0 && [...declarations.values()].some(({ rules }) => rules.length > 0);
-  return { kind: 'object', fields, type: type as Constructor, undecorated: hasRules ? undecorated : undefined };
+  const hasRules =
+    undecorated.length > 0 && [...declarations.values()].some(({ rules }) => rules.length > 0);
+  return {
+    kind: 'object',
+    fields,
+    type: type as Constructor,
+    undecorated: hasRules ? undecorated : undefined,
+  };
 }
 
 /** A result is plain data, so it has no defaults. A getter's value is there only if the tool returns an instance. */
@@ -98,11 +109,29 @@ function resultField(declaration: Declaration, instance: Instance, scope: TypeSc
   const { property, key } = declaration;
   const field = fieldPlan(declaration, initialValue(instance, property), scope, 'field');
   const isComputed = property in instance && !Object.hasOwn(instance, property);
-  return { ...field, property: key, required: field.required && !isComputed, take: resultTaker(declaration) };
+  return {
+    ...field,
+    property: key,
+    required: field.required && !isComputed,
+    take: resultTaker(declaration),
+  };
 }
 
-function isUnmarked({ rules, transforms, type, exposed, description, source }: Declaration): boolean {
-  return rules.length + transforms.length === 0 && !type && !exposed && !description && !source?.description;
+function isUnmarked({
+  rules,
+  transforms,
+  type,
+  exposed,
+  description,
+  source,
+}: Declaration): boolean {
+  return (
+    rules.length + transforms.length === 0 &&
+    !type &&
+    !exposed &&
+    !description &&
+    !source?.description
+  );
 }
 
 export function refuseRepeatedKeys(fields: readonly Field[], where: string): void {
