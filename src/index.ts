@@ -2,6 +2,8 @@ import 'reflect-metadata';
 
 export { defineConfig, type Config } from './agent/config.js';
 export * from './agent/index.js';
+export type { DescribeOptions } from './catalogue/describe-tools.js';
+export type { ListOptions } from './catalogue/list-tools.js';
 export type {
   CallContext,
   Locals,
@@ -11,47 +13,87 @@ export type {
 } from './core/context.js';
 export type { ToolDefinition, ToolSource } from './core/definition.js';
 export { ConfigError, ToolError } from './core/errors.js';
+export type { Limits } from './core/limits.js';
 export type {
   Around,
   Budget,
+  Effect,
+  Policy,
   PolicyCallback,
   Reconciliation,
+  RetryOptions,
+  SharedPolicy,
   ToolInfo,
   ToolMeta,
   ToolPolicy,
 } from './core/policy.js';
-export type { ToolResult } from './core/result.js';
+export type { ToolFailure, ToolResult } from './core/result.js';
 export type { Principal, Scope } from './core/scope.js';
-export { toolOutput, type ToolOutput } from './core/tool-output.js';
+export { toolOutput, type ToolOutput, type OutputPart } from './core/tool-output.js';
+export type {
+  AbstractConstructor,
+  Awaitable,
+  Constructor,
+  Json,
+  JsonSchema,
+  ObjectSchema,
+} from './core/types.js';
 export { Args } from './decorators/args.js';
-export { Check, Reconcile } from './decorators/companions.js';
+export { Check, Reconcile, type CompanionDecorator } from './decorators/companions.js';
 export { Context } from './decorators/context.js';
 export { Describe } from './decorators/describe.js';
+export type {
+  ParamOptions,
+  ParamType,
+  StateOptions,
+  ToolOptions,
+  ToolsetOptions,
+} from './decorators/metadata.js';
 export { Param } from './decorators/param.js';
 export { State } from './decorators/state.js';
 export { Tool } from './decorators/tool.js';
 export { Toolset } from './decorators/toolset.js';
 export type { Approval, ApprovalState } from './effects/approval-records.js';
-export type { CallOptions } from './pipeline/call.js';
+export type { CallOptions, ErrorListener } from './pipeline/call.js';
 export type { Middleware, ToolCall } from './pipeline/middleware.js';
 export type { ToolManagerOptions } from './manager/options.js';
 export type { Decision } from './manager/decide.js';
-export type { Reconciled } from './manager/outcomes.js';
+export type { ReconcileOptions, Reconciled } from './manager/outcomes.js';
 export type { UnknownOutcome } from './effects/once-records.js';
-export type { ProviderToolCall } from './formats/provider-calls.js';
+export type {
+  AnthropicCall,
+  ChatCall,
+  ChatCustomCall,
+  GeminiCall,
+  PlainCall,
+  ProviderToolCall,
+  ResponsesCall,
+} from './formats/provider-calls.js';
+export type {
+  CallArguments,
+  DefinitionTypes,
+  ToolArgs,
+  ToolData,
+  ToolName,
+  Tools,
+} from './manager/typed-calls.js';
 export { ToolManager } from './manager/tool-manager.js';
-export { toToolMessages } from './formats/tool-messages.js';
-export type { ToolFormat } from './formats/list-entry.js';
+export { toToolMessages, type ToolMessages } from './formats/tool-messages.js';
+export type { ListedSchema, ToolEntries, ToolFormat } from './formats/list-entry.js';
 export { MemoryStore } from './store/memory-store.js';
 export type { StateSnapshot } from './store/snapshot.js';
 export type {
   Lease,
+  Pruned,
   RecordChange,
   RecordId,
+  RecordKind,
   RecordQuery,
   Store,
   StoredRecord,
 } from './store/store.js';
-export { defineTool } from './wiring/define-tool.js';
-export { defineToolSource } from './wiring/define-tool-source.js';
-export type { Provider } from './wiring/providers.js';
+export type { ToolItem } from './wiring/collect.js';
+export { defineTool, type DefineToolOptions } from './wiring/define-tool.js';
+export { defineToolSource, type ToolSourceOptions } from './wiring/define-tool-source.js';
+export type { Patterns } from './wiring/discover.js';
+export type { Container, Provider, Token } from './wiring/providers.js';

@@ -13,6 +13,7 @@ import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
 import { outcomesCommand } from './commands/outcomes.js';
 import { mcpCommand } from './commands/mcp.js';
+import { typesCommand } from './commands/types.js';
 import { reserveStdout, writeNote } from './output.js';
 
 const FAILED = 1;
@@ -57,6 +58,7 @@ function createProgram(): Command {
     approvalsCommand(),
     outcomesCommand(),
     buildCommand(),
+    typesCommand(),
     lintCommand(),
     evalCommand(),
     devCommand(),

@@ -4,8 +4,11 @@ import type { Policy, ToolPolicy } from './policy.js';
 export const TOOL_DEFINITION: unique symbol = Symbol.for('decotool.ToolDefinition');
 export const TOOL_SOURCE: unique symbol = Symbol.for('decotool.ToolSource');
 
-/** A tool without a class, as `defineTool` makes it. */
-export interface ToolDefinition extends Policy<never> {
+/**
+ * A tool without a class, as `defineTool` makes it. `tools.call` reads its type arguments. No member
+ * uses them, so that any definition is assignable to any other.
+ */
+export interface ToolDefinition<_Args = object, _Data = unknown> extends Policy<never> {
   readonly [TOOL_DEFINITION]: true;
   readonly name: string;
   readonly description: string;

@@ -12,7 +12,7 @@ export interface ToolFailure {
 }
 
 /** The outcome of one call. */
-export type ToolResult = {
+export type ToolResult<Data = unknown> = {
   toolCallId: string;
   /** The tool's name. */
   name: string;
@@ -20,7 +20,7 @@ export type ToolResult = {
   content: string;
   /** What was repaired in the call before it ran. */
   repairs?: string[];
-} & ({ success: true; data: unknown } | { success: false; error: ToolFailure });
+} & ({ success: true; data: Data } | { success: false; error: ToolFailure });
 
 /** The approval that a result stands in for, until it is decided. */
 export function awaitedApproval(result: ToolResult | undefined): string | undefined {

@@ -12,7 +12,7 @@ import { listOf, mapSubschemas, someSchema } from '../schema/dialects/subschemas
 export type { ToolFormat };
 
 /** The JSON Schema of a tool's arguments, as a provider is sent it. */
-type ListedSchema = {
+export type ListedSchema = {
   type: 'object';
   properties?: Record<string, JsonSchema>;
   required?: string[];

@@ -1,21 +1,21 @@
 import { isRecord } from '../core/types.js';
 
 /** A Chat Completions call. */
-interface ChatCall {
+export interface ChatCall {
   id?: string | undefined;
   type?: string | undefined;
   function: { name: string; arguments?: unknown };
 }
 
 /** A Chat Completions call to a custom tool. Its input is read as the arguments. */
-interface ChatCustomCall {
+export interface ChatCustomCall {
   id: string;
   type: 'custom';
   custom: { name: string; input: string };
 }
 
 /** A Responses `function_call` item. */
-interface ResponsesCall {
+export interface ResponsesCall {
   type?: 'function_call';
   call_id: string;
   name: string;
@@ -23,7 +23,7 @@ interface ResponsesCall {
 }
 
 /** An Anthropic `tool_use` block. */
-interface AnthropicCall {
+export interface AnthropicCall {
   type?: 'tool_use';
   id: string;
   name: string;
@@ -31,7 +31,7 @@ interface AnthropicCall {
 }
 
 /** A Gemini `functionCall`. */
-interface GeminiCall {
+export interface GeminiCall {
   // Every other field is optional, so without this any item with an id would pass for a call.
   type?: never;
   id?: string | undefined;
@@ -40,7 +40,7 @@ interface GeminiCall {
 }
 
 /** A call from anywhere else. Its arguments are JSON text or an object. */
-interface PlainCall {
+export interface PlainCall {
   type?: 'function_call';
   id?: string | undefined;
   name: string;

@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { describeTools, type DescribeOptions } from '../catalogue/describe-tools.js';
 import { listTools, type ListOptions } from '../catalogue/list-tools.js';
 import { nodeCrypto } from '../core/crypto.js';
+import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
@@ -34,6 +35,13 @@ import {
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 import { watchSource } from './sources.js';
+import type {
+  CallArguments,
+  DefinitionTypes,
+  ToolArgs,
+  ToolData,
+  ToolName,
+} from './typed-calls.js';
 
 const NO_OPTIONS: CallOptions = {};
 const FROM_CREATE = Symbol('create');
@@ -138,15 +146,24 @@ export class ToolManager {
     return runBatch(this.#runtime, calls, options);
   }
 
-  /** Runs one call, through the same pipeline. */
+  /** Runs one call of a tool that `defineTool` made, with its types. It must have been added. */
+  call<Definition extends ToolDefinition>(
+    definition: Definition,
+    ...rest: CallArguments<DefinitionTypes<Definition>['args']>
+  ): Promise<ToolResult<DefinitionTypes<Definition>['data']>>;
+  /** Runs one call, through the same pipeline. `decotool types` gives a literal name its types. */
+  call<Name extends string>(
+    name: ToolName<Name>,
+    ...rest: CallArguments<ToolArgs<NoInfer<Name>>>
+  ): Promise<ToolResult<ToolData<Name>>>;
   async call(
-    name: string,
+    tool: string | ToolDefinition,
     args: object = {},
     options: CallOptions = NO_OPTIONS,
   ): Promise<ToolResult> {
     const call = {
       id: `call_${nodeCrypto().randomUUID().slice(0, 8)}`,
-      function: { name, arguments: args },
+      function: { name: typeof tool === 'object' ? tool?.name : tool, arguments: args },
     };
     return (await runBatch(this.#runtime, [call], options))[0]!;
   }

@@ -1,5 +1,6 @@
 import type { CallContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
+import type { ToolError } from '../core/errors.js';
 import type { Policy, PolicyCallback, Reconciliation } from '../core/policy.js';
 import type { Constructor, JsonSchema } from '../core/types.js';
 
@@ -14,35 +15,72 @@ type ArgsOf<Parameters> = Parameters extends {
     ? Instance
     : Record<string, unknown>;
 
+/** A class's instance as plain data. */
+type FieldsOf<Instance> = {
+  [
+    Key in keyof Instance as Instance[Key] extends (...args: never) => unknown ? never : Key
+  ]: Instance[Key];
+};
+
+/** What a caller passes for a `parameters` option, or what a `returns` option leaves of a result. */
+type DeclaredBy<Schema, Side extends 'input' | 'output', Otherwise> = Schema extends {
+  readonly '~standard': { readonly types?: infer Types };
+}
+  ? NonNullable<Types> extends Record<Side, infer Value>
+    ? Value
+    : Otherwise
+  : Schema extends Constructor<infer Instance>
+    ? FieldsOf<Instance>
+    : Otherwise;
+
+type DataOf<Returns, Result> = undefined extends Returns
+  ? Exclude<Awaited<Result>, ToolError>
+  : DeclaredBy<Returns, 'output', unknown>;
+
 type StateOf<State> = State extends Constructor<infer Instance> ? Instance : State;
 
 /** The options of `defineTool`. */
-export interface DefineToolOptions<Parameters, State, Args> extends Policy<Args> {
+export interface DefineToolOptions<
+  Parameters,
+  State,
+  Args,
+  Result = unknown,
+  Returns = object,
+> extends Policy<Args> {
   name: string;
   /** What the model reads. */
   description: string;
   /** An argument class, a JSON Schema, or a Standard Schema such as Zod's. Default: no arguments. */
   parameters?: Parameters;
   /** A class, a JSON Schema or a Standard Schema. The result is checked, and its other fields are dropped. */
-  returns?: object | undefined;
+  returns?: Returns | undefined;
   /** The initial value of `context.state`, or its class. Each session gets its own copy. */
   state?: State;
   /** Runs before a person is asked, and again just before `run`. It may refuse, or give a preview. */
   check?: (args: Args, context: CallContext & { readonly state: StateOf<State> }) => unknown;
   /** Finds out what became of a `once` call whose outcome is unknown. */
   reconcile?: PolicyCallback<Args, Reconciliation | undefined | void>;
-  run(this: void, args: Args, context: CallContext & { readonly state: StateOf<State> }): unknown;
+  run(this: void, args: Args, context: CallContext & { readonly state: StateOf<State> }): Result;
 }
 
 /** Declares a tool without a class. The manager checks it when it is added. */
 export function defineTool<
   Parameters extends object | undefined = undefined,
   State extends object | undefined = undefined,
->(options: DefineToolOptions<Parameters, State, ArgsOf<Parameters>>): ToolDefinition;
+  Result = unknown,
+  Returns extends object | undefined = object | undefined,
+>(
+  options: DefineToolOptions<Parameters, State, ArgsOf<Parameters>, Result, Returns>,
+): ToolDefinition<DeclaredBy<Parameters, 'input', object>, DataOf<Returns, Result>>;
 /** Declares a tool with a JSON Schema, whose arguments have the type that you give them. */
-export function defineTool<Args extends object, State extends object | undefined = undefined>(
-  options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args>,
-): ToolDefinition;
+export function defineTool<
+  Args extends object,
+  State extends object | undefined = undefined,
+  Result = unknown,
+  Returns extends object | undefined = object | undefined,
+>(
+  options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args, Result, Returns>,
+): ToolDefinition<Args, DataOf<Returns, Result>>;
 export function defineTool(options: object): ToolDefinition {
   return { ...options, [TOOL_DEFINITION]: true } as ToolDefinition;
 }
