@@ -1,36 +1,64 @@
 import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
+import type { Part } from '../core/parts.js';
 import { awaitedApproval } from '../core/result.js';
+import { checkScope, sessionGroup, type Scope } from '../core/scope.js';
+import { internalsOf } from '../manager/internals.js';
+import type { ToolManager } from '../manager/tool-manager.js';
+import { readAppended, type NewMessage } from './append.js';
+import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
+import { readInput } from './input.js';
 import { beginTurn, latestTurn, Loop } from './loop.js';
 import type { Model } from './model.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
-import type { AgentRun, RunOptions } from './run.js';
-import { withConversation } from './run-context.js';
+import { RepeatedMessageError, type AgentRun, type RunOptions } from './run.js';
+import { outputFor, withConversation } from './run-context.js';
 
 const settingsByAgent = new WeakMap<Agent, Settings>();
 
 /** Lets a model use a manager's tools until it has an answer, needs approval, or should give up. */
-export class Agent {
+export class Agent<Output = unknown> {
   /** The model that it asks. */
   readonly model: Model;
+  /** The manager that runs its calls, and decides its approvals. */
+  readonly tools: ToolManager;
 
-  constructor(options: AgentOptions) {
+  constructor(options: AgentOptions<Output>) {
     const settings = readOptions(options);
+    outputFor(internalsOf(settings.tools).runtime, settings.output);
     settingsByAgent.set(this, settings);
     this.model = settings.model;
+    this.tools = settings.tools;
   }
 
   /**
    * Answers a user's message. On a session that has a conversation, it continues that, and denies
    * any approval that the conversation still waits for.
    */
-  async run(input: string, options: RunOptions = {}): Promise<AgentRun> {
-    checkInput(input);
+  async run<Answer = Output>(
+    input: string | readonly Part[],
+    options: RunOptions<Answer> = {},
+  ): Promise<AgentRun<NoInfer<Answer>>> {
+    const settings = settingsOf(this);
+    const opening = readInput(input, settings.mediaBytes, 'Agent.run');
+    const { session, messageId } = options;
+    if (messageId !== undefined && typeof messageId !== 'string')
+      throw new ConfigError('Agent.run: `messageId` must be a string.');
     return withConversation(
-      settingsOf(this),
-      options.session ?? nodeCrypto().randomUUID(),
+      settings,
+      session ?? nodeCrypto().randomUUID(),
       options,
-      async (context) => new Loop(context, await beginTurn(context, input)).finish(),
+      async (context) => {
+        if (
+          messageId !== undefined &&
+          (await context.conversation.findTurn('messageId', messageId))
+        ) {
+          throw new RepeatedMessageError(
+            `The session already has the message ${JSON.stringify(messageId)}. To go on with its run, call resume.`,
+          );
+        }
+        return new Loop(context, await beginTurn(context, [{ ...opening, messageId }])).finish();
+      },
     );
   }
 
@@ -38,15 +66,33 @@ export class Agent {
    * Goes on with a session's last run: after approvals are decided, or after a crash, an error or
    * an abort. A run that still waits comes back paused, and one that has ended comes back as it was.
    */
-  async resume(options: RunOptions & { session: string }): Promise<AgentRun> {
-    if (options?.session === undefined) {
-      throw new ConfigError(
-        'Agent.resume: `session` is missing. Pass the `session` of the run to resume.',
-      );
-    }
+  async resume<Answer = Output>(
+    options: RunOptions<Answer> & { session: string },
+  ): Promise<AgentRun<NoInfer<Answer>>> {
+    checkSession(options, 'resume');
     return withConversation(settingsOf(this), options.session, options, (context) =>
       new Loop(context, latestTurn(context)).finish(),
     );
+  }
+
+  /** A session's messages, oldest first. It doesn't wait for a run that is under way. */
+  async history(
+    scope: Scope & { session: string },
+    options: HistoryOptions = {},
+  ): Promise<StoredMessage[]> {
+    checkSession(scope, 'history');
+    return readHistory(internalsOf(this.tools).runtime.store, sessionGroup(scope), options);
+  }
+
+  /** Adds messages without asking the model, all or none. Like `run`, it denies what is still pending. */
+  async append(scope: Scope & { session: string }, messages: readonly NewMessage[]): Promise<void> {
+    checkSession(scope, 'append');
+    const settings = settingsOf(this);
+    const openings = readAppended(messages, settings.mediaBytes);
+    if (openings.length > 0)
+      await withConversation(settings, scope.session, scope, (context) =>
+        beginTurn(context, openings),
+      );
   }
 }
 
@@ -64,7 +110,11 @@ export function settingsOf(agent: Agent): Settings {
   return settings;
 }
 
-export function checkInput(input: unknown): void {
-  if (typeof input === 'string' && input.trim() !== '') return;
-  throw new ConfigError("Agent.run: the user's message must be a string with some text in it.");
+function checkSession(scope: Scope, method: string): void {
+  if (scope?.session === undefined) {
+    throw new ConfigError(
+      `Agent.${method}: \`session\` is missing. Pass the \`session\` of the run, as in { session, principal }.`,
+    );
+  }
+  checkScope(scope);
 }

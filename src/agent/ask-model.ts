@@ -1,18 +1,33 @@
-import { onAbort } from '../core/abort.js';
+import { abortable } from './abortable.js';
 import { ConfigError } from '../core/errors.js';
 import { withUniqueIds } from './mend-calls.js';
 import { isModelError } from './model-error.js';
-import type { ModelMessage, ModelReply } from './model.js';
+import type { Model, ModelMessage, ModelReply, ModelRequest } from './model.js';
+import type { StepPlan } from './prepare-step.js';
+import { isPrintedCall } from './printed-call.js';
 import type { RunContext } from './run-context.js';
-import type { Reply } from './turn.js';
+import type { Reply, Turn } from './turn.js';
+import type { Window } from './window.js';
 
-const CUT_OFF = 'The reply was cut off by a length limit or a content filter.';
+const CUT_OFF = {
+  kind: 'cut_off',
+  detail: 'The reply was cut off by a length limit or a content filter.',
+} as const;
+const PRINTED_CALL = {
+  kind: 'printed_call',
+  detail: 'The model wrote a tool call out as text.',
+} as const;
 
-/** Makes one request. A reply that didn't arrive whole comes back with a flaw and no calls. */
-export async function askModel(context: RunContext, messages: ModelMessage[]): Promise<Reply> {
+/** Gets a step's reply. One that can't be used comes back with a flaw and no calls. */
+export async function askModel(
+  context: RunContext,
+  turn: Turn,
+  window: Window,
+  plan: StepPlan,
+): Promise<Reply> {
   let answer: ModelReply;
   try {
-    answer = await request(context, messages);
+    answer = await requestWhatFits(context, window, plan);
   } catch (error) {
     context.signal.throwIfAborted();
     if (!isModelError(error) || error.kind !== 'interrupted') throw error;
@@ -25,43 +40,84 @@ export async function askModel(context: RunContext, messages: ModelMessage[]): P
   }
   const { text, toolCalls, usage, native, cutOff } = answer;
   const at = Date.now();
-  if (cutOff) return { text, calls: [], at, usage, flaw: { kind: 'cut_off', detail: CUT_OFF } };
-  return { text, calls: withUniqueIds(toolCalls ?? []), at, usage, native };
+  if (cutOff) return { text, calls: [], at, usage, flaw: CUT_OFF };
+  const calls = withUniqueIds(toolCalls ?? []);
+  const printed =
+    calls.length === 0 &&
+    plan.toolChoice !== 'none' &&
+    isPrintedCall(text, plan.tools) &&
+    !turn.steps.some(({ reply }) => reply.flaw?.kind === 'printed_call');
+  const flaw = printed ? PRINTED_CALL : undefined;
+  return {
+    text,
+    calls,
+    at,
+    usage,
+    native,
+    flaw,
+    only: plan.only,
+    wantsOutput: context.output && true,
+  };
 }
 
-async function request(context: RunContext, messages: ModelMessage[]): Promise<ModelReply> {
-  const { settings, scope, only, signal, emit } = context;
-  const { model, instructions } = settings;
-  const tools = settings.tools
-    .listTools({ principal: scope.principal, only })
-    .map((entry) => entry.function);
-  let streamed = false;
-  let listening = true;
-  const onText = (text: string): void => {
-    if (!listening || !text) return;
-    streamed = true;
-    emit({ type: 'text', text });
-  };
-  let stopWatching: (() => void) | undefined;
-  try {
-    signal.throwIfAborted();
-    // Cancelling holds even when the model ignores its signal.
-    const reply = await new Promise<ModelReply>((resolve, reject) => {
-      stopWatching = onAbort(signal, () => reject(signal.reason));
-      Promise.resolve(model.respond({ instructions, messages, tools, signal, onText })).then(
-        resolve,
-        reject,
+async function requestWhatFits(
+  context: RunContext,
+  window: Window,
+  plan: StepPlan,
+): Promise<ModelReply> {
+  const { model, instructions, tools, toolChoice } = plan;
+  for (;;) {
+    const { omittedTurns } = window;
+    const messages = model.toolMedia ? window.messages() : window.messages().map(withoutToolMedia);
+    const asked = {
+      instructions,
+      messages,
+      tools,
+      ...(toolChoice && { toolChoice }),
+      ...(omittedTurns > 0 && { omittedTurns }),
+    };
+    try {
+      const reply = await request(context, model, asked, (text) =>
+        context.emit({ type: 'text', text }),
       );
-    });
+      await window.remember();
+      return reply;
+    } catch (error) {
+      if (!isModelError(error) || !error.contextFull || !(await window.shrink())) throw error;
+    }
+  }
+}
+
+function withoutToolMedia(message: ModelMessage): ModelMessage {
+  if (message.role !== 'tool' || !message.parts) return message;
+  const { parts: _parts, ...rest } = message;
+  return rest;
+}
+
+/** Makes one request, and reports its usage. `show` gets all of the reply's text, streamed or not. */
+export async function request(
+  { signal, emit }: RunContext,
+  model: Model,
+  asked: Omit<ModelRequest, 'signal' | 'onText'>,
+  show?: (text: string) => void,
+): Promise<ModelReply> {
+  let streamed = false;
+  const onText = (text: string): void => {
+    if (!text) return;
+    streamed = true;
+    show?.(text);
+  };
+  try {
+    const reply = await abortable(signal, () => model.respond({ ...asked, signal, onText }));
     if (typeof reply?.text !== 'string' || !Array.isArray(reply.toolCalls ?? [])) {
       throw new ConfigError(
         "Agent: the model's respond() must give { text: string, toolCalls?: [...] }.",
       );
     }
     if (!streamed) onText(reply.text);
+    if (reply.usage) emit({ type: 'usage', usage: { ...reply.usage } });
     return reply;
   } finally {
-    listening = false;
-    stopWatching?.();
+    show = undefined;
   }
 }

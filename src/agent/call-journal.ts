@@ -3,19 +3,30 @@
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import type { ApprovalRecord, DecisionRecord } from '../effects/approval-records.js';
-import { restoreResult, storeResult, type StoredResult } from '../effects/stored-values.js';
-import { internalsOf } from '../manager/internals.js';
 import type { Journal } from '../pipeline/journal.js';
 import { approvalRequired } from '../pipeline/request-approval.js';
-import { fromRecord, toRecord } from '../store/records.js';
-import type { RecordId } from '../store/store.js';
+import { fromRecord } from '../store/records.js';
 import type { RunContext } from './run-context.js';
+import { readMedia } from './stored/read-turns.js';
+import { readResult, type ResultRecord } from './stored/records.js';
 import type { Turn } from './turn.js';
 
 interface CommitRecord {
   /** The call's place, as turn.step.call. */
   call: string;
-  result: StoredResult;
+  result: ResultRecord;
+}
+
+const runs = new WeakMap<Journal, RunContext>();
+
+/** The run whose call a journal records, if an agent made that call. */
+export function outerRunOf(journal: Journal): RunContext | undefined {
+  return runs.get(journal);
+}
+
+/** Names a call of the turn's last step, for good. */
+export function callKey({ scope }: RunContext, turn: Turn, index: number): string {
+  return JSON.stringify([sessionGroup(scope), placeOf(turn, index), turn.steps.at(-1)!.reply.at]);
 }
 
 /** The journal of a call of the turn's last step. */
@@ -26,21 +37,25 @@ export async function journalOf(
   afterCrash: boolean,
 ): Promise<Journal> {
   const { reply } = turn.steps.at(-1)!;
-  const { id, call } = placeOf(context, turn, index);
-  return {
-    key: JSON.stringify([id.group, call, reply.at]),
-    lease: context.lease,
+  const call = placeOf(turn, index);
+  const journal: Journal = {
+    key: callKey(context, turn, index),
+    lease: context.conversation.lease,
     replay: afterCrash
       ? {
           committed: await committedResult(context, turn, index),
           mayRun: !reply.writes?.includes(index),
         }
       : undefined,
-    committing: (result) => [
-      { ...id, value: toRecord<CommitRecord>({ call, result: storeResult(result) }) },
-    ],
+    committing: (result) =>
+      context.conversation.storing(`commit.${index}`, result, (body): CommitRecord => ({
+        call,
+        result: body,
+      })),
     notes: {},
   };
+  runs.set(journal, context);
+  return journal;
 }
 
 /** What a call of the turn's last step had committed, or the approval that it had asked for. */
@@ -49,17 +64,19 @@ export async function committedResult(
   turn: Turn,
   index: number,
 ): Promise<ToolResult | undefined> {
-  const { store } = internalsOf(context.settings.tools).runtime;
+  const { store } = context.runtime;
+  const { read } = context.conversation;
   const { reply } = turn.steps.at(-1)!;
   const asked = reply.calls[index]!;
-  const { id, call } = placeOf(context, turn, index);
-  const record = fromRecord<CommitRecord>(await store.read(id));
-  if (record?.call === call) return restoreResult(asked, record.result);
+  const [record] = await read<CommitRecord>([`commit.${index}`]);
+  if (record?.call === placeOf(turn, index))
+    return readResult(asked, record.result, await readMedia(read, [record.result]));
   if (reply.writes) return undefined;
 
   // decotool 0.1.0 stored this reply, so only the request itself can show that the call asked.
-  const waiting = await store.list({ kind: 'approval', group: id.group });
-  const decided = await store.list({ kind: 'decision', group: id.group });
+  const group = sessionGroup(context.scope);
+  const waiting = await store.list({ kind: 'approval', group });
+  const decided = await store.list({ kind: 'decision', group });
   const request = [
     ...waiting.map(({ value }) => fromRecord<ApprovalRecord>(value)),
     ...decided.map(({ value }) => fromRecord<DecisionRecord>(value).request),
@@ -67,9 +84,6 @@ export async function committedResult(
   return request && approvalRequired(asked, request.id);
 }
 
-function placeOf({ scope }: RunContext, turn: Turn, index: number): { id: RecordId; call: string } {
-  return {
-    id: { kind: 'conversation', group: sessionGroup(scope), key: `commit.${index}` },
-    call: `${turn.index}.${turn.steps.length - 1}.${index}`,
-  };
+function placeOf(turn: Turn, index: number): string {
+  return `${turn.index}.${turn.steps.length - 1}.${index}`;
 }

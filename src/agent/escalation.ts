@@ -1,16 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { failedWith, type Escalation, type Step } from './turn.js';
+import type { Settings } from './options.js';
+import { failedWith, usageOf, type Escalation, type Step, type Turn } from './turn.js';
 
 const BROKEN_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN', 'INTERNAL_ERROR'];
 const FAILED_STEPS = 2;
 const FLAWED_STEPS = 3;
-const REPEATED_STEPS = 4;
 
 /** Why an unanswered turn should go to a person, if it should. Its calls must all be settled. */
 export function whyEscalate(
-  steps: readonly Step[],
-  maxSteps: number,
+  turn: Turn,
+  { maxSteps, maxRepeats, maxRunTokens }: Settings,
 ): Omit<Escalation, 'text'> | undefined {
+  const { steps } = turn;
   const last = steps.at(-1);
   if (!last) return undefined;
   if (endsWith(steps, FAILED_STEPS, allBroken)) {
@@ -21,9 +22,14 @@ export function whyEscalate(
     const detail = `${FLAWED_STEPS} replies in a row were incomplete. ${last.reply.flaw?.detail}`;
     return { reason: 'model_unavailable', detail };
   }
-  if (endsWith(steps, REPEATED_STEPS, (step) => repeats(step, last))) {
-    const detail = `The same calls gave the same results ${REPEATED_STEPS} times: ${namesOf(last)}.`;
+  if (endsWith(steps, maxRepeats, (step) => repeats(step, last))) {
+    const detail = `The same calls gave the same results ${maxRepeats} times: ${namesOf(last)}.`;
     return { reason: 'repeating', detail };
+  }
+  const tokens = maxRunTokens === Infinity ? 0 : usageOf(turn).totalTokens;
+  if (tokens >= maxRunTokens) {
+    const detail = `There was no answer after ${tokens} tokens, and the limit is ${maxRunTokens}.`;
+    return { reason: 'max_tokens', detail };
   }
   if (steps.length < maxSteps) return undefined;
   return { reason: 'max_steps', detail: `There was no answer by the step limit of ${maxSteps}.` };

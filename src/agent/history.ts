@@ -1,87 +1,105 @@
-import { legalCall } from './mend-calls.js';
+// A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
+import { checkOptions } from '../core/check-options.js';
+import { ConfigError } from '../core/errors.js';
+import { awaitedIds } from '../core/sub-agent.js';
+import type { Store } from '../store/store.js';
+import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
 import type { ModelMessage } from './model.js';
-import { failedWith, type Step, type Turn } from './turn.js';
+import { countTurns, readByKey, readTurns, readWhole } from './stored/read-turns.js';
+import { CUT_KEY, type Cut } from './stored/records.js';
+import type { Turn } from './turn.js';
 
-const CUT_OFF_NOTE =
-  'Your last reply was cut off by a length limit or a content filter, and none of its tool ' +
-  'calls ran. Give a whole reply again, and keep it shorter.';
-const FAILURE_NOTE =
-  'A tool is still failing after its retries, or its outcome is unknown. Do not simply repeat ' +
-  'the call. Explain to the user what happened, and offer to hand over to a person (human support).';
-const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
+/** A message that `history` gives. */
+export type StoredMessage = ModelMessage & {
+  /** Names it within its session, for good. */
+  id: string;
+  at: Date;
+  /** On a user's message, the `messageId` that `run` was given. */
+  messageId?: string;
+  /** On the result of a call that paused the run, the approvals that it waits for. */
+  approvalIds?: string[];
+};
 
-interface Passage {
-  readonly messages: ModelMessage[];
-  chars: number;
+/** Which messages `history` gives. */
+export interface HistoryOptions {
+  /** The most messages to give. They are the latest. */
+  limit?: number | undefined;
+  /** A message's id. Only those before it are given. */
+  before?: string | undefined;
 }
 
-/** The messages to send for a turn. Each step is turned into messages once. */
-export class History {
-  readonly #turn: Turn;
-  readonly #budget: number;
-  /** The earlier turns that fit, newest first. */
-  readonly #earlier: Passage[] = [];
-  #earlierChars = 0;
-  readonly #current: Passage;
-  #stepsSeen = 0;
+export async function readHistory(
+  store: Store,
+  group: string,
+  options: HistoryOptions,
+): Promise<StoredMessage[]> {
+  checkOptions(options, ['limit', 'before'], 'Agent.history');
+  const { limit = Infinity, before } = options;
+  if (limit !== Infinity && !(Number.isInteger(limit) && limit >= 0))
+    throw new ConfigError('Agent.history: `limit` must be a whole number, 0 or more.');
+  const read = limit === Infinity ? await readWhole(store, group) : readByKey(store, group);
 
-  /** `turn` is the last of `turns`. */
-  constructor(turns: readonly Turn[], turn: Turn, budget: number) {
-    this.#turn = turn;
-    this.#budget = budget;
-    this.#current = openingOf(turn);
-    for (let index = turn.index - 1; index >= 0 && this.#earlierChars < budget; index--) {
-      const earlier = turns[index]!;
-      if (earlier.refused && earlier.steps.length === 0) continue;
-      const passage = passageOf(earlier);
-      this.#earlier.push(passage);
-      this.#earlierChars += passage.chars;
+  let messages: StoredMessage[] = [];
+  let end: number;
+  if (before === undefined) {
+    const [cut] = await read<Cut>([CUT_KEY]);
+    end = await countTurns(read, cut?.from ?? 0);
+  } else {
+    end = Number(/^\d{1,15}/.exec(before)?.[0]);
+    const around = (await readTurns(read, end, end + 1)).flatMap(storedMessages);
+    const position = around.findIndex(({ id }) => id === before);
+    if (position < 0)
+      throw new ConfigError(
+        `Agent.history: the session has no message ${JSON.stringify(before)}. Give \`before\` the \`id\` of one.`,
+      );
+    messages = around.slice(0, position);
+  }
+  while (end > 0 && messages.length < limit) {
+    // Most turns have two messages or more.
+    const start = Math.max(0, end - Math.ceil((limit - messages.length) / 2));
+    messages = (await readTurns(read, start, end)).flatMap(storedMessages).concat(messages);
+    end = start;
+  }
+  // Copies, since a store may give the very values that it holds.
+  return messages.slice(Math.max(0, messages.length - limit)).map(copyOf);
+}
+
+function storedMessages(turn: Turn): StoredMessage[] {
+  const { index, steps, appended, messageId } = turn;
+  const messages: StoredMessage[] = [];
+  let time = turn.at ?? steps[0]?.reply.at ?? 0;
+  const add = (id: string, message: ModelMessage | undefined, more?: object | false): unknown =>
+    message && messages.push({ ...message, id, at: new Date(time), ...more });
+
+  for (const [position, message] of openingMessages(turn).entries())
+    add(
+      appended ? `${index}:${position}` : `${index}`,
+      message,
+      messageId !== undefined && { messageId },
+    );
+  for (const [number, step] of steps.entries()) {
+    time = step.reply.at;
+    const reply = step.reply.flaw ? undefined : replyMessage(step);
+    if (!reply) continue;
+    const { native: _native, ...shown } = reply;
+    add(`${index}.${number}`, shown);
+    for (const [position, call] of reply.toolCalls.entries()) {
+      const approvalIds = awaitedIds(step.results[position]);
+      add(
+        `${index}.${number}.${position}`,
+        resultMessage(step, call, position),
+        approvalIds.length > 0 && { approvalIds },
+      );
     }
   }
-
-  /** The whole of this turn, after as many whole earlier turns as fit. Every call must be settled. */
-  messages(): ModelMessage[] {
-    const { steps } = this.#turn;
-    while (this.#stepsSeen < steps.length) addStep(this.#current, steps[this.#stepsSeen++]!);
-    while (this.#earlier.length > 0 && this.#earlierChars + this.#current.chars > this.#budget) {
-      this.#earlierChars -= this.#earlier.pop()!.chars;
-    }
-    const earlier = this.#earlier.toReversed().flatMap((passage) => passage.messages);
-    return earlier.concat(this.#current.messages);
-  }
+  add(`${index}.end`, closingMessage(turn));
+  return messages;
 }
 
-function openingOf({ input }: Turn): Passage {
-  return { messages: [{ role: 'user', content: input }], chars: input.length };
-}
-
-function passageOf(turn: Turn): Passage {
-  const passage = openingOf(turn);
-  for (const step of turn.steps) addStep(passage, step);
-  if (turn.escalation)
-    add(passage, { role: 'assistant', content: turn.escalation.text, toolCalls: [] });
-  return passage;
-}
-
-function addStep(passage: Passage, { reply, results }: Step): void {
-  const toolCalls = reply.calls.map((call, index) => legalCall(call, results[index]));
-  // Providers refuse a message with nothing in it.
-  if (reply.text.trim() || toolCalls.length > 0) {
-    const native = reply.native === undefined ? undefined : { native: reply.native };
-    add(passage, { role: 'assistant', content: reply.text, toolCalls, ...native });
-  }
-  for (const [index, call] of toolCalls.entries()) {
-    const { content, success } = results[index]!;
-    passage.chars += call.name.length + call.arguments.length;
-    add(passage, { role: 'tool', content, toolCallId: call.id, name: call.name, success });
-  }
-  if (reply.flaw?.kind === 'cut_off') add(passage, { role: 'note', content: CUT_OFF_NOTE });
-  if (results.some((result) => failedWith(result, NOTED_CODES))) {
-    add(passage, { role: 'note', content: FAILURE_NOTE });
-  }
-}
-
-function add(passage: Passage, message: ModelMessage): void {
-  passage.messages.push(message);
-  passage.chars += message.content.length;
+function copyOf(message: StoredMessage): StoredMessage {
+  if (message.role === 'assistant')
+    return { ...message, toolCalls: message.toolCalls.map((call) => ({ ...call })) };
+  return message.parts
+    ? { ...message, parts: message.parts.map((part) => ({ ...part })) }
+    : message;
 }

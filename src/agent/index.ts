@@ -1,6 +1,8 @@
-export { Agent } from './agent.js';
-export { ModelError } from './model-error.js';
 export type { MediaPart, MessagePart, Part } from '../core/parts.js';
+export { Agent } from './agent.js';
+export type { NewMessage } from './append.js';
+export type { OutputSchema } from './final-answer.js';
+export type { HistoryOptions, StoredMessage } from './history.js';
 export type {
   Model,
   ModelMessage,
@@ -11,5 +13,7 @@ export type {
   ToolChoice,
   Usage,
 } from './model.js';
+export { ModelError } from './model-error.js';
 export type { AgentOptions } from './options.js';
-export type { AgentEvent, AgentRun, RunOptions } from './run.js';
+export type { StepInfo, StepOptions } from './prepare-step.js';
+export { RepeatedMessageError, type AgentEvent, type AgentRun, type RunOptions } from './run.js';

@@ -1,22 +1,42 @@
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval } from '../core/result.js';
+import { jsonOf } from '../core/serialise.js';
 import { askModel } from './ask-model.js';
+import {
+  abandonCalls,
+  awaitedApprovals,
+  collectDecisions,
+  withdrawApprovals,
+} from './decisions.js';
 import { whyEscalate } from './escalation.js';
-import { History } from './history.js';
-import { isModelError } from './model-error.js';
+import { answerIn } from './final-answer.js';
+import { isModelError, refusesContent } from './model-error.js';
+import { planStep } from './prepare-step.js';
 import type { AgentRun } from './run.js';
+import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';
-import { abandonCalls, collectDecisions, runCalls, writesAmong } from './settle-calls.js';
-import { resultsOf, usageOf, type Escalation, type Reply, type Turn } from './turn.js';
+import {
+  resultsOf,
+  usageOf,
+  type Escalation,
+  type Opening,
+  type Reply,
+  type Step,
+  type Turn,
+} from './turn.js';
+import { Window } from './window.js';
 
-/** The statuses with which a provider refuses what a request holds, rather than who sent it. */
-const REFUSED_CONTENT = [400, 413, 422];
+const SUPERSEDED =
+  'The user sent a new message before anyone decided, so the request was withdrawn.';
+const ESCALATED =
+  'The conversation was handed over before anyone decided, so the request was withdrawn.';
+export const CANCELLED = 'The run was stopped before anyone decided, so the request was withdrawn.';
 
-/** Adds the user's message, after closing whatever the turn before it left open. */
-export async function beginTurn(context: RunContext, input: string, runId?: string): Promise<Turn> {
+/** Adds turns, after closing whatever the turn before them left open. It gives the last. */
+export async function beginTurn(context: RunContext, openings: readonly Opening[]): Promise<Turn> {
   const previous = context.conversation.turns.at(-1);
-  if (previous) await abandonCalls(context, previous);
-  return context.conversation.addTurn(input, runId);
+  if (previous) await abandonCalls(context, previous, SUPERSEDED);
+  return context.conversation.addTurns(openings);
 }
 
 export function latestTurn({ conversation, scope }: RunContext): Turn {
@@ -32,14 +52,27 @@ export function latestTurn({ conversation, scope }: RunContext): Turn {
 export class Loop {
   readonly #context: RunContext;
   readonly #turn: Turn;
-  #history: History | undefined;
+  #window: Window | undefined;
 
   constructor(context: RunContext, turn: Turn) {
     this.#context = context;
     this.#turn = turn;
   }
 
+  /** Goes on until the run ends or pauses. If it is cancelled, no approval is left pending. */
   async finish(): Promise<AgentRun> {
+    try {
+      return await this.finishOrLeave();
+    } catch (error) {
+      const { signal, conversation } = this.#context;
+      if (signal.aborted && !conversation.isLost())
+        await withdrawApprovals(this.#context, this.#turn, CANCELLED);
+      throw error;
+    }
+  }
+
+  /** The same, for a caller that decides for itself what a cancellation means. */
+  async finishOrLeave(): Promise<AgentRun> {
     let run = await this.catchUp();
     while (!run) run = await this.step();
     return run;
@@ -55,18 +88,20 @@ export class Loop {
   /** Makes one request and runs its calls. Gives the run if that ended or paused it. */
   async step(): Promise<AgentRun | undefined> {
     const context = this.#context;
-    const { conversation, settings, emit } = context;
+    const { conversation, emit } = context;
     const turn = this.#turn;
     if (turn !== conversation.turns.at(-1)) {
       throw new ConfigError(
         `A later message on session "${context.scope.session}" has ended this run.`,
       );
     }
-    this.#history ??= new History(conversation.turns, turn, settings.historyChars);
+    const window = (this.#window ??= new Window(context, turn));
+    await window.update();
+    const plan = await planStep(context, turn, window);
     emit({ type: 'step', step: turn.steps.length + 1 });
     let reply: Reply;
     try {
-      reply = await askModel(context, this.#history.messages());
+      reply = await askModel(context, turn, window, plan);
     } catch (error) {
       return this.#onModelFailure(error);
     }
@@ -81,12 +116,12 @@ export class Loop {
 
   async #onModelFailure(error: unknown): Promise<AgentRun> {
     if (!isModelError(error)) throw error;
-    if (error.kind === 'unavailable') {
+    const turn = this.#turn;
+    if (error.kind === 'unavailable')
       return this.#escalate({ reason: 'model_unavailable', detail: error.message });
-    }
-    if (this.#turn.steps.length === 0 && REFUSED_CONTENT.includes(error.status ?? 0)) {
-      this.#turn.refused = true;
-      await this.#context.conversation.saveTurn(this.#turn);
+    if (turn.steps.length === 0 && !turn.appended && refusesContent(error)) {
+      turn.refused = true;
+      await this.#context.conversation.saveTurn(turn);
     }
     throw error;
   }
@@ -94,28 +129,61 @@ export class Loop {
   async #outcome(): Promise<AgentRun | undefined> {
     const { steps, escalation } = this.#turn;
     if (escalation) return this.#report({ status: 'escalated', ...escalation });
+    const text = finalText(this.#turn);
+    if (text !== undefined) return this.#report({ status: 'completed', text });
     const last = steps.at(-1);
-    if (last && !last.reply.flaw && last.reply.calls.length === 0) {
-      return this.#report({ status: 'completed', text: last.reply.text });
-    }
+    const ended = last && (await this.#afterCalls(last));
+    if (ended) return ended;
     this.#context.signal.throwIfAborted();
-    if (last?.results.some(awaitedApproval)) {
-      const { settings, scope } = this.#context;
-      const pending = await settings.tools.pendingApprovals(scope);
-      // Someone may have decided while the step's other calls ran.
-      await collectDecisions(this.#context, this.#turn);
-      const awaited = new Set(last.results.map(awaitedApproval));
-      const approvals = pending.filter(({ id }) => awaited.has(id));
-      if (last.results.some(awaitedApproval)) {
-        return this.#report({ status: 'paused', text: last.reply.text, approvals });
-      }
-    }
-    const cause = whyEscalate(steps, this.#context.settings.maxSteps);
+    const cause = whyEscalate(this.#turn, this.#context.settings);
     return cause && this.#escalate(cause);
   }
 
-  async #escalate(cause: Omit<Escalation, 'text'>): Promise<AgentRun> {
-    const escalation = { ...cause, text: this.#context.settings.escalationMessage };
+  /** Whether a step's calls hand the run over, pause it or complete it. */
+  async #afterCalls(step: Step): Promise<AgentRun | undefined> {
+    const context = this.#context;
+    const turn = this.#turn;
+    const endedBy = (how: 'completed' | 'escalated') =>
+      step.results.find(
+        (result, index) =>
+          result?.success && toolOf(context, step.reply.calls[index]!)?.policy.ends === how,
+      );
+
+    for (;;) {
+      const handOver = endedBy('escalated');
+      if (handOver) {
+        await abandonCalls(context, turn, ESCALATED);
+        return this.#escalate(
+          { reason: 'tool', detail: `The model called ${handOver.name}.` },
+          handOver.content,
+        );
+      }
+      if (step.results.every((result) => result && !awaitedApproval(result))) break;
+      context.signal.throwIfAborted();
+      const approvals = await awaitedApprovals(context, step);
+      if (approvals) return this.#report({ status: 'paused', text: step.reply.text, approvals });
+      // Someone has decided while the step's other calls ran.
+      await collectDecisions(context, turn);
+    }
+
+    const answer = await answerIn(step, context.output, context.runtime.limits);
+    if (answer)
+      return this.#report({
+        status: 'completed',
+        text: JSON.stringify(jsonOf(answer.data)),
+        output: answer.data,
+      });
+    turn.ending = endedBy('completed')?.content;
+    if (turn.ending === undefined) return undefined;
+    await context.conversation.saveTurn(turn);
+    return this.#report({ status: 'completed', text: turn.ending });
+  }
+
+  async #escalate(
+    cause: Omit<Escalation, 'text'>,
+    text = this.#context.settings.escalationMessage,
+  ): Promise<AgentRun> {
+    const escalation = { ...cause, text };
     this.#turn.escalation = escalation;
     await this.#context.conversation.saveTurn(this.#turn);
     return this.#report({ status: 'escalated', ...escalation });
@@ -130,4 +198,15 @@ export class Loop {
       usage: usageOf(this.#turn),
     };
   }
+}
+
+/** The words with which a turn has been answered, if it has. */
+function finalText({ steps, ending, appended }: Turn): string | undefined {
+  const reply = steps.at(-1)?.reply;
+  if (reply)
+    return (
+      ending ?? (reply.flaw || reply.wantsOutput || reply.calls.length > 0 ? undefined : reply.text)
+    );
+  const last = appended?.findLast(({ role }) => role !== 'note');
+  return last?.role === 'assistant' ? last.content : undefined;
 }

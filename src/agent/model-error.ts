@@ -55,3 +55,11 @@ Object.defineProperty(ModelError.prototype, MODEL_ERROR, { value: true });
 export function isModelError(error: unknown): error is ModelError {
   return error instanceof Error && MODEL_ERROR in error;
 }
+
+/** Whether the provider refused what the request holds, rather than who sent it or when. */
+export function refusesContent({ kind, status = 0, contextFull }: ModelError): boolean {
+  // llama.cpp refuses an image that its model can't see with a 500.
+  return (
+    contextFull || (kind === 'rejected' && ([400, 413, 422].includes(status) || status >= 500))
+  );
+}

@@ -62,6 +62,8 @@ export interface ModelRequest {
   tools: readonly ModelTool[];
   /** Without it, the model chooses. */
   toolChoice?: ToolChoice | undefined;
+  /** How many of the conversation's first turns are left out of `messages`, if any are. */
+  omittedTurns?: number | undefined;
   signal: AbortSignal;
   /** Reports the reply's text piece by piece. A model that doesn't stream needn't call it. */
   onText: (text: string) => void;
@@ -88,4 +90,9 @@ export interface Model {
   /** Whether it takes the images and files that tools give. Default: it gets only their text. */
   readonly toolMedia?: boolean | undefined;
   respond(request: ModelRequest): Promise<ModelReply>;
+}
+
+/** Adds the neutral schema to a listed tool. */
+export function offered(tool: ModelTool, schema: ObjectSchema = tool.parameters): ModelTool {
+  return Object.defineProperty(tool, 'schema', { value: schema });
 }

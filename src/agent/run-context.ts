@@ -1,68 +1,79 @@
 import { AsyncResource } from 'node:async_hooks';
 import { filterFor } from '../catalogue/access.js';
 import { onAbort } from '../core/abort.js';
+import { NO_LOCALS, type Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
-import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
+import { type Scope, sessionGroup } from '../core/scope.js';
 import { internalsOf } from '../manager/internals.js';
+import { checkCallOptions } from '../pipeline/batch.js';
+import type { Runtime } from '../pipeline/call.js';
 import { withLock } from '../store/locks.js';
-import type { Lease } from '../store/store.js';
-import { Conversation } from './conversation.js';
+import { FINAL_ANSWER, finalAnswerFor, type FinalAnswer } from './final-answer.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
+import { Conversation } from './stored/conversation.js';
 
 /** What the parts of the loop share while they hold a conversation. */
 export interface RunContext {
   readonly settings: Settings;
+  readonly runtime: Runtime;
   readonly conversation: Conversation;
-  /** The conversation's lock. */
-  readonly lease: Lease;
   readonly scope: Scope & { session: string };
+  readonly locals: Locals;
   readonly only: readonly string[] | undefined;
+  readonly output: FinalAnswer | undefined;
   /** Aborts when the caller cancels, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
   readonly emit: (event: AgentEvent) => void;
 }
 
-/** Runs `work` on a session's conversation, once no other run has it. */
+/** Runs `work` on a session's conversation, once no other run has it. Closing the manager waits for it. */
 export async function withConversation<T>(
   settings: Settings,
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
-  checkScope(options);
-  const { principal, only, signal, onEvent } = options;
-  // A bad glob is refused here, before the message is stored.
+  checkCallOptions(options);
+  const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
+  const { runtime } = internalsOf(settings.tools);
+  // A bad glob or schema is refused here, before the message is stored.
   filterFor(only);
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw new ConfigError(
-      "Agent: `signal` must be an AbortSignal, such as a controller's `.signal`.",
-    );
-  }
+  const output = outputFor(runtime, options.output ?? settings.output);
+  if (runtime.activity.closed) throw new ConfigError('Agent: its manager is closed.');
   signal?.throwIfAborted();
-  const { store } = internalsOf(settings.tools);
+
   const scope = { session, principal };
   const group = sessionGroup(scope);
   const emit = onEvent ? emitterFor(onEvent) : () => {};
   const controller = new AbortController();
   const stopWatching = signal && onAbort(signal, () => controller.abort(signal.reason));
-  const onLost = (): void =>
+  let lost = false;
+  const onLost = (): void => {
+    lost = true;
     controller.abort(
       new Error(`The run lost its lock on session "${session}". Call resume to go on.`),
     );
+  };
+  const running = runtime.activity.begin();
   try {
     return await withLock(
-      store,
+      runtime.store,
       { kind: 'conversation', group, key: '' },
       async (lease) => {
-        const conversation = await Conversation.open(store, group, lease);
+        const conversation = await Conversation.open(
+          { store: runtime.store, group, lease, isLost: () => lost },
+          settings,
+        );
         return work({
           settings,
+          runtime,
           conversation,
-          lease,
           scope,
+          locals,
           only,
+          output,
           signal: controller.signal,
           emit,
         });
@@ -71,7 +82,20 @@ export async function withConversation<T>(
     );
   } finally {
     stopWatching?.();
+    runtime.activity.end(running);
   }
+}
+
+export function outputFor(
+  { registry }: Runtime,
+  output: RunOptions['output'],
+): FinalAnswer | undefined {
+  if (output === undefined) return undefined;
+  const taken = registry.get(FINAL_ANSWER);
+  if (!taken) return finalAnswerFor(output);
+  throw new ConfigError(
+    `Agent: \`output\` needs the name ${FINAL_ANSWER}, which ${taken.spec.origin} has. Rename that tool.`,
+  );
 }
 
 function emitterFor(listener: (event: AgentEvent) => unknown): RunContext['emit'] {

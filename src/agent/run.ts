@@ -1,7 +1,8 @@
-import type { ToolProgress } from '../core/context.js';
+import type { Locals, ToolProgress } from '../core/context.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import type { Approval } from '../effects/approval-records.js';
+import type { OutputSchema } from './final-answer.js';
 import type { ModelToolCall, Usage } from './model.js';
 
 /** What happens during a run, in order. More types may be added, so ignore those you don't know. */
@@ -10,18 +11,26 @@ export type AgentEvent =
   | { type: 'step'; step: number }
   /** More of the reply's text: a piece if the model streams, or else all of it. */
   | { type: 'text'; text: string }
-  /** This step's reply broke off or was cut off. Its text is no answer, and its calls don't run. */
+  /** This step's reply broke off, was cut off, or printed a call. Its text is no answer, and its calls don't run. */
   | { type: 'discarded'; detail: string }
+  /** What one request used, if its provider says. A sub-agent's has the name of its tool. */
+  | { type: 'usage'; usage: Usage; subAgent?: string }
   | { type: 'call'; call: ModelToolCall }
   | { type: 'progress'; progress: ToolProgress }
   | { type: 'result'; result: ToolResult };
 
 /** Whose conversation to run, and how. */
-export interface RunOptions {
+export interface RunOptions<Output = unknown> {
   /** The conversation to continue. Without it, `run` starts a new one. */
   session?: string | undefined;
   /** The user that the tools are listed and called for. */
   principal?: Principal | undefined;
+  /** Reaches the tools as `context.locals`, and `prepareStep`. It is never stored, so give it to `resume` too. */
+  locals?: Locals | undefined;
+  /** The shape of the answer, in place of the agent's `output`. Give it to `resume` too. */
+  output?: OutputSchema<Output> | undefined;
+  /** Your own id for the user's message. `run` refuses one that the session already has. */
+  messageId?: string | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
   /** Cancels the run, which then rejects with the signal's reason. */
@@ -31,12 +40,15 @@ export interface RunOptions {
 }
 
 /** How a run ended, or where it paused. */
-export interface AgentRun {
+// oxlint-disable-next-line no-explicit-any -- so that a wrapper which gives a plain AgentRun can stand in for `run`
+export interface AgentRun<Output = any> {
   status: 'completed' | 'paused' | 'escalated';
   /** The answer, the escalation message, or what the model said before it paused. */
   text: string;
+  /** The validated answer of a completed run that has an `output`, unless a tool ended it. */
+  output?: Output;
   /** Why it escalated. */
-  reason?: 'max_steps' | 'tools_failed' | 'repeating' | 'model_unavailable';
+  reason?: 'max_steps' | 'tools_failed' | 'repeating' | 'model_unavailable' | 'max_tokens' | 'tool';
   /** Why it escalated, in words for the person who takes over. */
   detail?: string;
   /** Give this to `run` or `resume` to go on. */
@@ -45,6 +57,11 @@ export interface AgentRun {
   results: ToolResult[];
   /** What a paused run waits for. */
   approvals: Approval[];
-  /** The total since the user's message, across pauses. */
+  /** The total since the user's message, across pauses, with sub-agents and summaries. */
   usage: Usage;
+}
+
+/** A run was given a `messageId` that its session already has. Nothing was stored or run. */
+export class RepeatedMessageError extends Error {
+  override readonly name: string = 'RepeatedMessageError';
 }

@@ -1,25 +1,37 @@
-import { checkInput, settingsOf, type Agent } from './agent.js';
-import { beginTurn, latestTurn, Loop } from './loop.js';
-import { withConversation } from './run-context.js';
+import { settingsOf, type Agent } from './agent.js';
+import { abandonCalls } from './decisions.js';
+import { readInput } from './input.js';
+import { beginTurn, CANCELLED, latestTurn, Loop } from './loop.js';
 import type { AgentRun, RunOptions } from './run.js';
+import { withConversation } from './run-context.js';
 
 /**
  * Takes one step of a run, for a scheduler that may repeat a request. It gives `undefined` while
  * more steps follow. `input` is added once for each `runId`, and a run that has ended gives its
  * result again. With no `input` and an unknown `runId`, it resumes the session's last run.
- * The session defaults to `runId`.
+ * The session defaults to `runId`. A cancelled step may be tried again, so its approvals stay.
  */
 export async function runStep(
   agent: Agent,
-  { input, runId }: { input?: string | undefined; runId: string },
+  { input, runId }: { input?: unknown; runId: string },
   options: RunOptions = {},
 ): Promise<AgentRun | undefined> {
-  if (input !== undefined) checkInput(input);
-  return withConversation(settingsOf(agent), options.session ?? runId, options, async (context) => {
+  const settings = settingsOf(agent);
+  const opening =
+    input === undefined ? undefined : readInput(input, settings.mediaBytes, 'Agent.run');
+  return withConversation(settings, options.session ?? runId, options, async (context) => {
     const turn =
-      context.conversation.turns.findLast((known) => known.runId === runId) ??
-      (input === undefined ? latestTurn(context) : await beginTurn(context, input, runId));
+      (await context.conversation.findTurn('runId', runId)) ??
+      (opening ? await beginTurn(context, [{ ...opening, runId }]) : latestTurn(context));
     const loop = new Loop(context, turn);
     return (await loop.catchUp()) ?? loop.step();
+  });
+}
+
+/** Withdraws the approvals of a run that its scheduler won't take further. */
+export function abandonRun(agent: Agent, runId: string, options: RunOptions = {}): Promise<void> {
+  return withConversation(settingsOf(agent), options.session ?? runId, options, async (context) => {
+    const turn = context.conversation.turns.at(-1);
+    if (turn?.runId === runId) await abandonCalls(context, turn, CANCELLED);
   });
 }

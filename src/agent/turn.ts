@@ -1,18 +1,45 @@
+import type { MessagePart } from '../core/parts.js';
 import type { ToolResult } from '../core/result.js';
 import type { Json } from '../core/types.js';
-import type { ModelToolCall, Usage } from './model.js';
+import type { ModelMessage, ModelToolCall, Usage } from './model.js';
 import type { AgentRun } from './run.js';
 
-/** A user's message and all that followed from it. A run is the making of one turn. */
-export interface Turn {
-  readonly index: number;
+/** What a turn starts with. */
+export interface Opening {
+  /** The text of the user's message. */
   readonly input: string;
+  /** The whole message, where it is more than text. */
+  readonly parts?: readonly MessagePart[] | undefined;
+  /** Messages that `append` added. They stand in place of `input`. */
+  readonly appended?: readonly ModelMessage[] | undefined;
+  /** The caller's own id for the message. */
+  readonly messageId?: string | undefined;
   /** Set by a caller that may repeat its request. */
   readonly runId?: string | undefined;
+}
+
+/** A user's message and all that followed from it. A run is the making of one turn. */
+export interface Turn extends Opening {
+  readonly index: number;
+  /** When it began, in epoch milliseconds. Early records don't say. */
+  readonly at?: number | undefined;
   /** The provider refused the message itself, so later turns leave it out. */
   refused?: boolean | undefined;
+  overflow?: Overflow | undefined;
+  /** Tokens spent outside its own requests: on summaries, and by each sub-agent. */
+  spent?: Readonly<Record<string, Usage>> | undefined;
   escalation?: Escalation | undefined;
+  /** The result of the tool that completed it. */
+  ending?: string | undefined;
   readonly steps: Step[];
+}
+
+/** How a turn was made to fit a context that was full. */
+export interface Overflow {
+  /** The step that first didn't fit. */
+  readonly step: number;
+  /** What each of its results is cut to, where leaving out earlier turns wasn't enough. */
+  readonly resultChars?: number | undefined;
 }
 
 /** One model request and its calls. */
@@ -33,7 +60,11 @@ export interface Reply {
   readonly usage?: Usage | undefined;
   readonly native?: Json | undefined;
   /** Why the reply can't be used. Such a reply has no calls. */
-  readonly flaw?: { kind: 'cut_off' | 'interrupted'; detail: string } | undefined;
+  readonly flaw?: { kind: 'cut_off' | 'interrupted' | 'printed_call'; detail: string } | undefined;
+  /** The globs that `prepareStep` gave. They bind the calls, after a crash too. */
+  readonly only?: readonly string[] | undefined;
+  /** Whether the model was to answer by calling `final_answer`. */
+  readonly wantsOutput?: true | undefined;
 }
 
 export interface Escalation {
@@ -50,12 +81,26 @@ export function resultsOf(turn: Turn): ToolResult[] {
   return turn.steps.flatMap((step) => step.results).filter((result) => result !== undefined);
 }
 
-export function usageOf(turn: Turn): Usage {
-  const total = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
-  for (const { reply } of turn.steps) {
-    total.inputTokens += reply.usage?.inputTokens ?? 0;
-    total.outputTokens += reply.usage?.outputTokens ?? 0;
-    total.totalTokens += reply.usage?.totalTokens ?? 0;
+export function usageOf({ steps, spent = {} }: Turn): Usage {
+  return sumUsage([...steps.map(({ reply }) => reply.usage), ...Object.values(spent)]);
+}
+
+/** A count that no provider reported stays absent. */
+export function sumUsage(usages: readonly (Usage | undefined)[]): Usage {
+  const total: Usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
+  for (const usage of usages) {
+    if (!usage) continue;
+    for (const count of COUNTS) {
+      if (typeof usage[count] === 'number') total[count] = (total[count] ?? 0) + usage[count];
+    }
   }
   return total;
 }
+
+const COUNTS = [
+  'inputTokens',
+  'outputTokens',
+  'totalTokens',
+  'cachedInputTokens',
+  'reasoningTokens',
+] as const;

@@ -8,6 +8,7 @@ import type {
   ToolMeta,
   ToolPolicy,
 } from '../core/policy.js';
+import { SUB_AGENT } from '../core/sub-agent.js';
 import type { ToolSpec } from '../core/tool.js';
 import { guardArguments } from './guard-arguments.js';
 
@@ -50,6 +51,8 @@ export function resolvePolicy(
       roles: (own.roles ?? defaults.roles)?.slice(),
       approval: own.approval ?? levels[0].approval ?? false,
       once: own.once,
+      ...(own.ends && { ends: own.ends }),
+      ...(own.meta && SUB_AGENT in own.meta && { isAgent: true }),
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.
       budgets: [...new Map(budgets.map((budget) => [budget.name, budget])).values()],
@@ -67,8 +70,8 @@ export function isUnrepeatable({ effect, once }: ToolPolicy): boolean {
 }
 
 /** Whether a crash leaves no way to tell if the tool ran, and no safe way to run it again. */
-export function isWrite({ effect, once }: ToolPolicy): boolean {
-  return effect === 'write' && !once;
+export function isWrite({ effect, once, isAgent }: ToolPolicy): boolean {
+  return effect === 'write' && !once && !isAgent;
 }
 
 /** One level's policy with its callbacks guarded, and its budget named. */

@@ -21,3 +21,11 @@ export function mediaOf(result: ToolResult): MediaPart[] {
   if (!result.success || !isToolOutput(result.data)) return [];
   return result.data.parts.filter((part): part is MediaPart => 'data' in part);
 }
+
+/** How many bytes the binary parts hold. */
+export function mediaBytes(parts: readonly MessagePart[]): number {
+  return parts.reduce(
+    (sum, part) => sum + ('data' in part ? Buffer.byteLength(part.data, 'base64') : 0),
+    0,
+  );
+}

@@ -14,7 +14,7 @@ export const SHARED_POLICY = [
   'meta',
   'whitelist',
 ] as const;
-export const TOOL_POLICY = [...SHARED_POLICY, 'once'] as const;
+export const TOOL_POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
 
 /** What a tool does to the world outside its state. */
 export type Effect = 'read' | 'idempotent' | 'write';
@@ -87,6 +87,8 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
 export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Args> {
   /** Gives a business key, such as an order id. The tool runs at most once per tenant and key. */
   once?: PolicyCallback<Args, string> | undefined;
+  /** Its success ends an agent's run after that step, with its `content` as the run's text. */
+  ends?: 'completed' | 'escalated' | undefined;
 }
 
 /** The policy that applies to a tool, with every default filled in. */
@@ -98,6 +100,9 @@ export interface ToolPolicy {
   readonly roles: readonly string[] | undefined;
   readonly approval: boolean | PolicyCallback<never, boolean>;
   readonly once: PolicyCallback<never, string> | undefined;
+  readonly ends?: Policy['ends'];
+  /** Set for `agent.asTool`. After a crash its run is resumed, whatever its effect. */
+  readonly isAgent?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & { name: string })[];
   readonly check: PolicyCallback<never, unknown> | undefined;

@@ -61,7 +61,7 @@ function normalise(part: OutputPart | string): OutputPart {
   return { ...part, data: Buffer.from(part.data).toString('base64') };
 }
 
-function partAsText(part: OutputPart): string {
+export function partAsText(part: OutputPart): string {
   if (part.type === 'text') return part.text;
   if ('text' in part) return `[resource ${part.uri}]\n${part.text}`;
   const what = part.type === 'resource' ? `resource ${part.uri}` : part.type;

@@ -22,6 +22,7 @@ import { fromRecord, toRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import { runApproved } from './run-approved.js';
+import { ownerOf } from './sub-agents.js';
 
 /** A person's answer to an approval, and how to run the call. */
 export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> {
@@ -57,7 +58,10 @@ export async function decide(
       'decide: pass an edit as `args`, an object that holds all the arguments.',
     );
   if (runtime.activity.closed) throw new ConfigError('decide: the manager is closed.');
-  const result = await settle(runtime, id, { ...decision, withdrawal: undefined });
+  const owner = await ownerOf(runtime, id);
+  const result = await owner.activity.track(() =>
+    settle(owner, id, { ...decision, withdrawal: undefined }),
+  );
   if (result) return result;
   throw new ConfigError(
     `decide: no approval has the id ${JSON.stringify(id)}. pendingApprovals() lists the ids.`,
@@ -83,10 +87,10 @@ export async function decisionOf(
 }
 
 export async function findApproval(
-  { store }: Runtime,
+  runtime: Runtime,
   id: string,
 ): Promise<ApprovalState | undefined> {
-  const found = await findRequest(store, id);
+  const found = await findRequest((await ownerOf(runtime, id)).store, id);
   if (!found) return undefined;
   const { request, decision } = found;
   const approval = toApproval(request);

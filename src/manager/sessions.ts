@@ -1,15 +1,18 @@
 import { ConfigError } from '../core/errors.js';
+import { awaitedApproval } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
 import type { Json } from '../core/types.js';
-import { isApprovalId } from '../effects/approval-records.js';
+import { isApprovalId, principalOf } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
-import type { Lease, Pruned, RecordId, RecordKind, Store } from '../store/store.js';
+import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
+import { decisionOf } from './decide.js';
+import { linksAmong, subAgentNamed } from './sub-agents.js';
 
-const SESSION_KINDS: RecordKind[] = ['state', 'approval', 'decision', 'conversation'];
+const ERASED = 'The session was erased before anyone decided, so the request was withdrawn.';
 
 export async function exportState(
   { store, registry }: Runtime,
@@ -50,24 +53,44 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
   checkScope(scope);
   const { store } = runtime;
   const group = sessionGroup(scope);
-  const listAll = async (kinds: RecordKind[]): Promise<RecordId[]> =>
+  const listAll = async (kinds: RecordKind[]): Promise<StoredRecord[]> =>
     (await Promise.all(kinds.map((kind) => store.list({ kind, group })))).flat();
-  const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
-  // In the order in which a run and a decision take them, so that no call under way writes back.
-  const locks: RecordId[] = [
-    { kind: 'conversation', group, key: '' },
-    ...[...approvalIds]
-      .filter(isApprovalId)
-      .sort()
-      .map((key) => ({ kind: 'decision' as const, group, key })),
-    ...stateIds(runtime, group),
-  ];
-  await underLocks(store, locks, async (leases) => {
-    const records = await listAll(SESSION_KINDS);
-    await store.write(
-      records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
-      leases,
-    );
+  // Locks are taken in the order in which a run and a decision take them, so that no call under way writes back.
+  await underLocks(store, [{ kind: 'conversation', group, key: '' }], async (held) => {
+    const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
+    const conversation = await listAll(['conversation']);
+    for (const link of linksAmong(conversation)) {
+      const inner = subAgentNamed(runtime, link.tool)?.runtime ?? runtime;
+      await deleteSession(inner, { session: link.session, principal: principalOf(link) });
+    }
+    // Middleware may have asked for an approval in another session, or as another principal.
+    for (let id of awaitedAmong(conversation)) {
+      while (id && !approvalIds.has(id))
+        id = awaitedApproval(await decisionOf(runtime, id, { withdrawal: ERASED }));
+    }
+    const locks: RecordId[] = [
+      ...[...approvalIds]
+        .filter(isApprovalId)
+        .sort()
+        .map((key) => ({ kind: 'decision' as const, group, key })),
+      ...stateIds(runtime, group),
+    ];
+    await underLocks(store, locks, async (leases) => {
+      const records = [...conversation, ...(await listAll(['state', 'approval', 'decision']))];
+      await store.write(
+        records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
+        [...held, ...leases],
+      );
+    });
+  });
+}
+
+/** The approvals that a conversation's stored results and commits name. */
+function awaitedAmong(conversation: readonly StoredRecord[]): (string | undefined)[] {
+  type Result = { error?: { approvalId?: string } };
+  return conversation.map(({ value }) => {
+    const { body } = value as { body?: Result & { result?: Result } };
+    return (body?.result ?? body)?.error?.approvalId;
   });
 }
 

@@ -9,6 +9,7 @@ import { ask, callbackFailed, Stop } from './stop.js';
 
 /** Stores the call for a person to decide, if the tool's rule says so. */
 export const askApproval: Stage = async (call, next) => {
+  if (call.journal?.continues) return next(call);
   const { approval } = call.tool.policy;
   // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
   const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;

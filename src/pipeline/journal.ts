@@ -15,6 +15,8 @@ export interface Journal {
   readonly approved?: Approved | undefined;
   /** Set where a crash may have cut an earlier run of this call short. */
   readonly replay?: Replay | undefined;
+  /** Set where a sub-agent goes on after a pause. Its call has had any approval that it needs. */
+  readonly continues?: boolean;
   /** What to write just before the method starts, and what takes that back if it doesn't. */
   starting?(call: StageCall): { changes: RecordChange[]; undo: RecordChange[] };
   /** What to write with the call's commit, or with its request for approval. */

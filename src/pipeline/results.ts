@@ -1,6 +1,7 @@
 import { isToolError } from '../core/errors.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { contentOf } from '../core/serialise.js';
+import { SubAgentPause } from '../core/sub-agent.js';
 import { clip } from '../core/text.js';
 import { report, type Call } from './call.js';
 
@@ -35,6 +36,7 @@ export function threw(call: Call, error: unknown): ToolResult {
     const failure: ToolFailure = { code: String(error.code), message: error.message };
     if (error.suggestion !== undefined) failure.suggestion = String(error.suggestion);
     if (error.cause !== undefined) failure.cause = error.cause;
+    if (error instanceof SubAgentPause) Object.assign(failure, error.awaited);
     thrown.set(failure, error);
     return failed(call, failure);
   }

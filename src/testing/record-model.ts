@@ -1,5 +1,4 @@
-import { isModelError } from '../agent/model-error.js';
-import type { Model, ModelReply } from '../agent/model.js';
+import { ModelError, type Model, type ModelReply } from '../index.js';
 import {
   describeRequest,
   pathOf,
@@ -32,16 +31,18 @@ export function recordModel(
   return {
     name: model.name,
     provider: model.provider,
+    toolMedia: model.toolMedia,
     async respond(asked) {
       const request = describeRequest(asked);
       let reply: ModelReply;
       try {
         reply = await model.respond(asked);
       } catch (error) {
-        if (isModelError(error)) {
+        if (error instanceof ModelError) {
+          const { kind, message, status, contextFull } = error;
           await save({
             request,
-            error: { kind: error.kind, message: error.message, status: error.status },
+            error: { kind, message, status, contextFull },
           });
         }
         throw error;

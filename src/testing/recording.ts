@@ -2,11 +2,11 @@
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { ModelError } from '../agent/model-error.js';
-import type { ModelMessage, ModelReply, ModelRequest } from '../agent/model.js';
+import { digest } from '../core/crypto.js';
 import { decodeText } from '../core/decode-text.js';
 import { ConfigError, messageOf } from '../core/errors.js';
 import { isRecord } from '../core/types.js';
+import type { ModelError, ModelMessage, ModelReply, ModelRequest, ToolChoice } from '../index.js';
 import { parseJson } from '../loader/parse-json.js';
 
 const FORMAT = 'decotool-recording';
@@ -21,12 +21,16 @@ export interface RecordingOptions {
 export interface RecordedRequest {
   instructions: string | null;
   tools: ModelRequest['tools'];
+  toolChoice?: ToolChoice | undefined;
+  omittedTurns?: number | undefined;
   messages: RecordedMessage[];
 }
 
 export interface RecordedMessage {
   role: ModelMessage['role'];
   content: string;
+  /** The hashes of a user's images and files. */
+  media?: string[];
   name?: string;
   success?: boolean;
   toolCalls?: { name: string; arguments: string }[];
@@ -35,11 +39,12 @@ export interface RecordedMessage {
 export interface Exchange {
   request: RecordedRequest;
   reply?: ModelReply;
-  error?: Pick<ModelError, 'kind' | 'message' | 'status'>;
+  error?: Pick<ModelError, 'kind' | 'message' | 'status'> & { contextFull?: boolean };
 }
 
-export function describeRequest({ instructions, tools, messages }: ModelRequest): RecordedRequest {
-  return { instructions: instructions ?? null, tools, messages: messages.map(describeMessage) };
+export function describeRequest(request: ModelRequest): RecordedRequest {
+  const { instructions = null, tools, toolChoice, omittedTurns, messages } = request;
+  return { instructions, tools, toolChoice, omittedTurns, messages: messages.map(describeMessage) };
 }
 
 export function pathOf(file: string | URL): string {
@@ -82,7 +87,10 @@ function describeMessage(message: ModelMessage): RecordedMessage {
   const { role, content } = message;
   if (message.role === 'tool')
     return { role, name: message.name, success: message.success, content };
-  if (message.role !== 'assistant') return { role, content };
+  if (message.role !== 'assistant') {
+    const media = message.parts?.flatMap((part) => ('data' in part ? digest(part.data) : []));
+    return { role, content, ...(media && { media }) };
+  }
   return { role, content, toolCalls: message.toolCalls.map(({ id: _id, ...call }) => call) };
 }
 

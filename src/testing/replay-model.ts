@@ -1,6 +1,5 @@
-import { ModelError } from '../agent/model-error.js';
-import type { Model } from '../agent/model.js';
 import { sortKeys } from '../core/json.js';
+import { ModelError, type Model } from '../index.js';
 import {
   describeRequest,
   pathOf,
@@ -48,11 +47,19 @@ export function replayModel(file: string | URL, options: ReplayOptions = {}): Mo
       );
       const unused = await loading;
       const parts = comparable(describeRequest(request));
+      // decotool 0.1.0 cut less from a long conversation, and didn't record how much.
+      const partsToMatch = ({
+        request: recorded,
+        parts: whole,
+      }: Exchange & { parts: Part[] }): Part[] =>
+        request.omittedTurns && !recorded.omittedTurns
+          ? comparable({ ...recorded, messages: recorded.messages.slice(-request.messages.length) })
+          : whole;
       // Runs that go at once may ask in another order than they did when recorded.
-      const index = unused.findIndex((exchange) => !differenceOf(exchange.parts, parts));
+      const index = unused.findIndex((exchange) => !differenceOf(partsToMatch(exchange), parts));
       if (index < 0) {
         const problem = unused[0]
-          ? differenceOf(unused[0].parts, parts)
+          ? differenceOf(partsToMatch(unused[0]), parts)
           : 'The recording has no more replies.';
         throw new Error(
           `The replay of ${path} diverged at request ${count}. ${problem}\n` +
@@ -60,26 +67,29 @@ export function replayModel(file: string | URL, options: ReplayOptions = {}): Mo
         );
       }
       const { reply, error } = unused.splice(index, 1)[0]!;
-      if (error) throw new ModelError(error.kind, error.message, { status: error.status });
+      if (error) throw new ModelError(error.kind, error.message, { contextFull: false, ...error });
       return reply!;
     },
   };
 }
 
-function partsOf({ instructions, tools, messages }: RecordedRequest): Part[] {
+function partsOf({ instructions, tools, toolChoice = 'auto', messages }: RecordedRequest): Part[] {
   return [
     ['the instructions', instructions ?? ''],
     ['the list of tools', tools.map((tool) => tool.name).join(', ')],
+    ['the tool choice', JSON.stringify(toolChoice)],
     // A formatter may reorder the file's keys.
     ...tools.map((tool): Part => [
       `the tool ${tool.name}`,
       `${tool.description} ${JSON.stringify(tool.parameters, sortKeys)}`,
     ]),
-    ...messages.map(({ role, name, content, toolCalls = [] }, index): Part => [
+    ...messages.map(({ role, name, content, media = [], toolCalls = [] }, index): Part => [
       `message ${index + 1} (${name ? `the result of ${name}` : role})`,
-      [`${role}: ${content}`, ...toolCalls.map((call) => `${call.name}(${call.arguments})`)].join(
-        ' ',
-      ),
+      [
+        `${role}: ${content}`,
+        ...media,
+        ...toolCalls.map((call) => `${call.name}(${call.arguments})`),
+      ].join(' '),
     ]),
   ];
 }

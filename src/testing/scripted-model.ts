@@ -1,6 +1,5 @@
-import { asText } from '../agent/mend-calls.js';
-import type { Model, ModelReply, ModelRequest } from '../agent/model.js';
 import type { Awaitable } from '../core/types.js';
+import type { Model, ModelReply, ModelRequest } from '../index.js';
 
 /** One reply of a script. A string is short for `{ text }`, and an error is thrown. */
 export type ScriptedReply =
@@ -16,6 +15,8 @@ type Script = readonly (ScriptedReply | ((request: ModelRequest) => Awaitable<Sc
 /** A model that gives the replies you wrote, in order, for testing an agent offline. */
 export class ScriptedModel implements Model {
   readonly name: string = 'scripted';
+  /** Set it to have tools' images and files in `requests`. */
+  toolMedia?: boolean;
   /** What it has been asked so far. */
   readonly requests: ModelRequest[] = [];
   readonly #script: Script;
@@ -41,7 +42,8 @@ export class ScriptedModel implements Model {
     const toolCalls = reply.toolCalls?.map((call) => ({
       id: call.id ?? `call_${++this.#calls}`,
       name: call.name,
-      arguments: asText(call.arguments ?? {}),
+      arguments:
+        typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments ?? {}),
     }));
     return { ...reply, text: reply.text ?? '', toolCalls };
   }

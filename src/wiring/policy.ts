@@ -12,6 +12,8 @@ export function checkPolicy(options: Policy<never>, where: string): Policy<never
   if (effect !== undefined && !['read', 'idempotent', 'write'].includes(effect)) {
     refuse('effect', "'read', 'idempotent' or 'write'");
   }
+  if (options.ends !== undefined && !['completed', 'escalated'].includes(options.ends))
+    refuse('ends', "'completed' or 'escalated'");
   if (timeoutMs !== undefined && !(typeof timeoutMs === 'number' && timeoutMs > 0)) {
     refuse('timeoutMs', 'a positive number of milliseconds, or Infinity');
   }

@@ -1,0 +1,87 @@
+// A turn as the messages that a model or a person reads.
+import { mediaOf } from '../core/parts.js';
+import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
+import { legalCall } from './mend-calls.js';
+import type { ModelMessage } from './model.js';
+import { failedWith, type Step, type Turn } from './turn.js';
+
+const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
+
+/** The agent's advice to the model, and the steps that it follows. */
+const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
+  [
+    ({ reply }) => reply.flaw?.kind === 'cut_off',
+    'Your last reply was cut off by a length limit or a content filter, and none of its tool ' +
+      'calls ran. Give a whole reply again, and keep it shorter.',
+  ],
+  [
+    ({ reply }) => reply.flaw?.kind === 'printed_call',
+    'Your last reply wrote a tool call out as text, so nothing ran. To use a tool, make a real ' +
+      'tool call. Otherwise, answer in words.',
+  ],
+  [
+    ({ results }) => results.some((result) => failedWith(result, NOTED_CODES)),
+    'A tool is still failing after its retries, or its outcome is unknown. Do not simply repeat ' +
+      'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
+  ],
+  [
+    ({ reply }) => !!reply.wantsOutput && !reply.flaw && reply.calls.length === 0,
+    `Give your answer by calling the tool ${FINAL_ANSWER}.`,
+  ],
+  [
+    isAnswerSetAside,
+    `Another call failed, so that answer wasn't used. Take the failure into account, and call ${FINAL_ANSWER} again.`,
+  ],
+];
+
+export function openingMessages({ input, parts, appended }: Turn): readonly ModelMessage[] {
+  return appended ?? [{ role: 'user', content: input, ...(parts && { parts }) }];
+}
+
+/** Undefined for an empty reply, since providers refuse a message with nothing in it. */
+export function replyMessage({
+  reply,
+  results,
+}: Step): (ModelMessage & { role: 'assistant' }) | undefined {
+  if (!reply.text.trim() && reply.calls.length === 0) return undefined;
+  const toolCalls = reply.calls.map((call, index) => legalCall(call, results[index]));
+  const native = reply.native === undefined ? undefined : { native: reply.native };
+  return { role: 'assistant', content: reply.text, toolCalls, ...native };
+}
+
+/** Undefined for a call that hasn't finished. */
+export function resultMessage(
+  { results }: Step,
+  { id, name }: { id: string; name: string },
+  position: number,
+): ModelMessage | undefined {
+  const result = results[position];
+  if (!result) return undefined;
+  const { content, success } = result;
+  const parts = mediaOf(result);
+  return {
+    role: 'tool',
+    content,
+    toolCallId: id,
+    name,
+    success,
+    ...(parts.length > 0 && { parts }),
+  };
+}
+
+/** A step whose calls are all settled, with the notes that follow it. */
+export function stepMessages(step: Step): ModelMessage[] {
+  const reply = replyMessage(step);
+  const messages: ModelMessage[] = reply
+    ? [reply, ...reply.toolCalls.map((call, position) => resultMessage(step, call, position)!)]
+    : [];
+  for (const [applies, content] of NOTES)
+    if (applies(step)) messages.push({ role: 'note', content });
+  return messages;
+}
+
+/** What the user was told in the model's place. */
+export function closingMessage({ escalation, ending }: Turn): ModelMessage | undefined {
+  const content = escalation?.text ?? ending;
+  return content === undefined ? undefined : { role: 'assistant', content, toolCalls: [] };
+}

@@ -1,0 +1,152 @@
+import { mediaBytes, mediaOf } from '../../core/parts.js';
+import { toolOutput } from '../../core/tool-output.js';
+import { saveOrThrow } from '../../store/save.js';
+import type { ToolResult } from '../../core/result.js';
+import type { Json } from '../../core/types.js';
+import type { Lease, RecordChange, Store } from '../../store/store.js';
+import type { Opening, Reply, Turn } from '../turn.js';
+import { readByKey, readTurns, readWhole, type Reader } from './read-turns.js';
+import {
+  CUT_KEY,
+  mediaKey,
+  messageKey,
+  recordOf,
+  resultBody,
+  turnRecord,
+  type Cut,
+  type IdKind,
+  type Media,
+  type ResultRecord,
+} from './records.js';
+
+const UNCUT: Cut = { from: 0 };
+
+/** A conversation's lock, and where it is stored. */
+interface Held {
+  readonly store: Store;
+  readonly group: string;
+  readonly lease: Lease;
+  readonly isLost: () => boolean;
+}
+
+/** A session's recent turns, held under its lock. Each change writes a small record. */
+export class Conversation {
+  /** The turns from the cut on. The latest is always among them. */
+  readonly turns: Turn[];
+  readonly cut: Cut;
+  readonly lease: Lease;
+  readonly isLost: () => boolean;
+  readonly read: Reader;
+  readonly #held: Held;
+  readonly #mediaLimit: number;
+  /** A turn's record is written whole, so two saves of it mustn't overtake each other. */
+  #saving: Promise<void> = Promise.resolve();
+
+  private constructor(held: Held, cut: Cut, turns: Turn[], mediaLimit: number) {
+    this.turns = turns;
+    this.cut = cut;
+    this.lease = held.lease;
+    this.isLost = held.isLost;
+    this.read = readByKey(held.store, held.group);
+    this.#held = held;
+    this.#mediaLimit = mediaLimit;
+  }
+
+  static async open(
+    held: Held,
+    limits: { historyChars: number; mediaBytes: number },
+  ): Promise<Conversation> {
+    const byKey = readByKey(held.store, held.group);
+    const [stored] = await byKey<Cut>([CUT_KEY]);
+    const cut = stored && limits.historyChars <= (stored.historyChars ?? Infinity) ? stored : UNCUT;
+    const read = cut === UNCUT ? await readWhole(held.store, held.group) : byKey;
+    return new Conversation(held, cut, await readTurns(read, cut.from), limits.mediaBytes);
+  }
+
+  /** The turn that has this id, however old it is. */
+  async findTurn(kind: IdKind, id: string): Promise<Turn | undefined> {
+    const recent = this.turns.findLast((turn) => turn[kind] === id);
+    if (recent || this.cut.from === 0) return recent;
+    const [found] = await this.read<{ turn: number }>([messageKey(kind, id)]);
+    return found && (await readTurns(this.read, found.turn, found.turn + 1))[0];
+  }
+
+  /** Adds all of the turns or none, and gives the last. */
+  async addTurns(openings: readonly Opening[]): Promise<Turn> {
+    const first = this.cut.from + this.turns.length;
+    const at = Date.now();
+    const turns = openings.map((opening, offset): Turn => ({
+      ...opening,
+      index: first + offset,
+      at,
+      steps: [],
+    }));
+    const media: Media = new Map();
+    const changes = turns.flatMap((turn) => {
+      const { index, messageId, runId } = turn;
+      const change = this.#change(`${index}`, turnRecord(turn, media));
+      const id = messageId ?? runId;
+      if (id === undefined) return change;
+      return [
+        change,
+        this.#change(
+          messageKey(runId === undefined ? 'messageId' : 'runId', id),
+          recordOf({ turn: index }),
+        ),
+      ];
+    });
+    await this.write([...changes, ...this.#mediaChanges(media)]);
+    for (const turn of turns) this.turns.push(turn);
+    return turns.at(-1)!;
+  }
+
+  /** Stores what has changed in a turn, and with it any new cut. */
+  saveTurn(turn: Turn, cut?: Cut): Promise<void> {
+    const changes = [this.#change(`${turn.index}`, turnRecord(turn, new Map()))];
+    if (cut) changes.push(this.#change(CUT_KEY, recordOf(cut)));
+    return (this.#saving = this.#saving.then(() => this.write(changes)));
+  }
+
+  async addStep(turn: Turn, reply: Reply): Promise<void> {
+    await this.write([this.#change(`${turn.index}.${turn.steps.length}`, recordOf(reply))]);
+    turn.steps.push({ reply, results: reply.calls.map(() => undefined) });
+  }
+
+  /** Sets the result of a call of the turn's last step. */
+  setResult(turn: Turn, call: number, result: ToolResult): Promise<void> {
+    const step = turn.steps.length - 1;
+    turn.steps[step]!.results[call] = withinMediaLimit(result, this.#mediaLimit);
+    return this.write(this.storing(`${turn.index}.${step}.${call}`, result));
+  }
+
+  /** The changes that store a result under a key, with its media apart. */
+  storing(
+    key: string,
+    result: ToolResult,
+    wrap = (body: ResultRecord): object => body,
+  ): RecordChange[] {
+    const media: Media = new Map();
+    const body = resultBody(withinMediaLimit(result, this.#mediaLimit), media);
+    return [this.#change(key, recordOf(wrap(body))), ...this.#mediaChanges(media)];
+  }
+
+  write(changes: readonly RecordChange[]): Promise<void> {
+    return saveOrThrow(this.#held.store, changes, [this.lease], this.isLost);
+  }
+
+  #mediaChanges(media: Media): RecordChange[] {
+    return Array.from(media, ([hash, data]) => this.#change(mediaKey(hash), recordOf({ data })));
+  }
+
+  #change(key: string, value: Json): RecordChange {
+    return { kind: 'conversation', group: this.#held.group, key, value };
+  }
+}
+
+/** The tool did run, so a result with too much media keeps its text, and says what is missing. */
+function withinMediaLimit(result: ToolResult, limit: number): ToolResult {
+  const bytes = mediaBytes(mediaOf(result));
+  if (bytes <= limit || !result.success) return result;
+  const content = `${result.content}\n[its media was left out: it holds ${bytes} bytes, and the limit is ${limit}]`;
+  return { ...result, content, data: toolOutput(content) };
+}
