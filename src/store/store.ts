@@ -41,6 +41,23 @@ export interface Lease {
   release(): Promise<void>;
 }
 
+/** What `tryLock` is told, so that a store can save time. A store may ignore all of it. */
+export interface LockOptions {
+  /** Records that change only under this lock, and that its holder will read with the lease. */
+  readonly reads?: readonly RecordId[] | undefined;
+  /** To be called with a refusal if the lock is kept for this caller next, who then asks sooner. */
+  readonly onNext?: (() => void) | undefined;
+}
+
+/** What `write` is told, so that a store can save time. A store may ignore it. */
+export interface WriteOptions {
+  /**
+   * This is the last write under its leases, so the store may release them with it. If it does, a
+   * repeat of the same write must succeed and change nothing, since the answer may have been lost.
+   */
+  readonly release?: boolean | undefined;
+}
+
 /** How much `prune` erased. */
 export interface Pruned {
   sessions: number;
@@ -56,9 +73,10 @@ export interface Store {
    * Takes a lock, or gives `undefined` at once if someone holds it. `onLost` is called if the
    * store finds that the lease has run out before its release.
    */
-  tryLock(id: RecordId, onLost: () => void): Promise<Lease | undefined>;
+  tryLock(id: RecordId, onLost: () => void, options?: LockOptions): Promise<Lease | undefined>;
 
-  read(id: RecordId): Promise<Json | undefined>;
+  /** With a `lease` under which nothing was written yet, it may give what was read with the lock. */
+  read(id: RecordId, lease?: Lease): Promise<Json | undefined>;
 
   /** Gives the matching records as of one moment, in any order. */
   list(query: RecordQuery): Promise<StoredRecord[]>;
@@ -70,7 +88,11 @@ export interface Store {
    * A write that fails is tried again, unless the error has `code: 'LEASE_LOST'` or `onLost` was
    * called.
    */
-  write(changes: readonly RecordChange[], leases: readonly Lease[]): Promise<void>;
+  write(
+    changes: readonly RecordChange[],
+    leases: readonly Lease[],
+    options?: WriteOptions,
+  ): Promise<void>;
 
   /**
    * Erases every group whose last write is at least this old by the store's clock, unless it has a

@@ -1,12 +1,16 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { importPeer } from '../../core/optional-peer.js';
-import { checkSchemaVersion, SCHEMA_VERSION, type Tables } from '../../store/sql/tables.js';
-import { codeOf, type PostgresPool, Statements, TIMEOUT_MS } from './pool.js';
+import {
+  checkSchemaVersion,
+  SCHEMA_VERSION,
+  type Tables,
+  TIMEOUT_MS,
+} from '../../store/sql/tables.js';
+import { codeOf, DEFAULT_POOL_SIZE, type PostgresPool, Statements } from './pool.js';
 import { LOCK_OUT_WRITERS } from './sql.js';
 import { PostgresTables } from './tables.js';
 
 const WHERE = 'PostgresStore';
-const POOL_SIZE = 10;
 
 const CREATE_TABLES = `
   ${LOCK_OUT_WRITERS};
@@ -62,8 +66,7 @@ export async function openTables(source: string | PostgresPool): Promise<Tables>
 }
 
 function borrowedPool(pool: PostgresPool): PostgresTables {
-  const sql = new Statements(pool);
-  return new PostgresTables(sql, sql);
+  return new PostgresTables(new Statements(pool), new Statements(pool));
 }
 
 async function ownPools(connectionString: string): Promise<PostgresTables> {
@@ -80,7 +83,8 @@ async function ownPools(connectionString: string): Promise<PostgresTables> {
     return new Statements(pool, () => pool.end());
   };
   // Renewals get a connection to themselves, so that a burst of calls can't make leases run out.
-  return new PostgresTables(open(POOL_SIZE), open(1));
+  // A second is opened only while the first is silent.
+  return new PostgresTables(open(DEFAULT_POOL_SIZE), open(2));
 }
 
 async function prepareTables(sql: Statements): Promise<void> {

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { NoAnswer, TIMEOUT_MS } from '../../store/sql/tables.js';
+import { Turns } from '../../store/sql/turns.js';
 
-export const TIMEOUT_MS = 15_000;
+/** As in `pg`. */
+export const DEFAULT_POOL_SIZE = 10;
 const CONFLICT_ATTEMPTS = 20;
 /** Serialisation failure and deadlock: the server has undone the statement, so it can run again. */
 const CONFLICTS = new Set<unknown>(['40001', '40P01']);
@@ -21,26 +24,47 @@ export interface PostgresPool extends ErrorSource {
   connect(): Promise<PooledClient>;
 }
 
+export interface SendOptions {
+  /** Whether it goes before the statements that are waiting for a connection. */
+  readonly urgent?: boolean;
+  /** How long to wait for the connection to open, and then for the answer. */
+  readonly patienceMs?: number;
+}
+
 /**
  * Sends statements through a pool. Each is a whole transaction in one round trip, so a process
  * that stalls can't keep a row locked, and a pooler in transaction mode has nothing to break.
  */
 export class Statements {
   readonly #pool: PostgresPool;
+  readonly #turns: Turns;
   readonly #end: (() => Promise<void>) | undefined;
 
   constructor(pool: PostgresPool, end?: () => Promise<void>) {
     this.#pool = pool;
+    // The pool's own queue has no priorities, so statements wait here and not there.
+    this.#turns = new Turns(
+      (pool as { options?: { max?: number } }).options?.max ?? DEFAULT_POOL_SIZE,
+    );
     this.#end = end;
     pool.on('error', ignore);
   }
 
   /** Gives the rows of the last statement in `text`. */
-  async rows<Row>(text: string, values: unknown[] = []): Promise<Row[]> {
+  async rows<Row>(text: string, values: unknown[] = [], options: SendOptions = {}): Promise<Row[]> {
+    return (await this.results<Row>(text, values, options)).at(-1)!;
+  }
+
+  /** Gives the rows of each statement in `text`. */
+  async results<Row>(
+    text: string,
+    values: unknown[] = [],
+    options: SendOptions = {},
+  ): Promise<Row[][]> {
     for (let attempt = 1; ; attempt++) {
       try {
-        const results = [await this.#send(text, values)].flat() as { rows: Row[] }[];
-        return results.at(-1)!.rows;
+        const results = [await this.#sendInTurn(text, values, options)].flat() as { rows: Row[] }[];
+        return results.map((result) => result.rows);
       } catch (error) {
         if (attempt === CONFLICT_ATTEMPTS || !CONFLICTS.has(codeOf(error))) throw error;
         await sleep(attempt * 5 * Math.random());
@@ -53,16 +77,25 @@ export class Statements {
     else this.#pool.off('error', ignore);
   }
 
-  async #send(text: string, values: unknown[]): Promise<unknown> {
+  #sendInTurn(text: string, values: unknown[], options: SendOptions): Promise<unknown> {
+    const { urgent = false, patienceMs = TIMEOUT_MS } = options;
+    const queuedAt = performance.now();
+    return this.#turns.run(urgent, () => {
+      if (performance.now() - queuedAt < TIMEOUT_MS) return this.#send(text, values, patienceMs);
+      throw new Error(`no connection from the database within ${TIMEOUT_MS / 1000} s.`);
+    });
+  }
+
+  async #send(text: string, values: unknown[], patienceMs: number): Promise<unknown> {
     const connecting = this.#pool.connect();
-    const client = await inTime(connecting, 'no connection').catch((error: unknown) => {
+    const client = await inTime(connecting, 'no connection', patienceMs).catch((error: unknown) => {
       connecting.then((late) => late.release(), ignore);
       throw error instanceof AggregateError ? error.errors[0] : error;
     });
     let broken = false;
     client.on('error', ignore);
     try {
-      return await inTime(client.query({ text, values }), 'no answer');
+      return await inTime(client.query({ text, values }), 'no answer', patienceMs);
     } catch (error) {
       broken = !CONFLICTS.has(codeOf(error));
       throw error;
@@ -82,12 +115,12 @@ export function codeOf(error: unknown): unknown {
 function ignore(): void {}
 
 /** A pool that was passed in may have no timeouts of its own. */
-function inTime<T>(work: Promise<T>, missing: string): Promise<T> {
+function inTime<T>(work: Promise<T>, missing: string, patienceMs: number): Promise<T> {
   return new Promise((resolve, reject) => {
     const expire = (): void =>
-      reject(new Error(`${missing} from the database within ${TIMEOUT_MS / 1000} s.`));
+      reject(new NoAnswer(`${missing} from the database within ${patienceMs / 1000} s.`));
     // After a stall the answer may be waiting in the socket, so let it be read first.
-    const timer = setTimeout(() => setImmediate(expire), TIMEOUT_MS);
+    const timer = setTimeout(() => setImmediate(expire), patienceMs);
     void work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -1,6 +1,7 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { TIMEOUT_MS } from '../../store/sql/tables.js';
+import { Turns } from '../../store/sql/turns.js';
 
-const BUSY_TIMEOUT_MS = 15_000;
 const SLOWEST_RETRY_MS = 16;
 const WRITING_BEFORE_REST_MS = 20;
 const REST_MS = 2;
@@ -29,7 +30,7 @@ export class BusyError extends Error {}
 export class Connection {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns(1);
   #committedAt = 0;
   #writingMs = 0;
   #closed = false;
@@ -53,18 +54,19 @@ export class Connection {
 
   /**
    * Runs `work` in a write transaction. A `durable` one is on the disk when it ends. An `urgent`
-   * one doesn't wait behind this connection's others.
+   * one goes before this connection's others, and an `immediate` one doesn't queue at all.
    */
-  transaction<T>(options: { durable?: boolean; urgent?: boolean }, work: () => T): Promise<T> {
+  transaction<T>(
+    options: { durable?: boolean; urgent?: boolean; immediate?: boolean },
+    work: () => T,
+  ): Promise<T> {
     const queuedAt = performance.now();
     const attempt = (): T => this.#transact(options.durable ?? false, work);
-    if (options.urgent) return this.retrying(attempt);
-    const done = this.#queue.then(async () => {
+    if (options.immediate) return this.retrying(attempt);
+    return this.#turns.run(options.urgent ?? false, async () => {
       await this.#giveWay();
       return this.retrying(attempt, Math.max(queuedAt, this.#committedAt));
     });
-    this.#queue = done.catch(() => {});
-    return done;
   }
 
   /** Repeats `work` while another process has the database locked. */
@@ -76,8 +78,8 @@ export class Connection {
         return work();
       } catch (cause) {
         if (!isBusy(cause)) throw cause;
-        if (performance.now() - since > BUSY_TIMEOUT_MS) {
-          const seconds = BUSY_TIMEOUT_MS / 1000;
+        if (performance.now() - since > TIMEOUT_MS) {
+          const seconds = TIMEOUT_MS / 1000;
           throw new BusyError(`another process has kept the file locked for ${seconds} s.`, {
             cause,
           });
@@ -88,8 +90,7 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    await this.#queue;
-    this.#closed = true;
+    await this.#turns.run(false, async () => (this.#closed = true));
     try {
       // libsql keeps the file open until its statements are collected, so fold the log in now.
       this.exec('PRAGMA wal_checkpoint(TRUNCATE)');

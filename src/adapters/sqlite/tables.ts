@@ -7,13 +7,16 @@ import {
   type Row,
   selectRecords,
   type Tables,
+  type Text,
 } from '../../store/sql/tables.js';
 import type { RecordId, RecordQuery } from '../../store/store.js';
 import type { Connection } from './connection.js';
 
 const NOW = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
 const THIS_ID = 'group_id = :group AND kind = :kind AND key = :key';
-const LIVE_TOKENS = `token IN (SELECT value FROM json_each(:tokens)) AND expires_at > ${NOW}`;
+const TOKENS = 'token IN (SELECT value FROM json_each(:tokens))';
+const UNRESERVED = `reserved_until <= ${NOW}`;
+const LIVE_TOKENS = `${TOKENS} AND expires_at > ${NOW}`;
 
 const TAKE = `
   INSERT INTO decotool_locks (group_id, kind, key, token, expires_at)
@@ -29,9 +32,13 @@ const RESERVE = `
     AND (reserved_until <= ${NOW} OR waiter = :asker OR waiting_since > ${NOW} - :waitedMs)`;
 const RENEW = `UPDATE decotool_locks SET expires_at = ${NOW} + :leaseMs WHERE ${LIVE_TOKENS}`;
 const LIVE = `SELECT token FROM decotool_locks WHERE ${LIVE_TOKENS}`;
-const DROP_LOCK = `DELETE FROM decotool_locks WHERE token = :token AND reserved_until <= ${NOW}`;
-const END_LEASE = 'UPDATE decotool_locks SET expires_at = 0 WHERE token = :token';
+const REPLACE_TOKEN = `UPDATE decotool_locks SET token = :token WHERE ${TOKENS} RETURNING group_id`;
+const DROP_LOCKS = `DELETE FROM decotool_locks WHERE ${TOKENS} AND ${UNRESERVED}`;
+const END_LEASES = `UPDATE decotool_locks SET expires_at = 0 WHERE ${TOKENS}`;
+const MOVE_LOCKS = `
+  UPDATE decotool_locks SET group_id = token WHERE ${TOKENS} AND ${UNRESERVED} RETURNING token`;
 
+const READ = `SELECT value FROM decotool_records WHERE ${THIS_ID}`;
 const PUT = `
   INSERT INTO decotool_records (group_id, kind, key, written_at, value)
   VALUES (:group, :kind, :key, ${NOW}, :text)
@@ -58,27 +65,45 @@ export class SqliteTables implements Tables {
     this.#db = connection;
   }
 
-  take({ id, token, leaseMs, asker }: LockRequest): Promise<boolean> {
-    const parameters = { ...columnsOf(id), token, leaseMs, asker };
-    return this.#db.transaction({}, () => this.#db.run(TAKE, parameters) > 0);
+  take(requests: readonly LockRequest[]): Promise<(Text[] | undefined)[]> {
+    return this.#db.transaction({}, () =>
+      requests.map(({ id, token, leaseMs, asker, reads }) => {
+        const isTaken = this.#db.run(TAKE, { ...columnsOf(id), token, leaseMs, asker }) > 0;
+        return isTaken ? this.#texts(reads) : undefined;
+      }),
+    );
   }
 
-  async reserve({ id, asker }: LockRequest, waitedMs: number): Promise<void> {
+  reserve({ id, asker }: LockRequest, waitedMs: number): Promise<boolean> {
     const parameters = { ...columnsOf(id), asker, waitedMs };
-    await this.#db.transaction({}, () => this.#db.run(RESERVE, parameters));
+    return this.#db.transaction({}, () => this.#db.run(RESERVE, parameters) > 0);
   }
 
   renew(tokens: readonly string[], leaseMs: number): Promise<string[]> {
-    return this.#db.transaction({ urgent: true }, () => {
+    return this.#db.transaction({ immediate: true }, () => {
       this.#db.run(RENEW, { tokens: JSON.stringify(tokens), leaseMs });
-      return this.#live(tokens);
+      return this.#tokens(LIVE, tokens);
     });
   }
 
-  release(token: string): Promise<void> {
-    return this.#db.transaction({}, () => {
-      if (this.#db.run(DROP_LOCK, { token }) === 0) this.#db.run(END_LEASE, { token });
+  replaceToken(tokens: readonly string[], token: string): Promise<string | undefined> {
+    const parameters = { tokens: JSON.stringify(tokens), token };
+    return this.#db.transaction(
+      { urgent: true },
+      () => this.#db.all<{ group_id: string }>(REPLACE_TOKEN, parameters)[0]?.group_id,
+    );
+  }
+
+  release(tokens: readonly string[]): Promise<void> {
+    const parameters = { tokens: JSON.stringify(tokens) };
+    return this.#db.transaction({ urgent: true }, () => {
+      if (this.#db.run(DROP_LOCKS, parameters) < tokens.length)
+        this.#db.run(END_LEASES, parameters);
     });
+  }
+
+  read(ids: readonly RecordId[]): Promise<Text[]> {
+    return this.#db.retrying(() => this.#texts(ids));
   }
 
   select(query: RecordQuery): Promise<Row[]> {
@@ -86,12 +111,12 @@ export class SqliteTables implements Tables {
     return this.#db.retrying(() => this.#db.all<Row>(text, values));
   }
 
-  commit({ put, erase, tokens }: Commit): Promise<boolean> {
-    return this.#db.transaction({ durable: true }, () => {
-      if (this.#live(tokens).length < tokens.length) return false;
+  commit({ put, erase, tokens, release }: Commit): Promise<string[] | undefined> {
+    return this.#db.transaction({ durable: true, urgent: true }, () => {
+      if (this.#tokens(LIVE, tokens).length < tokens.length) return undefined;
       for (const id of erase) this.#db.run(ERASE, columnsOf(id));
       for (const row of put) this.#db.run(PUT, { ...columnsOf(row), text: row.text });
-      return true;
+      return release ? this.#tokens(MOVE_LOCKS, tokens) : [];
     });
   }
 
@@ -111,8 +136,12 @@ export class SqliteTables implements Tables {
     return this.#db.close();
   }
 
-  #live(tokens: readonly string[]): string[] {
-    const rows = this.#db.all<{ token: string }>(LIVE, { tokens: JSON.stringify(tokens) });
+  #texts(ids: readonly RecordId[]): Text[] {
+    return ids.map((id) => this.#db.all<{ value: string }>(READ, columnsOf(id))[0]?.value);
+  }
+
+  #tokens(sql: string, tokens: readonly string[]): string[] {
+    const rows = this.#db.all<{ token: string }>(sql, { tokens: JSON.stringify(tokens) });
     return rows.map((row) => row.token);
   }
 }

@@ -1,82 +1,150 @@
-import type { Lease } from '../store.js';
-import type { Tables } from './tables.js';
+import { randomUUID } from 'node:crypto';
+import type { Lease, RecordId } from '../store.js';
+import type { Releases } from './releases.js';
+import { patienceFor, RETRY_MS, type RowChanges, type Tables } from './tables.js';
 
 const RENEWALS_PER_LEASE = 4;
 
-interface Held {
-  readonly token: string;
+/** What a store knows of a lease that it granted. */
+export interface Held {
+  readonly id: RecordId;
   readonly onLost: () => void;
+  /** The fencing token. There are several while it isn't known whether a replacement arrived. */
+  tokens: readonly string[];
   /** When the database last said that it is live, by the monotonic clock. */
   confirmedAt: number;
+  /** The text of the records that were read with the lock, by name, until the first write. */
+  readonly records: Map<string, string | undefined>;
+  /** Whether a commit that got no answer may have arrived, or may still arrive. */
+  inDoubt: boolean;
+  replacing?: Promise<void> | undefined;
+  /** The last write that asked to release it, and whether that write did. */
+  ending?: RowChanges;
+  ended: boolean;
 }
 
 /** The leases that one store holds. One statement renews them all. */
 export class HeldLeases {
   readonly #tables: Tables;
+  readonly #releases: Releases;
   readonly #leaseMs: number;
-  readonly #held = new Map<Lease, Held>();
+  readonly #granted = new WeakMap<Lease, Held>();
+  readonly #live = new Set<Held>();
   #timer: NodeJS.Timeout | undefined;
+  #retry: NodeJS.Timeout | undefined;
 
-  constructor(tables: Tables, leaseMs: number) {
+  constructor(tables: Tables, releases: Releases, leaseMs: number) {
     this.#tables = tables;
+    this.#releases = releases;
     this.#leaseMs = leaseMs;
   }
 
-  add(token: string, onLost: () => void): Lease {
-    const lease: Lease = {
-      release: async () => {
-        if (this.#forget(lease)) await this.#tables.release(token).catch(() => {});
-      },
+  add(id: RecordId, token: string, onLost: () => void, records: Held['records']): Lease {
+    const confirmedAt = performance.now();
+    const held = {
+      id,
+      onLost,
+      tokens: [token],
+      confirmedAt,
+      records,
+      inDoubt: false,
+      ended: false,
     };
-    this.#held.set(lease, { token, onLost, confirmedAt: performance.now() });
-    this.#timer ??= setInterval(() => void this.renew(), this.#leaseMs / RENEWALS_PER_LEASE);
-    this.#timer.unref();
+    const lease: Lease = { release: () => this.#release(held) };
+    this.#granted.set(lease, held);
+    this.#live.add(held);
+    this.#timer ??= setInterval(
+      () => void this.renew(),
+      this.#leaseMs / RENEWALS_PER_LEASE,
+    ).unref();
     return lease;
   }
 
-  /** Gives `undefined` for a lease that is released, lost or another store's. */
-  tokenOf(lease: Lease): string | undefined {
-    return this.#held.get(lease)?.token;
+  /** Gives `undefined` for another store's lease. */
+  find(lease: Lease): Held | undefined {
+    return this.#granted.get(lease);
   }
 
-  /** Tells every holder that its lease is gone, and frees the locks. */
-  async surrender(): Promise<void> {
-    await Promise.all([...this.#held.keys()].map((lease) => this.#lose(lease)));
+  isLive(held: Held): boolean {
+    return this.#live.has(held);
+  }
+
+  /** Notes that a commit has released the lease. */
+  end(held: Held): void {
+    held.ended = true;
+    if (this.#forget(held)) this.#releases.whenConvenient(held.tokens);
+  }
+
+  /**
+   * Gives the lease a new token, so that a commit which is still on its way can never overwrite a
+   * later one, and finds out whether that commit has released the lease.
+   */
+  settleDoubt(held: Held, patienceMs: number): Promise<void> {
+    const replace = async (): Promise<void> => {
+      const token = randomUUID();
+      held.tokens = [...held.tokens, token];
+      const group = await this.#tables.replaceToken(held.tokens, token, patienceMs);
+      held.tokens = [token];
+      held.inDoubt = false;
+      if (group === undefined) void this.#lose(held);
+      else if (group !== held.id.group) this.end(held);
+    };
+    return (held.replacing ??= replace().finally(() => (held.replacing = undefined)));
   }
 
   /** Extends the leases that are live, and tells the holders of the others. */
   async renew(): Promise<void> {
+    clearTimeout(this.#retry);
     // A holder that is cut off from the database still has to learn that its time is up.
     const cutoff = performance.now() - this.#leaseMs;
-    for (const [lease, held] of this.#held) if (held.confirmedAt < cutoff) void this.#lose(lease);
-    if (this.#held.size === 0) return;
+    for (const held of this.#live) if (held.confirmedAt < cutoff) void this.#lose(held);
+    if (this.#live.size === 0) return;
 
-    const asked = [...this.#held];
-    const tokens = asked.map(([, held]) => held.token);
-    const renewed = await this.#tables.renew(tokens, this.#leaseMs).catch(() => undefined);
-    if (!renewed) return;
+    // It doesn't wait for the renewal before it, whose connection may have gone silent.
+    const asked = [...this.#live].map((held) => ({ held, tokens: held.tokens }));
+    const renewed = await this.#tables
+      .renew(
+        asked.flatMap(({ tokens }) => tokens),
+        this.#leaseMs,
+        2 * patienceFor(this.#leaseMs),
+      )
+      .catch(() => undefined);
+    if (!renewed) {
+      clearTimeout(this.#retry);
+      this.#retry = setTimeout(() => void this.renew(), RETRY_MS).unref();
+      return;
+    }
 
     const live = new Set(renewed);
-    for (const [lease, held] of asked) {
-      if (live.has(held.token)) held.confirmedAt = performance.now();
-      else void this.#lose(lease);
+    for (const { held, tokens } of asked) {
+      if (tokens.some((token) => live.has(token))) held.confirmedAt = performance.now();
+      else if (tokens === held.tokens) void this.#lose(held);
     }
   }
 
-  async #lose(lease: Lease): Promise<void> {
-    const held = this.#held.get(lease);
-    if (!held) return;
-    const released = lease.release();
+  /** Tells every holder that its lease is gone, and frees the locks. */
+  async surrender(): Promise<void> {
+    await Promise.all([...this.#live].map((held) => this.#lose(held)));
+  }
+
+  async #release(held: Held): Promise<void> {
+    if (this.#forget(held)) await this.#releases.now(held.tokens);
+  }
+
+  async #lose(held: Held): Promise<void> {
+    if (!this.#live.has(held)) return;
+    const released = this.#release(held);
     held.onLost();
     await released;
   }
 
-  #forget(lease: Lease): boolean {
-    const wasHeld = this.#held.delete(lease);
-    if (this.#held.size === 0) {
+  #forget(held: Held): boolean {
+    const wasLive = this.#live.delete(held);
+    held.records.clear();
+    if (this.#live.size === 0) {
       clearInterval(this.#timer);
       this.#timer = undefined;
     }
-    return wasHeld;
+    return wasLive;
   }
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { checkOptions } from '../../core/check-options.js';
 import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
@@ -6,16 +5,17 @@ import type { Json } from '../../core/types.js';
 import { LeaseLost } from '../lease-lost.js';
 import type {
   Lease,
+  LockOptions,
   Pruned,
   RecordChange,
   RecordId,
   RecordQuery,
   Store,
   StoredRecord,
+  WriteOptions,
 } from '../store.js';
-import { HeldLeases } from './held-leases.js';
-import { LockWaits } from './lock-waits.js';
-import type { PrunedPage, Row, Tables } from './tables.js';
+import { OpenStore } from './open-store.js';
+import type { PrunedPage, Tables } from './tables.js';
 
 const DEFAULT_LEASE_MS = 10_000;
 
@@ -28,20 +28,13 @@ export interface SqlStoreOptions {
   leaseMs?: number | undefined;
 }
 
-interface Connection {
-  readonly tables: Tables;
-  readonly leases: HeldLeases;
-}
-
-/** What the SQL stores share: opening on first use, leases, and values as JSON text. */
+/** What the SQL stores share: opening on first use, closing, and errors that name the store. */
 export abstract class SqlStore implements Store {
   readonly #where: string;
   readonly #open: () => Promise<Tables>;
   readonly #leaseMs: number;
-  readonly #asker = randomUUID();
-  readonly #waits = new LockWaits();
   readonly #running = new Set<Promise<unknown>>();
-  #connection: Promise<Connection> | undefined;
+  #connection: Promise<OpenStore> | undefined;
   #closed: Promise<void> | undefined;
 
   protected constructor(where: string, open: () => Promise<Tables>, options: SqlStoreOptions) {
@@ -50,21 +43,12 @@ export abstract class SqlStore implements Store {
     this.#leaseMs = leaseMsOf(options, where);
   }
 
-  tryLock(id: RecordId, onLost: () => void): Promise<Lease | undefined> {
-    return this.#use('take a lock', async ({ tables, leases }) => {
-      const request = { id, token: randomUUID(), leaseMs: this.#leaseMs, asker: this.#asker };
-      if (await tables.take(request)) {
-        this.#waits.granted(id);
-        return leases.add(request.token, onLost);
-      }
-      const waitedMs = this.#waits.refused(id);
-      if (waitedMs !== undefined) await tables.reserve(request, waitedMs);
-      return undefined;
-    });
+  tryLock(id: RecordId, onLost: () => void, options: LockOptions = {}): Promise<Lease | undefined> {
+    return this.#use('take a lock', (store) => store.tryLock(id, onLost, options));
   }
 
-  async read(id: RecordId): Promise<Json | undefined> {
-    return (await this.list(id))[0]?.value;
+  read(id: RecordId, lease?: Lease): Promise<Json | undefined> {
+    return this.#use('read', (store) => store.read(id, lease));
   }
 
   list(query: RecordQuery): Promise<StoredRecord[]> {
@@ -76,24 +60,12 @@ export abstract class SqlStore implements Store {
     });
   }
 
-  write(changes: readonly RecordChange[], held: readonly Lease[]): Promise<void> {
-    return this.#use('save', async ({ tables, leases }) => {
-      const put: Row[] = [];
-      const erase: RecordId[] = [];
-      for (const { value, ...id } of changes) {
-        // JSON text escapes NUL and lone surrogates and keeps key order. JSON columns don't.
-        if (value === undefined) erase.push(id);
-        else put.push({ ...id, text: JSON.stringify(value) });
-      }
-      const tokens = [...new Set(held)].map((lease) => leases.tokenOf(lease));
-      const known = tokens.every((token) => token !== undefined);
-      if (known && (await tables.commit({ put, erase, tokens }))) return;
-      await leases.renew();
-      throw new LeaseLost(
-        'the lease is no longer held, so nothing was written. If the process stalled or lost ' +
-          `the database for over ${this.#leaseMs} ms, a longer leaseMs would ride that out.`,
-      );
-    });
+  write(
+    changes: readonly RecordChange[],
+    leases: readonly Lease[],
+    options?: WriteOptions,
+  ): Promise<void> {
+    return this.#use('save', (store) => store.write(changes, leases, options?.release ?? false));
   }
 
   prune(olderThanMs: number): Promise<Pruned> {
@@ -117,12 +89,10 @@ export abstract class SqlStore implements Store {
 
   async #disconnect(): Promise<void> {
     await Promise.allSettled(this.#running);
-    const connection = await this.#connection;
-    await connection?.leases.surrender();
-    await connection?.tables.close();
+    await (await this.#connection)?.close();
   }
 
-  async #use<T>(action: string, work: (connection: Connection) => Promise<T>): Promise<T> {
+  async #use<T>(action: string, work: (store: OpenStore) => Promise<T>): Promise<T> {
     if (this.#closed) {
       throw new Error(`${this.#where} is closed. Close a store after the managers that use it.`);
     }
@@ -139,9 +109,9 @@ export abstract class SqlStore implements Store {
     }
   }
 
-  #connect(): Promise<Connection> {
+  #connect(): Promise<OpenStore> {
     return this.#open().then(
-      (tables) => ({ tables, leases: new HeldLeases(tables, this.#leaseMs) }),
+      (tables) => new OpenStore(tables, this.#leaseMs),
       (error: unknown) => {
         // The next use tries again, since the database may be back by then.
         this.#connection = undefined;

@@ -10,9 +10,30 @@ export const PRUNE_PAGE = 500;
 /** How long a lock stays reserved for a waiter that has stopped asking. */
 export const RESERVATION_MS = 1000;
 
+/** The longest wait for a connection, for an answer, or for a file that is locked. */
+export const TIMEOUT_MS = 15_000;
+
+/** The pause before a failed renewal or release is tried again. */
+export const RETRY_MS = 100;
+
+/** How long a statement that keeps or ends a lease waits, before another connection is tried. */
+export function patienceFor(leaseMs: number): number {
+  return Math.min(Math.max(leaseMs / 4, 250), 2500);
+}
+
+/** The database stayed silent. The statement may have run, or may yet. */
+export class NoAnswer extends Error {}
+
+/** A record's value as JSON text, or `undefined` where there is no record. */
+export type Text = string | undefined;
+
 /** A record, with its value as JSON text. */
 export interface Row extends RecordId {
   readonly text: string;
+}
+
+export function nameOf({ kind, group, key }: RecordId): string {
+  return `${kind}\0${group}\0${key}`;
 }
 
 export interface LockRequest {
@@ -22,13 +43,23 @@ export interface LockRequest {
   readonly leaseMs: number;
   /** Names the store that asks, so that it can collect a lock that is reserved for it. */
   readonly asker: string;
+  /** The records to read once the lock is taken. */
+  readonly reads: readonly RecordId[];
 }
 
-export interface Commit {
+export interface RowChanges {
   readonly put: readonly Row[];
   readonly erase: readonly RecordId[];
+}
+
+export interface Commit extends RowChanges {
   /** The fencing tokens, which must all be live. */
   readonly tokens: readonly string[];
+  /**
+   * Whether to free the locks that nobody has reserved. Such a lock's row moves to a group named
+   * after its token, where it blocks nothing, and shows that the commit arrived.
+   */
+  readonly release: boolean;
 }
 
 export interface PrunedPage {
@@ -38,18 +69,28 @@ export interface PrunedPage {
   readonly next: string | undefined;
 }
 
-/** What a database does for `SqlStore`. Each change is atomic, and times are the database's. */
+/**
+ * What a database does for `SqlStore`. Each change is atomic, and times are the database's. A
+ * database on a network throws `NoAnswer` after `patienceMs` of silence.
+ */
 export interface Tables {
-  /** Takes a lock that is neither held nor reserved for another asker. */
-  take(request: LockRequest): Promise<boolean>;
+  /** Takes each lock that is neither held nor reserved for another asker, and gives its `reads`. */
+  take(requests: readonly LockRequest[]): Promise<(Text[] | undefined)[]>;
   /** Puts the asker next in line for a lock, unless someone has waited longer. */
-  reserve(request: LockRequest, waitedMs: number): Promise<void>;
+  reserve(request: LockRequest, waitedMs: number): Promise<boolean>;
   /** Extends the leases that are still live, and gives their tokens. */
-  renew(tokens: readonly string[], leaseMs: number): Promise<string[]>;
-  release(token: string): Promise<void>;
+  renew(tokens: readonly string[], leaseMs: number, patienceMs: number): Promise<string[]>;
+  /** Gives `token` to the lock row that has one of `tokens`, and gives that row's group. */
+  replaceToken(
+    tokens: readonly string[],
+    token: string,
+    patienceMs: number,
+  ): Promise<string | undefined>;
+  release(tokens: readonly string[], patienceMs: number): Promise<void>;
+  read(ids: readonly RecordId[]): Promise<Text[]>;
   select(query: RecordQuery): Promise<Row[]>;
-  /** Gives false, having changed nothing, if a token isn't live. */
-  commit(commit: Commit): Promise<boolean>;
+  /** Gives the tokens that it released, or `undefined`, having changed nothing, if one isn't live. */
+  commit(commit: Commit, patienceMs: number): Promise<string[] | undefined>;
   prunePage(from: string, olderThanMs: number): Promise<PrunedPage>;
   close(): Promise<void>;
 }
