@@ -84,6 +84,7 @@ export { MemoryStore } from './store/memory-store.js';
 export type { StateSnapshot } from './store/snapshot.js';
 export type {
   Lease,
+  LockOptions,
   Pruned,
   RecordChange,
   RecordId,
@@ -91,6 +92,7 @@ export type {
   RecordQuery,
   Store,
   StoredRecord,
+  WriteOptions,
 } from './store/store.js';
 export type { ToolItem } from './wiring/collect.js';
 export { defineTool, type DefineToolOptions } from './wiring/define-tool.js';

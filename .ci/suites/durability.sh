@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Real processes on SQLite, PostgreSQL and Temporal. The tests start and stop their own servers.
+# Real processes on SQLite, PostgreSQL, PgBouncer and Temporal. The tests start and stop their own servers.
 cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql
+apt_install pgbouncer
 conda_install temporal temporalio-cli temporal
 node="$(node_bin 24)"
 

@@ -54,12 +54,25 @@ export function idempotencyKeyOf(group: string): string {
   return group.slice(ONCE_PREFIX.length);
 }
 
-export async function readClaim(store: Store, group: string): Promise<ClaimRecord | undefined> {
-  return fromRecord<ClaimRecord>(await store.read(claimId(group)));
+/** What is read under a key's lock. */
+export function keyRecords(group: string): RecordId[] {
+  return [receiptId(group), claimId(group)];
 }
 
-export async function readReceipt(store: Store, group: string): Promise<ReceiptRecord | undefined> {
-  return fromRecord<ReceiptRecord>(await store.read(receiptId(group)));
+export async function readClaim(
+  store: Store,
+  group: string,
+  lease?: Lease,
+): Promise<ClaimRecord | undefined> {
+  return fromRecord<ClaimRecord>(await store.read(claimId(group), lease));
+}
+
+export async function readReceipt(
+  store: Store,
+  group: string,
+  lease?: Lease,
+): Promise<ReceiptRecord | undefined> {
+  return fromRecord<ReceiptRecord>(await store.read(receiptId(group), lease));
 }
 
 export function claiming(group: string, claim: ClaimRecord | undefined): RecordChange {

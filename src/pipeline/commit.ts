@@ -20,7 +20,7 @@ export const commit: Stage = async (call, next) => {
   const { journal } = call;
   const changes =
     journal && (own.length > 0 || journal.approved) ? [...own, ...journal.committing(result)] : own;
-  const unsaved = changes.length > 0 && (await transaction.save(changes));
+  const unsaved = changes.length > 0 && (await transaction.commit(changes));
   if (!unsaved) return result;
 
   if (own.length > 0 && !isUnrepeatable(call.tool.policy)) {

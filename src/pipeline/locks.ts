@@ -1,5 +1,5 @@
 import { sessionGroup } from '../core/scope.js';
-import { claimId } from '../effects/once-records.js';
+import { claimId, keyRecords } from '../effects/once-records.js';
 import { lockGroup } from '../store/ids.js';
 import { LockRequest, withLocks } from '../store/locks.js';
 import type { Lease, RecordId } from '../store/store.js';
@@ -16,14 +16,22 @@ export const takeLocks: Stage = async (call, next) => {
     spec.state && (call.queue?.take() ?? new LockRequest(store, stateId(call, spec.state.key)));
   const locks: (LockRequest | RecordId)[] = state ? [state] : [];
   if (key) locks.push(claimId(lockGroup(call.principal?.tenant, key)));
-  if (call.once) locks.push(claimId(call.once.group));
+  const reads = state ? [state.id] : [];
+  if (call.once) {
+    locks.push(claimId(call.once.group));
+    reads.push(...keyRecords(call.once.group));
+  }
 
   const transaction = new Transaction(call, state?.id);
   const run = async (leases: Lease[]): Promise<Awaited<Answer>> => {
-    transaction.begin(leases, state && (await store.read(state.id)));
+    transaction.begin(leases, state && (await store.read(state.id, leases[0])));
     return await next({ ...call, transaction });
   };
-  return await withLocks(store, locks, run, { signal: call.signal, onLost: transaction.onLost });
+  return await withLocks(store, locks, run, {
+    signal: call.signal,
+    onLost: transaction.onLost,
+    reads,
+  });
 };
 
 export function stateId(call: Call, key: string): RecordId {
@@ -51,6 +59,10 @@ export class StateQueue {
 
   constructor(request: LockRequest) {
     this.#request = request;
+  }
+
+  get isFirst(): boolean {
+    return this.#request?.isFirst ?? false;
   }
 
   /** It can be taken once, though middleware may pass a call on twice. */

@@ -1,5 +1,11 @@
 import type { ToolResult } from '../core/result.js';
-import { claimId, readClaim, readReceipt, type ReceiptRecord } from '../effects/once-records.js';
+import {
+  claimId,
+  keyRecords,
+  readClaim,
+  readReceipt,
+  type ReceiptRecord,
+} from '../effects/once-records.js';
 import {
   fingerprintsOf,
   isSameRequest,
@@ -33,24 +39,31 @@ export const findKey: Stage = async (call, next) => {
 export const consultKey: Stage = async (call, next) => {
   const { store } = call.batch.runtime;
   const { transaction, signal, journal } = call;
+  const { group } = call.once!;
   const answer = transaction
-    ? await earlierAnswer(call, transaction.leases)
-    : await withLock(store, claimId(call.once!.group), (lease) => earlierAnswer(call, [lease]), {
+    ? await earlierAnswer(call, transaction.locks.at(-1)!, transaction.leases)
+    : await withLock(store, claimId(group), (lease) => earlierAnswer(call, lease, [lease]), {
         signal,
+        reads: keyRecords(group),
       });
   if (journal) journal.notes.keyConsulted = true;
   return answer ?? next(call);
 };
 
+/** A repeat needn't wait for the state. A call that won't wait anyway consults its key under the locks. */
+export const consultKeyIfQueued: Stage = (call, next) =>
+  call.queue?.isFirst ? next(call) : consultKey(call, next);
+
 async function earlierAnswer(
   call: StageCall,
+  keyLease: Lease,
   leases: readonly Lease[],
 ): Promise<ToolResult | undefined> {
   const { store } = call.batch.runtime;
   const { group } = call.once!;
-  const receipt = await readReceipt(store, group);
+  const receipt = await readReceipt(store, group, keyLease);
   if (receipt) return answerFrom(call, receipt);
-  const claim = await readClaim(store, group);
+  const claim = await readClaim(store, group, keyLease);
   if (!claim) return undefined;
   const found = await reconcileKey(call.batch.runtime, group, claim, leases, call);
   if (found === 'freed') return undefined;

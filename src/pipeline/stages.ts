@@ -15,7 +15,7 @@ import { runCheck } from './check.js';
 import { commit } from './commit.js';
 import { unknownTool } from './find-tool.js';
 import { takeLocks } from './locks.js';
-import { consultKey, findKey } from './once.js';
+import { consultKey, consultKeyIfQueued, findKey } from './once.js';
 import { parseArguments } from './parse.js';
 import { reserve } from './reserve.js';
 import { cancelled } from './results.js';
@@ -38,7 +38,7 @@ function stagesFor({ policy, spec }: RegisteredTool, decided: boolean): Stage[] 
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && findKey,
-    once && !!(asks || check || spec.state || lock) && consultKey,
+    once && (asks || check ? consultKey : spec.state && consultKeyIfQueued),
     check && !!(asks || locks) && runCheck,
     asks && askApproval,
 

@@ -7,6 +7,8 @@ import type { Deadline } from './deadline.js';
 
 /** What a call holds while it is locked, and what its attempts have done. */
 export class Transaction {
+  /** On the state, the `lock` key and the `once` key, where the call has them. */
+  locks: readonly Lease[] = [];
   /** The call's own, and its journal's. */
   leases: readonly Lease[] = [];
   storedState: Json | undefined;
@@ -41,6 +43,7 @@ export class Transaction {
   /** The state is opened now, so that one which can't be read fails before anything is claimed. */
   begin(leases: readonly Lease[], storedState: Json | undefined): void {
     const { journal, tool } = this.#call;
+    this.locks = leases;
     this.leases = journal ? [...leases, journal.lease] : leases;
     this.storedState = storedState;
     this.#unused = tool.spec.state && readState(tool.spec.state, storedState);
@@ -79,5 +82,11 @@ export class Transaction {
   ): Promise<Unsaved | undefined> {
     const leases = more.length > 0 ? [...this.leases, ...more] : this.leases;
     return save(this.#call.batch.runtime.store, changes, leases, () => this.lost);
+  }
+
+  /** The same for the call's last write, with which the store may release the call's own locks. */
+  commit(changes: readonly RecordChange[]): Promise<Unsaved | undefined> {
+    const { store } = this.#call.batch.runtime;
+    return save(store, changes, this.leases, () => this.lost, { release: this.locks });
   }
 }

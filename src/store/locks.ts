@@ -1,198 +1,19 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { onAbort } from '../core/abort.js';
-import { watchForDeadlock } from './remote-deadlock.js';
+import { LockRequest, type WaitOptions } from './lock-request.js';
 import type { Lease, RecordId, Store } from './store.js';
 
-const FIRST_POLL_MS = 4;
-const SLOWEST_POLL_MS = 100;
-/** How long a request that isn't ready for its lock may hold up one that is. */
-const PATIENCE_MS = 10_000;
-
-/** Waiting for this lock would be waiting, directly or through others, for the code that asks. */
-export class Deadlock extends Error {}
-
-/** The requests of the code that is running, innermost first. */
-interface Nesting {
-  readonly request: LockRequest;
-  readonly outer: Nesting | undefined;
-}
-
-const nesting = new AsyncLocalStorage<Nesting>();
-const queuesByStore = new WeakMap<Store, Map<string, LockRequest[]>>();
-let openRequests = 0;
-let disableScheduled = false;
-
-/**
- * A request in the queue for one lock. Within a process, requests get the lock in the order in
- * which they were made. Across processes, the first in each queue polls the store.
- */
-export class LockRequest {
-  readonly #store: Store;
-  readonly #queues: Map<string, LockRequest[]>;
-  readonly #name: string;
-  readonly id: RecordId;
-  #queue: LockRequest[] | undefined;
-  /** Whether it waits for the lock or holds it. Until then, it only keeps its place. */
-  #ready = false;
-  /** While it waits: the requests whose code is waiting with it. */
-  #blocks: readonly LockRequest[] = [];
-  #wake: (() => void) | undefined;
-  #patience: NodeJS.Timeout | undefined;
-
-  constructor(store: Store, id: RecordId) {
-    let queues = queuesByStore.get(store);
-    if (!queues) queuesByStore.set(store, (queues = new Map()));
-    this.#store = store;
-    this.#queues = queues;
-    this.#name = `${id.kind}\0${id.group}\0${id.key}`;
-    this.id = id;
-    this.#join();
-  }
-
-  /** Runs `work` as this request's code, so that a deadlock with a lock that it asks for is seen. */
-  run<T>(work: () => T): T {
-    let outer = nesting.getStore();
-    // Requests that have left are dropped, or a tool that re-arms a timer would grow the chain for ever.
-    while (outer && !outer.request.#queue) outer = outer.outer;
-    return nesting.run({ request: this, outer }, work);
-  }
-
-  /** Waits for the earlier requests of this process, then for the store's lock. An abort rejects. */
-  async acquire(signal: AbortSignal | undefined, onLost: () => void): Promise<Lease> {
-    const queue = this.#queue ?? this.#join();
-    this.#ready = true;
-    const first =
-      queue[0] === this && !signal?.aborted && (await this.#store.tryLock(this.id, onLost));
-    if (first) return first;
-    return this.#wait(signal, async (stop) => {
-      for (let delay = FIRST_POLL_MS; ; delay = Math.min(delay * 2, SLOWEST_POLL_MS)) {
-        stop?.throwIfAborted();
-        const lease = await this.#store.tryLock(this.id, onLost);
-        if (lease) return lease;
-        await new Promise((resolve) => setTimeout(resolve, delay * (0.5 + Math.random())));
-      }
-    });
-  }
-
-  /** Waits for the earlier requests of this process to finish, and takes no lock. */
-  async awaitTurn(signal: AbortSignal | undefined): Promise<void> {
-    if ((this.#queue ?? this.#join())[0] === this) return;
-    this.#ready = true;
-    await this.#wait(signal, async (stop) => stop?.throwIfAborted());
-    this.#ready = false;
-    LockRequest.#advance(this.#queue!);
-  }
-
-  /** Leaves the queue, after any lease has been released. A later `acquire` queues anew. */
-  leave(): void {
-    const queue = this.#queue;
-    if (!queue) return;
-    this.#queue = undefined;
-    this.#ready = false;
-    clearTimeout(this.#patience);
-    this.#patience = undefined;
-    if (queue[0] === this) queue.shift();
-    else queue.splice(queue.indexOf(this), 1);
-    if (queue.length === 0) this.#queues.delete(this.#name);
-    else LockRequest.#advance(queue);
-    if (--openRequests === 0) disableSoon();
-  }
-
-  #join(): LockRequest[] {
-    let queue = this.#queues.get(this.#name);
-    if (queue) queue.push(this);
-    else this.#queues.set(this.#name, (queue = [this]));
-    openRequests++;
-    return (this.#queue = queue);
-  }
-
-  /** Waits to be first in the queue and then for `rest`, unless that would be a deadlock. */
-  async #wait<T>(
-    signal: AbortSignal | undefined,
-    rest: (stop: AbortSignal | undefined) => Promise<T>,
-  ): Promise<T> {
-    const blocks: LockRequest[] = [];
-    for (let link = nesting.getStore(); link; link = link.outer)
-      if (link.request !== this && link.request.#queue) blocks.push(link.request);
-    if (blocks.length > 0) this.#refuseDeadlock(blocks);
-    this.#blocks = blocks;
-    const held = blocks.filter((request) => request.#ready).map(({ id }) => id);
-    const watch = watchForDeadlock(this.#store, held, this.id, signal, () => this.#deadlock());
-    const stop = watch?.signal ?? signal;
-    try {
-      if (this.#queue![0] !== this) await this.#turn(stop);
-      return await rest(stop);
-    } finally {
-      this.#blocks = [];
-      watch?.stop();
-    }
-  }
-
-  /** Follows who would be waiting for this request. None of them may be ahead of it. */
-  #refuseDeadlock(blocks: readonly LockRequest[]): void {
-    const queue = this.#queue!;
-    const blocked = new Set(blocks);
-    for (const request of blocked) {
-      const theirs = request.#queue;
-      if (theirs === queue && queue.indexOf(request) < queue.indexOf(this)) {
-        if (request.#ready) throw this.#deadlock();
-        // It only keeps a place, so it can step aside.
-        request.leave();
-      } else if (theirs) {
-        for (const later of theirs.slice(theirs.indexOf(request) + 1))
-          for (const outer of later.#blocks) blocked.add(outer);
-      }
-    }
-  }
-
-  #deadlock(): Deadlock {
-    return new Deadlock(
-      `The ${this.id.kind} lock is held by code that waits for the code that asks for it.`,
-    );
-  }
-
-  #turn(signal: AbortSignal | undefined): Promise<void> {
-    signal?.throwIfAborted();
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        this.#wake = undefined;
-        stopWatching?.();
-        resolve();
-      };
-      const stopWatching = signal && onAbort(signal, wake);
-      this.#wake = wake;
-      LockRequest.#advance(this.#queue!);
-    });
-  }
-
-  static #advance(queue: LockRequest[]): void {
-    const first = queue[0]!;
-    if (first.#ready) first.#wake?.();
-    // It may be stuck behind a later request, in a middleware's own queue.
-    else if (queue.length > 1)
-      first.#patience ??= setTimeout(() => {
-        first.#patience = undefined;
-        if (!first.#ready) first.leave();
-      }, PATIENCE_MS);
-  }
-}
-
-export interface LockOptions {
-  signal?: AbortSignal | undefined;
-  onLost?: (() => void) | undefined;
-}
+export { Deadlock, LockRequest } from './lock-request.js';
 
 /** Runs `work` under a lock. Writes that depend on the lock pass its lease to `store.write`. */
 export async function withLock<T>(
   store: Store,
   lock: RecordId | LockRequest,
   work: (lease: Lease) => T | Promise<T>,
-  { signal, onLost = () => {} }: LockOptions = {},
+  options: WaitOptions = {},
 ): Promise<T> {
-  const request = lock instanceof LockRequest ? lock : new LockRequest(store, lock);
+  const request = requestFor(store, lock);
   let lease: Lease | undefined;
   try {
-    const held = (lease = await request.acquire(signal, onLost));
+    const held = (lease = await request.acquire(options));
     return await request.run(() => work(held));
   } finally {
     await lease?.release();
@@ -200,28 +21,24 @@ export async function withLock<T>(
   }
 }
 
-/** Runs `work` under several locks. Everyone takes them in one order, so that none waits in a circle. */
+/** Runs `work` under several locks. Everyone waits for them in one order, so that none waits in a circle. */
 export function withLocks<T>(
   store: Store,
   locks: readonly (RecordId | LockRequest)[],
   work: (leases: Lease[]) => T | Promise<T>,
-  options?: LockOptions,
+  options: WaitOptions = {},
 ): T | Promise<T> {
+  const requests = locks.map((lock) => requestFor(store, lock));
   const lockRest = (held: Lease[]): T | Promise<T> => {
-    const next = locks[held.length];
+    const next = requests[held.length];
     return next
       ? withLock(store, next, (lease) => lockRest([...held, lease]), options)
       : work(held);
   };
-  return lockRest([]);
+  if (requests.length < 2) return lockRest([]);
+  return LockRequest.askTogether(requests, options).then(() => lockRest([]));
 }
 
-/** Before Node 24, async context slows every promise in the process, so it is off between locks. */
-function disableSoon(): void {
-  if (disableScheduled) return;
-  disableScheduled = true;
-  process.nextTick(() => {
-    disableScheduled = false;
-    if (openRequests === 0) nesting.disable();
-  });
+function requestFor(store: Store, lock: RecordId | LockRequest): LockRequest {
+  return lock instanceof LockRequest ? lock : new LockRequest(store, lock);
 }

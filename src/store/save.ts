@@ -1,6 +1,6 @@
 import { isConfigError } from '../core/errors.js';
 import { canonicalJson } from '../core/json.js';
-import type { Lease, RecordChange, Store } from './store.js';
+import type { Lease, RecordChange, Store, WriteOptions } from './store.js';
 
 const FIRST_DELAY_MS = 5;
 const LONGEST_DELAY_MS = 250;
@@ -25,12 +25,13 @@ export async function save(
   changes: readonly RecordChange[],
   leases: readonly Lease[],
   isLost: () => boolean = () => false,
+  options?: WriteOptions,
 ): Promise<Unsaved | undefined> {
   let failedAt: number | undefined;
   let readableAt: number | undefined;
   for (let delay = FIRST_DELAY_MS; ; delay = Math.min(delay * 2, LONGEST_DELAY_MS)) {
     try {
-      await store.write(changes, leases);
+      await store.write(changes, leases, options);
       return undefined;
     } catch (error) {
       const fenced = (error as { code?: unknown } | undefined)?.code === 'LEASE_LOST';

@@ -52,10 +52,10 @@ export interface LockOptions {
 /** What `write` is told, so that a store can save time. A store may ignore it. */
 export interface WriteOptions {
   /**
-   * This is the last write under its leases, so the store may release them with it. If it does, a
-   * repeat of the same write must succeed and change nothing, since the answer may have been lost.
+   * The leases for which this is the last write, so that the store may release them with it. If it
+   * does, a repeat of the write must succeed and change nothing, since the answer may have been lost.
    */
-  readonly release?: boolean | undefined;
+  readonly release?: readonly Lease[] | undefined;
 }
 
 /** How much `prune` erased. */

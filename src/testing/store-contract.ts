@@ -4,6 +4,7 @@ import type { Checks } from './store-contract/steps.js';
 import { leaseChecks, lockChecks } from './store-contract/locks.js';
 import { pruneChecks } from './store-contract/prune.js';
 import { recordChecks } from './store-contract/records.js';
+import { shortcutChecks } from './store-contract/shortcuts.js';
 
 /** What `storeContract` needs to check a store that several processes share. */
 export interface StoreContractOptions<S extends Store = Store> {
@@ -31,6 +32,7 @@ export function storeContract<S extends Store>(
   const checks: Checks = {
     ...recordChecks,
     ...lockChecks,
+    ...shortcutChecks,
     ...(leaseMs === undefined ? {} : leaseChecks(leaseMs)),
     ...pruneChecks,
   };

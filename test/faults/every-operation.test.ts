@@ -1,6 +1,7 @@
 // Each store operation of a run fails, loses its answer, or is where the process dies.
+import { SqliteStore } from 'decotool/sqlite';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { codeOf } from '../manager/kit.js';
 import { FAULTS, faultyStore, type Fault } from './faulty-store.js';
 import {
@@ -32,8 +33,16 @@ const GUARDED: Features[] = COMBINATIONS.filter(
   ).map((guarded) => ({ ...features, guarded })),
 );
 
+/** Unlike the memory store, SQLite reads records with their lock and releases locks with a commit. */
+const ON_SQLITE = GUARDED.filter(
+  ({ state, middleware, guarded }) => state && !middleware && guarded === 'as asked',
+).map((features) => ({ ...features, sqlite: true }));
+
 async function tryWith(features: Features, fault?: Fault, replica: Replica = 'same') {
-  const world = new PaymentWorld(features);
+  const sqlite =
+    'sqlite' in features ? new SqliteStore(':memory:', { leaseMs: 600_000 }) : undefined;
+  if (sqlite) onTestFinished(() => sqlite.close());
+  const world = new PaymentWorld(features, sqlite);
   const observer = (await world.start(world.store)).tools;
   const spentBefore = features.guarded === 'over budget' ? 70 : 0;
   if (spentBefore) await observer.call('spend', { cents: spentBefore }, SCOPE);
@@ -99,7 +108,7 @@ async function tryWith(features: Features, fault?: Fault, replica: Replica = 'sa
 }
 
 test.each(
-  [...COMBINATIONS, ...GUARDED].map(
+  [...COMBINATIONS, ...GUARDED, ...ON_SQLITE].map(
     (features, seed) => [JSON.stringify(features), features, seed] as const,
   ),
 )(

@@ -45,14 +45,16 @@ const model: Model = {
 };
 
 export class PaymentWorld {
-  readonly store = new MemoryStore();
   readonly ledger: { cents: number; price: number | undefined }[] = [];
   /** Every result that anyone was given, with how many payments there had been by then. */
   readonly reports: { result: ToolResult; paid: number }[] = [];
   readonly approvedPrices: number[] = [];
   price = 1;
 
-  constructor(readonly features: Features) {}
+  constructor(
+    readonly features: Features,
+    readonly store: Store = new MemoryStore(),
+  ) {}
 
   async start(store: Store, replica: Replica = 'same', isDead = () => false) {
     const { effect, state, once, approval, middleware, guarded } = this.features;

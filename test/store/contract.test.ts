@@ -44,6 +44,16 @@ describe('the contract fails a store that', () => {
       'comes back exactly',
       (sound) => ({ read: async (id) => (await sound.read(id)) ?? undefined }),
     ],
+    [
+      'releases every lease of a write',
+      'releases no lease but',
+      (sound) => ({
+        async write(changes, leases, options) {
+          await sound.write(changes, leases);
+          if (options?.release) for (const lease of leases) await lease.release();
+        },
+      }),
+    ],
     ['prunes whatever the age', 'whole groups', (sound) => ({ prune: () => sound.prune(0) })],
   ];
 

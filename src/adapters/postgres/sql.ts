@@ -118,7 +118,7 @@ export function commit({ put, erase, tokens, release }: Commit): {
       .map((column) => `${bind(column)}::text[]`)
       .join(', ');
 
-  const parts = [`fence AS MATERIALIZED (${fence(tokens.length, release)})`];
+  const parts = [`fence AS MATERIALIZED (${fence(tokens.length, release.length > 0)})`];
   if (put.length > 0) {
     const { group, kind, key, text } = put[0]!;
     // JSON text has no line breaks, and as an array a large value would need slow escaping.
@@ -138,11 +138,12 @@ export function commit({ put, erase, tokens, release }: Commit): {
       DELETE FROM decotool_records WHERE EXISTS (SELECT FROM fence)
         AND (group_id, kind, key) IN (SELECT * FROM unnest(${bindColumns(erase)})))`);
   }
-  let released = release && tokens.length === 1 ? 'released' : 'NULL';
-  if (release && tokens.length > 1) {
+  let released = release.length > 0 && tokens.length === 1 ? 'released' : 'NULL';
+  if (release.length > 0 && tokens.length > 1) {
     parts.push(`moved AS (
       UPDATE decotool_locks SET group_id = token
-      WHERE ${TOKENS} AND ${UNRESERVED} AND EXISTS (SELECT FROM fence) RETURNING token)`);
+      WHERE token = ANY (${bind(release)}::text[]) AND ${UNRESERVED} AND EXISTS (SELECT FROM fence)
+      RETURNING token)`);
     released = "(SELECT string_agg(token, ' ') FROM moved)";
   }
   return { text: `WITH ${parts.join(', ')} SELECT ${released} AS released FROM fence`, values };

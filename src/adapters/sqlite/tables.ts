@@ -116,7 +116,7 @@ export class SqliteTables implements Tables {
       if (this.#tokens(LIVE, tokens).length < tokens.length) return undefined;
       for (const id of erase) this.#db.run(ERASE, columnsOf(id));
       for (const row of put) this.#db.run(PUT, { ...columnsOf(row), text: row.text });
-      return release ? this.#tokens(MOVE_LOCKS, tokens) : [];
+      return release.length > 0 ? this.#tokens(MOVE_LOCKS, release) : [];
     });
   }
 

@@ -6,7 +6,8 @@ import { NoAnswer, type RowChanges, type Tables, TIMEOUT_MS } from './tables.js'
 export interface FencedWrite {
   readonly changes: RowChanges;
   readonly under: readonly Held[];
-  readonly release: boolean;
+  /** Those of them that it may release. */
+  readonly ending: readonly Held[];
 }
 
 /**
@@ -19,37 +20,49 @@ export async function commitFenced(
   write: FencedWrite,
   patienceMs: number,
 ): Promise<boolean> {
-  const { changes, under, release } = write;
   try {
-    for (const held of under) {
-      held.records.clear();
-      if (held.inDoubt && leases.isLive(held)) await leases.settleDoubt(held, patienceMs);
-    }
-    const isDone = (held: Held): boolean => held.ended && isDeepStrictEqual(held.ending, changes);
-    if (release && under.some(isDone)) return true;
-    if (!under.every((held) => leases.isLive(held))) return false;
-
-    const tokens = under.map((held) => held.tokens[0]!);
-    if (release) for (const held of under) held.ending = changes;
-    const released = await tables
-      .commit({ ...changes, tokens, release }, patienceMs)
-      .catch((error: unknown) => {
-        for (const held of under) held.inDoubt = true;
-        throw error;
-      });
-    if (released) {
-      for (const [index, held] of under.entries()) {
-        if (released.includes(tokens[index]!)) leases.end(held);
-      }
-      return true;
-    }
-    // Another write under the same lease may have had its token replaced meanwhile.
-    if (under.every((held, index) => held.tokens.at(-1) === tokens[index])) {
-      await leases.renew();
-      return false;
-    }
+    return await tryCommit(tables, leases, write, patienceMs);
   } catch (error) {
-    if (!(error instanceof NoAnswer) || patienceMs >= TIMEOUT_MS) throw error;
+    const mayRetry = error instanceof NoAnswer && patienceMs < TIMEOUT_MS;
+    const longer = Math.min(patienceMs * 2, TIMEOUT_MS);
+    if (mayRetry && (await commitFenced(tables, leases, write, longer))) return true;
+    // Even if a lease is gone by now, the first try may have arrived.
+    throw error;
   }
-  return commitFenced(tables, leases, write, Math.min(patienceMs * 2, TIMEOUT_MS));
+}
+
+async function tryCommit(
+  tables: Tables,
+  leases: HeldLeases,
+  write: FencedWrite,
+  patienceMs: number,
+): Promise<boolean> {
+  const { changes, under, ending } = write;
+  for (const held of under) {
+    held.records.clear();
+    if (held.inDoubt && leases.isLive(held)) await leases.settleDoubt(held, patienceMs);
+  }
+  if (ending.some((held) => held.ended && isDeepStrictEqual(held.lastWrite, changes))) return true;
+  if (!under.every((held) => leases.isLive(held))) return false;
+
+  const tokenOf = (held: Held): string => held.tokens.at(-1)!;
+  const [tokens, release] = [under.map(tokenOf), ending.map(tokenOf)];
+  for (const held of ending) held.lastWrite = changes;
+  const released = await tables
+    .commit({ ...changes, tokens, release }, patienceMs)
+    .catch((error: unknown) => {
+      for (const held of under) held.inDoubt = true;
+      throw error;
+    });
+  if (released) {
+    for (const [index, held] of ending.entries())
+      if (released.includes(release[index]!)) leases.end(held);
+    return true;
+  }
+  // Another write under the same lease may have had its token replaced meanwhile.
+  if (under.some((held, index) => held.inDoubt || tokenOf(held) !== tokens[index])) {
+    return tryCommit(tables, leases, write, patienceMs);
+  }
+  await leases.renew();
+  return false;
 }

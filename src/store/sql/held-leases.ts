@@ -19,7 +19,7 @@ export interface Held {
   inDoubt: boolean;
   replacing?: Promise<void> | undefined;
   /** The last write that asked to release it, and whether that write did. */
-  ending?: RowChanges;
+  lastWrite?: RowChanges;
   ended: boolean;
 }
 

@@ -73,7 +73,7 @@ export class OpenStore {
   async write(
     changes: readonly RecordChange[],
     leases: readonly Lease[],
-    release: boolean,
+    release: readonly Lease[],
   ): Promise<void> {
     const put: Row[] = [];
     const erase: RecordId[] = [];
@@ -86,7 +86,10 @@ export class OpenStore {
     if (under.every((held) => held !== undefined)) {
       // Without a lease, nothing could stop the first try from arriving after a second.
       const patienceMs = under.length > 0 ? patienceFor(this.#leaseMs) : TIMEOUT_MS;
-      const write = { changes: { put, erase }, under, release };
+      const ending = under.filter((held) =>
+        release.some((lease) => this.#leases.find(lease) === held),
+      );
+      const write = { changes: { put, erase }, under, ending };
       if (await commitFenced(this.tables, this.#leases, write, patienceMs)) return;
     }
     throw new LeaseLost(

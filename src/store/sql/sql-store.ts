@@ -65,7 +65,7 @@ export abstract class SqlStore implements Store {
     leases: readonly Lease[],
     options?: WriteOptions,
   ): Promise<void> {
-    return this.#use('save', (store) => store.write(changes, leases, options?.release ?? false));
+    return this.#use('save', (store) => store.write(changes, leases, options?.release ?? []));
   }
 
   prune(olderThanMs: number): Promise<Pruned> {

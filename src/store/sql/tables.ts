@@ -56,10 +56,10 @@ export interface Commit extends RowChanges {
   /** The fencing tokens, which must all be live. */
   readonly tokens: readonly string[];
   /**
-   * Whether to free the locks that nobody has reserved. Such a lock's row moves to a group named
-   * after its token, where it blocks nothing, and shows that the commit arrived.
+   * The tokens whose locks to free, unless someone has reserved them. A freed lock's row moves to a
+   * group named after its token, where it blocks nothing, and shows that the commit arrived.
    */
-  readonly release: boolean;
+  readonly release: readonly string[];
 }
 
 export interface PrunedPage {

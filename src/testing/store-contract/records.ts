@@ -62,6 +62,9 @@ export const recordChecks: Checks = {
     for (const { value, ...name } of records) {
       assert.equal(await other.read(name), value);
       assert.deepEqual(await other.list(name), [{ ...name, value }]);
+      const lease = await other.tryLock(name, () => {}, { reads: [name] });
+      assert.equal(await other.read(name, lease), value);
+      await lease?.release();
     }
   },
 
