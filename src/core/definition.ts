@@ -1,5 +1,6 @@
 import type { ToolContext } from './context.js';
 import type { Policy, ToolPolicy } from './policy.js';
+import type { Migration } from './tool.js';
 
 export const TOOL_DEFINITION: unique symbol = Symbol.for('decotool.ToolDefinition');
 export const TOOL_SOURCE: unique symbol = Symbol.for('decotool.ToolSource');
@@ -15,6 +16,7 @@ export interface ToolDefinition<_Args = object, _Data = unknown> extends Policy<
   readonly parameters?: object | undefined;
   readonly returns?: object | undefined;
   readonly state?: object | undefined;
+  readonly migrations?: readonly Migration[] | undefined;
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];
   run(this: void, args: never, context: ToolContext & { state: never }): unknown;

@@ -3,6 +3,10 @@ import type { Parameters, Returns } from './parameters.js';
 import type { Policy, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
+/** Turns stored state of one version into the next. It gets plain data, with no defaults filled in. */
+// oxlint-disable-next-line no-explicit-any -- the old shape has no type any more, and users may give it one
+export type Migration = (old: any) => object;
+
 /** The inner state that a tool works on. */
 export interface StateSpec {
   readonly key: string;
@@ -12,6 +16,8 @@ export interface StateSpec {
   readonly keyFromClassName: boolean;
   /** Makes a fresh initial value. */
   readonly create: () => object;
+  /** The state's version is their number. */
+  readonly migrations: readonly Migration[];
 }
 
 /** The call-scoped providers of one attempt. */

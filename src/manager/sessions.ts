@@ -1,12 +1,10 @@
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
-import type { Json } from '../core/types.js';
 import { isApprovalId, principalOf } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
-import { fromRecord, toRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { decisionOf } from './decide.js';
@@ -22,9 +20,7 @@ export async function exportState(
   const specs = registry.states();
   const records = await store.list({ kind: 'state', group: sessionGroup(scope) });
   return makeSnapshot(
-    records
-      .filter(({ key }) => specs.has(key))
-      .map(({ key, value }) => [key, fromRecord<Json>(value)]),
+    records.filter(({ key }) => specs.has(key)).map(({ key, value }) => [specs.get(key)!, value]),
   );
 }
 
@@ -44,7 +40,7 @@ export async function importState(
   const ids = stateIds(runtime, sessionGroup(scope));
   const changes = ids.map((id) => ({
     ...id,
-    value: states.has(id.key) ? toRecord(states.get(id.key)) : undefined,
+    value: states.get(id.key),
   }));
   await underLocks(runtime.store, ids, (leases) => runtime.store.write(changes, leases));
 }

@@ -39,7 +39,7 @@ function stagesFor({ policy, spec }: RegisteredTool, decided: boolean): Stage[] 
     // No lock is held here, so nothing waits on a check or on a person.
     once && findKey,
     once && (asks || check ? consultKey : spec.state && consultKeyIfQueued),
-    check && !!(asks || locks) && runCheck,
+    check && !!(asks || locks || decided) && runCheck,
     asks && askApproval,
 
     // The locks on the state, the `lock` key and the `once` key are held from here on.

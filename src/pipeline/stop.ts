@@ -3,6 +3,7 @@ import { ConfigError } from '../core/errors.js';
 import type { PolicyCallback } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { Deadlock } from '../store/locks.js';
+import { MigrationError } from '../store/migrations.js';
 import { report, type Call, type Stage, type StageCall } from './call.js';
 import { LiveContext } from './context.js';
 import { Interruption, within } from './deadline.js';
@@ -23,6 +24,7 @@ export const catchFailures: Stage = async (call, next) => {
   } catch (error) {
     if (error instanceof Stop) return error.result;
     if (call.signal?.aborted) return cancelled(call);
+    if (error instanceof MigrationError) return notMigrated(call, error);
     return error instanceof Deadlock ? deadlocked(call) : storeFailed(call, error);
   }
 };
@@ -82,6 +84,16 @@ function deadlocked(call: Call): ToolResult {
       `${call.name} was called from inside a tool, and needs a state or key that is held until ` +
       "that tool ends, so it would wait on itself. It didn't run.",
     suggestion: 'Call the method directly, and pass it the state.',
+  });
+}
+
+function notMigrated(call: Call, cause: MigrationError): ToolResult {
+  report(call, cause);
+  return failed(call, {
+    code: 'STATE_ERROR',
+    message: "This version of the tool can't read its stored state, so it didn't run.",
+    suggestion: "Don't repeat the call now. Tell the user that it is unavailable.",
+    cause,
   });
 }
 

@@ -3,7 +3,8 @@ import { clip } from '../core/text.js';
 import type { StateSpec } from '../core/tool.js';
 import { isRecord, type Json } from '../core/types.js';
 import { CodecError } from './codec.js';
-import { openState, sealState } from './state-codec.js';
+import { migrate, MigrationError } from './migrations.js';
+import { currentTree, openState, stateRecord, VERSIONED_FORMAT } from './state-codec.js';
 
 const FORMAT = 'decotool-state';
 const VERSION = 1;
@@ -14,14 +15,24 @@ export interface StateSnapshot {
   version: number;
   /** By state key. A state that no call has touched is left out. */
   states: { [key: string]: Json };
+  /** By state key, the version of each state that has migrations. */
+  stateVersions?: { [key: string]: number };
 }
 
-export function makeSnapshot(states: [key: string, tree: Json][]): StateSnapshot {
-  const sorted = states.toSorted(([a], [b]) => (a < b ? -1 : 1));
-  return { format: FORMAT, version: VERSION, states: structuredClone(Object.fromEntries(sorted)) };
+/** Makes a snapshot from the states' records, each migrated to today's version. */
+export function makeSnapshot(records: [spec: StateSpec, record: Json][]): StateSnapshot {
+  const sorted = records.toSorted(([a], [b]) => (a.key < b.key ? -1 : 1));
+  const trees = sorted.map(([spec, record]) => [spec.key, currentTree(spec, record)] as const);
+  const states = structuredClone(Object.fromEntries(trees));
+  const versions = sorted
+    .map(([spec]) => [spec.key, spec.migrations.length] as const)
+    .filter(([, version]) => version > 0);
+  if (versions.length === 0) return { format: FORMAT, version: VERSION, states };
+  const stateVersions = Object.fromEntries(versions);
+  return { format: FORMAT, version: VERSIONED_FORMAT, stateVersions, states };
 }
 
-/** Checks a whole snapshot, and gives a private copy of each state in it. */
+/** Checks a whole snapshot, and gives the record to store for each state in it. */
 export function readSnapshot(
   snapshot: unknown,
   specs: ReadonlyMap<string, StateSpec>,
@@ -35,14 +46,18 @@ export function readSnapshot(
       `this isn't a state snapshot, which has "format": "${FORMAT}". saveState writes one.`,
     );
   }
-  if (snapshot.version !== VERSION) {
+  if (snapshot.version !== VERSION && snapshot.version !== VERSIONED_FORMAT) {
     const fix =
-      Number(snapshot.version) > VERSION ? ' A newer release wrote it: upgrade decotool.' : '';
+      Number(snapshot.version) > VERSIONED_FORMAT
+        ? ' A newer release wrote it: upgrade decotool.'
+        : '';
     throw refuse(
-      `its format version is ${JSON.stringify(snapshot.version)}, not ${VERSION}.${fix}`,
+      `its format version is ${JSON.stringify(snapshot.version)}, not ${VERSION} or ${VERSIONED_FORMAT}.${fix}`,
     );
   }
   if (!isRecord(snapshot.states)) throw refuse('"states" must be an object, by state key.');
+  const { stateVersions = snapshot.version === VERSION ? {} : undefined } = snapshot;
+  if (!isRecord(stateVersions)) throw refuse('"stateVersions" must be an object, by state key.');
 
   const states = new Map<string, Json>();
   for (const [key, tree] of Object.entries(snapshot.states)) {
@@ -54,8 +69,11 @@ export function readSnapshot(
       );
     }
     try {
-      states.set(key, sealState(openState(spec, tree as Json), stateBytes));
+      const version = Object.hasOwn(stateVersions, key) ? (stateVersions[key] as number) : 0;
+      const migrated = migrate(spec, { tree: tree as Json, version });
+      states.set(key, stateRecord(openState(spec, migrated), stateBytes));
     } catch (error) {
+      if (error instanceof MigrationError) throw refuse(error.message);
       if (error instanceof CodecError) throw refuse(`${error.describe(`states.${key}`)}.`);
       if (error instanceof RangeError) throw refuse(`states.${key} is nested too deeply.`);
       throw error;

@@ -2,6 +2,7 @@ import type { CallContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
 import type { ToolError } from '../core/errors.js';
 import type { Policy, PolicyCallback, Reconciliation } from '../core/policy.js';
+import type { Migration } from '../core/tool.js';
 import type { Constructor, JsonSchema } from '../core/types.js';
 
 /** The arguments that a `parameters` option gives: a class's instance, or a Standard Schema's output. */
@@ -56,6 +57,8 @@ export interface DefineToolOptions<
   returns?: Returns | undefined;
   /** The initial value of `context.state`, or its class. Each session gets its own copy. */
   state?: State;
+  /** Bring stored state up to date, oldest first. Add one when its shape changes, and never remove one. */
+  migrations?: readonly Migration[] | undefined;
   /** Runs before a person is asked, and again just before `run`. It may refuse, or give a preview. */
   check?: (args: Args, context: CallContext & { readonly state: StateOf<State> }) => unknown;
   /** Finds out what became of a `once` call whose outcome is unknown. */

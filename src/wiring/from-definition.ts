@@ -2,12 +2,11 @@ import { checkOptions } from '../core/check-options.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import { type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
-import type { StateSpec, ToolSpec } from '../core/tool.js';
-import type { Constructor } from '../core/types.js';
+import type { ToolSpec } from '../core/tool.js';
 import { declaredParameters, fieldParameters } from '../schema/parameters.js';
 import { declaredReturns } from '../schema/result/returns.js';
 import { checkCallback, checkPolicy } from './policy.js';
-import { classState } from './state.js';
+import { definedState } from './state.js';
 import { checkDescription, checkName, checkNotGenerator } from './tool-checks.js';
 
 const OPTIONS = [
@@ -16,6 +15,7 @@ const OPTIONS = [
   'parameters',
   'returns',
   'state',
+  'migrations',
   'run',
   'check',
   'reconcile',
@@ -51,20 +51,8 @@ export function fromDefinition(
     policy: checkPolicy(definition, origin),
     check,
     reconcile,
-    state: stateOf(definition.state, name, origin),
+    state: definedState(definition, name, origin),
     usesContext: true,
     run: (args, _state, context) => definition.run(args as never, context as never),
   };
-}
-
-function stateOf(initial: unknown, key: string, where: string): StateSpec | undefined {
-  if (initial === undefined) return undefined;
-  if (typeof initial === 'function' && initial.prototype)
-    return classState(initial as Constructor, key, false, where);
-  if (typeof initial !== 'object' || initial === null) {
-    throw new ConfigError(
-      `${where}: \`state\` must be an object to start from, such as { count: 0 }.`,
-    );
-  }
-  return { key, type: undefined, keyFromClassName: false, create: () => initial };
 }

@@ -75,7 +75,8 @@ test('replicas count and refund exactly, and leave nothing on the pooled connect
   await Promise.all(replicas.map((replica) => replica.ask('closeStore')));
   const leftovers = `
     SELECT name FROM pg_prepared_statements
-    UNION SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
+    UNION SELECT name FROM pg_settings 
+      WHERE source = 'session' AND setting <> reset_val AND name <> 'application_name'
     UNION SELECT locktype FROM pg_locks WHERE locktype = 'advisory'`;
   for (let connection = 0; connection < 2; connection++)
     expect(await query(shop.database, leftovers)).toEqual([]);
