@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [startUp] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -173,7 +173,21 @@ function stores() {
   );
 }
 
-const sections = { calls, guarantees, listing, stores };
+function startUp() {
+  const { cached, built } = scenario('start-up.js');
+  const row = (label, key) => [
+    label,
+    `${show(cached[key])} ms`,
+    `${show(built[key])} ms`,
+    `${show(cached[key] / built[key])}×`,
+  ];
+  table(
+    ['Starting with 500 toolset files', 'Cached source', 'Built output', 'Ratio'],
+    [row('Elapsed', 'ms'), row('CPU, on all threads', 'cpuMs')],
+  );
+}
+
+const sections = { calls, guarantees, listing, stores, startUp };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();

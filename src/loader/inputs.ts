@@ -1,5 +1,5 @@
 import { hashOf, readText } from './read-text.js';
-import { compilerOptionsFor, resolveImport, type Purpose } from './resolve.js';
+import { compilerOptionsFor, forgetResolutions, resolveImport, type Purpose } from './resolve.js';
 
 /** Everything on the disk that one compilation depended on. */
 export interface InputRecord {
@@ -41,10 +41,24 @@ export class Inputs {
   }
 }
 
+/** Many files take their types from the same few, which are read once for each request to the hooks. */
+const hashes = new Map<string, string>();
+
+export function forgetInputs(): void {
+  hashes.clear();
+  forgetResolutions();
+}
+
+function sharedHash(file: string): string {
+  if (!hashes.has(file)) hashes.set(file, hashOf(readText(file)));
+  return hashes.get(file)!;
+}
+
 /** Whether compiling the file again would see what it saw then. It throws if a file is gone. */
 export function isUnchanged(file: string, { files, imports, options }: InputRecord): boolean {
+  const hashNow = (path: string) => (path === file ? hashOf(readText(path)) : sharedHash(path));
   return (
-    Object.entries(files).every(([path, hash]) => hashOf(readText(path)) === hash) &&
+    Object.entries(files).every(([path, hash]) => hashNow(path) === hash) &&
     imports.every(
       ([from, name, why, found]) => (resolveImport(from, name, why) ?? null) === found,
     ) &&

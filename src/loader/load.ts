@@ -6,12 +6,12 @@ import type { ImportedFile } from '../core/bundled-files.js';
 import { ConfigError } from '../core/errors.js';
 import { SIGNATURE } from '../core/signature.js';
 import { checkedFiles } from './checker/checked-files.js';
-import { isCompilerOutput, isProjectFile, isScript } from './file-kinds.js';
+import { isCompilerOutput, isProjectFile, isScript, isTypeScript } from './file-kinds.js';
 import { findFiles, type FileFilter } from './find-files.js';
-import { areHooksInstalled, ask } from './hooks/install.js';
+import { areHooksInstalled, ask, hooksHaveOwnThread } from './hooks/install.js';
 import { loadFailure } from './load-failure.js';
 import { readText } from './read-text.js';
-import { importThroughVite } from './vite-import.js';
+import { importThroughVite, isUnderVite } from './vite-import.js';
 
 type Exports = Record<string, unknown>;
 
@@ -22,12 +22,15 @@ let generation = 0;
 /** Imports a file, or the source files under a folder. */
 export async function importFiles(path: string | URL, filter: FileFilter): Promise<ImportedFile[]> {
   const imported: ImportedFile[] = [];
-  for (const file of findFiles(path, filter)) imported.push([file, await importFile(file)]);
+  const files = findFiles(path, filter);
+  const namespaces = await evaluateTogether(files);
+  for (const [index, file] of files.entries())
+    imported.push([file, await importFile(file, namespaces[index])]);
   return imported;
 }
 
 /** Imports a TypeScript or JavaScript file. A failure is a `ConfigError` that names the line. */
-export async function importFile(path: string): Promise<Exports> {
+export async function importFile(path: string, evaluated?: Exports): Promise<Exports> {
   let file = resolve(path);
   try {
     file = realpathSync(file);
@@ -35,9 +38,9 @@ export async function importFile(path: string): Promise<Exports> {
     if (!isScript(file)) {
       throw new ConfigError(`${file} can't be imported. Name a file that ends in .ts or .js.`);
     }
-    const text = readText(file);
+    const text = isTypeScript(file) ? '' : readText(file);
     const isReady = isCompilerOutput(file, text);
-    const exports = exportsOf(file, await evaluate(file, text, isReady));
+    const exports = exportsOf(file, evaluated ?? (await evaluate(file, text, isReady)));
     const unsigned = isReady ? [] : Object.entries(exports).filter(isUnsignedFunction);
     if (unsigned.length > 0)
       (await import('./signatures/sign-exports.js')).signExports(file, unsigned);
@@ -63,6 +66,22 @@ export async function loadedFiles(): Promise<string[]> {
     }
   }
   return [...files].sort();
+}
+
+/**
+ * The namespaces of several source files, in one request, since waiting on the hooks' thread for
+ * each in turn is slow. After a failure it gives none, and importing them singly finds the culprit.
+ */
+async function evaluateTogether(files: string[]): Promise<Exports[]> {
+  if (files.length < 2 || isUnderVite() || !hooksHaveOwnThread()) return [];
+  try {
+    if (files.some((file) => !isTypeScript(file) && isCompilerOutput(file, readText(file))))
+      return [];
+    const urls = files.map((file) => pathToFileURL(realpathSync(file)).href);
+    return (await ask({ type: 'import-all', urls, generation })).default as Exports[];
+  } catch {
+    return [];
+  }
 }
 
 async function evaluate(file: string, text: string, isReady: boolean): Promise<Exports> {

@@ -24,7 +24,7 @@ const COMMON: NapiResolveOptions = {
 
 let resolvers: Record<'typescript' | 'javascript' | 'withoutAliases', ResolverFactory> | undefined;
 
-function resolver(): NonNullable<typeof resolvers> {
+export function resolver(): NonNullable<typeof resolvers> {
   if (resolvers) return resolvers;
   const oxc = createRequire(import.meta.url)('oxc-resolver') as typeof import('oxc-resolver');
   const create = (options: NapiResolveOptions) =>

@@ -11,6 +11,10 @@ type Import = (file: string) => Promise<Record<string, unknown>>;
 /** A statement by which a module that Vite runs lends out its `import()`. */
 export const LEND_IMPORT: string = `globalThis[Symbol.for("${KEY}")] = (file) => import(/* @vite-ignore */ file);`;
 
+export function isUnderVite(): boolean {
+  return Symbol.for(KEY) in globalThis;
+}
+
 /** Imports a file through Vite, if the program runs under it and it can take that file. */
 export function importThroughVite(file: string, text: string): ReturnType<Import> | undefined {
   const lent = Reflect.get(globalThis, Symbol.for(KEY)) as Import | undefined;

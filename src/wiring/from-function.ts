@@ -29,7 +29,7 @@ export function fromFunction(
     throw new ConfigError(
       `The signature and doc comment of the function ${name || '(anonymous)'} can't be seen at run time. ` +
         'Declare it at the top level of a file that is loaded with addFileTools, `node --import decotool/register`, ' +
-        'decotool/vite or `decotool build`, or use defineTool({ name, description, parameters, run }).',
+        'decotool/vite, decotool/unplugin, decotool/jest or `decotool build`, or use defineTool({ name, description, parameters, run }).',
     );
   }
   const { file, line, definitions } = signature;

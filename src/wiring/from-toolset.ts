@@ -121,7 +121,7 @@ function fromMethod(
     signature
       ? "Add a /** doc comment */, or write @Tool('What it does.')."
       : "Write @Tool('What it does.'). A doc comment is read only in a file that passes through decotool's " +
-          'loader (discovery, decotool/register, decotool/vite or decotool build).',
+          'loader (discovery, decotool/register, decotool/vite, decotool/unplugin, decotool/jest or decotool build).',
   );
   checkNotGenerator(declared, where);
   const { returns, whitelist = settings.policy.whitelist ?? defaults.whitelist ?? false } = options;

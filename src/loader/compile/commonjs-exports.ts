@@ -25,9 +25,15 @@ export function commonJsExports(file: string, inputs: Inputs): ReadonlySet<strin
   return inPackages.get(file);
 }
 
+let lexer: Lexer | undefined;
+
+/** The lexer that Node itself uses. Its ES build would need WebAssembly to start first. */
+export function loadLexer(): Lexer {
+  return (lexer ??= createRequire(import.meta.url)('cjs-module-lexer') as Lexer);
+}
+
 function lex(file: string, text: string, inputs: Inputs): ReadonlySet<string> | undefined {
-  // Its ES build needs WebAssembly to start first.
-  const { parse } = createRequire(import.meta.url)('cjs-module-lexer') as Lexer;
+  const { parse } = loadLexer();
   let found: ReturnType<Lexer['parse']>;
   try {
     found = parse(text);

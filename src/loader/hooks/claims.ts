@@ -2,6 +2,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { isPathSpecifier, isProjectFile, isScript, isTypeScript } from '../file-kinds.js';
 import { placeOfImport } from '../import-place.js';
+import { forgetInputs } from '../inputs.js';
 import { forgetResolutions, isOwnImport, resolveImport } from '../resolve.js';
 import { answerUrl, requestOf, type Request } from './requests.js';
 
@@ -14,6 +15,9 @@ const GENERATION = 'decotool';
 /** The project's files that were imported or read for types. */
 export const seenFiles: Set<string> = new Set();
 
+/** The source of each module that `barrel` made, by URL. */
+export const barrels: Map<string, string> = new Map();
+
 /** The file behind a URL, if it is the loader's to compile. */
 export function claimedFile(url: string): string | undefined {
   const file = claimed.has(url) ? fileURLToPath(url) : undefined;
@@ -24,6 +28,7 @@ export function claimedFile(url: string): string | undefined {
 export function claim(specifier: string, parentUrl: string | undefined): string | undefined {
   const request = requestOf(specifier);
   if (request) return answer(request);
+  if (parentUrl && barrels.has(parentUrl)) return specifier;
   const importer = parentUrl && claimedFile(parentUrl);
   if (!importer) return undefined;
 
@@ -80,14 +85,28 @@ export function recover(specifier: string, parentUrl: string | undefined, error:
 export function answer(request: Request): string {
   switch (request.type) {
     case 'import':
-      forgetResolutions();
+      forgetInputs();
       return take(request.url, request.generation);
+    case 'import-all':
+      forgetInputs();
+      return barrel(request.urls.map((url) => take(url, request.generation)));
     case 'claim-all':
       claimsAll = true;
       return answerUrl(true);
     case 'list-files':
       return answerUrl([...seenFiles]);
   }
+}
+
+/** A module that imports these files together. Its default export lists their namespaces. */
+function barrel(urls: string[]): string {
+  const url = `decotool-barrel:${barrels.size}`;
+  const imports = urls.map((each, at) => `import * as file${at} from ${JSON.stringify(each)};`);
+  barrels.set(
+    url,
+    `${imports.join('')}export default [${urls.map((_, at) => `file${at}`).join()}];`,
+  );
+  return url;
 }
 
 /** Node never forgets a module, so each reload gives the project's files new URLs. */

@@ -9,6 +9,10 @@ export function areHooksInstalled(): boolean {
   return installed !== undefined;
 }
 
+export function hooksHaveOwnThread(): boolean {
+  return !process.versions.bun && !process.versions.deno && !hasSoundInThreadHooks();
+}
+
 /** Sends a request to the hooks, which are installed on first use. */
 export async function ask(request: Request): Promise<Record<string, unknown>> {
   await (installed ??= install());
@@ -21,6 +25,7 @@ export async function ask(request: Request): Promise<Record<string, unknown>> {
 
 async function install(): Promise<void> {
   if (process.versions.bun) return (await import('./bun.js')).registerWithBun();
+  if (process.versions.deno) await import('./deno.js');
   process.setSourceMapsEnabled(true);
   const { registerHooks } = nodeModule as { registerHooks?: (hooks: object) => void };
   if (registerHooks && hasSoundInThreadHooks()) registerHooks(await import('./in-thread.js'));

@@ -2,7 +2,7 @@ import type { LoadFnOutput } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import type { compile } from '../compile/compile.js';
 import { withInlineMap } from '../compile/inline-map.js';
-import { isCompilerOutput, isProjectFile } from '../file-kinds.js';
+import { isCompilerOutput, isProjectFile, isTypeScript } from '../file-kinds.js';
 import { Inputs } from '../inputs.js';
 import { readCache, writeCache, type CacheEntry } from './cache.js';
 import { seenFiles } from './claims.js';
@@ -15,9 +15,10 @@ export interface Compiler {
 /** A file's entry, where it can be had without the compiler. */
 export function readyEntry(file: string): CacheEntry | undefined {
   const inputs = new Inputs();
-  const entry = isCompilerOutput(file, inputs.read(file))
-    ? { code: null, inputs: inputs.record }
-    : readCache(file);
+  const entry =
+    !isTypeScript(file) && isCompilerOutput(file, inputs.read(file))
+      ? { code: null, inputs: inputs.record }
+      : readCache(file);
   if (entry) noteFiles(entry.inputs.files);
   return entry;
 }
@@ -26,7 +27,10 @@ export function compiledEntry(file: string, compiler: Compiler): CacheEntry {
   const inputs = new Inputs();
   try {
     const { code, map, isModule } = compiler.compile(file, inputs.read(file), { inputs });
-    const mapped = withInlineMap({ code, map: { ...map, sources: [pathToFileURL(file).href] } });
+    const mapped = withInlineMap({
+      code,
+      map: { ...map, sources: [pathToFileURL(file).href], sourcesContent: [] },
+    });
     const entry = { code: isModule ? mapped : null, inputs: inputs.record };
     writeCache(file, entry);
     return entry;
@@ -35,7 +39,7 @@ export function compiledEntry(file: string, compiler: Compiler): CacheEntry {
   }
 }
 
-export function loadResult({ code }: CacheEntry): LoadFnOutput | undefined {
+export function loadResult({ code }: Pick<CacheEntry, 'code'>): LoadFnOutput | undefined {
   return code === null ? undefined : { format: 'module', source: code, shortCircuit: true };
 }
 

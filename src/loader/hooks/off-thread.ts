@@ -1,6 +1,6 @@
 // The hooks for `module.register`, which runs them on a thread of their own.
 import type { LoadHook, ResolveHook } from 'node:module';
-import { claim, claimedFile, noticeResolved, recover } from './claims.js';
+import { claim, claimedFile, noticeResolved, barrels, recover } from './claims.js';
 import { compiledEntry, loadResult, readyEntry } from './module-source.js';
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
@@ -17,6 +17,7 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 };
 
 export const load: LoadHook = async (url, context, next) => {
+  if (barrels.has(url)) return loadResult({ code: barrels.get(url)! })!;
   const file = claimedFile(url);
   if (!file) return next(url, context);
   // On Node 22, `require()` of an ES module crashes this thread.

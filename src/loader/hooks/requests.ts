@@ -4,6 +4,7 @@
  */
 export type Request =
   | { type: 'import'; url: string; generation: number }
+  | { type: 'import-all'; urls: string[]; generation: number }
   | { type: 'claim-all' }
   | { type: 'list-files' };
 

@@ -2,7 +2,6 @@
 // four of its own. A bundler, or a second install, may give the user's classes another copy than ours.
 
 import 'reflect-metadata';
-import { createRequire } from 'node:module';
 // @ts-expect-error -- it has no types, and `@Type` is recorded nowhere else
 import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
 import { loadClassTransformer } from '../on-demand.cjs';
@@ -56,7 +55,8 @@ function addStorage(storage: Record<string, Registry | undefined>): void {
 function searchModules(): void {
   searchedModules = true;
   queueMicrotask(() => (searchedModules = false));
-  const { cache } = createRequire(process.execPath);
+  // webpack would replace an imported `createRequire` with nothing.
+  const { cache } = process.getBuiltinModule('node:module').createRequire(process.execPath);
   const storages = Object.keys(cache)
     .filter((file) => file.endsWith('storage.js'))
     .flatMap((file) => cache[file]?.exports?.defaultMetadataStorage ?? []);
