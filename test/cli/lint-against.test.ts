@@ -139,3 +139,30 @@ test('a list that PowerShell saved is read, and a damaged one is a usage error',
     });
   }
 });
+
+test.each([['--format', 'mcp']])(
+  'results are compared the other way round, from list %s',
+  async (...listArgs) => {
+    const result = (properties: object, required = Object.keys(properties)) =>
+      object(properties, { required });
+    const pairs: [before: object, after: object | undefined][] = [
+      [result({ a: text, b: text }), result({ a: text })],
+      [result({ a: text }), result({ a: text }, [])],
+      [result({ a: list(whole) }), result({ a: list({ type: ['integer', 'null'] }) })],
+      [result({ a: { enum: ['x'] } }), result({ a: { enum: ['x', 'y'] } })],
+      [result({ a: { ...whole, minimum: 0 } }), result({ a: whole })],
+      [result({ a: text }), undefined],
+      [result({ a: { type: 'number' } }, []), result({ a: whole, added: text })],
+    ];
+    const side = (at: 0 | 1): Declared[] =>
+      pairs.map((pair, index) => ({ name: `t${index}`, returns: pair[at] }));
+    expect(await changes(side(0), side(1), listArgs)).toEqual([
+      't0: `result.b` was removed.',
+      't1: `result.a` may now be missing.',
+      't2: `result.a[]` may now be null.',
+      't3: `result.a` may now be "y".',
+      't4: `result.a` no longer keeps to minimum 0.',
+      't5: Its result no longer has a schema.',
+    ]);
+  },
+);

@@ -5,6 +5,7 @@ export interface Declared {
   name: string;
   description?: string;
   parameters?: object;
+  returns?: object;
   roles?: string[];
 }
 

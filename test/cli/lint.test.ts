@@ -58,6 +58,66 @@ test('a missing tool is found however a description points to it', async () => {
   expect(findings.map(({ tool }) => tool)).toEqual(all.map(({ name }) => name));
 });
 
+test('a missing tool needs no known verb, and is a warning where the sentence leaves doubt', async () => {
+  const tools = described([
+    'To extend one, use renew_loan.',
+    'To dispute it, use frobnicate_widget.',
+    'Takes the token from mint_voucher.',
+    'Use waive_fee or quash_fine to clear it.',
+    'Sorted by due_soon. Use the result with overdue_books.',
+  ]);
+  const returns = object({ overdue_books: { type: 'array' }, due_soon: { type: 'boolean' } });
+  const findings = await lint(
+    projectOf([...tools, { name: 'list_loans', returns }]),
+    'unknown-tool',
+  );
+  expect(findings.map(({ tool, severity }) => `${tool} ${severity}`)).toEqual([
+    't0 error',
+    't1 warning',
+    't2 warning',
+    't3 warning',
+    't3 warning',
+  ]);
+});
+
+test('keys that Anthropic refuses, and what is past the limits of a request, are reported', async () => {
+  const text = { type: 'string' };
+  const long = { enum: Array.from({ length: 300 }, (_, index) => String(index).padEnd(60, 'x')) };
+  const project = projectOf([
+    { name: 'odata', parameters: object({ $top: text, 'a.b-c': object({ 'ids[]': text }) }) },
+    { name: 'picky', parameters: object({ long }) },
+    ...described(Array<string>(20).fill('Does a thing.')),
+  ]);
+  const { stdout } = await project.run('lint');
+  expect(stdout).toMatch(/error: odata \[refused-key\]\n.*key `\$top`, `ids\[\]`\./);
+  expect(stdout).toMatch(/error: picky \[large-schema\]\n.*15000 characters/);
+  expect(stdout).toMatch(/warning: t18 \[not-strict\]\n.*20 strict tools.*1 later tool/);
+});
+
+test('a field that nothing marks is a warning in a class that has rules', async () => {
+  const source = `import { IsString } from 'class-validator';
+    import { Args, Tool, Toolset } from 'decotool';
+    class Plain { label!: string; }
+    class Signup {
+      @IsString() name!: string;
+      /** Where it came from. */
+      source?: Plain;
+      isAdmin?: boolean;
+    }
+    @Toolset() export class Users {
+      @Tool('Add a user.') open(@Args() _args: Signup) {}
+      @Tool({ description: 'Add a user.', whitelist: true }) closed(@Args() _args: Signup) {}
+    }`;
+  const project = new ScratchProject({ 'toolsets/users.ts': source });
+  expect(await lint(project, 'undecorated-field')).toMatchObject([
+    {
+      severity: 'warning',
+      tool: 'open',
+      message: expect.stringContaining('set `Signup.isAdmin`, which'),
+    },
+  ]);
+});
+
 test("arguments, values, fields and ordinary snake_case words aren't taken for tools", async () => {
   const parameters = object({ search_term: { type: 'string' }, mode: { enum: ['send_later'] } });
   const tools = described([

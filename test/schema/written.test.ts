@@ -1,5 +1,8 @@
+import { Args, Tool, ToolManager, Toolset } from 'decotool';
+import { inject } from 'tsyringe';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
+import * as mini from 'zod/mini';
 import { probe } from './probe.js';
 
 const holding = (value: unknown, rest: object = {}): object => ({
@@ -276,6 +279,63 @@ describe('a Zod schema', () => {
     expect(await tool.refuse(group({ kind: 'circle' }))).toContain(
       'shape.parts[0].radius: required',
     );
+  });
+
+  test.each([z.date(), z.coerce.date()])('a date takes a date-time', async (date) => {
+    const tool = await probe(z.object({ value: z.array(z.nullable(date)) }));
+    expect(tool.schema['properties'].value.items.anyOf[0]).toEqual({
+      type: 'string',
+      format: 'date-time',
+    });
+    const { value } = await tool.accept({ value: ['2026-03-01T09:00:00+09:00', null] });
+    expect(value).toEqual([new Date('2026-03-01T00:00:00Z'), null]);
+    for (const wrong of ['2026-02-31T00:00:00Z', '2026-03-01T09:00:00', 'soon', 0]) {
+      expect(await tool.refuse({ value: [wrong] })).toContain('value[0]');
+    }
+  });
+
+  test("a date's own rules hold", async () => {
+    const tool = await probe(
+      z.object({ value: z.date().min(new Date('2026-01-01'), 'Too early') }),
+    );
+    expect(await tool.refuse({ value: '2025-01-01T00:00:00Z' })).toContain('Too early');
+  });
+
+  test('zod/mini is listed and followed as Zod is', async () => {
+    const name = mini.string().check(
+      mini.minLength(2),
+      mini.refine(async (text) => text !== 'taken', 'It is taken'),
+    );
+    const tool = await probe(
+      mini.object({ name, at: mini.optional(mini.date()), count: mini._default(mini.number(), 1) }),
+    );
+    const full = await probe(
+      z.object({ name: z.string().min(2), at: z.date().optional(), count: z.number().default(1) }),
+    );
+    expect(tool.schema).toEqual(full.schema);
+    expect(await tool.accept({ name: 'ab', count: '2' })).toEqual({ name: 'ab', count: 2 });
+    expect(await tool.refuse({ name: 'taken' })).toContain('It is taken');
+  });
+
+  test('@Args takes it, or a JSON Schema, on a method with injected dependencies', async () => {
+    const Order = z.object({ sku: z.string().toUpperCase(), quantity: z.int().min(1).default(1) });
+    @Toolset()
+    class Shop {
+      constructor(@inject('Prices') private readonly prices: Record<string, number>) {}
+      @Tool('Quote.') quote(@Args(Order) { sku, quantity }: z.infer<typeof Order>) {
+        return this.prices[sku]! * quantity;
+      }
+      @Tool('Echo.') echo(@Args(holding({ type: 'integer' })) args: object) {
+        return args;
+      }
+    }
+    const providers = [{ token: 'Prices', useValue: { TEA: 3 } }];
+    const tools = await ToolManager.create({ toolsets: [Shop], providers });
+    expect((await tools.call('quote', { sku: 'tea', quantity: '2' })).content).toBe('6');
+    expect((await tools.call('quote', { sku: 'tea', quantity: 0 })).content).toContain(
+      'at least 1',
+    );
+    expect((await tools.call('echo', { value: '1' })).content).toBe('{"value":1}');
   });
 
   test('a schema with no JSON form is refused at start-up', async () => {

@@ -15,14 +15,26 @@ export type Conflict = (rule: ReadRule, plan: Plan) => never;
 export function applyTypes(declared: Plan, rules: readonly ReadRule[], conflict: Conflict): Plan {
   const always = rules.filter((rule) => !rule.validateIf);
   const plan = narrowedByAll(declared, always, conflict);
-  if (always.length === rules.length || !hasUnseenLeaf(plan)) return plan;
-  // A rule that only sometimes applies narrows nothing, but it can tell a type that nothing else does.
+  if (always.length === rules.length) return plan;
+  return hintTypes(
+    plan,
+    rules.filter((rule) => rule.validateIf),
+    conflict,
+  );
+}
+
+/** A rule that only sometimes applies narrows nothing, but it can tell a type that nothing else does. */
+export function hintTypes(plan: Plan, rules: readonly ReadRule[], conflict: Conflict): Plan {
+  if (!hasUnseenLeaf(plan)) return plan;
   const options = new Map<string, Plan>();
   for (const rule of rules) {
     const { type } = rule.meaning ?? {};
-    if (!rule.validateIf || !type || (type === 'array' && !rule.each)) continue;
+    if (!type || (type === 'array' && !rule.each)) continue;
     const meaning = { ...rule.meaning, type: type === 'integer' ? 'number' : type } as const;
-    options.set(`${meaning.type} ${!!rule.each}`, narrowedByAll(plan, [{ ...rule, meaning }], conflict));
+    options.set(
+      `${meaning.type} ${!!rule.each}`,
+      narrowedByAll(plan, [{ ...rule, meaning }], conflict),
+    );
   }
   return options.size > 0 ? unionOf([...options.values()]) : plan;
 }

@@ -66,7 +66,7 @@ function annotated(
   const written = shapePlan(source?.type, definitions, scope);
   if (written.kind !== 'unseen') return written;
   // Reflection would show an inexpressible type as something vaguer, so only decorators can save it.
-  if (source?.type?.kind === 'unsupported')
+  if (source?.type?.kind === 'unsupported' || written.error)
     return reflected === Array ? { kind: 'array', items: written } : written;
   const seen = constructorPlan(reflected, scope);
   if (seen.kind !== 'unseen' || seen.reason) return seen;
@@ -131,8 +131,8 @@ function withLeaves(plan: Plan, leaf: Plan): Plan {
 }
 
 function refines(plan: Plan, wider: Plan): boolean {
-  // A schema's rules are never replaced by a type.
-  if (plan.kind === 'ref' && plan.definition.written) return true;
+  // Only a class, which has rules of its own, takes a schema's place.
+  if (plan.kind === 'ref' && plan.definition.written) return wider.kind !== 'ref';
   if (plan.kind === 'union')
     return plan.options.every((option) => option.kind === 'null' || refines(option, wider));
   if (plan.kind === 'enum') return plan.values.every((value) => typeof value === wider.kind);

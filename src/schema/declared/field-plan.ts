@@ -1,8 +1,8 @@
 import { ConfigError } from '../../core/errors.js';
 import { valueForAbsent } from '../parse/read-field.js';
 import { expectationOf } from '../plan/expectation.js';
-import { type Field, type Plan, takes } from '../plan/plan.js';
-import { applyConstraints, applyTypes } from './apply-rules.js';
+import { type Field, JSON_TYPES, type Plan, takes } from '../plan/plan.js';
+import { applyConstraints, applyTypes, type Conflict, hintTypes } from './apply-rules.js';
 import { customRule } from './custom-rules.js';
 import { type Declaration, demandsPresence } from './declarations.js';
 import { declaredType } from './declared-type.js';
@@ -21,18 +21,29 @@ export function fieldPlan(
 ): Field {
   const { key, property, rules, source } = declaration;
   const { builtIn, custom, typing, conditions } = sortRules(rules);
-  const declared = declaredType(declaration, initial, scopeAt(scope, `${scope.where}, in \`${property}\``));
-  let types = applyTypes(declared, typing, (rule, plan) => {
+  const declared = declaredType(
+    declaration,
+    initial,
+    scopeAt(scope, `${scope.where}, in \`${property}\``),
+  );
+  const conflict: Conflict = (rule, plan) => {
     throw new ConfigError(`${scope.where}: ${conflictText(property, rule, plan)}`);
-  });
+  };
+  let types = applyTypes(declared, typing, conflict);
   // `@IsObject` beside `@ValidateNested` must not turn an unknown class into a free-form object.
-  const lacksClass = rules.some((rule) => rule.type === 'nestedValidation') && hasVagueLeaf(declared);
+  const lacksClass =
+    rules.some((rule) => rule.type === 'nestedValidation') && hasVagueLeaf(declared);
   // The checker is slow to start, so it is asked only for what the decorators leave open.
   if (source?.check && (lacksClass || findUnseen(types))) {
     const { type, optional, definitions } = source.check();
     const checked = { ...source, type, optional: source.optional || optional, check: undefined };
     const absent = declaration.optional || (optional && !rules.some(demandsPresence));
-    return fieldPlan({ ...declaration, source: checked, definitions, optional: absent }, initial, scope, subject);
+    return fieldPlan(
+      { ...declaration, source: checked, definitions, optional: absent },
+      initial,
+      scope,
+      subject,
+    );
   }
   if (lacksClass) {
     throw new ConfigError(
@@ -43,7 +54,12 @@ export function fieldPlan(
 
   const markedOptional = rules.some((rule) => rule.name === 'isOptional');
   // `@IsOptional` lets null past the other rules.
-  if (markedOptional && declared.kind === 'union' && takes(declared, 'null') && !takes(types, 'null'))
+  if (
+    markedOptional &&
+    declared.kind === 'union' &&
+    takes(declared, 'null') &&
+    !takes(types, 'null')
+  )
     types = unionOf([types, { kind: 'null' }]);
   // With a condition, a `?` only says that the field isn't always there.
   const optional = conditions.length > 0 ? markedOptional : declaration.optional;
@@ -77,9 +93,18 @@ export function fieldPlan(
     rules: custom.length > 0 ? custom.map(customRule) : undefined,
     condition:
       conditions.length > 0
-        ? { types, holds: (owner, value) => conditions.every((holds) => holds(owner, value)) }
+        ? {
+            types: bareType(hintTypes(declared, typing, conflict), types),
+            holds: (owner, value) => conditions.every((holds) => holds(owner, value)),
+          }
         : undefined,
   };
+}
+
+/** While a condition is false, `@IsIn` or `@IsInt` doesn't apply. The type does, if the rules agree with it. */
+function bareType(declared: Plan, narrowed: Plan): Plan {
+  const agrees = JSON_TYPES.every((type) => !takes(narrowed, type) || takes(declared, type));
+  return agrees && !findUnseen(declared) ? declared : narrowed;
 }
 
 type Condition = (owner: object, value: unknown) => boolean;

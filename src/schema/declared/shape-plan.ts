@@ -91,11 +91,8 @@ export function shapePlan(
             reason: `the class ${shape.name} is out of reach here (import it without \`type\`)`,
           };
     }
-    case 'schema': {
-      const use = scope.use === 'result' ? 'result' : 'part';
-      const schema = reachSchema(shape, scope.where);
-      return { kind: 'ref', definition: schemaDefinition(schema, shape.name, use, scope.where) };
-    }
+    case 'schema':
+      return schemaTypePlan(shape, scope);
     case 'context':
       throw new ConfigError(
         `${scope.where}: a ToolContext can't be an argument. Take it as a parameter with @Context().`,
@@ -104,6 +101,20 @@ export function shapePlan(
       return { kind: 'unseen', reason: `\`${shape.text}\`: ${shape.reason.replace(/\.$/, '')}` };
     default:
       return { kind: shape!.kind };
+  }
+}
+
+/** A field's decorators may stand in for a schema that can't be used, so its error waits for them. */
+function schemaTypePlan(shape: TypeShape & { kind: 'schema' }, { use, where }: TypeScope): Plan {
+  try {
+    const schema = reachSchema(shape, where);
+    return {
+      kind: 'ref',
+      definition: schemaDefinition(schema, shape.name, use === 'result' ? use : 'part', where),
+    };
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    return { kind: 'unseen', error };
   }
 }
 
@@ -142,13 +153,19 @@ function plainField(
 }
 
 /** The keys of `Record<number, T>` and the like. */
-function keyRule(source: string, fields: FieldShape[]): Pick<Plan, 'checks' | 'keywords' | 'remarks'> {
+function keyRule(
+  source: string,
+  fields: FieldShape[],
+): Pick<Plan, 'checks' | 'keywords' | 'remarks'> {
   const pattern = lenientRegExp(source);
-  const fits = (key: string): boolean => pattern.test(key) || fields.some(({ name }) => name === key);
+  const fits = (key: string): boolean =>
+    pattern.test(key) || fields.some(({ name }) => name === key);
   const expected = `${fields.length > 0 ? 'other ' : ''}keys matching /${source}/`;
   return {
     checks: [{ test: (value: object) => Object.keys(value).every(fits), expected }],
-    ...(fields.length > 0 ? { remarks: [`Takes ${expected}.`] } : { keywords: { propertyNames: { pattern: source } } }),
+    ...(fields.length > 0
+      ? { remarks: [`Takes ${expected}.`] }
+      : { keywords: { propertyNames: { pattern: source } } }),
   };
 }
 

@@ -8,6 +8,7 @@ const LOADER =
 /** A part of a plan whose type is unknown. */
 interface Unseen {
   reason: string | undefined;
+  error: Error | undefined;
   path: string;
   role: 'type' | 'item type' | 'value type';
 }
@@ -23,7 +24,7 @@ export function findUnseen(
   let found: Unseen | undefined;
   switch (plan.kind) {
     case 'unseen':
-      return { reason: plan.reason, path, role };
+      return { reason: plan.reason, error: plan.error, path, role };
     case 'array':
       for (const item of [...(plan.prefix ?? []), plan.items])
         found ??= findUnseen(item, path, 'item type', followed);
@@ -32,7 +33,12 @@ export function findUnseen(
       // A class's fields were checked when it was read.
       if (plan.type) return undefined;
       for (const field of plan.fields)
-        found ??= findUnseen(field.plan, path ? `${path}.${field.key}` : field.key, 'type', followed);
+        found ??= findUnseen(
+          field.plan,
+          path ? `${path}.${field.key}` : field.key,
+          'type',
+          followed,
+        );
       return found ?? (plan.rest && findUnseen(plan.rest, path, 'value type', followed));
     case 'union':
       for (const option of plan.options) found ??= findUnseen(option, path, role, followed);
@@ -50,6 +56,7 @@ export type Subject = 'field' | 'parameter' | 'the arguments' | 'the result';
 export function requireSeen(plan: Plan, name: string, where: string, subject: Subject): void {
   const unseen = findUnseen(plan, name);
   if (!unseen) return;
+  if (unseen.error) throw unseen.error;
   const { reason, path, role } = unseen;
   const what = `the ${role} of ${path ? `\`${path}\`` : subject}`;
   const problem = reason
@@ -58,7 +65,8 @@ export function requireSeen(plan: Plan, name: string, where: string, subject: Su
   const decorator = name && path === name && decoratorFor(role, subject);
   let fix = 'Give it a type that JSON can hold, or `unknown` for any JSON.';
   if (decorator && !reason) fix = `Add ${decorator}; ${LOADER}.`;
-  else if (decorator) fix = `Use a type that JSON can hold (\`unknown\` takes any), or add ${decorator}.`;
+  else if (decorator)
+    fix = `Use a type that JSON can hold (\`unknown\` takes any), or add ${decorator}.`;
   throw new ConfigError(`${where}: ${problem}\n${fix}`);
 }
 

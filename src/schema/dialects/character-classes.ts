@@ -7,6 +7,8 @@ const RANGES: Record<string, string> = {
   w: 'A-Za-z0-9_',
   s: String.raw` \t-\r\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff`,
 };
+/** llama.cpp doesn't read `\-`. */
+const HYPHEN = String.raw`\x2d`;
 const LAST_SPACE = 0xfeff;
 
 const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/gs;
@@ -56,7 +58,9 @@ function spellOutClass(source: string): string {
   const spelled = body.replace(ATOM_OR_RANGE, (whole, from: string, to?: string, at?: number) => {
     if (to === undefined) return at === 0 || at === body.length - 1 ? expand(from) : member(from);
     // Beside a shorthand, a hyphen is itself and makes no range.
-    return SHORTHAND.test(from) || SHORTHAND.test(to) ? `${member(from)}\\-${member(to)}` : whole;
+    return SHORTHAND.test(from) || SHORTHAND.test(to)
+      ? `${member(from)}${HYPHEN}${member(to)}`
+      : whole;
   });
   return `[${negated ? '^' : ''}${spelled}]`;
 }
@@ -90,7 +94,7 @@ function literal(code: number): string {
 }
 
 function member(atom: string): string {
-  return atom === '-' ? '\\-' : expand(atom);
+  return atom === '-' ? HYPHEN : expand(atom);
 }
 
 function expand(atom: string): string {

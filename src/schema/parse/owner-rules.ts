@@ -1,4 +1,4 @@
-import { isThenable } from '../../core/types.js';
+import { isThenable, setOwn } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
 import type { Field, Plan, RuleFailure } from '../plan/plan.js';
 import type { Data } from './read-field.js';
@@ -21,8 +21,7 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
   const shadowsPrototype = property in Object.prototype;
 
   function check(input: Data, output: Data, reading: Reading, failed: boolean): void {
-    const value =
-      shadowsPrototype && !Object.hasOwn(output, property) ? undefined : output[property];
+    let value = shadowsPrototype && !Object.hasOwn(output, property) ? undefined : output[property];
     if (condition && !condition.holds(output, value)) return;
     const given = Object.hasOwn(input, key) ? input[key] : undefined;
     if (value === undefined) {
@@ -34,10 +33,11 @@ export function ownerCheck(field: Field, readerOf: (plan: Plan) => Reader): Owne
       }
       return;
     }
-    if (condition && given != null) {
+    if (condition && (given != null || field.transform)) {
       const { issues } = reading;
-      reading.reread(read, value);
+      value = reading.reread(read, value, 'reader');
       if (reading.issues !== issues) return;
+      setOwn(output, property, value);
     }
     if (value === null) return;
     for (const rule of rules) {

@@ -2,7 +2,7 @@ import { setOwn } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
 import { namesNoDay } from '../plan/formats.js';
 import { type Field, type Plan, takes, type Transform } from '../plan/plan.js';
-import type { Reader, Reading } from './reading.js';
+import { type Reader, type Reading, type Trial, visitNotes } from './reading.js';
 
 export type Data = Record<string, unknown>;
 
@@ -26,7 +26,8 @@ export function fieldReader(field: Field, readerOf: (plan: Plan) => Reader): Fie
     if (dropped) reading.repair('read null as not given');
     if (dropped || given === undefined) {
       const made = transform?.whenAbsent ? valueForAbsent(transform, input) : undefined;
-      if (made !== undefined && !(made === null && nullIsAbsent)) value = reading.reread(read, made);
+      if (made !== undefined && !(made === null && nullIsAbsent))
+        value = reading.reread(read, made, 'transform');
     } else if (transform)
       value = readTransformed(transform, read, given, input, reading, nullIsAbsent);
     else value = read(given, reading);
@@ -64,23 +65,32 @@ function readTransformed(
   reading: Reading,
   nullIsAbsent: boolean,
 ): unknown {
-  const converted = transform.afterConversion ? reading.attempt(read, given) : undefined;
+  const tryGiven = (): Trial => reading.attempt((value) => reading.once(read, value), given);
+  const converted = transform.afterConversion ? tryGiven() : undefined;
   let value: unknown;
   try {
-    value = transform.apply(converted?.issues === 0 ? reading.adopt(converted) : given, input);
+    value = transform.apply(converted ? convertedValue(converted, given, reading) : given, input);
   } catch (error) {
     // `value.trim()` on a number is the model's mistake, not the programmer's.
-    const trial = converted ?? reading.attempt(read, given);
+    const trial = converted ?? tryGiven();
     if (trial.issues > 0) return reading.adopt(trial);
     if (converted || trial.repairs === 0) throw error;
     value = transform.apply(reading.adopt(trial), input);
   }
   if (value === undefined || (value === null && nullIsAbsent)) return undefined;
   if (isGarbled(value, given)) {
-    const trial = converted ?? reading.attempt(read, given);
+    const trial = converted ?? tryGiven();
     if (trial.issues > 0) return reading.adopt(trial);
   }
-  return reading.reread(read, value);
+  return reading.reread(read, value, 'transform');
+}
+
+/** The transform may mend what breaks a rule. It gets the value as it came only if converting lost a part. */
+function convertedValue(converted: Trial, given: unknown, reading: Reading): unknown {
+  if (converted.issues === 0) return reading.adopt(converted);
+  let isWhole = converted.issues < reading.maxIssues;
+  visitNotes(converted.notes, ({ kind }) => (isWhole &&= kind !== 'undeclared'));
+  return isWhole ? converted.value : given;
 }
 
 /** `Number` and `new Date` don't throw: they give NaN, or turn 31 February into March. */

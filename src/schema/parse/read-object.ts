@@ -1,6 +1,6 @@
 import { isRecord, setOwn } from '../../core/types.js';
 import { expectationOf } from '../plan/expectation.js';
-import type { Plan, PlanOf } from '../plan/plan.js';
+import { ANY, type Plan, type PlanOf } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
 import { ownerCheck } from './owner-rules.js';
 import { type Data, fieldReader } from './read-field.js';
@@ -34,15 +34,25 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
     .filter((field) => field.condition ?? field.rules)
     .map((field) => ownerCheck(field, readerOf));
 
+  let instancePlan: Plan | undefined;
+
   function readOther(value: unknown, reading: Reading): unknown {
     const decoded = decodeEmbedded(value, reading);
     if (!isRecord(decoded)) return reading.refuse(expected, value, plan.message);
     return reading.unwrap('read JSON text as an object', read, decoded);
   }
 
+  function readInstance(instance: Data, reading: Reading): unknown {
+    if (reading.transformed && !reading.passed?.has(instance)) {
+      const checked = readerOf((instancePlan ??= planOfInstance(plan)))(instance, reading);
+      for (const [key, value] of Object.entries(checked as Data)) Reflect.set(instance, key, value);
+    }
+    return runChecks(plan, instance, reading);
+  }
+
   function read(input: unknown, reading: Reading): unknown {
     if (!isRecord(input)) return readOther(input, reading);
-    if (reading.rereading && type && input instanceof type) return runChecks(plan, input, reading);
+    if (reading.rereading && type && input instanceof type) return readInstance(input, reading);
 
     const { issues, repairs } = reading;
     const start = reading.notes.length;
@@ -60,9 +70,21 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
     if (ownerChecks.length > 0 && !reading.full) {
       for (const check of ownerChecks) check(input, output, reading, failed ? start : undefined);
     }
+    if (type && reading.trials > 0 && reading.issues === issues)
+      (reading.passed ??= new WeakSet()).add(output);
     return failed || !plan.checks ? output : runChecks(plan, output, reading);
   }
   return read;
+}
+
+/** The rules of a class for an instance that exists already, whose fields have been renamed and transformed. */
+function planOfInstance({ fields }: PlanOf<'object'>): Plan {
+  const assigned = fields.filter(({ property }) => property !== undefined);
+  return {
+    kind: 'object',
+    fields: assigned.map((field) => ({ ...field, key: field.property!, transform: undefined })),
+    rest: ANY,
+  };
 }
 
 function restReader(

@@ -1,26 +1,19 @@
 import { isRecord } from '../../core/types.js';
 import { discriminatorOf } from '../plan/discriminator.js';
 import { expectationOf } from '../plan/expectation.js';
-import {
-  type JsonType,
-  jsonTypeOf,
-  type Plan,
-  type PlanOf,
-  resolved,
-  takes,
-} from '../plan/plan.js';
+import { JSON_TYPES, jsonTypeOf, type Plan, type PlanOf, resolved, takes } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
 import { wrapperKey } from './read-object.js';
 import { runChecks } from './read-scalar.js';
 import type { Reader, Reading, Trial } from './reading.js';
 
-const JSON_TYPES: JsonType[] = ['null', 'boolean', 'string', 'number', 'array', 'object'];
 const NO_KEYS = new Set<string>();
 
 /** An option that takes the value as it is wins. Failing that, the one repair that fits. */
 export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Reader): Reader {
   const expected = expectationOf(plan);
   const readTagged = taggedReader(plan, readerOf);
+  const onlyNullable = plan.options.filter(({ kind }) => kind !== 'null').length === 1;
   const byType = new Map(
     JSON_TYPES.map((type) => {
       const native = plan.options.filter((option) => takes(option, type));
@@ -39,7 +32,13 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
     const { native, others } =
       byType.get(wasText ? 'string' : jsonTypeOf(value)) ?? byType.get('null')!;
     if (native.length === 1 && others.length === 0) return native[0]!(value, reading);
-    if (readTagged && composite && isRecord(value) && !reading.rereading && !wrapperKey(value, NO_KEYS)) {
+    if (
+      readTagged &&
+      composite &&
+      isRecord(value) &&
+      !reading.rereading &&
+      !wrapperKey(value, NO_KEYS)
+    ) {
       return readTagged(value, reading);
     }
 
@@ -62,7 +61,9 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
     // The nearest option explains best, unless a scalar could have been meant for any of them.
     const near = composite ? trials : trials.filter((trial) => trial.repairs > 0);
     if (near.length > 0) return reading.adopt(least(near, (trial) => trial.issues));
-    return reading.refuse(expected, value, plan.message);
+    const certain =
+      onlyNullable && trials.some(({ notes: [note] }) => note?.kind === 'issue' && note.certain);
+    return reading.add({ kind: 'issue', expected, value, message: plan.message, certain });
   };
 
   return (value, reading) => {

@@ -57,6 +57,10 @@ export class Reading {
   repairs = 0;
   /** Whether the values may be dates and instances that were read before. */
   rereading = false;
+  /** Whether a transform made them, so that an instance may never have been checked. */
+  transformed = false;
+  /** The instances that passed inside a trial. */
+  passed: WeakSet<object> | undefined = undefined;
   /** Whether a value of the wrong type may be repaired. A tool's result may not. */
   repairing = true;
   /** Whether an async rule has yet to answer. */
@@ -189,13 +193,15 @@ export class Reading {
   }
 
   /** Reads what a reader or a transform gave. */
-  reread(read: Reader, value: unknown): unknown {
-    const before = this.rereading;
+  reread(read: Reader, value: unknown, from: 'reader' | 'transform'): unknown {
+    const { rereading, transformed } = this;
     this.rereading = true;
+    this.transformed ||= from === 'transform';
     try {
       return read(value, this);
     } finally {
-      this.rereading = before;
+      this.rereading = rereading;
+      this.transformed = transformed;
     }
   }
 }

@@ -32,7 +32,7 @@ export type Plan = PlanBase &
     | { kind: 'all'; parts: readonly Plan[] }
     | { kind: 'ref'; definition: Definition }
     /** A type that is not known yet. Unless a decorator fills it in, it is a `ConfigError`. */
-    | { kind: 'unseen'; reason?: string }
+    | { kind: 'unseen'; reason?: string; error?: Error }
   );
 
 export type PlanOf<K extends Plan['kind']> = Plan & { kind: K };
@@ -148,7 +148,8 @@ export function casesOf(plan: Plan): Plan[] {
   return target.kind === 'all' ? target.parts.flatMap(casesOf) : [target];
 }
 
-export type JsonType = 'null' | 'boolean' | 'string' | 'number' | 'array' | 'object';
+export const JSON_TYPES = ['null', 'boolean', 'string', 'number', 'array', 'object'] as const;
+export type JsonType = (typeof JSON_TYPES)[number];
 
 export function jsonTypeOf(value: unknown): JsonType {
   if (value === null) return 'null';
