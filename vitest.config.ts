@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-const SLOW_SUITES = ['public', 'package', 'live', 'local-model'];
+const SLOW_SUITES = ['public', 'package', 'release', 'live', 'local-model'];
 
 export default defineConfig({
   test: {
