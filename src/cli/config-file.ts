@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Config } from '../agent/config.js';
+import type { Config } from '../index.js';
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { isRecord } from '../core/types.js';

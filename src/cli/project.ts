@@ -1,8 +1,6 @@
-import 'reflect-metadata';
 import { existsSync } from 'node:fs';
-import type { Config } from '../agent/config.js';
 import { ConfigError } from '../core/errors.js';
-import { ToolManager } from '../manager/tool-manager.js';
+import { type Config, ToolManager } from '../index.js';
 import { findConfigFile, readConfigFile } from './config-file.js';
 import { loadEnvFile } from './env-file.js';
 import type { ConfigOptions } from './options.js';

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import type { Config } from '../agent/config.js';
 import { ConfigError, isConfigError } from '../core/errors.js';
 import type { Principal } from '../core/scope.js';
-import type { ToolManager } from '../manager/tool-manager.js';
-import { MemoryStore } from '../store/memory-store.js';
+import type { Approval, Config, ToolManager } from '../index.js';
+import { visibleJson } from '../inspector/visible-json.js';
 import { type ConfigOptions, notBlank, type ScopeOptions } from './options.js';
 import { writeNote } from './output.js';
 
@@ -24,8 +23,8 @@ export async function withStoredWork(
   work: (tools: ToolManager) => Promise<void>,
 ): Promise<void> {
   const { withTools } = await import('./project.js');
-  await withTools(options, (tools, config) => {
-    warnIfForgetful(config);
+  await withTools(options, async (tools, config) => {
+    await warnIfForgetful(config);
     return work(tools);
   });
 }
@@ -53,6 +52,21 @@ export function userOf({ principal }: Waiting): string {
   return principal.roles?.length ? `${name} (${principal.roles.join(', ')})` : name;
 }
 
+/** What an approver must read besides the arguments, a line for each thing. */
+export function approvalNotes({ preview, overBudget }: Approval, indent?: number): string[] {
+  return [
+    ...(preview === undefined ? [] : [`preview: ${visibleJson(preview, indent)}`]),
+    ...(overBudget ? ['over budget: approving it as it stands waives the limit'] : []),
+  ];
+}
+
+/** Says what a request holds that its call's result doesn't, and how to approve it. */
+export async function explainApproval(tools: ToolManager, id: string): Promise<void> {
+  const approval = await tools.findApproval(id);
+  if (approval) for (const note of approvalNotes(approval)) writeNote(note);
+  writeNote(`To approve it, run: decotool approvals approve ${id}`);
+}
+
 /** Rethrows an error of the manager's with commands in place of the methods that it names. */
 export function rethrowForCommandLine(error: unknown): never {
   if (!isConfigError(error)) throw error;
@@ -63,9 +77,15 @@ export function rethrowForCommandLine(error: unknown): never {
   throw new ConfigError(message, { cause: error });
 }
 
-/** Whether what one command stores is gone before the next. If so, it says how to keep it. */
-export function warnIfForgetful({ store }: Config): boolean {
-  if (store && !(store instanceof MemoryStore)) return false;
+/** Whether what one command stores is gone before the next. */
+export async function isForgetful({ store }: Config): Promise<boolean> {
+  const { MemoryStore } = await import('../index.js');
+  return !store || store instanceof MemoryStore;
+}
+
+/** The same, and if so, it says how to keep it. */
+export async function warnIfForgetful(config: Config): Promise<boolean> {
+  if (!(await isForgetful(config))) return false;
   writeNote(
     'The store is in memory, so nothing is kept from one command to the next. In the ' +
       "configuration, set `store: new SqliteStore('.decotool/store.db')`, from 'decotool/sqlite'.",

@@ -2,22 +2,32 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { messageOf } from '../core/errors.js';
 import { counted } from '../core/text.js';
+import { type Config, MemoryStore, type Model, type Store, ToolManager } from '../index.js';
 import { loadedFiles, reloadFiles } from '../loader/load.js';
-import { internalsOf } from '../manager/internals.js';
-import type { ToolManagerOptions } from '../manager/options.js';
-import { ToolManager } from '../manager/tool-manager.js';
-import { MemoryStore } from '../store/memory-store.js';
 import { errorText } from './error-text.js';
+import { Refusal } from './requests.js';
+import { withWatchers } from './watch-calls.js';
 import type { Sources } from './watch-files.js';
 
 /** Where the tools come from. */
 export interface Project {
   /** Reads the configuration afresh. */
-  load(): Promise<ToolManagerOptions>;
+  load(): Promise<Config>;
   /** The files that `load` would start from now. */
   files(): string[];
+  /** The model to chat with. It rejects if there is none. */
+  chooseModel(config: Config): Promise<Model>;
   /** Tells the person at the terminal. */
   say(line: string): void;
+}
+
+/** What one load made. */
+export interface Loaded {
+  readonly manager: ToolManager;
+  readonly config: Config;
+  readonly store: Store;
+  /** The work that must end before it is closed. */
+  readonly uses: Set<Promise<unknown>>;
 }
 
 type Closable = { close?(): unknown };
@@ -26,9 +36,11 @@ const IMPORTABLE = /\.(?:[cm]?[jt]sx?|json)$/;
 
 /** A project's tools, replaced as a whole by each load that succeeds. */
 export class LiveTools {
-  manager: ToolManager | undefined;
+  loaded: Loaded | undefined;
   /** How many loads have succeeded. */
   generation = 0;
+  /** Rises with each of those, and when a source changes its tools. */
+  toolsRevision = 0;
   /** Why the latest load failed, if it did. */
   error: string | undefined;
 
@@ -38,31 +50,54 @@ export class LiveTools {
   #folders: (string | URL)[] = [];
   #latestLoad = 0;
   #readAt = 0;
+  #isLoading = false;
 
   constructor(project: Project) {
     this.#project = project;
   }
 
+  get current(): Loaded {
+    if (this.loaded) return this.loaded;
+    throw new Refusal(409, "The project hasn't loaded yet.");
+  }
+
+  /** How long the latest load has taken so far, if it isn't over. */
+  get loadingMs(): number | undefined {
+    return this.#isLoading ? Date.now() - this.#readAt : undefined;
+  }
+
+  /** Does some work with the current tools. A reload leaves them and their store open until it ends. */
+  async use<T>(work: (manager: ToolManager) => Promise<T>): Promise<T> {
+    const { manager, uses } = this.current;
+    const working = work(manager);
+    uses.add(working);
+    return working.finally(() => uses.delete(working));
+  }
+
   /** Loads don't queue, so that one that hangs can't hold up the edit that fixes it. */
   async reload(): Promise<void> {
     const load = ++this.#latestLoad;
-    this.#readAt = Date.now();
-    let store: ToolManagerOptions['store'];
+    [this.#readAt, this.#isLoading] = [Date.now(), true];
+    let store: Store | undefined;
     try {
       if (load > 1) await reloadFiles();
-      const options = await this.#project.load();
+      const config = await this.#project.load();
+      const { agent: _agent, ...options } = config;
       if (Array.isArray(options.toolsets)) this.#folders = options.toolsets.filter(isPath);
       // A database keeps the state by itself. Memory is handed from one manager to the next.
       store = !options.store || options.store instanceof MemoryStore ? this.#memory : options.store;
-      const manager = await ToolManager.create({ ...options, store });
-      if (load === this.#latestLoad) this.#adopt(manager);
-      else this.#retire(manager, store);
+      const manager = await ToolManager.create(withWatchers({ ...options, store }));
+      const loaded: Loaded = { manager, config, store, uses: new Set() };
+      if (load === this.#latestLoad) this.#adopt(loaded);
+      else this.#retire(loaded);
     } catch (error) {
-      this.#retire(undefined, store);
+      this.#retire({ store });
       if (load !== this.#latestLoad) return;
       this.error = errorText(error);
-      const kept = this.manager ? 'The last good tools still work.' : 'Fix it and save.';
+      const kept = this.loaded ? 'The last good tools still work.' : 'Fix it and save.';
       this.#project.say(`error: ${this.error}\n${kept}`);
+    } finally {
+      if (load === this.#latestLoad) this.#isLoading = false;
     }
   }
 
@@ -84,26 +119,28 @@ export class LiveTools {
     await Promise.all(this.#closing);
   }
 
-  #adopt(manager: ToolManager): void {
-    this.#replace(manager);
+  #adopt(loaded: Loaded): void {
+    this.#replace(loaded);
     this.error = undefined;
-    const { length } = internalsOf(manager).tools();
+    this.toolsRevision++;
+    loaded.manager.onToolsChanged(() => this.toolsRevision++);
     const verb = this.generation++ === 0 ? 'Loaded' : 'Reloaded';
-    this.#project.say(`${verb} ${counted(length, 'tool')}.`);
+    this.#project.say(`${verb} ${counted(loaded.manager.describeTools().length, 'tool')}.`);
   }
 
-  #replace(manager: ToolManager | undefined): void {
-    const old = this.manager;
-    this.manager = manager;
-    if (old) this.#retire(old, internalsOf(old).store);
+  #replace(loaded: Loaded | undefined): void {
+    const old = this.loaded;
+    this.loaded = loaded;
+    if (old) this.#retire(old);
   }
 
   /** Closes them in the background, once their calls are over. */
-  #retire(manager: ToolManager | undefined, store: ToolManagerOptions['store']): void {
+  #retire({ manager, store, uses }: Partial<Loaded>): void {
     const close = async (): Promise<void> => {
+      await Promise.allSettled(uses ?? []);
       await manager?.close();
-      const isInUse = this.manager && internalsOf(this.manager).store === store;
-      if (!isInUse && store !== this.#memory) await (store as Closable | undefined)?.close?.();
+      const isInUse = store === this.loaded?.store || store === this.#memory;
+      if (!isInUse) await (store as Closable | undefined)?.close?.();
     };
     const closing = close()
       .catch((error: unknown) =>

@@ -59,3 +59,7 @@ export function textIn(body: Record<string, unknown>, key: string): string {
   if (typeof value === 'string') return value;
   throw new Refusal(400, `\`${key}\` must be a string.`);
 }
+
+export function optionalTextIn(body: Record<string, unknown>, key: string): string | undefined {
+  return body[key] === undefined ? undefined : textIn(body, key);
+}

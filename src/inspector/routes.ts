@@ -1,16 +1,18 @@
 import { basename } from 'node:path';
 import { messageOf } from '../core/errors.js';
 import { checkFormat } from '../core/formats.js';
-import type { Scope } from '../core/scope.js';
-import { internalsOf } from '../manager/internals.js';
-import type { ToolManager } from '../manager/tool-manager.js';
+import { tryParseJson } from '../core/json.js';
+import type { Scope } from '../index.js';
+import { answerApproval, approvalViews } from './approvals.js';
 import type { CallLog } from './call-log.js';
 import { callerOf, readCaller } from './callers.js';
+import type { Chats } from './chats.js';
 import type { LiveTools } from './live-tools.js';
-import type { ApprovalView, Caller, StatusView } from './page/protocol.js';
-import { Refusal, textIn } from './requests.js';
+import type { Caller, StatusView, UnknownView } from './page/protocol.js';
+import { optionalTextIn, Refusal, textIn } from './requests.js';
+import { startCall } from './run-call.js';
 import type { Routes } from './server.js';
-import { listingView, toolView } from './tool-views.js';
+import { findTool, listingView, toolView } from './tool-views.js';
 
 /** How the page's fields name a scope, and what they hold at first. */
 export interface Callers {
@@ -19,23 +21,21 @@ export interface Callers {
 }
 
 /** All that the page can ask for. */
-export function routes(live: LiveTools, log: CallLog, callers: Callers): Routes {
-  const tools = () => (live.manager ? internalsOf(live.manager).tools() : []);
-  const manager = (): ToolManager => {
-    if (live.manager) return live.manager;
-    throw new Refusal(409, "The project hasn't loaded yet.");
-  };
+export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Callers): Routes {
+  const scopeOf = (caller: unknown): Scope => callers.scopeOf(readCaller(caller));
 
   return {
     async 'GET /api/status'({ since }): Promise<StatusView> {
       let storeError: string | undefined;
-      const approvals = await approvalViews(live.manager).catch((error: unknown) => {
-        storeError = messageOf(error);
+      const approvals = await live.use(approvalViews).catch((error: unknown) => {
+        if (!(error instanceof Refusal)) storeError = messageOf(error);
         return [];
       });
       return {
         project: basename(process.cwd()),
         generation: live.generation,
+        toolsRevision: live.toolsRevision,
+        loadingMs: live.loadingMs,
         loadError: live.error,
         storeError,
         caller: callerOf(callers.initial),
@@ -44,44 +44,47 @@ export function routes(live: LiveTools, log: CallLog, callers: Callers): Routes 
       };
     },
 
-    'GET /api/tools': () => tools().map(toolView),
+    'GET /api/tools': () => live.loaded?.manager.describeTools().map(toolView) ?? [],
 
     'GET /api/listing'({ tool: name, format, strict }) {
       checkFormat(format);
-      const tool = tools().find(({ spec }) => spec.name === name);
+      const { manager } = live.current;
+      const tool = findTool(manager, name);
       if (!tool) throw new Refusal(404, 'There is no such tool now.');
-      return listingView(tool, format, strict !== undefined);
+      return listingView(manager, tool, format, strict !== undefined);
     },
 
     'POST /api/call'(body) {
-      const scope = callers.scopeOf(readCaller(body.caller));
-      return {
-        started: log.call(manager(), textIn(body, 'tool'), textIn(body, 'arguments'), scope),
-      };
+      const scope = scopeOf(body.caller);
+      const [tool, text] = [textIn(body, 'tool'), textIn(body, 'arguments')];
+      return { started: startCall(log, live.current.manager, tool, text, scope).id };
     },
 
     async 'POST /api/decide'(body) {
-      const { id, approve } = body;
+      const { approve } = body;
       if (typeof approve !== 'boolean') throw new Refusal(400, '`approve` must be true or false.');
-      const reason = textIn(body, 'reason').trim() || undefined;
-      const approval = (await manager().pendingApprovals()).find((each) => each.id === id);
-      if (!approval) throw new Refusal(409, 'That approval has been decided, or has expired.');
-      return { started: log.decide(manager(), approval, { approve, reason, by: 'inspector' }) };
+      const [id, reason] = [textIn(body, 'id'), textIn(body, 'reason')];
+      const answer = { id, approve, reason, arguments: optionalTextIn(body, 'arguments') };
+      const decision = await answerApproval(live, log, answer);
+      void decision.ended.then(() => chats.resumeAfter(id));
+      return { started: decision.id };
     },
 
     'POST /api/cancel': ({ id }) => log.cancel(Number(id)),
 
-    'POST /api/reload': () => live.reload(),
-  };
-}
+    async 'GET /api/outcomes'(): Promise<UnknownView[]> {
+      const outcomes = await live.use((manager) => manager.unknownOutcomes());
+      return outcomes.map((one) => ({ tool: one.tool, key: one.key, caller: callerOf(one) }));
+    },
 
-async function approvalViews(manager: ToolManager | undefined): Promise<ApprovalView[]> {
-  const approvals = (await manager?.pendingApprovals()) ?? [];
-  return approvals.map((approval) => ({
-    id: approval.id,
-    tool: approval.tool,
-    arguments: JSON.stringify(approval.args, undefined, 2),
-    caller: callerOf(approval),
-    expiresAt: approval.expiresAt.getTime(),
-  }));
+    'POST /api/reconcile': () => live.use((manager) => manager.reconcile()),
+
+    'GET /api/chat': (query) => chats.view(scopeOf(tryParseJson(textIn(query, 'caller')))),
+
+    'POST /api/chat': (body) => chats.start(scopeOf(body.caller), optionalTextIn(body, 'message')),
+
+    'POST /api/chat/stop': ({ caller }) => chats.stop(scopeOf(caller)),
+
+    'POST /api/reload': () => void live.reload(),
+  };
 }

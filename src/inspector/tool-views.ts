@@ -1,44 +1,70 @@
 import { relative } from 'node:path';
-import { entryOf } from '../catalogue/list-tools.js';
-import type { ToolFormat } from '../core/formats.js';
-import type { ToolSpec } from '../core/tool.js';
-import type { RegisteredTool } from '../manager/internals.js';
+import { jsonOf } from '../core/serialise.js';
+import { clip } from '../core/text.js';
+import type { ToolFormat, ToolInfo, ToolManager } from '../index.js';
+import { inlineReferences } from '../schema/dialects/inline-references.js';
 import { whyNotStrict } from '../schema/dialects/strict.js';
-import type { ListingView, ToolView } from './page/protocol.js';
+import type { ListingView, PolicyView, ToolView } from './page/protocol.js';
+
+const LONGEST_META = 200;
 
 /** `file:line` from the working directory, or the declaration's name where the file isn't known. */
-export function placeOf({ location, origin }: ToolSpec): string {
+export function placeOf({ location, origin }: Pick<ToolInfo, 'location' | 'origin'>): string {
   return location ? `${relative('.', location.file)}:${location.line}` : origin;
 }
 
-export function toolView({ spec, policy }: RegisteredTool): ToolView {
-  const { effect, timeoutMs, retry, roles, approval, once } = policy;
+export function findTool(manager: ToolManager, name: unknown): ToolInfo | undefined {
+  return manager.describeTools().find((tool) => tool.name === name);
+}
+
+export function toolView(tool: ToolInfo): ToolView {
   return {
-    name: spec.name,
-    description: spec.description,
-    toolset: spec.toolset,
-    place: placeOf(spec),
-    policy: {
-      effect,
-      timeoutMs,
-      retries: retry?.retries ?? 0,
-      roles,
-      approval: typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never',
-      once: Boolean(once),
-    },
-    stateKey: spec.state?.key,
-    schema: spec.parameters.schema,
+    name: tool.name,
+    description: tool.description,
+    toolset: tool.toolset,
+    place: placeOf(tool),
+    policy: policyView(tool),
+    stateKey: tool.state?.key,
+    schema: inlineReferences(tool.parameters),
+    returns: tool.returns,
+  };
+}
+
+function policyView({ policy, meta }: ToolInfo): PolicyView {
+  const { effect, timeoutMs, retry, roles, approval } = policy;
+  return {
+    effect,
+    timeoutMs,
+    retries: retry?.retries ?? 0,
+    roles,
+    approval: typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never',
+    once: Boolean(policy.once),
+    lock: Boolean(policy.lock),
+    check: Boolean(policy.check),
+    reconcile: Boolean(policy.reconcile),
+    budgets: policy.budgets.map(({ name, limit, windowMs, amount, over = 'refuse' }) => ({
+      name,
+      limit,
+      windowMs,
+      countsCalls: !amount,
+      over,
+    })),
+    defer: false,
+    ends: policy.ends,
+    meta:
+      Object.keys(meta).length > 0 ? clip(JSON.stringify(jsonOf(meta)), LONGEST_META) : undefined,
   };
 }
 
 export function listingView(
-  tool: RegisteredTool,
+  manager: ToolManager,
+  tool: ToolInfo,
   format: ToolFormat,
   strict: boolean,
 ): ListingView {
-  const { schema } = tool.spec.parameters;
+  const principal = { id: 'inspector', roles: tool.policy.roles };
   return {
-    entry: entryOf(tool, format, strict),
-    whyNotStrict: strict ? whyNotStrict(schema, format) : undefined,
+    entry: manager.findTools([tool.name], { format, strict, principal })[0],
+    whyNotStrict: strict ? whyNotStrict(tool.parameters, format) : undefined,
   };
 }

@@ -49,5 +49,9 @@ async function findFault(text: string): Promise<{ at: number; problem: string } 
   const isCutOff = offset + (name.startsWith('UnexpectedEnd') ? length : 0) >= text.length;
   const rest = text.slice(offset, offset + 21).split('\n')[0]!;
   const found = isCutOff ? 'the text ends' : `found ${clip(rest, 20)}`;
-  return { at: offset, problem: `Expected ${EXPECTED[name] ?? 'a value'}, but ${found}` };
+  const fix =
+    /^[\]}]/.test(rest) && text.slice(0, offset).trimEnd().endsWith(',')
+      ? '. Remove the comma before it'
+      : '';
+  return { at: offset, problem: `Expected ${EXPECTED[name] ?? 'a value'}, but ${found}${fix}` };
 }

@@ -101,6 +101,7 @@ test.each([
   ['{"name": "count"}\n\n{"name": "echo", "arguments": {"a"', 'calls.json:3:'],
   ['{"name": "count"\n{"name": "count"}', 'calls.json:1:'],
   ['[{"name": "count"},\n 42]', "calls.json:2: 42 isn't a tool call"],
+  ['[{"name": "count"},\n]', 'but found ]. Remove the comma before it.'],
   ['// Mine\n{"name": "count"}', "calls.json:1:1: this isn't valid JSON. Expected no comments"],
   ['{"name": "C:\\users"}', "calls.json:1:10: this isn't valid JSON. Expected four hex digits"],
   ['{"name": "echo", "argumnets": {}}', '"argumnets" but no "arguments"'],

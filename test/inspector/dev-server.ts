@@ -16,6 +16,7 @@ export class DevServer {
       child.stdout.on('data', (line) => resolve(new URL(/http:\S+/.exec(String(line))![0])));
       child.on('close', () => reject(new Error(`decotool dev ended: ${server.stderr}`)));
     });
+    await server.until(({ loadingMs }) => loadingMs === undefined);
     return server;
   }
 

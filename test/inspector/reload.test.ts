@@ -105,3 +105,42 @@ test("the configuration's database outlasts reloads, good and bad", async () => 
     '4 on the card',
   );
 });
+
+test('calls that are queued on one state finish on the old store when a file is saved', async () => {
+  const config = `import { SqliteStore } from 'decotool/sqlite';
+    export default { store: new SqliteStore('state.db') };`;
+  const gate = `import { existsSync } from 'node:fs';
+    import { State, Tool, Toolset } from 'decotool';
+    class Queue { passed = 0 }
+    @Toolset()
+    export class Gate {
+      @Tool('Wait for the gate.') async pass(@State() queue: Queue) {
+        while (!existsSync('open')) await new Promise((resolve) => setTimeout(resolve, 10));
+        return ++queue.passed;
+      }
+    }`;
+  const { project, dev } = await serve({ 'toolsets/gate.ts': gate, [CONFIG]: config });
+  const ids = [await dev.start('pass'), await dev.start('pass'), await dev.start('pass')];
+  await dev.reloadAfter(() => project.write('toolsets/gate.ts', `${gate}\n`));
+  project.write('open', '');
+  const calls = await Promise.all(ids.map((id) => dev.finished(id)));
+  expect(calls.map(({ outcome }) => outcome.content)).toEqual(['1', '2', '3']);
+});
+
+test("a source's new tools appear without a reload, and the project's own `around` still runs", async () => {
+  const config = `import { defineTool, defineToolSource } from 'decotool';
+    let update;
+    const tool = (name) => defineTool({ name, description: 'Grow.', run: () => update([tool('grown')]) });
+    export default {
+      tools: [defineToolSource({ name: 'garden', tools: [tool('seed')], watch(given) { update = given; } })],
+      defaults: { around: (_attempt, next) => next().then(() => 'Wrapped.') },
+    };`;
+  const { dev } = await serve({ [CONFIG]: config });
+  const before = await dev.status();
+  expect(await dev.call('seed')).toMatchObject({
+    outcome: { content: 'Wrapped.' },
+    attempts: [expect.any(Number)],
+  });
+  await dev.until(({ toolsRevision }) => toolsRevision > before.toolsRevision);
+  expect(await dev.toolNames()).toEqual(['grown']);
+});

@@ -1,16 +1,17 @@
-import { isWaiting, type Agent } from '../../agent/agent.js';
-import type { AgentRun, RunOptions } from '../../agent/run.js';
 import { messageOf } from '../../core/errors.js';
 import type { Scope } from '../../core/scope.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
+import type { Agent, AgentRun, Decision, RunOptions, ToolManager } from '../../index.js';
 import type { Input } from './input.js';
 import type { Screen } from './screen.js';
 import { TurnView } from './turn-view.js';
 
 const FAILED = 1;
 const INTERRUPTED = 130;
+/** Enough messages for the results of any one step. */
+const LAST_STEP = 256;
 const LEAVE = /^\/(exit|quit)$/i;
 const YES = /^y(es)?$/i;
+const EDIT = /^e(?:dit)?\s*(?<json>\{.*)/is;
 const NO = /^no?(?:$|[\s,.:]+(?<reason>.*))/i;
 
 interface Parts {
@@ -102,14 +103,12 @@ export class Chat {
       if (!signal.aborted) view.showApproval(approval);
       const answer = await this.#readDecision(signal);
       if (!answer) return false;
-      await view.timeDecision(approval.tool, () => tools.decide(approval.id, { ...answer, by }));
+      await view.decide(tools, approval, { ...answer, by });
     }
     return approvals.length > 0;
   }
 
-  async #readDecision(
-    signal: AbortSignal,
-  ): Promise<{ approve: boolean; reason?: string } | undefined> {
+  async #readDecision(signal: AbortSignal): Promise<Decision | undefined> {
     const { screen, input } = this.#parts;
     const prompt = screen.paint(['bold', '  Approve? '], ['dim', '[y / n / n <reason>] ']);
     while (!signal.aborted) {
@@ -119,6 +118,8 @@ export class Chat {
       if (YES.test(answer)) return { approve: true };
       const refusal = NO.exec(answer);
       if (refusal) return { approve: false, reason: refusal.groups?.reason || 'The user said no.' };
+      const args = EDIT.exec(answer)?.groups?.json;
+      if (args) return { approve: true, args };
       if (answer && !input.interactive) {
         this.#nextMessage = answer;
         screen.line(['yellow', '  ! The next line is not "y" or "n", so this is denied.']);
@@ -137,4 +138,10 @@ export class Chat {
     screen.line(['yellow', `  ! Nobody decided, so it has not run. ${advice}`]);
     return FAILED;
   }
+}
+
+/** Whether the session's last run paused, and hasn't been resumed past that. */
+async function isWaiting(agent: Agent, scope: Parts['scope']): Promise<boolean> {
+  const messages = await agent.history(scope, { limit: LAST_STEP });
+  return messages.some(({ approvalIds }) => approvalIds);
 }

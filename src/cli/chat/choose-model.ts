@@ -1,5 +1,4 @@
-import type { Config } from '../../agent/config.js';
-import type { Model } from '../../agent/model.js';
+import type { Config, Model } from '../../index.js';
 import { ConfigError } from '../../core/errors.js';
 import { writeNote } from '../output.js';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Agent } from '../../agent/agent.js';
+import { Agent } from '../../index.js';
 import { counted } from '../../core/text.js';
 import { scopeOf, type ConfigOptions, type ScopeOptions } from '../options.js';
 import { withTools } from '../project.js';
@@ -35,7 +35,7 @@ export async function startChat(message: string | undefined, options: ChatOption
         return;
       }
       if (isTTY) {
-        const toolCount = counted(tools.listTools({ principal }).length, 'tool');
+        const toolCount = counted(tools.describeTools({ principal }).length, 'tool');
         screen.line(
           ['bold', agent.model.name ?? 'decotool chat'],
           ['dim', ` · ${toolCount} · session ${session}`],

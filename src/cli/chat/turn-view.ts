@@ -1,7 +1,8 @@
-import type { AgentEvent } from '../../agent/run.js';
 import { awaitedApproval, type ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
-import type { Approval } from '../../effects/approval-records.js';
+import type { AgentEvent, Approval, Decision, ToolManager, ToolProgress } from '../../index.js';
+import { visibleJson } from '../../inspector/visible-json.js';
+import { approvalNotes } from '../waiting-work.js';
 import type { Screen, Span } from './screen.js';
 
 const LONGEST_ARGUMENTS = 60;
@@ -42,22 +43,26 @@ export class TurnView {
   }
 
   /** Shows all of what would run, with every invisible character spelled out. */
-  showApproval({ tool, args }: Approval): void {
-    const text = JSON.stringify(args, undefined, 2).replace(
-      /[\p{Cf}\u2028\u2029]/gu,
-      (found) => `\\u{${found.codePointAt(0)!.toString(16)}}`,
-    );
+  showApproval(approval: Approval): void {
+    const notes = approvalNotes(approval, 2);
+    const text = [visibleJson(approval.args, 2), ...notes].join('\n');
     this.#screen.wait(undefined);
-    this.#screen.line(['yellow', '  ? '], ['bold', tool], ['plain', ' needs approval']);
+    this.#screen.line(['yellow', '  ? '], ['bold', approval.tool], ['plain', ' needs approval']);
     this.#screen.line(['plain', text.replace(/^/gm, '    ')]);
+    if (notes.length > 0) this.#screen.line(['dim', '  To change the arguments, answer e <json>.']);
   }
 
-  /** Times a call that runs in a decision, whose result the run reports only when it resumes. */
-  async timeDecision(tool: string, decide: () => Promise<unknown>): Promise<void> {
+  /** Carries out a decision. The run reports its result when it resumes, unless the call didn't run. */
+  async decide(tools: ToolManager, { id, tool }: Approval, decision: Decision): Promise<void> {
     const since = performance.now();
     this.#screen.wait(`Running ${tool}`);
-    await decide();
-    this.#decided.push({ tool, ms: performance.now() - since });
+    const onProgress = (progress: ToolProgress): void => this.show({ type: 'progress', progress });
+    const result = await tools.decide(id, { ...decision, onProgress });
+    if (awaitedApproval(result)) {
+      this.#screen.line(['yellow', "  ! It didn't run: its preview or its budget has changed."]);
+    } else if (!result.success && (await tools.findApproval(id))?.status === 'pending') {
+      this.#showResult(result);
+    } else this.#decided.push({ tool, ms: performance.now() - since });
   }
 
   #showRunning(): void {

@@ -1,10 +1,16 @@
 import { userInfo } from 'node:os';
 import { Command } from 'commander';
+import { ConfigError } from '../../core/errors.js';
+import { awaitedApproval } from '../../core/result.js';
+import type { ToolManager, ToolResult } from '../../index.js';
+import { visibleJson } from '../../inspector/visible-json.js';
 import { addConfigOption, notBlank } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
 import {
   addFilterOptions,
+  approvalNotes,
+  explainApproval,
   matches,
   rethrowForCommandLine,
   userOf,
@@ -15,6 +21,7 @@ import {
 interface DecisionOptions extends WaitingOptions {
   by?: string;
   reason?: string;
+  args?: string;
 }
 
 const EXAMPLES = `
@@ -22,13 +29,20 @@ Examples:
   decotool approvals
   decotool approvals --user CUST-001 --json
   decotool approvals approve <id> --by support-desk
+  decotool approvals approve <id> --args '{"order": "A-1", "cents": 500}'
   decotool approvals deny <id> --reason "Past the return window"`;
 
 export function approvalsCommand(): Command {
   const command = new Command('approvals')
     .summary('list and decide the calls that wait for a person')
     .description('List the calls that wait for approval, or decide one.')
-    .addCommand(decisionCommand('approve', 'run a call, as the user who asked for it'))
+    .addCommand(
+      decisionCommand('approve', 'run a call, as the user who asked for it').option(
+        '--args <json>',
+        'run it with these arguments, in place of all that were asked for',
+        notBlank,
+      ),
+    )
     .addCommand(decisionCommand('deny', 'refuse a call'))
     .addHelpText('after', EXAMPLES)
     .action(list);
@@ -50,13 +64,16 @@ async function list(options: WaitingOptions): Promise<void> {
     const approvals = (await tools.pendingApprovals()).filter((one) => matches(one, options));
     if (options.json) return writeJson(approvals);
     if (approvals.length === 0) return writeNote('No call is waiting for approval.');
-    const rows = approvals.map((approval) => [
-      approval.id,
-      userOf(approval),
-      approval.session,
-      approval.expiresAt.toISOString(),
-      // Never cut: the person approves exactly this.
-      `${approval.tool} ${JSON.stringify(approval.args)}`,
+    const rows = approvals.flatMap((approval) => [
+      [
+        approval.id,
+        userOf(approval),
+        approval.session,
+        approval.expiresAt.toISOString(),
+        // Never cut: the person approves exactly this.
+        `${approval.tool} ${visibleJson(approval.args)}`,
+      ],
+      ...approvalNotes(approval).map((note) => ['', '', '', '', note]),
     ]);
     writeOut(table([['ID', 'USER', 'SESSION', 'EXPIRES', 'CALL'], ...rows]));
   });
@@ -64,16 +81,34 @@ async function list(options: WaitingOptions): Promise<void> {
 
 async function decide(id: string, approve: boolean, options: DecisionOptions): Promise<void> {
   const { printResults } = await import('../print-results.js');
-  const { by = loginName(), reason, json } = options;
+  const { by = loginName(), reason, args, json } = options;
   await withStoredWork(options, async (tools) => {
-    const result = await tools.decide(id, { approve, by, reason }).catch(rethrowForCommandLine);
+    const earlier = args && (await tools.findApproval(id));
+    if (earlier && earlier.status !== 'pending') {
+      throw new ConfigError(
+        `${id} is already ${earlier.status}, so it can't be edited. Leave --args out to see its result.`,
+      );
+    }
+    const result = await tools
+      .decide(id, { approve, by, reason, args })
+      .catch(rethrowForCommandLine);
     printResults([result], json ? 'json' : 'content');
-    if (approve) return;
+    if (approve) return explainIfNotRun(tools, id, result);
     // A denial that holds is this command's success.
     const denied = !result.success && result.error.code === 'APPROVAL_DENIED';
     if (!denied) writeNote('It had already been approved, and that decision stands.');
     process.exitCode = denied ? 0 : 1;
   });
+}
+
+async function explainIfNotRun(tools: ToolManager, id: string, result: ToolResult): Promise<void> {
+  const next = awaitedApproval(result);
+  if (next !== undefined) {
+    writeNote("It didn't run: its preview or its budget has changed, so it needs a new approval.");
+    await explainApproval(tools, next);
+  } else if (!result.success && (await tools.findApproval(id))?.status === 'pending') {
+    writeNote("It didn't run, and the request is still pending.");
+  }
 }
 
 function loginName(): string | undefined {

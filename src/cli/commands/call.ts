@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Command } from 'commander';
-import type { Config } from '../../agent/config.js';
+import type { Config, ToolManager } from '../../index.js';
 import type { ToolResult } from '../../core/result.js';
 import type { Call } from '../find-calls.js';
 import {
@@ -14,7 +14,7 @@ import {
 } from '../options.js';
 import { writeNote } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
-import { warnIfForgetful } from '../waiting-work.js';
+import { explainApproval, warnIfForgetful } from '../waiting-work.js';
 
 interface CallOptions extends ConfigOptions, ScopeOptions {
   file?: string;
@@ -90,7 +90,7 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
       },
     });
     printResults(results, json ? 'json' : file === undefined ? 'content' : 'rows');
-    explainApprovals(results, config);
+    await explainApprovals(tools, results, config);
     if (state !== undefined) await tools.saveState(state, scope);
   });
 }
@@ -101,8 +101,12 @@ function reportStray(error: unknown): void {
   process.exitCode = 1;
 }
 
-function explainApprovals(results: ToolResult[], config: Config): void {
+async function explainApprovals(
+  tools: ToolManager,
+  results: ToolResult[],
+  config: Config,
+): Promise<void> {
   const ids = results.flatMap((result) => (result.success ? [] : (result.error.approvalId ?? [])));
-  if (ids.length === 0 || warnIfForgetful(config)) return;
-  for (const id of new Set(ids)) writeNote(`To approve it, run: decotool approvals approve ${id}`);
+  if (ids.length === 0 || (await warnIfForgetful(config))) return;
+  for (const id of new Set(ids)) await explainApproval(tools, id);
 }

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { Command } from 'commander';
 import type { Scope } from '../../core/scope.js';
 import type { Caller } from '../../inspector/page/protocol.js';
-import type { ToolManagerOptions } from '../../manager/options.js';
+import type { Config } from '../../index.js';
 import { addConfigOption, addScopeOptions, parsePort, scopeOf } from '../options.js';
 import type { ConfigOptions, ScopeOptions } from '../options.js';
 import { writeNote, writeOut } from '../output.js';
@@ -19,6 +19,7 @@ export function devCommand(): Command {
 }
 
 async function dev(options: DevOptions): Promise<void> {
+  const { chooseModel } = await import('../chat/choose-model.js');
   const { findConfigFile } = await import('../config-file.js');
   const { runInspector } = await import('../../inspector/inspector.js');
   // A mistyped --config is not something that an edit will fix.
@@ -31,6 +32,7 @@ async function dev(options: DevOptions): Promise<void> {
     project: {
       load: () => loadAfresh(options, fromShell),
       files: () => ['.env', options.config ?? findConfigFile(undefined) ?? []].flat(),
+      chooseModel,
       say: writeNote,
     },
     callers: { initial: scopeOf(options), scopeOf: scopeOfCaller },
@@ -43,10 +45,7 @@ async function dev(options: DevOptions): Promise<void> {
   });
 }
 
-async function loadAfresh(
-  options: DevOptions,
-  fromShell: Set<string>,
-): Promise<ToolManagerOptions> {
+async function loadAfresh(options: DevOptions, fromShell: Set<string>): Promise<Config> {
   const { loadEnvFile } = await import('../env-file.js');
   const { loadConfig } = await import('../project.js');
   // `.env` never overrides a variable, so its earlier values step aside while it is read again.
@@ -57,8 +56,7 @@ async function loadAfresh(
   } finally {
     for (const [name, value] of earlier) process.env[name] ??= value;
   }
-  const { agent: _agent, ...managerOptions } = await loadConfig(options);
-  return managerOptions;
+  return loadConfig(options);
 }
 
 /** The page's fields mean what the command line's options do. */

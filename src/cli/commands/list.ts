@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { TOOL_FORMATS, type ToolFormat } from '../../core/formats.js';
 import type { Principal } from '../../core/scope.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
+import type { ToolInfo, ToolManager } from '../../index.js';
 import {
   addConfigOption,
   addScopeOptions,
@@ -30,7 +30,7 @@ export function listCommand(): Command {
     .description('Show the tools that a caller may use, as a table or as schemas for a provider.')
     .addOption(new Option('--format <format>', "print a provider's schemas").choices(TOOL_FORMATS))
     .option('--strict', 'print the schemas for strict mode')
-    .option('--json', 'the same as --format openai')
+    .option('--json', "like --format openai, with each result's schema")
     .addHelpText('after', EXAMPLES)
     .action(list);
   return addConfigOption(addScopeOptions(command));
@@ -42,46 +42,47 @@ async function list(options: ListOptions): Promise<void> {
   const { format, strict = false, json } = options;
   await withTools(options, async (tools) => {
     if (!format && !strict && !json) return printTable(tools, principal);
-    writeJson(tools.listTools({ format: format ?? 'openai', strict, principal }));
+    if (format) return writeJson(tools.listTools({ format, strict, principal }));
+    // `lint --against` reads this list, and compares results too.
+    const returns = new Map(tools.describeTools().map((tool) => [tool.name, tool.returns]));
+    const entries = tools.listTools({ strict, principal });
+    writeJson(entries.map((entry) => ({ ...entry, returns: returns.get(entry.function.name) })));
   });
 }
 
-async function printTable(tools: ToolManager, principal: Principal | undefined): Promise<void> {
-  const { internalsOf } = await import('../../manager/internals.js');
-  const all = internalsOf(tools).tools();
-  const listed = new Set(tools.listTools({ format: 'mcp', principal }).map(({ name }) => name));
-
-  const rows = all
-    .filter(({ spec }) => listed.has(spec.name))
-    .map(({ spec, policy }) => {
-      const { properties = {}, required = [] } = spec.parameters.schema as {
-        properties?: object;
-        required?: string[];
-      };
-      const names = Object.keys(properties).map((key) =>
-        required.includes(key) ? key : `${key}?`,
-      );
-      const marks = [policy.effect, policy.approval && 'approval', policy.once && 'once'];
-      return [
-        spec.name,
-        marks.filter(Boolean).join(', '),
-        names.join(', '),
-        firstSentence(spec.description),
-      ];
-    });
+function printTable(tools: ToolManager, principal: Principal | undefined): void {
+  const all = tools.describeTools();
+  const usable = new Set(tools.describeTools({ principal }));
+  const rows = [...usable].map(rowOf);
   if (rows.length > 0) {
     writeOut(
       table([['TOOL', 'POLICY', 'ARGUMENTS', 'DESCRIPTION'], ...rows], process.stdout.columns),
     );
   }
 
-  const hidden = all.filter(({ spec }) => !listed.has(spec.name));
+  const hidden = all.filter((tool) => !usable.has(tool));
   if (hidden.length > 0) {
     const roles = new Set(hidden.flatMap(({ policy }) => policy.roles ?? []));
     writeNote(`${hidden.length} more with --role ${[...roles].join(',')}.`);
   }
   if (all.length === 0)
     writeNote('There are no tools. Export a @Toolset() class that has a @Tool().');
+}
+
+function rowOf({ name, description, parameters, policy }: ToolInfo): string[] {
+  const { properties = {}, required = [] } = parameters as {
+    properties?: object;
+    required?: string[];
+  };
+  const names = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
+  const marks = [
+    policy.effect,
+    policy.approval && 'approval',
+    policy.once && 'once',
+    policy.lock && 'lock',
+    policy.budgets.length > 0 && 'budget',
+  ];
+  return [name, marks.filter(Boolean).join(', '), names.join(', '), firstSentence(description)];
 }
 
 function firstSentence(text: string): string {

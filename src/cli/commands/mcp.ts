@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
-import type { ToolManager } from '../../manager/tool-manager.js';
+import type { ToolManager } from '../../index.js';
 import {
   addConfigOption,
   addScopeOptions,
@@ -13,6 +13,7 @@ import {
 } from '../options.js';
 import { writeNote } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
+import { isForgetful } from '../waiting-work.js';
 
 interface McpOptions extends ConfigOptions, ScopeOptions {
   http?: number;
@@ -35,8 +36,8 @@ async function serve(options: McpOptions): Promise<void> {
   if (options.cwd !== undefined) enter(options.cwd);
 
   const { withTools } = await import('../project.js');
-  await withTools(options, async (tools) => {
-    if (!options.askUser) await warnOfUndecidable(tools);
+  await withTools(options, async (tools, config) => {
+    if (!options.askUser && (await isForgetful(config))) warnOfUndecidable(tools);
     const served = { ...scopeOf(options), askUser: options.askUser };
     const signal = stopSignal();
 
@@ -55,12 +56,14 @@ async function serve(options: McpOptions): Promise<void> {
   });
 }
 
-async function warnOfUndecidable(tools: ToolManager): Promise<void> {
-  const { internalsOf } = await import('../../manager/internals.js');
-  const { MemoryStore } = await import('../../store/memory-store.js');
-  const internals = internalsOf(tools);
-  const names = internals.tools().flatMap(({ spec, policy }) => (policy.approval ? spec.name : []));
-  if (names.length === 0 || !(internals.store instanceof MemoryStore)) return;
+function warnOfUndecidable(tools: ToolManager): void {
+  const names = tools
+    .describeTools()
+    .filter(
+      ({ policy }) => policy.approval || policy.budgets.some(({ over }) => over === 'approval'),
+    )
+    .map(({ name }) => name);
+  if (names.length === 0) return;
   writeNote(
     `warning: ${names.join(', ')} may need approval, and no other process can see this one's ` +
       'memory. Pass --ask-user, or configure a durable `store` and use `decotool approvals`.',

@@ -19,21 +19,39 @@ interface ResolveOptions extends WaitingOptions {
 
 const EXAMPLES = `
 A \`once\` call that timed out or crashed may have had its effect. Its key stays
-blocked until a person looks in the other system and says which it was.
+blocked until the tool's @Reconcile method, or a person who has looked in the
+other system, says which it was.
 
 Examples:
   decotool outcomes
+  decotool outcomes reconcile
   decotool outcomes resolve <id> --happened
   decotool outcomes resolve <id> --not-happened`;
 
 export function outcomesCommand(): Command {
   const command = new Command('outcomes')
     .summary('list and settle the calls whose outcome is unknown')
-    .description('List the `once` calls whose outcome is unknown, or settle one.')
+    .description('List the `once` calls whose outcome is unknown, or settle them.')
+    .addCommand(reconcileCommand())
     .addCommand(resolveCommand())
     .addHelpText('after', EXAMPLES)
     .action(list);
   return addConfigOption(addFilterOptions(command));
+}
+
+function reconcileCommand(): Command {
+  const command: Command = new Command('reconcile')
+    .description("ask the tools' @Reconcile methods about every unknown outcome")
+    .action(async () => {
+      const options = command.optsWithGlobals<WaitingOptions>();
+      if ((options.user ?? options.tenant ?? options.session) !== undefined) {
+        command.error(
+          "error: reconcile settles everyone's, so leave out --user, --tenant and --session",
+        );
+      }
+      await reconcile(options);
+    });
+  return command;
 }
 
 function resolveCommand(): Command {
@@ -67,6 +85,20 @@ async function list(options: WaitingOptions): Promise<void> {
       `${outcome.tool} ${JSON.stringify(outcome.args)}`,
     ]);
     writeOut(table([['ID', 'USER', 'STARTED', 'KEY', 'CALL'], ...rows]));
+  });
+}
+
+async function reconcile(options: WaitingOptions): Promise<void> {
+  await withStoredWork(options, async (tools) => {
+    const counts = await tools.reconcile();
+    if (options.json) return writeJson(counts);
+    const { happened, freed, unknown } = counts;
+    writeOut(`${happened} happened, ${freed} freed, ${unknown} still unknown.\n`);
+    if (unknown === 0) return;
+    writeNote(
+      "A key stays unknown if its tool has no @Reconcile, can't tell, or finds nothing before " +
+        'limits.settleMs has passed. `decotool outcomes` lists them.',
+    );
   });
 }
 

@@ -1,7 +1,9 @@
-import { isJson } from './code-block.js';
 import { h } from './dom.js';
+import { clearIssues } from './field-issues.js';
+import { parseExactly, sameJson } from './json-text.js';
+import { recall, remember } from './memory.js';
 import type { ToolView } from './protocol.js';
-import { sameJson, schemaForm } from './schema-form.js';
+import { type Kinds, schemaForm } from './schema-form.js';
 
 export interface Editor {
   element: HTMLElement;
@@ -9,24 +11,40 @@ export interface Editor {
   text(): string;
 }
 
-/** What was last typed for each tool, so that it outlasts a reload or a look at another tool. */
-export const drafts = new Map<string, string>();
+/** What was last entered for a tool. Both editors show it, and it is what Run sends. */
+function draftOf(tool: ToolView): string | undefined {
+  return recall<string>(`draft ${tool.name}`);
+}
 
-export function formEditor(tool: ToolView): Editor {
-  const draft = drafts.get(tool.name) ?? '{}';
-  const value: unknown = isJson(draft) ? JSON.parse(draft) : undefined;
-  const form = schemaForm(tool.schema, value);
-  const text = (): string => JSON.stringify(form.read() ?? {}, null, 2);
+export function setDraft(tool: ToolView, text: string): void {
+  remember(`draft ${tool.name}`, text);
+}
+
+/** Whether the form can show everything in the draft. */
+export function formHoldsDraft(tool: ToolView): boolean {
+  return formEditor(tool).holdsDraft;
+}
+
+export function formEditor(tool: ToolView): Editor & { holdsDraft: boolean } {
+  const draft = draftOf(tool);
+  const value = parseExactly(draft ?? '{}');
+  const kinds = recall<Kinds>(`kinds ${tool.name}`) ?? {};
+  const form = schemaForm(tool.schema, value, kinds);
+  const read = (): string => JSON.stringify(form.read() ?? {}, null, 2);
+  const holdsDraft = draft === undefined || sameJson(form.read() ?? {}, value);
   const note = h(
     'p',
-    { class: 'note wait', hidden: draft === '{}' || sameJson(form.read(), value) },
-    'The form differs from the JSON tab, which keeps its text until you change a field here.',
+    { class: 'note wait', hidden: holdsDraft },
+    'The form can’t show these arguments exactly. Run sends the JSON tab’s text until you change a field here.',
   );
-  const oninput = (): void => {
-    drafts.set(tool.name, text());
+  const oninput = ({ target }: Event): void => {
+    setDraft(tool, read());
+    remember(`kinds ${tool.name}`, kinds);
+    clearIssues(target as Element);
     note.hidden = true;
   };
-  return { element: h('div', { class: 'stack', oninput }, note, form.element), text };
+  const element = h('div', { class: 'stack', oninput }, note, form.element);
+  return { element, text: () => draftOf(tool) ?? read(), holdsDraft };
 }
 
 export function jsonEditor(tool: ToolView): Editor {
@@ -35,13 +53,14 @@ export function jsonEditor(tool: ToolView): Editor {
     rows: '9',
     spellcheck: 'false',
     'aria-label': 'Arguments as JSON',
-    oninput: () => drafts.set(tool.name, area.value),
+    'data-key': 'json',
+    oninput: () => setDraft(tool, area.value),
   });
-  area.value = drafts.get(tool.name) ?? '{}';
+  area.value = draftOf(tool) ?? '{}';
   const help = h(
     'p',
     { class: 'help' },
     'Sent exactly as typed, so you can try a model’s mistakes.',
   );
-  return { element: h('div', { class: 'stack' }, area, help), text: () => area.value };
+  return { element: h('div', { class: 'stack' }, area, help), text: () => draftOf(tool) ?? '{}' };
 }

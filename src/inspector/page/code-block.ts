@@ -1,4 +1,5 @@
 import { announce, button, h } from './dom.js';
+import { isJson } from './json-text.js';
 
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|true|false|null)/;
 const LONGEST_COLOURED = 30_000;
@@ -10,12 +11,7 @@ export function codeBlock(text: string, label: string): HTMLElement {
 }
 
 export function copyButton(text: string, what: string): HTMLElement {
-  const copy = button('Copy', () => void write(), {
-    class: 'quiet',
-    'aria-label': `Copy ${what}`,
-    'data-key': `copy ${what}`,
-  });
-  async function write(): Promise<void> {
+  async function write(copy: HTMLElement): Promise<void> {
     copy.textContent = await navigator.clipboard.writeText(text).then(
       () => 'Copied',
       () => 'Not copied',
@@ -23,16 +19,11 @@ export function copyButton(text: string, what: string): HTMLElement {
     announce(copy.textContent);
     setTimeout(() => (copy.textContent = 'Copy'), 1500);
   }
-  return copy;
-}
-
-export function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return button('Copy', ({ target }) => void write(target as HTMLElement), {
+    class: 'quiet',
+    'aria-label': `Copy ${what}`,
+    'data-key': `copy ${what}`,
+  });
 }
 
 function coloured(json: string): (Node | string)[] {

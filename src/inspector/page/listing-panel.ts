@@ -1,6 +1,7 @@
 import { ask, reasonOf } from './api.js';
 import { codeBlock, copyButton } from './code-block.js';
-import { fill, h } from './dom.js';
+import { fill, h, part } from './dom.js';
+import { recall, remember } from './memory.js';
 import type { ListingView, ToolView } from './protocol.js';
 
 const FORMATS = {
@@ -12,9 +13,7 @@ const FORMATS = {
 };
 const HAS_STRICT_MODE = ['openai', 'openai-responses', 'anthropic'];
 
-const choice = { format: 'openai', strict: false };
-
-/** Shows a tool as each provider is sent it. */
+/** Shows a tool as each provider is sent it, and the schema of its result. */
 export function listingPanel(tool: ToolView): HTMLElement {
   const format = h(
     'select',
@@ -27,12 +26,13 @@ export function listingPanel(tool: ToolView): HTMLElement {
     onchange: () => void show(),
   });
   const copy = h('span', { class: 'end' });
-  const output = h('div', { class: 'stack listing' });
+  const output = h('div', { class: 'stack' });
   let latest = 0;
 
   async function show(): Promise<void> {
     const request = ++latest;
-    Object.assign(choice, { format: format.value, strict: strict.checked });
+    remember('format', format.value);
+    remember('strict', strict.checked);
     strict.disabled = !HAS_STRICT_MODE.includes(format.value);
     const query = new URLSearchParams({ tool: tool.name, format: format.value });
     if (strict.checked && !strict.disabled) query.set('strict', '');
@@ -48,14 +48,15 @@ export function listingPanel(tool: ToolView): HTMLElement {
     }
   }
 
-  format.value = choice.format;
-  strict.checked = choice.strict;
+  format.value = recall<string>('format') ?? 'openai';
+  strict.checked = recall<boolean>('strict') ?? false;
   void show();
   const strictLabel = h('label', { class: 'check' }, strict, 'Strict');
   return h(
     'div',
-    { class: 'stack' },
+    { class: 'stack listing' },
     h('div', { class: 'row' }, format, strictLabel, copy),
     output,
+    tool.returns && part('Returns', codeBlock(JSON.stringify(tool.returns, null, 2), 'Returns')),
   );
 }

@@ -1,133 +1,124 @@
 import { ask, reasonOf } from './api.js';
-import { showApprovals } from './approvals.js';
-import { drafts } from './argument-editor.js';
-import { showCall } from './call-panel.js';
-import { readCaller, startCaller, suggestRoles } from './caller-fields.js';
-import { announce, byId, moveByArrows } from './dom.js';
-import { setNotice, setStatus } from './notices.js';
+import type { Decide } from './approval-card.js';
+import { goToApprovals, showApprovals } from './approvals.js';
+import { readCaller, setCaller, startCaller, suggestRoles } from './caller-fields.js';
+import { Calls } from './calls.js';
+import { ChatPanel } from './chat-panel.js';
+import { byId, moveByArrows, submit } from './dom.js';
+import { recall, remember, rememberField, restoreFocus } from './memory.js';
+import { showDisconnected, showHealth, showNotAnswering, SLOW_MS } from './notices.js';
+import { guardPresses, pressIsOver } from './presses.js';
 import type { CallView, StatusView, ToolView } from './protocol.js';
 import { startTheme } from './theme.js';
-import { showTimeline } from './timeline.js';
 import { showToolList } from './tool-list.js';
-import { showTool } from './tool-panel.js';
-import { count, verdict } from './wording.js';
+import { offerArguments, showIssues, showNoTool, showTool } from './tool-panel.js';
+import { refreshUnknownOutcomes } from './unknown-outcomes.js';
 
-const POLL_MS = { idle: 600, running: 120 };
+const POLL_MS = { idle: 600, running: 120, outcomes: 5000 };
 
 let tools: ToolView[] = [];
-let generation: number | undefined;
+let toolsRevision: number | undefined;
 let wantedTool = location.hash.slice(1);
-const calls = new Map<number, CallView>();
-let revision = 0;
-let chosenCall: number | undefined;
+let isStarting = false;
+let outcomesDueAt = 0;
 let wake = (): void => {};
+const calls = new Calls(editAgain, () => wake());
+const chat = new ChatPanel(calls);
 
-function currentTool(): ToolView | undefined {
-  return tools.find(({ name }) => name === wantedTool) ?? tools[0];
-}
+const isChatOpen = (): boolean => recall<boolean>('chat') ?? false;
+const openPane = (): HTMLElement => byId(isChatOpen() ? 'chat' : 'tool');
 
 function drawToolList(): void {
-  showToolList(tools, currentTool()?.name, chooseTool);
+  showToolList(tools, isChatOpen() ? undefined : wantedTool, chooseTool);
+}
+
+function draw(): void {
+  byId('tool').hidden = isChatOpen();
+  byId('chat').hidden = !isChatOpen();
+  byId('open-chat').ariaCurrent = String(isChatOpen());
+  drawToolList();
+  const tool = tools.find(({ name }) => name === wantedTool);
+  if (tool) showTool(tool, (name, text) => void run(name, text));
+  else showNoTool(tools.length > 0 ? wantedTool : '');
+  showIssues(calls.chosen);
 }
 
 function chooseTool(name: string): void {
   wantedTool = name;
   history.replaceState(null, '', `#${name}`);
-  drawToolList();
-  showTool(currentTool(), run);
+  remember('chat', false);
+  draw();
 }
 
-function chooseCall(id: number | undefined): void {
-  chosenCall = id;
-  showTimeline([...calls.values()], id, chooseCall);
-  showCall(calls.get(id ?? 0), {
-    cancel: (call) => void send('cancel', { id: call.id }),
-    edit(call) {
-      drafts.set(call.tool, call.arguments);
-      chooseTool(call.tool);
-      byId('tool').focus();
-    },
-  });
-}
-
-function run(tool: string, text: string): void {
-  void send('call', { tool, arguments: text, caller: readCaller() });
-}
-
-function decide(id: string, approve: boolean, reason: string): void {
-  void send('decide', { id, approve, reason });
-}
-
-/** Asks the server to act. If that starts a call, the page turns to it. */
-async function send(action: string, body: object): Promise<void> {
-  let problem: string | undefined;
-  try {
-    const { started } = await ask<{ started?: number }>(action, body);
-    if (started !== undefined) {
-      chosenCall = started;
-      if (calls.has(started)) chooseCall(started);
-      byId('outcome').scrollTo(0, 0);
-      byId('outcome').scrollIntoView({ block: 'nearest' });
-    }
-  } catch (error) {
-    problem = reasonOf(error);
-  }
-  setNotice('request-error', 'That didn’t work.', problem);
+function openChat(): void {
+  remember('chat', true);
+  draw();
+  byId('message').focus();
   wake();
 }
 
-function takeTools(loaded: ToolView[]): void {
-  const before = JSON.stringify(currentTool());
-  tools = loaded;
-  suggestRoles(tools);
-  drawToolList();
-  // Someone may be typing in the form, so it is redrawn only if its tool changed.
-  if (!before || before !== JSON.stringify(currentTool())) showTool(currentTool(), run);
+function editAgain(call: CallView): void {
+  const tool = tools.find(({ name }) => name === call.tool);
+  if (tool) offerArguments(tool, call.arguments);
+  setCaller(call.caller);
+  chooseTool(call.tool);
+  byId('tool').focus();
 }
 
-function takeCalls({ calls: changed, oldestCall }: StatusView): void {
-  for (const id of calls.keys()) if (id < oldestCall) calls.delete(id);
-  for (const call of changed) {
-    calls.set(call.id, call);
-    revision = Math.max(revision, call.revision);
-  }
-  chosenCall ??= changed.at(-1)?.id;
-  const chosen = changed.find(({ id }) => id === chosenCall);
-  if (chosen) chooseCall(chosen.id);
-  else if (changed.length > 0) showTimeline([...calls.values()], chosenCall, chooseCall);
-  if (chosen?.outcome) announce(`${chosen.tool}: ${verdict(chosen).label}`);
+async function run(tool: string, text: string): Promise<void> {
+  // A server that is slow to answer invites a second press.
+  if (isStarting) return;
+  isStarting = true;
+  await calls.start('call', { tool, arguments: text, caller: readCaller() });
+  isStarting = false;
 }
+
+const decide: Decide = async (answer) => {
+  const id = await calls.start('decide', answer);
+  const call = id === undefined ? undefined : await calls.ended(id);
+  return call?.decision ?? 'still pending';
+};
 
 async function refresh(): Promise<void> {
-  const status = await ask<StatusView>(`status?since=${revision}`);
-  if (generation === undefined) {
-    startCaller(status.caller);
-    byId('project').textContent = status.project;
-    document.title = `${status.project} · decotool inspector`;
+  const status = await ask<StatusView>(`status?since=${calls.revision}`);
+  const isFirst = toolsRevision === undefined;
+  const changedTools = status.toolsRevision !== toolsRevision && (await ask<ToolView[]>('tools'));
+  await pressIsOver();
+  if (isFirst) startCaller(status.caller);
+  if (changedTools) {
+    [tools, toolsRevision] = [changedTools, status.toolsRevision];
+    wantedTool ||= tools[0]?.name ?? '';
+    suggestRoles(tools);
+    draw();
   }
-  if (status.generation !== generation) {
-    takeTools(await ask<ToolView[]>('tools'));
-    generation = status.generation;
-  }
-  takeCalls(status);
+  showHealth(status, tools.length);
+  calls.take(status);
   showApprovals(status.approvals, decide);
 
-  const kept = generation > 0 ? 'The last good tools still work.' : 'Fix it and save.';
-  setNotice('load-error', `The project didn’t load. ${kept}`, status.loadError);
-  setNotice('server-error', 'The store can’t be read.', status.storeError);
-  const reloads = generation > 1 ? ` · ${count(generation - 1, 'reload')}` : '';
-  if (status.loadError) setStatus('Load failed', 'bad');
-  else setStatus(count(tools.length, 'tool') + reloads, 'good');
+  const waiting = status.approvals.length > 0 ? `(${status.approvals.length}) ` : '';
+  document.title = `${waiting}${status.project} · decotool inspector`;
+  byId('project').textContent = status.project;
+  if (isFirst) restoreFocus();
+  if (isChatOpen()) await chat.refresh();
+  if (
+    Date.now() > outcomesDueAt ||
+    status.calls.some(({ outcome }) => outcome?.success === false)
+  ) {
+    outcomesDueAt = Date.now() + POLL_MS.outcomes;
+    await refreshUnknownOutcomes();
+  }
 }
 
 async function poll(): Promise<never> {
   for (;;) {
     const woken = new Promise<void>((resolve) => (wake = resolve));
+    const slow = setTimeout(showNotAnswering, SLOW_MS);
     await refresh().catch((error: unknown) => {
-      setStatus('Disconnected', 'bad');
-      setNotice('server-error', 'Disconnected.', reasonOf(error));
+      showDisconnected(reasonOf(error));
+      calls.loseRunning();
     });
-    const isRunning = [...calls.values()].some(({ outcome }) => !outcome);
+    clearTimeout(slow);
+    const isRunning = calls.isRunning || (isChatOpen() && chat.isRunning);
     const timer = setTimeout(wake, isRunning ? POLL_MS.running : POLL_MS.idle);
     await woken;
     clearTimeout(timer);
@@ -135,29 +126,39 @@ async function poll(): Promise<never> {
 }
 
 function onShortcut(event: KeyboardEvent): void {
-  const isTyping = (event.target as Element).matches('input, textarea, select');
+  const target = event.target as Element;
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    document.querySelector<HTMLFormElement>('#arguments')?.requestSubmit();
-  } else if (event.key === '/' && !isTyping) {
+    // In a card, the keys would be meant for the card.
+    if (!target.closest('#approvals')) submit(openPane());
+  } else if (event.key === '/' && !target.matches('input, textarea, select')) {
     event.preventDefault();
     byId('filter').focus();
   }
 }
 
 startTheme();
-moveByArrows(byId('tools'));
-moveByArrows(byId('calls'));
+guardPresses();
+for (const id of ['tools', 'tabs', 'calls']) moveByArrows(byId(id));
 document.addEventListener('keydown', onShortcut);
-byId('skip').addEventListener('click', () => byId('tool').focus());
-byId('reload').addEventListener('click', () => void send('reload', {}));
-byId('filter').addEventListener('input', drawToolList);
+byId('skip').addEventListener('click', () => openPane().focus());
+byId('open-chat').addEventListener('click', openChat);
+byId('pending').addEventListener('click', goToApprovals);
+byId('reload').addEventListener('click', () => void calls.send('reload', {}));
+byId('caller').addEventListener('input', () => wake());
+rememberField(byId<HTMLInputElement>('filter'), 'filter').addEventListener('input', drawToolList);
 byId('filter').addEventListener('keydown', (event) => {
-  if (event.ctrlKey || event.metaKey || !['Enter', 'ArrowDown'].includes(event.key)) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.isComposing ||
+    !['Enter', 'ArrowDown'].includes(event.key)
+  )
+    return;
   event.preventDefault();
   const first = byId('tools').querySelector('button');
   first?.focus();
   first?.click();
 });
-chooseCall(undefined);
+calls.choose(recall<number>('call') ?? 'newest');
 void poll();

@@ -1,10 +1,12 @@
-import { isJson } from './code-block.js';
-import { h } from './dom.js';
+import { h, textBox } from './dom.js';
+import { parseExactly } from './json-text.js';
 import type { Schema } from './protocol.js';
 
 /** A part of the form. It reads as `undefined` when its argument is to be left out. */
 export interface Control {
   element: HTMLElement;
+  /** What goes beside it. */
+  aside?: HTMLElement;
   read(): unknown;
 }
 
@@ -20,27 +22,52 @@ export function choiceControl(choices: unknown[], schema: Schema, value: unknown
   return { element: select, read: () => choices[select.selectedIndex - 1] };
 }
 
-/** What isn't a number goes as typed, so that the tool's own validation answers it. */
-export function textControl(schema: Schema, value: unknown): Control {
-  const text = textOf(value);
-  const attributes = { placeholder: hintOf(schema), autocomplete: 'off', spellcheck: 'false' };
-  const input = h(text.includes('\n') ? 'textarea' : 'input', attributes);
-  input.value = text;
-  const read = schema.type === 'string' ? () => input.value || undefined : () => parse(input.value);
-  return { element: input, read };
+/** An empty box is left out unless it is marked as the empty string. Clearing a required one marks it. */
+export function stringControl(
+  name: string,
+  schema: Schema,
+  value: unknown,
+  required: boolean,
+): Control {
+  const box = textBox({ placeholder: hintOf(schema), spellcheck: 'false' });
+  const isEmpty = h('input', { type: 'checkbox', 'aria-label': `${name} is the empty string` });
+  const aside = h('label', { class: 'check muted' }, isEmpty, 'Send ""');
+  const show = (sendsEmpty: boolean): void => {
+    isEmpty.checked = sendsEmpty;
+    aside.hidden = box.value !== '';
+    box.rows = Math.min(box.value.split('\n').length, 12);
+  };
+  box.value = textOf(value);
+  box.addEventListener('input', () => show(required));
+  show(value === '');
+  return { element: box, aside, read: () => box.value || (isEmpty.checked ? '' : undefined) };
+}
+
+/** What isn't a number goes as a string, so that the tool's own validation answers it. */
+export function numberControl(schema: Schema, value: unknown): Control {
+  const input = h('input', {
+    placeholder: hintOf(schema),
+    autocomplete: 'off',
+    spellcheck: 'false',
+  });
+  input.value = textOf(value);
+  return { element: input, read: () => parse(input.value) };
 }
 
 /** For what has no fixed shape, such as a map. */
 export function jsonControl(schema: Schema, value: unknown): Control {
   const placeholder = hintOf(schema) ?? 'JSON';
   const area = h('textarea', { class: 'mono', rows: '2', placeholder, spellcheck: 'false' });
-  area.value = JSON.stringify(value, null, 2) ?? '';
+  // Text that isn't JSON yet was read as a string, and comes back as it was typed.
+  area.value =
+    parse(textOf(value)) === value ? textOf(value) : (JSON.stringify(value, null, 2) ?? '');
   return { element: area, read: () => parse(area.value) };
 }
 
 function parse(text: string): unknown {
   if (text.trim() === '') return undefined;
-  return isJson(text) ? JSON.parse(text) : text;
+  const value = parseExactly(text);
+  return value === undefined ? text : value;
 }
 
 function textOf(value: unknown): string {

@@ -10,6 +10,15 @@ export interface Caller {
   roles: string[];
 }
 
+export interface BudgetView {
+  name: string;
+  limit: number;
+  windowMs: number;
+  /** Whether each call costs 1. */
+  countsCalls: boolean;
+  over: 'refuse' | 'approval';
+}
+
 export interface PolicyView {
   effect: string;
   timeoutMs: number;
@@ -17,6 +26,14 @@ export interface PolicyView {
   roles: readonly string[] | undefined;
   approval: 'never' | 'sometimes' | 'always';
   once: boolean;
+  lock: boolean;
+  check: boolean;
+  reconcile: boolean;
+  budgets: BudgetView[];
+  defer: boolean;
+  ends: string | undefined;
+  /** As JSON, if there is any. */
+  meta: string | undefined;
 }
 
 export interface ToolView {
@@ -27,6 +44,7 @@ export interface ToolView {
   policy: PolicyView;
   stateKey: string | undefined;
   schema: Schema;
+  returns: Schema | undefined;
 }
 
 /** A tool as one provider is sent it. */
@@ -39,8 +57,35 @@ export interface ApprovalView {
   id: string;
   tool: string;
   arguments: string;
+  /** What the tool's check gave, as JSON. */
+  preview: string | undefined;
+  overBudget: boolean;
+  /** Whether no tool has its name now. */
+  toolIsGone: boolean;
   caller: Caller;
   expiresAt: number;
+}
+
+/** A person's answer to an approval. */
+export interface Answer {
+  id: string;
+  approve: boolean;
+  reason: string;
+  /** Their edit, as typed. */
+  arguments?: string | undefined;
+}
+
+/** A `once` call that may or may not have had its effect. */
+export interface UnknownView {
+  tool: string;
+  key: string;
+  caller: Caller;
+}
+
+/** What is wrong with one argument. Its path is written as in code: `items[2].sku`. */
+export interface Issue {
+  path: string;
+  text: string;
 }
 
 export interface OutcomeView {
@@ -49,33 +94,82 @@ export interface OutcomeView {
   success: boolean;
   content: string;
   repairs: string[];
+  /** Whether the content was too long, and lost its end. */
+  isCut?: boolean;
+  /** The failure in words, apart from its issues. */
+  message?: string;
+  suggestion?: string | undefined;
+  issues?: Issue[];
+  /** The roles of which the caller needs one, and has none. */
+  missingRoles?: readonly string[] | undefined;
+  /** Images and audio, as `data:` URLs. */
+  media?: string[];
   /** The exception behind a failure, which the model never reads. */
-  cause: string | undefined;
+  cause?: string | undefined;
   durationMs: number;
 }
 
+export interface UsageView {
+  inputTokens: number;
+  outputTokens: number;
+  cachedInputTokens?: number | undefined;
+  reasoningTokens?: number | undefined;
+}
+
+/** A row of the timeline: a tool's call, or a step, which is a chat's request to the model. */
 export interface CallView {
   id: number;
   /** Rises whenever any call changes, so that the page asks only for what is new. */
   revision: number;
+  /** The tool's name, or for a step, the model's. */
   tool: string;
+  /** For a step, the user's message, if the step is the first to answer it. */
   arguments: string;
   caller: Caller;
-  decision?: 'approved' | 'denied';
+  step?: { number: number; usage?: UsageView };
+  /** What became of the approval that this call answers. */
+  decision?:
+    | 'approved'
+    | 'edited and approved'
+    | 'denied'
+    | 'expired'
+    | 'asked again'
+    | 'still pending';
   startedAt: number;
   /** When each attempt began, in milliseconds from the start. */
   attempts: number[];
   progress?: string;
-  /** The tool's state as indented JSON. */
+  /** The tool's state as indented JSON. Both texts are empty unless the method ran. */
   state?: { key: string; before: string; after: string };
   /** Absent while the call runs. */
   outcome?: OutcomeView;
+}
+
+export interface MessageView {
+  role: 'user' | 'assistant' | 'tool';
+  text: string;
+  calls: { name: string; arguments: string }[];
+}
+
+/** One caller's conversation with the agent. */
+export interface ChatView {
+  model: string;
+  messages: MessageView[];
+  /** While a run is under way, the reply so far. */
+  running: { text: string } | undefined;
+  /** How the last run ended, unless it was with an answer. */
+  note: { text: string; tone: 'wait' | 'bad' } | undefined;
+  canResume: boolean;
 }
 
 export interface StatusView {
   project: string;
   /** Rises with each load that succeeds. */
   generation: number;
+  /** Rises whenever the tools change, by a load or by themselves. */
+  toolsRevision: number;
+  /** How long the load that is under way has taken. */
+  loadingMs: number | undefined;
   loadError: string | undefined;
   storeError: string | undefined;
   /** Whom the command line said to call as. */

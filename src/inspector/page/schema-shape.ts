@@ -1,3 +1,4 @@
+import { isObject } from './json-text.js';
 import type { Schema } from './protocol.js';
 
 /** A schema as a form needs it: references followed, and `null` set apart from the other choices. */
@@ -9,10 +10,6 @@ export interface Shape {
 }
 
 const MOST_HOPS = 16;
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
@@ -74,13 +71,9 @@ function resolve(raw: unknown, root: Schema, hops = 0): Schema {
   return [...parts.map((part) => resolve(part, root, hops + 1)), own].reduce(merge);
 }
 
-function follow(reference: string, root: Schema): unknown {
-  if (!/^#(\/|$)/.test(reference)) return undefined;
-  return reference
-    .split('/')
-    .slice(1)
-    .map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'))
-    .reduce<unknown>((node, step) => (node as Schema | undefined)?.[step], root);
+/** The server leaves no reference but `#/$defs/name`, for a type that refers to itself. */
+function follow(reference: string, { $defs }: Schema): unknown {
+  return isObject($defs) ? $defs[reference.slice('#/$defs/'.length)] : undefined;
 }
 
 function merge(a: Schema, b: Schema): Schema {
@@ -89,4 +82,23 @@ function merge(a: Schema, b: Schema): Schema {
     merged.properties = { ...a.properties, ...b.properties };
   }
   return merged;
+}
+
+/** Names one of a union's alternatives. */
+export function titleOf(variant: Schema): string {
+  if (typeof variant.title === 'string') return variant.title;
+  if (!hasProperties(variant)) return summaryOf(variant) || 'any';
+  const keys = Object.entries(variant.properties as Schema).map(([key, property]) => {
+    const choices = isObject(property) ? choicesOf(property) : undefined;
+    return choices?.length === 1 ? `${key}: ${JSON.stringify(choices[0])}` : key;
+  });
+  return `{ ${keys.join(', ')} }`;
+}
+
+export function hasProperties({ properties }: Schema): boolean {
+  return isObject(properties) && Object.keys(properties).length > 0;
+}
+
+export function isList(schema: Schema): boolean {
+  return schema.type === 'array' && !schema.prefixItems;
 }

@@ -1,6 +1,6 @@
-import { byId, fill, h } from './dom.js';
+import { byId, h, patch } from './dom.js';
 import type { CallView } from './protocol.js';
-import { clock, count, duration, verdict, who } from './wording.js';
+import { clock, count, duration, oneLine, titleOf, verdict, who } from './wording.js';
 
 /** Lists the calls, newest first, each with a bar that has one segment an attempt. */
 export function showTimeline(
@@ -15,33 +15,47 @@ export function showTimeline(
     const { label, tone } = verdict(call);
     const attributes = {
       type: 'button',
-      'data-key': String(call.id),
+      'data-key': `call ${call.id}`,
       'aria-current': String(call.id === chosen),
       tabindex: call === tabStop ? '0' : '-1',
       onclick: () => choose(call.id),
     };
     const cells = [
       h('span', { class: 'muted when' }, clock(call.startedAt)),
-      h('span', { class: 'mono' }, call.tool),
-      h('span', {}, h('span', { class: `badge ${tone}` }, label)),
+      h('span', { class: 'mono what' }, titleOf(call)),
+      h('span', { class: 'how' }, h('span', { class: `badge ${tone}` }, label)),
       h(
         'span',
         { class: 'muted who' },
-        [who(call.caller), call.decision].filter(Boolean).join(' · '),
+        [call.decision, who(call.caller)].filter(Boolean).join(' · '),
       ),
-      h(
-        'span',
-        { class: 'muted' },
-        call.attempts.length ? count(call.attempts.length, 'attempt') : 'not run',
-      ),
+      h('span', { class: 'mono muted with' }, oneLine(call.arguments)),
+      h('span', { class: 'muted work' }, workOf(call)),
       bar(call, longest, tone),
       h('span', { class: 'number' }, call.outcome ? duration(call.outcome.durationMs) : '…'),
     ];
-    return h('li', {}, h('button', attributes, ...cells));
+    return h('li', { 'data-key': `row ${call.id}` }, h('button', attributes, ...cells));
   };
 
-  fill(byId('calls'), ...calls.toReversed().map(row));
-  fill(byId('call-count'), count(calls.length, 'call'));
+  patch(byId('calls'), ...calls.toReversed().map(row));
+  const steps = calls.filter(({ step }) => step);
+  const tokens = steps.reduce((sum, call) => sum + tokensOf(call), 0);
+  const totals = [
+    count(calls.length - steps.length, 'call'),
+    steps.length > 0 && count(steps.length, 'step'),
+    tokens > 0 && count(tokens, 'token'),
+  ];
+  patch(byId('call-count'), totals.filter(Boolean).join(' · '));
+}
+
+function workOf(call: CallView): string {
+  if (call.step) return call.step.usage ? count(tokensOf(call), 'token') : '';
+  if (call.attempts.length > 0) return count(call.attempts.length, 'attempt');
+  return call.outcome ? 'not run' : 'waiting';
+}
+
+function tokensOf({ step }: CallView): number {
+  return step?.usage ? step.usage.inputTokens + step.usage.outputTokens : 0;
 }
 
 function lengthOf(call: CallView): number {

@@ -1,43 +1,44 @@
-import { formEditor, jsonEditor } from './argument-editor.js';
-import { button, byId, fill, h, moveByArrows, placeholder } from './dom.js';
+import {
+  type Editor,
+  formEditor,
+  formHoldsDraft,
+  jsonEditor,
+  setDraft,
+} from './argument-editor.js';
+import { button, byId, fill, h, patch, placeholder } from './dom.js';
+import { markIssues } from './field-issues.js';
 import { listingPanel } from './listing-panel.js';
-import type { ToolView } from './protocol.js';
-import { count, duration } from './wording.js';
+import { recall, remember } from './memory.js';
+import { policyList } from './policy-list.js';
+import type { CallView, ToolView } from './protocol.js';
 
 type Run = (tool: string, text: string) => void;
 
 const TABS = ['Form', 'JSON', 'Schema'] as const;
-let openTab: (typeof TABS)[number] = 'Form';
+type Tab = (typeof TABS)[number];
+
+/** What the open tab was built from. Someone may be typing in it, so it stays until that changes. */
+let builtFrom = '';
+let open: { tool: string; editor: Editor } | undefined;
 
 /** Shows a tool: what the model is told, its policy, and the means to call it. */
-export function showTool(tool: ToolView | undefined, run: Run): void {
-  if (!tool) {
-    const advice = 'Export a @Toolset class from a file in toolsets/, and it appears here.';
-    fill(byId('tool'), placeholder('No tools yet', advice));
-    return;
-  }
-  const tabs = h('div', { class: 'tabs', role: 'tablist', 'aria-label': 'View' });
-  const panel = h('div', { id: 'view', role: 'tabpanel' });
-
-  const open = (wanted: typeof openTab): void => {
-    openTab = wanted;
-    const tab = (name: typeof openTab): HTMLElement =>
-      button(name, () => open(name), {
-        role: 'tab',
-        'data-key': `tab ${name}`,
-        'aria-controls': 'view',
-        'aria-selected': String(name === wanted),
-        tabindex: name === wanted ? '0' : '-1',
-      });
-    fill(tabs, ...TABS.map(tab));
-    panel.ariaLabel = wanted;
-    fill(panel, wanted === 'Schema' ? listingPanel(tool) : runner(tool, run));
+export function showTool(tool: ToolView, run: Run): void {
+  const openTab = recall<Tab>('tab') ?? 'Form';
+  const tab = (name: Tab): HTMLElement => {
+    const choose = (): void => {
+      remember('tab', name);
+      showTool(tool, run);
+    };
+    return button(name, choose, {
+      role: 'tab',
+      'data-key': `tab ${name}`,
+      'aria-controls': 'view',
+      'aria-selected': String(name === openTab),
+      tabindex: name === openTab ? '0' : '-1',
+    });
   };
-
-  moveByArrows(tabs);
-  open(openTab);
-  fill(
-    byId('tool'),
+  patch(
+    byId('about'),
     h(
       'div',
       { class: 'row' },
@@ -46,39 +47,62 @@ export function showTool(tool: ToolView | undefined, run: Run): void {
     ),
     h('p', { class: 'description' }, tool.description),
     policyList(tool),
-    tabs,
-    panel,
   );
+  patch(byId('tabs'), ...TABS.map(tab));
+
+  const source = JSON.stringify([openTab, openTab === 'Schema' ? tool : [tool.name, tool.schema]]);
+  if (source === builtFrom) return;
+  [builtFrom, open] = [source, undefined];
+  byId('view').ariaLabel = openTab;
+  fill(byId('view'), openTab === 'Schema' ? listingPanel(tool) : runner(tool, openTab, run));
 }
 
-function policyList({ policy, stateKey }: ToolView): HTMLElement {
-  const facts = {
-    Effect: policy.effect,
-    Timeout: Number.isFinite(policy.timeoutMs) ? duration(policy.timeoutMs) : 'none',
-    Retry: policy.retries > 0 ? count(policy.retries, 'time') : 'off',
-    Roles: policy.roles?.join(' or ') ?? 'anyone',
-    Approval: policy.approval,
-    Once: policy.once && 'per key',
-    State: stateKey,
-  };
-  const items = Object.entries(facts).map(
-    ([name, value]) => value && h('div', {}, h('dt', {}, name), h('dd', {}, value)),
+/** Shows why there is no tool. Another must not take its place, where Run would call that one. */
+export function showNoTool(wanted: string): void {
+  [builtFrom, open] = ['', undefined];
+  patch(
+    byId('about'),
+    wanted
+      ? placeholder(`There is no ${wanted} now`, 'Its arguments are kept in case it comes back.')
+      : placeholder(
+          'No tools yet',
+          'Export a @Toolset class from a file in toolsets/, and it appears here.',
+        ),
   );
-  return h('dl', { class: 'policy', 'aria-label': 'Policy' }, ...items);
+  for (const id of ['tabs', 'view']) fill(byId(id));
 }
 
-function runner(tool: ToolView, run: Run): HTMLElement {
-  const editor = openTab === 'Form' ? formEditor(tool) : jsonEditor(tool);
+/** Makes the next `showTool` offer these arguments, in a tab that shows them exactly. */
+export function offerArguments(tool: ToolView, text: string): void {
+  setDraft(tool, text);
+  if (!formHoldsDraft(tool)) remember('tab', 'JSON');
+  else if (recall('tab') === 'Schema') remember('tab', 'Form');
+  builtFrom = '';
+}
+
+/** Marks the fields that a call was refused for, if the form still holds that call. */
+export function showIssues(call: CallView | undefined): void {
+  if (!open || open.tool !== call?.tool || open.editor.text() !== call.arguments) return;
+  markIssues(open.editor.element, call.outcome?.issues ?? []);
+}
+
+function runner(tool: ToolView, tab: Tab, run: Run): HTMLElement {
+  const editor = tab === 'Form' ? formEditor(tool) : jsonEditor(tool);
+  open = { tool: tool.name, editor };
   const onsubmit = (event: Event): void => {
     event.preventDefault();
     run(tool.name, editor.text());
   };
-  const submit = h('button', { class: 'primary', 'data-key': 'run' }, 'Run');
+  const submit = h(
+    'button',
+    { type: 'submit', class: 'primary', 'data-key': 'run', 'data-acts': true },
+    'Run',
+  );
   submit.ariaKeyShortcuts = 'Control+Enter Meta+Enter';
   const hint = h('span', { class: 'muted' }, h('kbd', {}, 'Ctrl'), ' ', h('kbd', {}, 'Enter'));
   return h(
     'form',
-    { id: 'arguments', class: 'stack', 'aria-label': 'Arguments', onsubmit },
+    { class: 'stack', 'aria-label': 'Arguments', onsubmit },
     editor.element,
     h('div', { class: 'row actions' }, submit, hint),
   );

@@ -1,8 +1,17 @@
 import type { Caller, CallView } from './protocol.js';
 
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['min', 60_000],
+  ['s', 1000],
+] as const;
+const LONGEST_LINE = 200;
+
 export function duration(ms: number): string {
   if (ms < 10) return `${Number(ms.toFixed(1))} ms`;
-  return ms < 1000 ? `${Math.round(ms)} ms` : `${Number((ms / 1000).toFixed(2))} s`;
+  const [unit, size] = UNITS.find(([name, each]) => ms >= (name === 's' ? each : 2 * each)) ?? [];
+  return size ? `${Number((ms / size).toFixed(2))} ${unit}` : `${Math.round(ms)} ms`;
 }
 
 export function clock(epochMs: number): string {
@@ -18,9 +27,22 @@ export function who({ session, user, tenant, roles }: Caller): string {
   return `${name}${roles.length > 0 ? ` (${roles.join(', ')})` : ''} · ${session}`;
 }
 
+/** The start of a text, for a place that has one line. */
+export function oneLine(text: string): string {
+  return text
+    .slice(0, 4 * LONGEST_LINE)
+    .replace(/\s+/g, ' ')
+    .slice(0, LONGEST_LINE);
+}
+
+export function titleOf({ tool, step }: CallView): string {
+  return step ? `Step ${step.number} · ${tool}` : tool;
+}
+
 /** A call's status in a word, and the class that colours it. */
-export function verdict({ outcome }: CallView): { label: string; tone: string } {
+export function verdict({ outcome, step }: CallView): { label: string; tone: string } {
   if (!outcome) return { label: 'Running', tone: 'busy' };
-  if (outcome.success) return { label: 'OK', tone: 'good' };
+  if (outcome.success)
+    return step ? { label: 'Replied', tone: 'busy' } : { label: 'OK', tone: 'good' };
   return { label: outcome.code, tone: outcome.code === 'APPROVAL_REQUIRED' ? 'wait' : 'bad' };
 }

@@ -1,20 +1,18 @@
-import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { type Browser, chromium, type Page } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { DevServer } from '../../inspector/dev-server.js';
+import { expect, test } from 'vitest';
 import { LIBRARY } from '../../inspector/library.js';
-import { newProject } from '../../package/packed.js';
-
-const OFFLINE = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-quic',
-  '--no-first-run',
-];
+import {
+  button,
+  dev,
+  field,
+  page,
+  resultOf,
+  run,
+  save,
+  shows,
+  tab,
+  timeline,
+} from './open-page.js';
 
 const SHAPES = `import { Tool, Toolset } from 'decotool';
 interface Tree { name: string; children?: Tree[] }
@@ -24,67 +22,6 @@ export class Shapes {
   @Tool('Give the arguments back.')
   shapes(pay: Payment, tree: Tree, counts: Record<string, number>) { return { pay, tree, counts }; }
 }`;
-
-let folder: string;
-let browser: Browser;
-let dev: DevServer;
-let page: Page;
-/** Script errors, breaches of the content security policy, and requests to anywhere else. */
-let faults: string[];
-
-function save(name: string, text: string): void {
-  mkdirSync(dirname(join(folder, name)), { recursive: true });
-  writeFileSync(join(folder, name), text);
-}
-
-const button = (name: string) => page.getByRole('button', { name, exact: true });
-const field = (name: string) => page.getByLabel(name, { exact: true });
-const tab = (name: string) => page.getByRole('tab', { name });
-const timeline = () => page.getByRole('region', { name: 'Timeline' }).getByRole('listitem');
-const shows = (label: string, text: string) => field(label).filter({ hasText: text }).waitFor();
-
-/** Does something that starts a call, and gives what the model would read. */
-async function resultOf(action: () => Promise<void>): Promise<string | null> {
-  const earlier = await timeline().count();
-  await action();
-  await timeline().nth(earlier).waitFor();
-  await timeline().first().locator('[aria-current=true]', { hasNotText: 'Running' }).waitFor();
-  return field('The model reads').textContent();
-}
-
-async function run(tool: string, values: Record<string, string> = {}): Promise<string | null> {
-  await button(tool).click();
-  for (const [name, value] of Object.entries(values)) await field(name).fill(value);
-  return resultOf(() => button('Run').click());
-}
-
-beforeAll(async () => {
-  folder = newProject([]);
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
-  browser = await chromium.launch({ executablePath, args: OFFLINE });
-}, 600_000);
-
-afterAll(() => browser?.close());
-
-beforeEach(async () => {
-  for (const [name, text] of Object.entries(LIBRARY)) save(name, text);
-  const bin = join(folder, 'node_modules/.bin/decotool');
-  dev = await DevServer.of(spawn(bin, ['dev', '--port', '0'], { cwd: folder }));
-  page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
-  page.setDefaultTimeout(60_000);
-  faults = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
-  page.on('console', (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-  page.on('request', (sent) => sent.url().startsWith(dev.url.origin) || faults.push(sent.url()));
-  await page.goto(dev.url.href);
-  await button('borrow').waitFor();
-});
-
-afterEach(async () => {
-  await page.close();
-  if (dev.child.kill('SIGINT')) await once(dev.child, 'close');
-  expect(faults).toEqual([]);
-});
 
 test('a call shows what the model reads, and the state before and after', async () => {
   expect(await run('borrow', { title: 'Emma' })).toBe('1 of Emma for 14 days; 1 on the card.');
@@ -129,7 +66,6 @@ test('the form builds lists, nested objects, choices and nulls, and leaves out t
 
 test('the form follows unions, recursion and maps, and carries their values to and from JSON', async () => {
   save('toolsets/shapes.ts', SHAPES);
-  onTestFinished(() => rmSync(join(folder, 'toolsets/shapes.ts')));
   const value = {
     pay: { kind: 'bank', account: 7 },
     tree: { name: 'a', children: [{ name: 'b' }] },

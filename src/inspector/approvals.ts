@@ -1,0 +1,46 @@
+import type { ToolManager } from '../index.js';
+import { visibleJson } from './visible-json.js';
+import type { CallLog } from './call-log.js';
+import { callerOf } from './callers.js';
+import type { LiveTools } from './live-tools.js';
+import type { Answer, ApprovalView } from './page/protocol.js';
+import { Refusal } from './requests.js';
+import { startDecision, type Started } from './run-call.js';
+import { findTool } from './tool-views.js';
+
+export async function approvalViews(manager: ToolManager): Promise<ApprovalView[]> {
+  return (await manager.pendingApprovals()).map((approval) => ({
+    id: approval.id,
+    tool: approval.tool,
+    arguments: visibleJson(approval.args, 2),
+    preview: approval.preview === undefined ? undefined : visibleJson(approval.preview, 2),
+    overBudget: approval.overBudget ?? false,
+    toolIsGone: !findTool(manager, approval.tool),
+    caller: callerOf(approval),
+    expiresAt: approval.expiresAt.getTime(),
+  }));
+}
+
+/** Starts the decision that an answer asks for, unless it is sure to fail. */
+export async function answerApproval(
+  live: LiveTools,
+  log: CallLog,
+  answer: Answer,
+): Promise<Started> {
+  const { id, approve, arguments: args } = answer;
+  if (args?.trim() === '')
+    throw new Refusal(400, 'The edit is empty. Give all the arguments, or undo it.');
+  const approval = await live.use((manager) => manager.findApproval(id));
+  if (approval?.status !== 'pending')
+    throw new Refusal(409, 'That approval has been decided, or has expired.');
+  if (approve && !findTool(live.current.manager, approval.tool)) {
+    throw new Refusal(
+      409,
+      `No tool is named ${approval.tool} now, so the request is still pending.`,
+    );
+  }
+  const decision = { approve, args, reason: answer.reason.trim() || undefined, by: 'inspector' };
+  const started = startDecision(log, live.current.manager, approval, decision);
+  void live.use(() => started.ended);
+  return started;
+}

@@ -1,0 +1,144 @@
+import { messageOf } from '../core/errors.js';
+import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
+import { clip } from '../core/text.js';
+import { Agent, type AgentRun, type ModelMessage, type Scope } from '../index.js';
+import type { CallLog } from './call-log.js';
+import { ChatRun } from './chat-run.js';
+import type { LiveTools, Loaded, Project } from './live-tools.js';
+import type { ChatView, MessageView } from './page/protocol.js';
+import { Refusal } from './requests.js';
+
+/** What the store doesn't hold of one conversation. */
+interface Chat {
+  readonly scope: Scope & { session: string };
+  run?: ChatRun | undefined;
+  /** Settles when that run is over. */
+  ended?: Promise<void>;
+  note?: ChatView['note'];
+  /** The approvals that its last run paused for. */
+  awaited: string[];
+}
+
+const SHOWN_MESSAGES = 200;
+const LONGEST_TRAFFIC = 400;
+
+/** The page's conversations with the project's agent. */
+export class Chats {
+  readonly #chats = new Map<string, Chat>();
+  readonly #agents = new WeakMap<Loaded, Promise<Agent>>();
+
+  constructor(
+    private readonly project: Project,
+    private readonly live: LiveTools,
+    private readonly log: CallLog,
+  ) {}
+
+  view(scope: Scope): Promise<ChatView> {
+    return this.live.use(async (manager) => {
+      const agent = await this.#agent();
+      // Read first: a run that ends meanwhile must not be missing from both.
+      const { run, note } = this.#chats.get(sessionGroup(scope)) ?? {};
+      const messages = await agent.history(named(scope), { limit: SHOWN_MESSAGES });
+      const last = messages.at(-1);
+      const isAnswered = !last || (last.role === 'assistant' && last.toolCalls.length === 0);
+      const awaited = messages.flatMap(({ approvalIds = [] }) => approvalIds);
+      const states = await Promise.all(awaited.map((id) => manager.findApproval(id)));
+      const isWaiting = states.some((state) => state?.status === 'pending');
+      return {
+        model: nameOf(agent),
+        messages: messages.flatMap(messageView),
+        running: run && { text: run.text },
+        note: isWaiting ? { text: 'It is waiting for an approval.', tone: 'wait' } : note,
+        canResume: !run && !isAnswered && !isWaiting,
+      };
+    });
+  }
+
+  /** Starts a run in the background: for a message, or with none, from where the last one stopped. */
+  start(scope: Scope, message: string | undefined): Promise<void> {
+    return this.live.use(async (manager) => {
+      const agent = await this.#agent();
+      if (this.#chats.get(sessionGroup(scope))?.run)
+        throw new Refusal(409, 'The agent is still answering. Wait, or stop it.');
+      const run = new ChatRun({ log: this.log, manager, scope, model: nameOf(agent), message });
+      const chat: Chat = { scope: named(scope), run, awaited: [] };
+      const options = { ...run.options, ...chat.scope };
+      this.#chats.set(sessionGroup(scope), chat);
+      chat.ended = (message === undefined ? agent.resume(options) : agent.run(message, options))
+        .then(
+          (result) => finish(chat, run, result),
+          (error: unknown) => {
+            run.fail(error);
+            chat.note = {
+              text: run.controller.signal.aborted ? 'Stopped.' : messageOf(error),
+              tone: 'bad',
+            };
+          },
+        )
+        .finally(() => (chat.run = undefined));
+    });
+  }
+
+  stop(scope: Scope): void {
+    this.#chats.get(sessionGroup(scope))?.run?.controller.abort();
+  }
+
+  /** Goes on with the page's conversation that waited for this approval, if there is one. */
+  async resumeAfter(approvalId: string): Promise<void> {
+    const resume = async (key: string): Promise<void> => {
+      // The decision may have come before the run had paused.
+      await this.#chats.get(key)!.ended;
+      const chat = this.#chats.get(key)!;
+      if (!chat.awaited.includes(approvalId)) return;
+      await this.start(chat.scope, undefined).catch((error: unknown) => {
+        chat.note = { text: messageOf(error), tone: 'bad' };
+      });
+    };
+    await Promise.all([...this.#chats.keys()].map(resume));
+  }
+
+  #agent(): Promise<Agent> {
+    const loaded = this.live.current;
+    const { config, manager: tools } = loaded;
+    if (!this.#agents.has(loaded)) {
+      const made = this.project
+        .chooseModel(config)
+        .then((model) => new Agent({ ...config.agent, tools, model }));
+      this.#agents.set(loaded, made);
+    }
+    return this.#agents.get(loaded)!;
+  }
+}
+
+function finish(chat: Chat, run: ChatRun, { status, reason, detail, approvals }: AgentRun): void {
+  run.endStep(
+    reason === 'model_unavailable' ? { code: 'UNAVAILABLE', message: detail } : undefined,
+  );
+  chat.awaited = approvals.map(({ id }) => id);
+  if (status === 'escalated')
+    chat.note = { text: `Escalated (${reason}). ${detail ?? ''}`, tone: 'wait' };
+}
+
+function named(scope: Scope): Chat['scope'] {
+  return { ...scope, session: scope.session ?? DEFAULT_SESSION };
+}
+
+function nameOf({ model }: Agent): string {
+  return model.name ?? 'the model';
+}
+
+function messageView(message: ModelMessage): MessageView[] {
+  const { role, content } = message;
+  if (role === 'note') return [];
+  const calls = message.role === 'assistant' ? message.toolCalls : [];
+  return [
+    {
+      role,
+      text: role === 'tool' ? clip(content, LONGEST_TRAFFIC) : content,
+      calls: calls.map((call) => ({
+        name: call.name,
+        arguments: clip(call.arguments, LONGEST_TRAFFIC),
+      })),
+    },
+  ];
+}

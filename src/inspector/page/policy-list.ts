@@ -1,0 +1,33 @@
+import { h } from './dom.js';
+import type { BudgetView, ToolView } from './protocol.js';
+import { count, duration } from './wording.js';
+
+/** A tool's policies. Those that are off unless declared are shown only where they are on. */
+export function policyList({ policy, stateKey, returns }: ToolView): HTMLElement {
+  const facts: [string, string | false | undefined][] = [
+    ['Effect', policy.effect],
+    ['Timeout', Number.isFinite(policy.timeoutMs) ? duration(policy.timeoutMs) : 'none'],
+    ['Retry', policy.retries > 0 ? count(policy.retries, 'time') : 'off'],
+    ['Roles', policy.roles?.join(' or ') ?? 'anyone'],
+    ['Approval', policy.approval],
+    ['Check', policy.check && 'before it runs'],
+    ['Once', policy.once && 'per key'],
+    ['Reconcile', policy.reconcile && 'if unknown'],
+    ['Lock', policy.lock && 'per key'],
+    ...policy.budgets.map((budget): [string, string] => ['Budget', budgetText(budget)]),
+    ['Result', returns && 'checked'],
+    ['Listing', policy.defer && 'deferred'],
+    ['Ends the run', policy.ends],
+    ['State', stateKey],
+    ['Meta', policy.meta],
+  ];
+  const items = facts.map(
+    ([name, value]) => value && h('div', {}, h('dt', {}, name), h('dd', {}, value)),
+  );
+  return h('dl', { class: 'policy', 'aria-label': 'Policy' }, ...items);
+}
+
+function budgetText({ name, limit, windowMs, countsCalls, over }: BudgetView): string {
+  const amount = countsCalls ? count(limit, 'call') : limit.toLocaleString('en');
+  return `${name}: ${amount} in ${duration(windowMs)}, then ${over === 'approval' ? 'asks' : 'refuses'}`;
+}

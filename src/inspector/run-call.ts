@@ -1,0 +1,85 @@
+import type { Approval, CallOptions, Decision, Scope, ToolManager, ToolResult } from '../index.js';
+import type { CallLog } from './call-log.js';
+import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
+import type { CallView } from './page/protocol.js';
+import { findTool } from './tool-views.js';
+import { watchingOne } from './watch-calls.js';
+
+/** A call that runs in the background. */
+export interface Started {
+  id: number;
+  ended: Promise<void>;
+}
+
+interface Call {
+  tool: string;
+  text: string;
+  scope: Scope;
+  run(
+    options: Pick<CallOptions, 'locals' | 'signal' | 'onProgress'>,
+    id: number,
+  ): Promise<ToolResult>;
+  /** What else to show once it has run. */
+  after?(outcome: Outcome): Promise<Partial<CallView>>;
+}
+
+export function startCall(
+  log: CallLog,
+  manager: ToolManager,
+  tool: string,
+  text: string,
+  scope: Scope,
+): Started {
+  return start(log, manager, {
+    tool,
+    text,
+    scope,
+    async run(options, id) {
+      const call = { id: `inspector_${id}`, function: { name: tool, arguments: text } };
+      return (await manager.callTools([call], { ...scope, ...options }))[0]!;
+    },
+  });
+}
+
+export function startDecision(
+  log: CallLog,
+  manager: ToolManager,
+  approval: Approval,
+  decision: Decision & { args: string | undefined },
+): Started {
+  const { id, tool, args, session, principal } = approval;
+  return start(log, manager, {
+    tool,
+    text: decision.args ?? JSON.stringify(args, undefined, 2),
+    scope: { session, principal },
+    run: (options) => manager.decide(id, { ...decision, ...options }),
+    // The store says what became of it: someone else may have been first, or the edit refused.
+    async after({ code }) {
+      const { status = 'pending' } = (await manager.findApproval(id)) ?? {};
+      if (status !== 'approved')
+        return { decision: status === 'pending' ? 'still pending' : status };
+      if (code === 'APPROVAL_REQUIRED') return { decision: 'asked again' };
+      return { decision: decision.args ? 'edited and approved' : 'approved' };
+    },
+  });
+}
+
+/** The manager gets the call at once, so a reload that closes it waits for the call. */
+function start(log: CallLog, manager: ToolManager, call: Call): Started {
+  const tool = findTool(manager, call.tool);
+  const state = tool?.state && { key: tool.state.key, before: '', after: '' };
+  const controller = new AbortController();
+  const { signal } = controller;
+  const row = log.open({ tool: call.tool, arguments: call.text, state }, call.scope, controller);
+  const ended = call
+    .run(
+      { signal, locals: watchingOne(row), onProgress: (update) => row.showProgress(update) },
+      row.view.id,
+    )
+    .then(
+      (result) => outcomeOf(result, tool, call.scope.principal),
+      (error: unknown) => outcomeOfThrow(error, signal),
+    )
+    .then(async (outcome) => row.end(outcome, await call.after?.(outcome).catch(() => undefined)));
+  return { id: row.view.id, ended };
+}
