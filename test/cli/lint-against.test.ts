@@ -140,7 +140,7 @@ test('a list that PowerShell saved is read, and a damaged one is a usage error',
   }
 });
 
-test.each([['--format', 'mcp']])(
+test.each([['--json'], ['--format', 'mcp']])(
   'results are compared the other way round, from list %s',
   async (...listArgs) => {
     const result = (properties: object, required = Object.keys(properties)) =>

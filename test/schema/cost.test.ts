@@ -90,6 +90,16 @@ describe('a recursive schema costs in proportion to its input', () => {
     await tool.refuse(nested('{"bad":1}'));
   });
 
+  test.each([
+    [{ $dynamicAnchor: 'node' }, { $dynamicRef: '#node' }],
+    [{ $recursiveAnchor: true }, { $recursiveRef: '#' }],
+  ])('with %j', async (anchor, value) => {
+    const anyOf = ['a', 'b'].map((key) => ({ properties: { value, [key]: true }, ...notBad }));
+    const tool = await probe({ $id: 'urn:example:tree', ...anchor, anyOf });
+    await tool.accept(nested('{}'));
+    await tool.refuse(nested('{"bad":1}'));
+  });
+
   test('repairs and defaults reach the bottom of an allOf', async () => {
     const $defs = { node: { allOf: [branch('a'), branch('b')] } };
     const result = await (await probe(holding(node, { $defs }))).send(nested('{"b":"2"}'));

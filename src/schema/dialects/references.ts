@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { isRecord, type JsonSchema } from '../../core/types.js';
+import { isRecord, type Json, type JsonSchema } from '../../core/types.js';
 import { allSchemas } from './subschemas.js';
 
 /** What a `$ref` names inside `base`, by a JSON pointer or an anchor. Anything else is `undefined`. */
@@ -35,4 +35,13 @@ export function reachableSchemas(root: JsonSchema): Set<JsonSchema> {
     }
   }
   return reached;
+}
+
+/** A schema's default, or that of the schema that it refers to. */
+export function defaultOf(schema: unknown, base: JsonSchema): Json | undefined {
+  if (!isRecord(schema)) return undefined;
+  const { $ref } = schema;
+  const holder =
+    'default' in schema || typeof $ref !== 'string' ? schema : resolveReference($ref, base);
+  return isRecord(holder) ? (holder['default'] as Json | undefined) : undefined;
 }

@@ -43,7 +43,7 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
   }
 
   function readInstance(instance: Data, reading: Reading): unknown {
-    if (reading.transformed && !reading.passed?.has(instance)) {
+    if (reading.transformed) {
       const checked = readerOf((instancePlan ??= planOfInstance(plan)))(instance, reading);
       for (const [key, value] of Object.entries(checked as Data)) Reflect.set(instance, key, value);
     }
@@ -70,8 +70,6 @@ export function objectReader(plan: PlanOf<'object'>, readerOf: (plan: Plan) => R
     if (ownerChecks.length > 0 && !reading.full) {
       for (const check of ownerChecks) check(input, output, reading, failed ? start : undefined);
     }
-    if (type && reading.trials > 0 && reading.issues === issues)
-      (reading.passed ??= new WeakSet()).add(output);
     return failed || !plan.checks ? output : runChecks(plan, output, reading);
   }
   return read;

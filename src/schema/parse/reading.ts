@@ -57,10 +57,8 @@ export class Reading {
   repairs = 0;
   /** Whether the values may be dates and instances that were read before. */
   rereading = false;
-  /** Whether a transform made them, so that an instance may never have been checked. */
+  /** Whether a transform made them, so that an instance has to be checked again. */
   transformed = false;
-  /** The instances that passed inside a trial. */
-  passed: WeakSet<object> | undefined = undefined;
   /** Whether a value of the wrong type may be repaired. A tool's result may not. */
   repairing = true;
   /** Whether an async rule has yet to answer. */

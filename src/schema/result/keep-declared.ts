@@ -1,5 +1,13 @@
 import { isRecord, setOwn } from '../../core/types.js';
-import { casesOf, type Field, jsonTypeOf, type Plan, type PlanOf, resolved, takes } from '../plan/plan.js';
+import {
+  casesOf,
+  type Field,
+  jsonTypeOf,
+  type Plan,
+  type PlanOf,
+  resolved,
+  takes,
+} from '../plan/plan.js';
 
 type Data = Record<string, unknown>;
 
@@ -52,11 +60,13 @@ function jsonForm(value: object, plan: Plan): unknown {
 /** A plan with only those of its unions' options that the value is most like. */
 function narrowed(declared: Plan, value: object): Plan {
   const plan = resolved(declared);
-  if (plan.kind === 'all') return { ...plan, parts: plan.parts.map((part) => narrowed(part, value)) };
+  if (plan.kind === 'all')
+    return { ...plan, parts: plan.parts.map((part) => narrowed(part, value)) };
   if (plan.kind !== 'union') return plan;
   const options = plan.options
     .filter((option) => takes(option, jsonTypeOf(value)))
     .map((option) => narrowed(option, value));
+  if (options.length === 1) return options[0]!;
   const scores = options.map((option) => (isRecord(value) ? likeness(option, value) : 0));
   const best = Math.max(...scores);
   return { kind: 'union', options: options.filter((_, index) => scores[index] === best) };
@@ -95,8 +105,12 @@ function planAt(declared: Plan, key: string | number): Plan | undefined {
   return plan.kind === 'union' ? { kind: 'union', options: inner } : { kind: 'all', parts: inner };
 }
 
-function planOfKey({ fields, patterns, rest, silentOnRest }: PlanOf<'object'>, key: string): Plan | undefined {
-  const declared = fields.find((field) => field.key === key) ?? patterns?.find(({ pattern }) => pattern.test(key));
+function planOfKey(
+  { fields, patterns, rest, silentOnRest }: PlanOf<'object'>,
+  key: string,
+): Plan | undefined {
+  const declared =
+    fields.find((field) => field.key === key) ?? patterns?.find(({ pattern }) => pattern.test(key));
   return declared?.plan ?? (silentOnRest ? undefined : rest);
 }
 

@@ -1,6 +1,6 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { ConfigError, messageOf } from '../../core/errors.js';
-import type { JsonSchema } from '../../core/types.js';
+import { isRecord, type JsonSchema } from '../../core/types.js';
 import { ownValue, pointerKeys } from '../dialects/references.js';
 import { loadAjv } from '../on-demand.cjs';
 import { type FinalCheck, planOutcome } from '../parse/parser.js';
@@ -69,12 +69,19 @@ function compile(schema: JsonSchema, where: string, results: Results): ValidateF
   });
   ajv.removeKeyword('id');
   try {
+    JSON.stringify(rest, refuseCommentEnd);
     return ajv.compile(rest);
   } catch (error) {
     throw new ConfigError(`${where}: its JSON Schema can't be used: ${messageOf(error)}.`, {
       cause: error,
     });
   }
+}
+
+/** With `code.process`, Ajv copies each `$id` into a comment in its code. A remote schema must not end that. */
+function refuseCommentEnd(key: string, value: unknown): unknown {
+  if (key !== '$id' || isRecord(value) || !JSON.stringify(value).includes('*/')) return value;
+  throw new Error('an $id may not contain */');
 }
 
 /**

@@ -31,7 +31,11 @@ export function readSchema(written: object, use: SchemaUse, where: string): Read
   if (use === 'arguments') requireObject(schema, where);
   const { plan, exact } = schemaPlan(schema, where, !standard && use !== 'result');
   if (!standard) {
-    return { schema, plan, finalCheck: exact ? undefined : ajvCheck(structuredClone(schema), where) };
+    return {
+      schema,
+      plan,
+      finalCheck: exact ? undefined : ajvCheck(structuredClone(schema), where),
+    };
   }
   const listed = use === 'result' ? copySchema(outputSchemaOf(written, where), where) : schema;
   for (const part of allSchemas(listed)) if (DATE_MARK in part) delete part[DATE_MARK];
@@ -52,26 +56,40 @@ function requireObject(schema: JsonSchema, where: string): void {
 }
 
 /** A schema as the type of one field or item, such as `z.infer<typeof name>`. */
-export function schemaDefinition(written: object, name: string, use: SchemaUse, where: string): Definition {
+export function schemaDefinition(
+  written: object,
+  name: string,
+  use: SchemaUse,
+  where: string,
+): Definition {
   const { schema, plan, finalCheck } = readSchema(written, use, `${where}, schema ${name}`);
   const read = finalCheck ? checkedReader(plan, finalCheck) : readerOf(plan);
   return { name, plan, written: { ...embedded(schema, name), read } };
 }
 
 /** Its definitions move to the root of the schema that holds it, under names of their own. */
-function embedded(source: JsonSchema, name: string): Omit<NonNullable<Definition['written']>, 'read'> {
+function embedded(
+  source: JsonSchema,
+  name: string,
+): Omit<NonNullable<Definition['written']>, 'read'> {
   const prefix = `${name.replace(/\W+/g, '_')}_`;
   const whole = structuredClone(inlineReferences(source));
   for (const part of new Set(allSchemas(whole))) {
-    if (typeof part.$ref === 'string') part.$ref = part.$ref.replace('#/$defs/', (start) => start + prefix);
+    if (typeof part.$ref === 'string')
+      part.$ref = part.$ref.replace('#/$defs/', (start) => start + prefix);
   }
   const { $defs, ...schema } = whole;
-  const named = Object.entries(isRecord($defs) ? $defs : {}).map(([key, one]) => [prefix + key, one]);
+  const named = Object.entries(isRecord($defs) ? $defs : {}).map(([key, one]) => [
+    prefix + key,
+    one,
+  ]);
   return { schema, definitions: Object.fromEntries(named) };
 }
 
 function checkedReader(plan: Plan, finalCheck: FinalCheck): Reader {
   return (value, reading) => {
+    // A condition has an argument read again, and a schema's output may not fit its input.
+    if (reading.rereading && reading.repairing && !reading.transformed) return value;
     const parsed = checkValue(value, plan, finalCheck, (maxIssues) => {
       const inner = new Reading(undefined, reading.maxDepth, maxIssues, reading);
       return Object.assign(inner, { repairing: reading.repairing, rereading: reading.rereading });

@@ -1,6 +1,6 @@
 import { ConfigError } from '../../core/errors.js';
-import { isRecord, type Json, type JsonSchema } from '../../core/types.js';
-import { resolveReference } from '../dialects/references.js';
+import { isRecord, type JsonSchema } from '../../core/types.js';
+import { defaultOf, resolveReference } from '../dialects/references.js';
 import { discriminatorOf } from '../plan/discriminator.js';
 import {
   ANY,
@@ -248,13 +248,4 @@ function inside(position: Position, step: string): Position {
 function excludeEachOther(options: Plan[]): boolean {
   const objects = options.every((option) => resolved(option).kind === 'object');
   return objects && discriminatorOf(options) !== undefined;
-}
-
-/** A schema's default, or that of the schema that it refers to. */
-function defaultOf(schema: unknown, base: JsonSchema): Json | undefined {
-  if (!isRecord(schema)) return undefined;
-  const { $ref } = schema;
-  const holder =
-    'default' in schema || typeof $ref !== 'string' ? schema : resolveReference($ref, base);
-  return isRecord(holder) ? (holder['default'] as Json | undefined) : undefined;
 }
