@@ -1,6 +1,7 @@
 // Node shows an ES module only part of a CommonJS or JSON file, where tsc's `require` gives it all.
 import { isBuiltin } from 'node:module';
 import type { ExportNamedDeclaration, ImportDeclaration, Node, StringLiteral } from 'oxc-parser';
+import { isProjectFile } from '../file-kinds.js';
 import { descendantsOf, nameOf, parseAs } from '../signatures/source.js';
 import { assignsExports, commonJsExports, isCommonJsToTsc } from './commonjs-exports.js';
 import type { Compilation } from './compilation.js';
@@ -15,7 +16,7 @@ type Entry = Statement['specifiers'][number];
 interface Target {
   /** As the user wrote it. */
   specifier: string;
-  /** The names that Node finds in it. They are missing for one of Node's own modules. */
+  /** The names that Node finds in it. They are missing for Node's own modules, and for a bundle's packages. */
   names?: ReadonlySet<string>;
 }
 
@@ -28,7 +29,8 @@ export function linkCommonJsImports(compilation: Compilation, code: string): str
   if (targets.size === 0) return code;
 
   const edits = new Edits(code);
-  const { program } = parseAs('js', compilation.scope.source.file, code);
+  const { file } = compilation.scope.source;
+  const { program } = parseAs(file.endsWith('x') ? 'jsx' : 'js', file, code);
   const nodes = descendantsOf(program);
   // Imports are hoisted, so code may use a name above the line that imports it.
   const firstCode = program.body.find(
@@ -57,19 +59,25 @@ export function linkCommonJsImports(compilation: Compilation, code: string): str
 
 /** What the file imports that isn't an ES module, by its specifier in the compiled code. */
 function targetsOf(compilation: Compilation): Map<string, Target> {
-  const { scope, inputs, rewrite } = compilation;
+  const { scope, inputs, rewrite, isBundled } = compilation;
   const { file, program } = scope.source;
   const targets = new Map<string, Target>();
   for (const node of program.body.filter(hasEntries)) {
     const { value: specifier, start } = node.source;
     const isNamespace = node.specifiers.some((entry) => importedName(entry) === '*');
+    // A bundler finds names by itself, and may choose another build of a package.
+    if (isBundled && !isNamespace) continue;
     const found = inputs.resolve(file, specifier, 'run');
+    const isOpaque = isBundled ? !found || !isProjectFile(found) : isBuiltin(specifier);
+    if (isOpaque) {
+      if (isNamespace) targets.set(specifier, { specifier });
+      continue;
+    }
     const names =
       found && isNamespace && assignsExports(compilation, found)
         ? new Set<string>()
         : found && commonJsExports(found, inputs);
     if (names) targets.set(rewrite?.(specifier, start) ?? specifier, { specifier, names });
-    else if (isNamespace && isBuiltin(specifier)) targets.set(specifier, { specifier });
   }
   return targets;
 }
@@ -85,6 +93,7 @@ function differs(
   if (!names) return name === '*' && usesBy(entry, nodes).isCalled;
   // Node reads what a compiler made of an ES module well, apart from its default export.
   const isCompiled = names.has('__esModule');
+  if (isCompiled && compilation.isBundled) return false;
   if (name === 'default') return isCompiled && names.has(name) && isCommonJsToTsc(compilation);
   if (name !== '*') return !isCompiled || !names.has(name);
   const { reads, isCalled } = usesBy(entry, nodes);

@@ -87,7 +87,7 @@ export function compile(file: string, text: string, options: CompileOptions): Co
   const { version, names, mappings } = map;
   return {
     code: withRuntime(
-      isTypeScript(file) && !isBundled ? linkCommonJsImports(compilation, code) : code,
+      isTypeScript(file) ? linkCommonJsImports(compilation, code) : code,
       Object.keys(helpersUsed),
       file,
     ),

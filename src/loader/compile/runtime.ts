@@ -73,6 +73,7 @@ const FUNCTIONS = {
 
   // What tsc gives for `import *` or a default import, unless only Node's value has what the code reads.
   required: `(namespace, name, reads) {
+  if (!("default" in Object(namespace))) return namespace;
   const all = namespace.default;
   const isCompiled = Boolean(all?.__esModule);
   const forTsc = name === "default" && isCompiled && "default" in all ? all.default : all;
