@@ -1,5 +1,5 @@
 import type { Span, Tracer } from '@opentelemetry/api';
-import type { Agent, AgentRun } from '../../agent/index.js';
+import type { Agent, AgentRun } from '../../index.js';
 import { endAfter, markFailed, tracerOf } from './spans.js';
 
 /** How `traceAgent` names its spans, and where they go. */
