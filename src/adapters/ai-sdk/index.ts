@@ -1,2 +1,8 @@
+export type { EndpointOptions } from '../../core/http/gate.js';
+export {
+  createChatHandler,
+  type ChatHandler,
+  type ChatHandlerOptions,
+} from './chat/create-chat-handler.js';
 export { fromAiSdkModel, type AiSdkModelOptions } from './model/from-ai-sdk-model.js';
 export { toAiSdkTools, type AiSdkToolsOptions } from './tools/to-ai-sdk-tools.js';

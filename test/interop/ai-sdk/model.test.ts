@@ -1,12 +1,5 @@
 // The replies here are written, not recorded.
-import {
-  Agent,
-  defineTool,
-  MemoryStore,
-  ToolManager,
-  type Model,
-  type ModelRequest,
-} from 'decotool';
+import { Agent, defineTool, ToolManager, type Model, type ModelRequest } from 'decotool';
 import { fromAiSdkModel } from 'decotool/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { asEvents, failure, raw, stall } from '../../adapters/openai/loopback.js';
@@ -22,11 +15,11 @@ const gemini = (...parts: object[]) => ({
 });
 const IMAGE = { type: 'image', data: 'AQID', mimeType: 'image/png' } as const;
 
-async function doubling(store = new MemoryStore()) {
+async function doubling() {
   const run = vi.fn(({ n }: Record<string, unknown>) => 2 * Number(n));
   const parameters = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
   const double = defineTool({ name: 'double', description: 'Double.', parameters, run });
-  return { run, tools: await ToolManager.create({ tools: [double], store }) };
+  return { run, tools: await ToolManager.create({ tools: [double] }) };
 }
 
 function ask(model: Model, request: Partial<ModelRequest> = {}) {
@@ -239,6 +232,28 @@ test("a model of the specification's version 2 gets bare file data, and its flat
         prompt: [{ content: [{ data: 'AQID' }, { text: expect.stringContaining("can't fetch") }] }],
       },
     ],
+  ]);
+});
+
+test('reasoning that was stored in version 1 of its format still goes back', async () => {
+  const { model, requests } = await anthropic(anthropicReply(said('Yes.'), true));
+  const reasoning = {
+    type: 'reasoning',
+    text: 'Hm.',
+    providerOptions: { anthropic: { signature: 's' } },
+  };
+  const parts = [reasoning, { type: 'text', text: 'Hello.' }];
+  const native = { aiSdk: 1, provider: 'anthropic.messages', model: 'claude-sonnet-4-5', parts };
+  await ask(fromAiSdkModel(model), {
+    messages: [
+      { role: 'user', content: 'Hi.' },
+      { role: 'assistant', content: 'Hello.', toolCalls: [], native },
+      { role: 'user', content: 'There?' },
+    ],
+  });
+  expect(requests[0]!.body.messages[1].content).toEqual([
+    { type: 'thinking', thinking: 'Hm.', signature: 's' },
+    { type: 'text', text: 'Hello.' },
   ]);
 });
 

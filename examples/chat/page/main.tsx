@@ -1,0 +1,81 @@
+import { Chat, useChat } from '@ai-sdk/react';
+import {
+  DefaultChatTransport,
+  lastAssistantMessageIsCompleteWithApprovalResponses,
+  type UIMessage,
+} from 'ai';
+import type { SyntheticEvent } from 'react';
+import { createRoot } from 'react-dom/client';
+import { Part } from './part.js';
+
+const query = new URLSearchParams(location.search);
+const customer = query.get('customer') ?? 'CUST-001';
+const id = query.get('chat') ?? 'support';
+const headers = { 'x-customer': customer };
+
+const history = await fetch(`/api/chat?id=${encodeURIComponent(id)}`, { headers });
+const chat = new Chat<UIMessage<{ status: string }>>({
+  id,
+  messages: await history.json(),
+  transport: new DefaultChatTransport({
+    headers,
+    // The server has the rest of the conversation, so photos are sent only once.
+    prepareSendMessagesRequest: ({ id, messages, trigger, messageId }) => ({
+      body: { id, messages: messages.slice(-1), trigger, messageId },
+    }),
+  }),
+  sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+});
+// The page was loaded in the middle of a run. Sending no message waits for the rest of it.
+if (chat.lastMessage?.metadata?.status === 'unfinished') void chat.sendMessage();
+
+function Support() {
+  const { messages, sendMessage, addToolApprovalResponse, status, error } = useChat({ chat });
+  const busy = status === 'submitted' || status === 'streaming';
+
+  async function submit(event: SyntheticEvent<HTMLFormElement>) {
+    event.preventDefault();
+    const form = event.currentTarget;
+    const field = (name: string) => form.elements.namedItem(name) as HTMLInputElement;
+    // Resetting the form empties its list of files, so they are copied first.
+    const photos = new DataTransfer();
+    for (const photo of field('photo').files ?? []) photos.items.add(photo);
+    const text = field('text').value;
+    form.reset();
+    await sendMessage({ text, files: photos.files });
+  }
+
+  return (
+    <>
+      <h1>NetShop support</h1>
+      <p>Signed in as {customer}</p>
+      <div role="log" aria-busy={busy}>
+        {messages.map(({ id, role, parts }) => (
+          <article key={id} aria-label={role === 'user' ? 'You' : 'Assistant'}>
+            {parts.map((part, index) => (
+              <Part key={index} part={part} answer={addToolApprovalResponse} />
+            ))}
+          </article>
+        ))}
+      </div>
+      {error && (
+        <p role="alert">
+          {error.message} <button onClick={() => location.reload()}>Reload</button>
+        </p>
+      )}
+      <form onSubmit={submit}>
+        <input
+          name="text"
+          aria-label="Message"
+          placeholder="Return ORD-12345"
+          autoComplete="off"
+          required
+        />
+        <button disabled={busy}>Send</button>
+        <input name="photo" aria-label="Photo" type="file" accept="image/png,image/jpeg" />
+      </form>
+    </>
+  );
+}
+
+createRoot(document.querySelector('main')!).render(<Support />);

@@ -1,0 +1,88 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { checkOptions } from '../../../core/check-options.js';
+import { messageOf } from '../../../core/errors.js';
+import { ENDPOINT_KEYS, Gate, type EndpointOptions, type Refuse } from '../../../core/http/gate.js';
+import { warn } from '../../../core/warn.js';
+import { ConfigError, type Agent } from '../../../index.js';
+import { ChatRun } from './chat-run.js';
+import { toRequest, writeResponse } from './node-bridge.js';
+import { readId, readPost, Refusal } from './read-request.js';
+import { ChatHistory } from './ui-messages.js';
+
+/** The options of `createChatHandler`. */
+export interface ChatHandlerOptions extends EndpointOptions {
+  /**
+   * Lets the chat's user see and decide its approvals, with their previews. Leave it off where
+   * someone else must approve. Default: `false`.
+   */
+  askUser?: boolean | undefined;
+  /** Name globs. Other tools aren't shown to the model, and can't be called. */
+  only?: readonly string[] | undefined;
+}
+
+/** An endpoint for `useChat`, to mount at any path. Its functions may be passed around on their own. */
+export interface ChatHandler {
+  /** Answers a request, for Hono, Next.js and other servers in the style of `fetch`. */
+  readonly fetch: (request: Request) => Promise<Response>;
+  /** Answers a request, for `node:http` and Express. */
+  readonly node: (request: IncomingMessage, response: ServerResponse) => void;
+}
+
+// useChat shows a refusal's body as its error's message.
+const refuse: Refuse = (status, message, headers) =>
+  new Response(message, { status, headers: { 'x-content-type-options': 'nosniff', ...headers } });
+
+/** Serves an agent to the AI SDK's `useChat`. The conversation and its approvals stay on the server. */
+export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}): ChatHandler {
+  if (typeof agent?.history !== 'function') {
+    throw new ConfigError('createChatHandler: pass an agent, as `new Agent({ … })` gives.');
+  }
+  checkOptions(options, [...ENDPOINT_KEYS, 'askUser', 'only'], 'createChatHandler');
+  const gate = new Gate(options, 'createChatHandler', refuse);
+  const { only } = options;
+  const askUser = options.askUser === true;
+  // A bad option fails here, rather than in a user's first request.
+  agent.tools.describeTools({ principal: options.principal, only });
+
+  async function serve(request: Request, peer?: string): Promise<Response> {
+    const admitted = await gate.admit(request, peer);
+    if (admitted instanceof Response) return admitted;
+    if (request.method === 'POST') {
+      const posted = await readPost(request, gate.maxBodyBytes);
+      const run = new ChatRun(agent, { ...admitted, only, session: posted.session }, askUser);
+      return 'input' in posted ? run.start(posted) : run.continue(posted);
+    }
+    if (request.method !== 'GET') return refuse(405, 'Use GET or POST.', { allow: 'GET, POST' });
+
+    const { pathname, searchParams } = new URL(request.url);
+    // useChat asks here for a stream to rejoin. There is none: a run's steps are in the history.
+    if (pathname.endsWith('/stream') && !searchParams.has('id'))
+      return new Response(null, { status: 204 });
+    const scope = {
+      session: readId(searchParams.get('id'), '`id`'),
+      principal: admitted.principal,
+    };
+    const messages = await new ChatHistory(agent, scope, askUser).toUIMessages(
+      await agent.history(scope),
+    );
+    return Response.json(messages, { headers: { 'cache-control': 'no-store' } });
+  }
+
+  return {
+    fetch: (request) => serve(request).catch(toResponse),
+    node: (request, response) => {
+      const answer = async (): Promise<Response> =>
+        serve(toRequest(request), request.socket.remoteAddress);
+      answer()
+        .catch(toResponse)
+        .then((answered) => writeResponse(answered, response))
+        .catch(() => response.destroy());
+    },
+  };
+}
+
+function toResponse(error: unknown): Response {
+  if (error instanceof Refusal) return refuse(error.status, error.message);
+  warn(`createChatHandler: a request failed: ${messageOf(error)}`);
+  return refuse(500, 'The server failed.');
+}

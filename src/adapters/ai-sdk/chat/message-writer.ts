@@ -1,0 +1,150 @@
+import { isStaticToolUIPart, type ToolUIPart, type UIMessageChunk } from 'ai';
+import { awaitedApproval } from '../../../core/result.js';
+import type { AgentEvent, ToolResult } from '../../../index.js';
+import { finishedPart, startedPart } from './tool-parts.js';
+import type { UIPart } from './ui-messages.js';
+
+/** Brings the assistant's message on the page up to date, in the AI SDK's chunks. */
+export class MessageWriter {
+  /** How many steps the page has. */
+  #steps = 0;
+  /** Whether its last step is empty, so that the next reply goes there. */
+  #blank = false;
+  #textId: string | undefined;
+  /** The calls in its last step, each with the update that was sent last. */
+  #calls = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly send: (chunk: UIMessageChunk) => void,
+    private readonly askUser: boolean,
+  ) {}
+
+  /** Starts from the parts that the page has. Text with no call after it may have broken off. */
+  continueFrom(parts: readonly Record<string, unknown>[]): void {
+    const step = parts.slice(parts.findLastIndex(({ type }) => type === 'step-start') + 1);
+    for (const { toolCallId } of step) {
+      if (typeof toolCallId === 'string') this.#calls.set(toolCallId, undefined);
+    }
+    this.#steps = Math.max(
+      parts.filter(({ type }) => type === 'step-start').length,
+      Math.min(parts.length, 1),
+    );
+    if (this.#calls.size > 0) return;
+    if (step.length > 0) this.#resetStep();
+    this.#blank = this.#steps > 0;
+  }
+
+  event(event: AgentEvent): void {
+    if (event.type === 'step') this.#startStep();
+    else if (event.type === 'text') this.#text(event.text);
+    else if (event.type === 'discarded') this.#resetStep();
+    else if (event.type === 'call') this.#call(startedPart(event.call));
+    else if (event.type === 'result') this.result(event.result.toolCallId, event.result);
+    else if (event.type === 'progress') {
+      this.send({ type: 'data-progress', data: event.progress, transient: true });
+    }
+  }
+
+  /** A call that waits for approval is left to `catchUp`. */
+  result(toolCallId: string, result: ToolResult): void {
+    if (!this.#calls.has(toolCallId) || awaitedApproval(result) !== undefined) return;
+    const called = { type: `tool-${result.name}`, toolCallId, input: undefined } as const;
+    this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
+  }
+
+  /** Closes an approval's own part, when another has taken its place. */
+  replaced(toolCallId: string): void {
+    if (!this.#calls.has(toolCallId)) return;
+    const errorText = "It didn't run: things have changed, so it needs a new approval.";
+    this.send({ type: 'tool-output-error', toolCallId, errorText });
+  }
+
+  /** Sends whatever the stored message has and the page lacks. */
+  catchUp(parts: readonly UIPart[]): void {
+    const had = this.#steps - Number(this.#blank);
+    let step = 0;
+    for (const [index, part] of parts.entries()) {
+      if (part.type === 'step-start') {
+        if (++step > had && index + 1 < parts.length) this.#startStep();
+      } else if (part.type === 'text') {
+        if (step > had) this.#text(part.text);
+      } else if (isStaticToolUIPart(part)) {
+        if (step > had || (step === had && !this.#blank)) this.#call(part);
+      }
+    }
+    this.#endText();
+  }
+
+  finish(): void {
+    this.#endText();
+    if (this.#steps > 0) this.send({ type: 'finish-step' });
+  }
+
+  #startStep(): void {
+    if (this.#blank) return;
+    this.finish();
+    this.send({ type: 'start-step' });
+    this.#steps++;
+    this.#blank = true;
+    this.#calls = new Map();
+  }
+
+  #resetStep(): void {
+    this.#endText();
+    if (!this.#blank) this.send({ type: 'reset-step' });
+    this.#blank = true;
+  }
+
+  #text(delta: string): void {
+    if (this.#textId === undefined) {
+      this.#textId = `text-${this.#steps}`;
+      this.send({ type: 'text-start', id: this.#textId });
+    }
+    this.#blank = false;
+    this.send({ type: 'text-delta', id: this.#textId, delta });
+  }
+
+  #endText(): void {
+    if (this.#textId !== undefined) this.send({ type: 'text-end', id: this.#textId });
+    this.#textId = undefined;
+  }
+
+  #call(part: ToolUIPart): void {
+    const { type, toolCallId, input } = part;
+    this.#endText();
+    if (this.#steps === 0) this.#startStep();
+    this.#blank = false;
+    if (!this.#calls.has(toolCallId)) {
+      this.#calls.set(toolCallId, undefined);
+      this.send({
+        type: 'tool-input-available',
+        toolCallId,
+        toolName: type.slice('tool-'.length),
+        input,
+      });
+    }
+    const update = updateFor(part);
+    const text = JSON.stringify(update);
+    if (!update || this.#calls.get(toolCallId) === text) return;
+    this.#calls.set(toolCallId, text);
+    this.send(update);
+  }
+}
+
+function updateFor(part: ToolUIPart): UIMessageChunk | undefined {
+  const { toolCallId } = part;
+  switch (part.state) {
+    case 'approval-requested': {
+      const { id: approvalId, descriptor: approvalDescriptor } = part.approval;
+      return { type: 'tool-approval-request', toolCallId, approvalId, approvalDescriptor };
+    }
+    case 'output-available':
+      return { type: 'tool-output-available', toolCallId, output: part.output };
+    case 'output-error':
+      return { type: 'tool-output-error', toolCallId, errorText: part.errorText };
+    case 'output-denied':
+      return { type: 'tool-output-denied', toolCallId };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,126 @@
+// Reads what `useChat` posts. Only its last message counts, and nothing in that is trusted.
+import { tryParseJson } from '../../../core/json.js';
+import { isRecord } from '../../../core/types.js';
+import type { Part } from '../../../index.js';
+
+const LONGEST_ID = 200;
+const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
+
+/** A request that isn't served. Its message is for the client. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Answer {
+  readonly id: string;
+  readonly approve: boolean;
+  readonly reason: string | undefined;
+  /** The part of the client's message that holds it. */
+  readonly toolCallId: string;
+}
+
+interface Posted {
+  readonly session: string;
+  readonly messageId: string;
+}
+
+export interface NewMessage extends Posted {
+  readonly input: Part[];
+}
+
+/** The assistant's message sent back, to go on with its run. */
+export interface Continuation extends Posted {
+  readonly answers: Answer[];
+  /** What the client shows already. */
+  readonly parts: readonly Record<string, unknown>[];
+}
+
+export function repeated(): Refusal {
+  return new Refusal(
+    409,
+    "A message can't be regenerated, edited or sent again, since its tools would run again. Send a new one.",
+  );
+}
+
+export function readId(id: unknown, what: string): string {
+  if (typeof id === 'string' && id && id.length <= LONGEST_ID) return id;
+  throw new Refusal(400, `${what} must be text of 1 to ${LONGEST_ID} characters.`);
+}
+
+export async function readPost(
+  request: Request,
+  maxBytes: number,
+): Promise<NewMessage | Continuation> {
+  // A form on another site can post any other type without the browser asking first.
+  if (!/^application\/json\s*(;|$)/i.test(request.headers.get('content-type') ?? '')) {
+    throw new Refusal(415, 'The body must be application/json.');
+  }
+  const body = tryParseJson(await readBody(request, maxBytes));
+  if (!isRecord(body)) throw new Refusal(400, 'The body must be a JSON object, as useChat sends.');
+  const session = readId(body.id, "The chat's `id`");
+  if (String(body.trigger).startsWith('regenerate')) throw repeated();
+
+  const message: unknown = Array.isArray(body.messages) ? body.messages.at(-1) : body.message;
+  if (!isRecord(message) || !Array.isArray(message.parts) || !message.parts.every(isRecord)) {
+    throw new Refusal(400, '`messages` must end with a message that has `parts`.');
+  }
+  const { role, parts } = message;
+  if (role !== 'user' && role !== 'assistant') {
+    throw new Refusal(400, "The last message must be the user's or the assistant's.");
+  }
+  const messageId = readId(message.id, "The message's `id`");
+  if (role === 'assistant')
+    return { session, messageId, parts, answers: parts.flatMap(readAnswer) };
+  // That is how useChat marks an edit.
+  if (typeof body.messageId === 'string') throw repeated();
+  return { session, messageId, input: parts.flatMap(readPart) };
+}
+
+async function readBody({ body, headers }: Request, maxBytes: number): Promise<string> {
+  const tooLarge = new Refusal(413, `The request is larger than ${maxBytes} bytes.`);
+  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  // Cancelling would close the connection before the answer is sent.
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    if ((size += chunk.length) > maxBytes) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function readAnswer({ state, approval, toolCallId }: Record<string, unknown>): Answer[] {
+  if (state !== 'approval-responded') return [];
+  const { id, approved, reason } = isRecord(approval) ? approval : ({} as Record<string, unknown>);
+  if (typeof id !== 'string' || typeof approved !== 'boolean') {
+    throw new Refusal(400, 'An answer needs `approval: { id, approved }`.');
+  }
+  const why = typeof reason === 'string' ? reason : undefined;
+  return [{ id, approve: approved, reason: why, toolCallId: String(toolCallId) }];
+}
+
+function readPart({ type, text, url, mediaType, filename }: Record<string, unknown>): Part[] {
+  if (type === 'text' && typeof text === 'string') return [text];
+  // These are for the page, and the SDK doesn't give them to a model either.
+  if (String(type).startsWith('data-')) return [];
+  if (type !== 'file' || typeof url !== 'string' || typeof mediaType !== 'string') {
+    throw new Refusal(400, "A user's message may hold only text and files.");
+  }
+  const inline = DATA_URL.exec(url);
+  const mimeType = mediaType || inline?.[1] || 'application/octet-stream';
+  const [kind] = mimeType.split('/');
+  if (!inline) {
+    if (kind === 'image' && url.startsWith('https://')) return [{ type: 'image', url }];
+    throw new Refusal(400, "A file's `url` must be a base64 data URL, or for an image, https.");
+  }
+  const data = url.slice(inline[0].length);
+  if (kind === 'image' || kind === 'audio') return [{ type: kind, data, mimeType }];
+  const uri = `file:///${encodeURIComponent(typeof filename === 'string' ? filename.toWellFormed() : 'file')}`;
+  const content = kind === 'text' ? { text: Buffer.from(data, 'base64').toString() } : { data };
+  return [{ type: 'resource', uri, mimeType, ...content }];
+}

@@ -1,0 +1,132 @@
+import { unescape } from 'node:querystring';
+import type { UIMessage } from 'ai';
+import { latestApproval } from '../../../core/approval-chain.js';
+import type {
+  Agent,
+  ApprovalState,
+  MessagePart,
+  ModelToolCall,
+  Scope,
+  StoredMessage,
+} from '../../../index.js';
+import { finishedPart, startedPart, waitingParts } from './tool-parts.js';
+
+export type UIPart = UIMessage['parts'][number];
+type ToolMessage = Extract<StoredMessage, { role: 'tool' }>;
+
+const REPLY = 'reply-to-';
+const PAGE = 32;
+
+/** The id of the assistant's message, which is the same in a stream and in the history. */
+export function replyId(userMessageId: string): string {
+  return REPLY + userMessageId;
+}
+
+export function isReplyId(id: string): boolean {
+  return id.startsWith(REPLY);
+}
+
+/** One user's conversation, as `useChat` holds it. */
+export class ChatHistory {
+  constructor(
+    private readonly agent: Agent,
+    private readonly scope: Scope & { session: string },
+    private readonly askUser: boolean,
+  ) {}
+
+  /** The stored messages from the user's last one on. */
+  async latestTurn(): Promise<StoredMessage[]> {
+    for (let limit = PAGE; ; limit *= 2) {
+      const messages = await this.agent.history(this.scope, { limit });
+      const start = messages.findLastIndex(({ role }) => role === 'user');
+      if (start >= 0 || messages.length < limit) return messages.slice(Math.max(start, 0));
+    }
+  }
+
+  /** What a result waits for, or has waited for, as each of those approvals stands now. */
+  async approvalsOf({ approvalIds = [] }: StoredMessage): Promise<ApprovalState[]> {
+    const found = await Promise.all(approvalIds.map((id) => latestApproval(this.agent.tools, id)));
+    return found.filter((approval) => approval !== undefined);
+  }
+
+  /** All that the agent did in answer to one message is one message, with a step for each reply. */
+  async toUIMessages(stored: readonly StoredMessage[]): Promise<UIMessage[]> {
+    const messages: UIMessage[] = [];
+    for (const [index, message] of stored.entries()) {
+      const before = stored[index - 1];
+      if (message.role === 'user') {
+        const parts = message.parts ?? [{ type: 'text', text: message.content }];
+        messages.push({
+          id: message.messageId ?? message.id,
+          role: 'user',
+          parts: parts.map(toUserPart),
+        });
+      } else if (message.role === 'assistant') {
+        if (before?.role !== 'tool') {
+          const id = before?.role === 'user' ? replyId(messages.at(-1)!.id) : message.id;
+          messages.push({ id, role: 'assistant', parts: [] });
+        }
+        const { parts } = messages.at(-1)!;
+        parts.push({ type: 'step-start' });
+        if (message.content) parts.push({ type: 'text', text: message.content, state: 'done' });
+        const results = resultsAfter(stored, index);
+        for (const call of message.toolCalls)
+          parts.push(...(await this.#callParts(call, results.get(call.id))));
+      }
+    }
+    await this.#markUnended(stored, messages);
+    return messages;
+  }
+
+  async #callParts(call: ModelToolCall, result: ToolMessage | undefined): Promise<UIPart[]> {
+    const started = startedPart(call);
+    if (!result) return [started];
+    if (!result.approvalIds)
+      return [finishedPart(started, result, this.askUser ? result.id : undefined)];
+    const approvals = await this.approvalsOf(result);
+    const shown = approvals.filter(({ status }) => this.askUser && status === 'pending');
+    return waitingParts(started, shown);
+  }
+
+  /** Tells a page that has just loaded whether there is a run to go on with. */
+  async #markUnended(stored: readonly StoredMessage[], messages: UIMessage[]): Promise<void> {
+    const last = stored.at(-1);
+    if (!last || (last.role === 'assistant' && last.toolCalls.length === 0)) return;
+    if (last.role === 'user') {
+      // One that `append` added has no run.
+      if (last.messageId === undefined) return;
+      messages.push({
+        id: replyId(last.messageId),
+        role: 'assistant',
+        parts: [{ type: 'step-start' }],
+      });
+    }
+    const step = stored.slice(stored.findLastIndex(({ role }) => role !== 'tool'));
+    const approvals = await Promise.all(step.map((message) => this.approvalsOf(message)));
+    const isPaused = approvals.flat().some(({ status }) => status === 'pending');
+    messages.at(-1)!.metadata = { status: isPaused ? 'paused' : 'unfinished' };
+  }
+}
+
+function resultsAfter(stored: readonly StoredMessage[], reply: number): Map<string, ToolMessage> {
+  const results = new Map<string, ToolMessage>();
+  for (let index = reply + 1; ; index++) {
+    const message = stored[index];
+    if (message?.role !== 'tool') return results;
+    results.set(message.toolCallId, message);
+  }
+}
+
+function toUserPart(part: MessagePart): UIPart {
+  if (part.type === 'text') return { type: 'text', text: part.text };
+  if ('url' in part) return { type: 'file', mediaType: 'image/*', url: part.url };
+  const isText = 'text' in part;
+  const mediaType = part.mimeType ?? (isText ? 'text/plain' : 'application/octet-stream');
+  const data = isText ? Buffer.from(part.text).toString('base64') : part.data;
+  const filename = 'uri' in part ? nameIn(part.uri) : undefined;
+  return { type: 'file', mediaType, filename, url: `data:${mediaType};base64,${data}` };
+}
+
+function nameIn(uri: string): string {
+  return unescape(uri.slice(uri.lastIndexOf('/') + 1));
+}

@@ -1,0 +1,108 @@
+import { Agent, defineTool, ToolManager, type Model } from 'decotool';
+import type { ChatHandlerOptions } from 'decotool/ai-sdk';
+import { expect, test } from 'vitest';
+import { replying, serving } from './chat-client.js';
+
+const ann = { session: 'chat', principal: { id: 'ann' } };
+
+async function shop(model: Model, options: ChatHandlerOptions = { askUser: true }) {
+  const price = { cents: 10 };
+  const paid: unknown[] = [];
+  const pay = defineTool({
+    name: 'pay',
+    description: 'Pay.',
+    parameters: { type: 'object', properties: { to: { type: 'string' } } },
+    approval: true,
+    check: () => ({ ...price }),
+    run: (args, { preview, locals }) => paid.push({ ...args, ...preview, ...locals }),
+  });
+  const tools = await ToolManager.create({ tools: [pay] });
+  const server = await serving(new Agent({ tools, model }), options);
+  return { ...server, tools, price, paid };
+}
+
+function answering(id: string) {
+  const approval = { id, approved: true };
+  const part = { type: 'tool-pay', toolCallId: 'c0', state: 'approval-responded', approval };
+  return { messages: [{ id: 'a', role: 'assistant', parts: [{ ...part, input: { to: 'me' } }] }] };
+}
+
+test('the user sees the preview, is asked again when it changes, and stays in one message', async () => {
+  const model = replying([['pay', { to: 'bo' }]], 'Paid.');
+  const { load, price, paid, tools } = await shop(model, { askUser: true, locals: { token: 't' } });
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay Bo.' });
+  const { id } = chat.lastMessage!;
+  expect(chat.questions).toMatchObject([
+    { descriptor: { args: { to: 'bo' }, preview: { cents: 10 } } },
+  ]);
+
+  price.cents = 9000;
+  await chat.answer(true);
+  expect([chat.questions, paid]).toMatchObject([
+    [{ descriptor: { preview: { cents: 9000 } } }],
+    [],
+  ]);
+  const [question] = chat.questions;
+  expect((await load()).questions).toEqual([question]);
+
+  await chat.answer(true);
+  expect(chat.shown).toEqual(['tool-pay output-available', 'Paid.']);
+  expect(chat.messages).toMatchObject([{ role: 'user' }, { id }]);
+  expect(paid).toEqual([{ to: 'bo', cents: 9000, token: 't' }]);
+  expect(await tools.findApproval(question!.id)).toMatchObject({ by: 'ann' });
+});
+
+test('a denial reaches the model with its reason, and two pages that answer decide once', async () => {
+  const model = replying([['pay']], 'As you wish.');
+  const { load, paid } = await shop(model);
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay.' });
+  const other = await load();
+  await chat.answer(false, 'Too dear.');
+  await other.answer(true);
+  for (const { shown } of [chat, other, await load()]) {
+    expect(shown).toEqual(['tool-pay output-denied', 'As you wish.']);
+  }
+  expect([model.requests[1]!.messages.at(-1)!.content, paid]).toEqual([
+    expect.stringContaining('Too dear.'),
+    [],
+  ]);
+});
+
+test("an answer counts only for this chat's own approval, and can't change its arguments", async () => {
+  const { load, post, paid, tools } = await shop(replying([['pay', { to: 'bo' }]], 'Paid.'));
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay.' });
+  const { id } = chat.questions[0]!;
+  await tools.call('pay', { to: 'cy' }, ann);
+  const outside = (await tools.pendingApprovals(ann)).find((approval) => approval.id !== id)!;
+
+  for (const response of [
+    post(answering(id), { 'x-user': 'bo' }),
+    post({ ...answering(id), id: 'another' }),
+    post(answering('invented')),
+    post(answering(outside.id)),
+  ]) {
+    expect((await response).status).toBe(403);
+  }
+  expect(paid).toEqual([]);
+  await (await post(answering(id))).text();
+  expect(paid).toEqual([{ to: 'bo', cents: 10 }]);
+});
+
+test('without `askUser` the page gets no approval and decides none, and goes on after an operator has', async () => {
+  const { load, post, tools, paid } = await shop(replying([['pay']], 'Paid.'), {});
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay.' });
+  const { id } = (await tools.pendingApprovals())[0]!;
+  for (const { lastMessage } of [chat, await load()]) {
+    expect(lastMessage).toMatchObject({ metadata: { status: 'paused' } });
+    expect(JSON.stringify(lastMessage)).not.toMatch(new RegExp(`${id}|cents`));
+  }
+  expect([(await post(answering(id))).status, paid]).toEqual([403, []]);
+
+  await tools.decide(id, { approve: true });
+  await chat.sendMessage();
+  expect(chat.lastMessage!.parts).toMatchObject([{}, { output: 1 }, {}, { text: 'Paid.' }]);
+});

@@ -1,0 +1,138 @@
+// The example's own server and page. The model is a loopback server with written replies.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Browser, Page } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { asEvents, delta, serve, stream, type Reply } from '../../adapters/openai/loopback.js';
+import { scratchFolder } from '../../scratch-folder.js';
+import { launchChromium } from '../chromium.js';
+import { IMAGE } from '../mcp/conformance-tools.js';
+
+const EXAMPLE = join(import.meta.dirname, '../../../examples/chat');
+
+let browser: Browser;
+beforeAll(async () => void (browser = await launchChromium()));
+afterAll(() => browser?.close());
+
+async function startExample(env: Record<string, string>) {
+  const server = spawn(process.execPath, ['--import', 'decotool/register', 'server.ts'], {
+    cwd: EXAMPLE,
+    env: { PATH: process.env.PATH, PORT: '0', ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(server, 'exit');
+  const kill = async () => {
+    server.kill('SIGKILL');
+    await exited;
+  };
+  onTestFinished(kill);
+  for await (const line of createInterface(server.stdout))
+    return { url: /http\S+/.exec(line)![0], kill };
+  throw new Error("The example didn't start.");
+}
+
+async function open(url: string): Promise<Page> {
+  const page = await browser.newPage();
+  const errors: Error[] = [];
+  page.on('pageerror', (error) => errors.push(error));
+  page.setDefaultTimeout(60_000);
+  onTestFinished(() => page.close().then(() => expect(errors).toEqual([])));
+  await page.goto(url);
+  return page;
+}
+
+async function say(page: Page, text: string): Promise<void> {
+  await page.getByLabel('Message').fill(text);
+  await page.getByRole('button', { name: 'Send' }).click();
+}
+
+/** Each message's text, once the page is idle and shows `last`. */
+async function settled(page: Page, last: string): Promise<string[]> {
+  await page.locator('[aria-busy=false]', { hasText: last }).waitFor();
+  const texts = await page.getByRole('article').allInnerTexts();
+  return texts.map((text) => text.replace(/\s+/g, ' ').trim());
+}
+
+function calling(name: string, args: object): Reply {
+  const call = { index: 0, id: 'call_1', function: { name, arguments: JSON.stringify(args) } };
+  return stream(delta({ tool_calls: [call] }), delta({}, 'tool_calls'));
+}
+
+/** A reply that stops after its first words, until it is told to finish. */
+function held(first: string, rest: string) {
+  let open: ServerResponse;
+  const reply: Reply = (response) =>
+    (open = response)
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .write(asEvents([delta({ content: first })]));
+  return { reply, finish: () => open.end(asEvents([delta({ content: rest }, 'stop')])) };
+}
+
+test('a customer sends a photo, confirms a return and reloads, and another sees none of it', async () => {
+  const [looked, refunded] = [held('It has', ' shipped.'), held('Your refund', ' is on its way.')];
+  const { baseURL, requests } = await serve(
+    calling('get_order_details', { order_id: 'ORD-12345' }),
+    looked.reply,
+    calling('return_order', { order_id: 'ORD-12345', reason: '<b>Cracked</b>' }),
+    refunded.reply,
+  );
+  const { url } = await startExample({
+    NETSHOP_DATA: scratchFolder(),
+    OPENAI_BASE_URL: baseURL,
+    OPENAI_API_KEY: 'none',
+    OPENAI_MODEL: 'scripted',
+  });
+  const page = await open(url);
+
+  await say(page, 'Where is ORD-12345?');
+  await page.getByText('It has', { exact: true }).waitFor();
+  looked.finish();
+  const first = ['Where is ORD-12345?', 'get_order_details: done It has shipped.'];
+  expect(await settled(page, 'shipped.')).toEqual(first);
+
+  const buffer = Buffer.from(IMAGE.data, 'base64');
+  await page.getByLabel('Photo').setInputFiles({ name: 'a.png', mimeType: 'image/png', buffer });
+  await say(page, 'It came cracked.');
+  const asked = await settled(page, 'Confirm return_order');
+  expect(asked[3]).toMatch(/<b>Cracked<\/b>.* amount \d+ currency JPY/);
+  expect(JSON.stringify(requests[2]!.body.messages.at(-1))).toContain(IMAGE.data);
+
+  const other = await open(`${url}?customer=CUST-002`);
+  await other.getByText('Signed in as CUST-002').waitFor();
+  expect(await other.getByRole('article').count()).toBe(0);
+
+  await page.reload();
+  expect(await settled(page, 'Confirm return_order')).toEqual(asked);
+  await page.getByRole('button', { name: 'Approve' }).click();
+  await page.getByText('Your refund', { exact: true }).waitFor();
+
+  await page.reload();
+  await page.locator('[aria-busy=true]', { hasText: 'return_order: done' }).waitFor();
+  refunded.finish();
+  expect(await settled(page, 'on its way.')).toEqual([
+    ...first,
+    'It came cracked.',
+    'return_order: done Your refund is on its way.',
+  ]);
+  expect(await page.getByAltText('Your photo').getAttribute('src')).toContain(IMAGE.data);
+  expect(requests).toHaveLength(4);
+});
+
+test('with no model, a question outlives its server, and the customer can deny it', async () => {
+  const env = { NETSHOP_DATA: scratchFolder() };
+  const first = await startExample(env);
+  const page = await open(first.url);
+  await say(page, 'Return ORD-12345');
+  await settled(page, 'Confirm return_order');
+  await first.kill();
+
+  await page.goto((await startExample(env)).url);
+  await page.getByRole('button', { name: 'Deny' }).click();
+  expect(await settled(page, '[scripted]')).toEqual([
+    'Return ORD-12345',
+    'return_order: denied [scripted] return_order failed.',
+  ]);
+});
