@@ -14,7 +14,9 @@ export interface ShopSettings {
   leaseMs?: number;
   /** How long a tool takes after its effect. */
   workMs?: number;
-  limits?: { approvalMs: number };
+  limits?: { approvalMs?: number; settleMs?: number };
+  /** Adds the tool of fixtures/returns.js. */
+  returns?: { bank: string; slot: number; limit: number; timeoutMs: number };
 }
 
 /** Runs a Postgres server for the calling file's tests, and makes empty shops on either engine. */

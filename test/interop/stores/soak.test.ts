@@ -1,18 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Fleet, LEASE_MS, REPLICAS, SEED, upTo } from './fleet.js';
 import { codeOf, Replica, ReplicaDied } from './replica.js';
 import { ENGINES, paidOrders, useShops } from './shop.js';
 
-// The seed fixes the calls and the faults. How they interleave is up to the operating system.
-const SEED = Number(process.env.SOAK_SEED ?? 1);
 const CALLS = Number(process.env.SOAK_CALLS ?? 3000);
-const REPLICAS = 4;
 const CALLERS = 12;
 const SESSIONS = 16;
-const LEASE_MS = 1000;
 
-const upTo = (count: number): fc.Arbitrary<number> => fc.noBias(fc.nat(count - 1));
 const PLAN = fc.sample(
   fc.record({
     refund: fc.boolean(),
@@ -24,47 +20,6 @@ const PLAN = fc.sample(
   }),
   { seed: SEED, numRuns: CALLS },
 );
-
-/** Processes that get killed, replaced and paused, one fault at a time each. */
-class Fleet {
-  kills = 0;
-  pauses = 0;
-  readonly #slots: Promise<Replica>[];
-  readonly #start: () => Promise<Replica>;
-
-  constructor(start: () => Promise<Replica>) {
-    this.#start = start;
-    this.#slots = Array.from({ length: REPLICAS }, start);
-  }
-
-  at(slot: number): Promise<Replica> {
-    return this.#slots[slot]!;
-  }
-
-  kill(slot: number, afterMs: number): void {
-    this.kills++;
-    this.#slots[slot] = this.at(slot).then(async (replica) => {
-      await sleep(afterMs);
-      await replica.kill();
-      return this.#start();
-    });
-  }
-
-  pause(slot: number, afterMs: number): void {
-    this.pauses++;
-    this.#slots[slot] = this.at(slot).then(async (replica) => {
-      await sleep(afterMs);
-      replica.signal('SIGSTOP');
-      await sleep(LEASE_MS * 1.3);
-      replica.signal('SIGCONT');
-      return replica;
-    });
-  }
-
-  async settled(): Promise<void> {
-    await Promise.all(this.#slots);
-  }
-}
 
 const { newShop } = useShops();
 
