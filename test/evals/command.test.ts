@@ -95,14 +95,15 @@ test('a task says who asks, and how approvals are answered', async () => {
      task('small', ['pay|{"cents":500}', 'pay|{"cents":5}'], ${paid('[5]')}, { approve: async ({ args }) => args.cents < 100 }),
      task('admin', ['shut'], ({ text }) => text === 'shut', { principal: { id: 'a', roles: ['admin'] } }),
      task('nobody', ['shut'], ({ calls }) => !calls[0].result.success),
+     task('edited', ['pay|{"cents":500}'], ${paid('[7]')}, { approve: { approve: true, args: { cents: 7 } } }),
      task('only', ['add|{"by":1}'], ({ calls }) => !calls[0].result.success, { only: ['pay'] })`,
     '-k1',
   );
   expect(result.tasks.flatMap((task: { failures: [] }) => task.failures)).toEqual([]);
-  expect(result.passed).toBe(6);
+  expect(result.passed).toBe(7);
   expect(result.tools).toContainEqual({
     name: 'pay',
-    calls: 4,
+    calls: 5,
     repaired: 0,
     failed: 0,
     errors: [],
@@ -208,6 +209,11 @@ test.each([
   [`task('a', ['hi'], () => true), task('a', ['ho'], () => true)`, [], 'Rename it'],
   [`{ name: 'a', messages: ['hi'], check() {} }`, [], 'without defineEval'],
   [`task('a', ['shut'], ({ get }) => get('Bnak'))`, [], `The task "a": 'Bnak': nothing provides`],
+  [
+    `task('a', ['pay|{"cents":1}'], () => true, { approve: { approve: true, args: {} } })`,
+    [],
+    "doesn't settle the request for pay",
+  ],
   [MIXED, ['--task', 'nope'], `no task's name holds "nope"`],
   [MIXED, ['-k', '0'], 'whole number'],
   [MIXED, ['missing.ts'], 'no file or folder'],

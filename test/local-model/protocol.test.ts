@@ -13,7 +13,7 @@ import { OpenAIModel, type OpenAIModelOptions } from 'decotool/openai';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { openShop } from '../agent/support-example.js';
 import { MemoryOrderRepository } from '../../toolsets/orders/memory-order-repository.js';
-import { MODEL, startServer } from './server.js';
+import { CONTEXT_TOKENS, MODEL, startServer } from './server.js';
 
 let server: Awaited<ReturnType<typeof startServer>>;
 beforeAll(async () => void (server = await startServer()));
@@ -94,6 +94,7 @@ describe.each([false, true])('the example, with stream: %s', (stream) => {
     const events: AgentEvent[] = [];
     const resumed = await agent.resume({ ...scope, onEvent: (event) => events.push(event) });
     expect(codesOf(resumed)[0]).toBe('ok');
+    expect(resumed.usage.cachedInputTokens).toBeGreaterThan(0);
     expect(resumed.usage.outputTokens).toBeGreaterThan(paused.usage.outputTokens);
     const pieces = events.filter((event) => event.type === 'text');
     expect(pieces.length > 1).toBe(stream);
@@ -178,4 +179,30 @@ describe('with one small tool', () => {
       expect(saved).toEqual([]);
     },
   );
+
+  test.each([false, true])(
+    'a conversation goes on past the context, with stream: %s',
+    async (stream) => {
+      const tooLong = 'word '.repeat(CONTEXT_TOKENS);
+      const { agent, saved, failures } = await openAgent({ type: 'string' }, { stream }, tooLong);
+      const first = await agent.run('Save milk.', { session: 's' });
+      expect(saved).not.toEqual([]);
+      await expect(agent.run(tooLong, { session: 's' })).rejects.toMatchObject({
+        contextFull: true,
+      });
+      const later = await agent.run('Save jam.', { session: 's' });
+      for (const run of [first, later]) expect(run.reason).not.toBe('model_unavailable');
+      expect(later.usage.outputTokens).toBeGreaterThan(0);
+      expect(failures).toEqual(failures.map(() => expect.objectContaining({ contextFull: true })));
+    },
+  );
+
+  test("a photo is refused by this text-only model, and doesn't spoil the session", async () => {
+    const { agent } = await openAgent({ type: 'string' });
+    const photo = { type: 'image', data: 'iVBORw0K', mimeType: 'image/png' } as const;
+    await expect(agent.run(['Look.', photo], { session: 's' })).rejects.toThrow(
+      'image input is not supported',
+    );
+    expect((await agent.run('Save milk.', { session: 's' })).usage.outputTokens).toBeGreaterThan(0);
+  });
 });

@@ -1,6 +1,13 @@
 import type { Span, Tracer } from '@opentelemetry/api';
-import type { Agent, AgentRun } from '../../index.js';
-import { endAfter, markFailed, tracerOf } from './spans.js';
+import type { Agent, AgentEvent, AgentRun, RunOptions } from '../../index.js';
+import { conversationOf, endAfter, markFailed, tracerOf } from './spans.js';
+
+const USAGE_ATTRIBUTES = [
+  ['inputTokens', 'gen_ai.usage.input_tokens'],
+  ['outputTokens', 'gen_ai.usage.output_tokens'],
+  ['cachedInputTokens', 'gen_ai.usage.cache_read.input_tokens'],
+  ['reasoningTokens', 'gen_ai.usage.reasoning.output_tokens'],
+] as const;
 
 /** How `traceAgent` names its spans, and where they go. */
 export interface TraceAgentOptions {
@@ -18,34 +25,56 @@ export function traceAgent(agent: Agent, options: TraceAgentOptions = {}): Agent
   const tracer = tracerOf(options);
   const { name } = options;
 
-  const traced = (session: string | undefined, work: () => Promise<AgentRun>) => {
+  const traced = (given: RunOptions = {}, work: (options: RunOptions) => Promise<AgentRun>) => {
     const attributes = {
       'gen_ai.operation.name': 'invoke_agent',
       'gen_ai.agent.name': name,
       'gen_ai.provider.name': agent.model.provider,
       'gen_ai.request.model': agent.model.name,
-      'gen_ai.conversation.id': session,
+      ...conversationOf(given.session),
     };
     const spanName = name ? `invoke_agent ${name}` : 'invoke_agent';
     return tracer.startActiveSpan(spanName, { attributes }, (span) =>
-      endAfter(span, async () => recordRun(span, await work())),
+      endAfter(span, async () => recordRun(span, await work(countingTokens(span, given)))),
     );
   };
 
   // The class's own methods, so that tracing an agent twice doesn't double its spans.
   const untraced: Agent = Object.getPrototypeOf(agent);
-  agent.run = (input, run) => traced(run?.session, () => untraced.run.call(agent, input, run));
-  agent.resume = (run) => traced(run?.session, () => untraced.resume.call(agent, run));
-  return agent;
+  return Object.assign(agent, {
+    run: (input: Parameters<Agent['run']>[0], given?: RunOptions) =>
+      traced(given, (counted) => untraced.run.call(agent, input, counted)),
+    resume: (given: RunOptions & { session: string }) =>
+      traced(given, (counted) =>
+        untraced.resume.call(agent, { ...counted, session: given?.session }),
+      ),
+  });
+}
+
+/** A run's `usage` includes what it used before a pause, so a span counts its own requests. */
+function countingTokens(span: Span, options: RunOptions): RunOptions {
+  const totals: Record<string, number> = {
+    'gen_ai.usage.input_tokens': 0,
+    'gen_ai.usage.output_tokens': 0,
+  };
+  span.setAttributes(totals);
+  const onEvent = (event: AgentEvent): unknown => {
+    if (event.type === 'usage') {
+      for (const [field, attribute] of USAGE_ATTRIBUTES) {
+        const tokens = event.usage[field];
+        if (tokens !== undefined) totals[attribute] = (totals[attribute] ?? 0) + tokens;
+      }
+      span.setAttributes(totals);
+    }
+    return options.onEvent?.(event);
+  };
+  // A tool may pass its context as the options, and spreading that leaves these out.
+  const { signal, locals } = options;
+  return { ...options, signal, locals, onEvent };
 }
 
 function recordRun(span: Span, run: AgentRun): AgentRun {
-  span.setAttributes({
-    'gen_ai.conversation.id': run.session,
-    'gen_ai.usage.input_tokens': run.usage.inputTokens,
-    'gen_ai.usage.output_tokens': run.usage.outputTokens,
-    'decotool.run.status': run.status,
-  });
+  span.setAttributes({ ...conversationOf(run.session), 'decotool.run.status': run.status });
   if (run.status === 'escalated') markFailed(span, run.reason ?? '_OTHER');
   return run;
 }

@@ -58,9 +58,9 @@ function changes(comparison: Comparison): string {
     ...added.map((name) => ['new', name]),
     ...notRun.map((name) => ['not run', name]),
   ];
-  const verdict = dropped ? 'The pass rate dropped' : 'The pass rate held';
+  const verdict = dropped ? 'dropped' : passRate > savedPassRate ? 'rose' : 'held';
   const shared = `on the ${counted(tasks, 'task')} that the saved result has too`;
-  return `${verdict}: ${percent(savedPassRate)} → ${percent(passRate)}, ${shared}.\n${table(rows)}`;
+  return `The pass rate ${verdict}: ${percent(savedPassRate)} → ${percent(passRate)}, ${shared}.\n${table(rows)}`;
 }
 
 function percent(share: number): string {

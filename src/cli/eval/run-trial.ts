@@ -11,6 +11,7 @@ import {
   type Config,
   type Model,
   type Provider,
+  type Usage,
 } from '../../index.js';
 import type { EvalCall, EvalTask, EvalTrial } from '../../testing/define-eval.js';
 import { recordCalls } from './record-calls.js';
@@ -53,7 +54,7 @@ export async function runTrial(
   });
   try {
     const agent = new Agent({ ...agentOptions, tools, model });
-    const { runs, approvals, providerFailure } = await converse(task, agent, tools, signal);
+    const { runs, approvals, usages, providerFailure } = await converse(task, agent, tools, signal);
     const seen = { text: runs.at(-1)?.text ?? '', calls: calls() };
     const scope = { session: SESSION, principal: task.principal };
     return {
@@ -61,8 +62,8 @@ export async function runTrial(
       failure:
         providerFailure ?? (await check(task, { ...seen, runs, approvals, tools, scope, get })),
       unanswered: providerFailure !== undefined,
-      inputTokens: runs.reduce((sum, { usage }) => sum + usage.inputTokens, 0),
-      outputTokens: runs.reduce((sum, { usage }) => sum + usage.outputTokens, 0),
+      inputTokens: usages.reduce((sum, usage) => sum + usage.inputTokens, 0),
+      outputTokens: usages.reduce((sum, usage) => sum + usage.outputTokens, 0),
     };
   } finally {
     await tools.close();
@@ -74,9 +75,10 @@ async function converse(
   agent: Agent,
   tools: ToolManager,
   signal: AbortSignal,
-): Promise<{ runs: AgentRun[]; approvals: Approval[]; providerFailure?: string }> {
+): Promise<{ runs: AgentRun[]; approvals: Approval[]; usages: Usage[]; providerFailure?: string }> {
   const runs: AgentRun[] = [];
   const approvals: Approval[] = [];
+  const usages: Usage[] = [];
   let replyDiscarded = false;
   const options = {
     session: SESSION,
@@ -84,7 +86,9 @@ async function converse(
     locals,
     only,
     signal,
-    onEvent({ type }: AgentEvent) {
+    onEvent(event: AgentEvent) {
+      const { type } = event;
+      if (type === 'usage') usages.push(event.usage);
       if (type === 'step' || type === 'discarded') replyDiscarded = type === 'discarded';
     },
   };
@@ -111,14 +115,14 @@ async function converse(
       runs.push(run);
       // Replies that came but were of no use are the model's own doing.
       if (run.reason === 'model_unavailable' && !replyDiscarded) {
-        return { runs, approvals, providerFailure: run.detail ?? run.reason };
+        return { runs, approvals, usages, providerFailure: run.detail ?? run.reason };
       }
     }
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    return { runs, approvals, providerFailure: error.message };
+    return { runs, approvals, usages, providerFailure: error.message };
   }
-  return { runs, approvals };
+  return { runs, approvals, usages };
 }
 
 async function check(task: EvalTask, trial: EvalTrial): Promise<string | undefined> {

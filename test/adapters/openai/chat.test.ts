@@ -295,6 +295,6 @@ test('a refusal is the answer, streamed or not', async () => {
 
 test('a call printed in the text is only text', async () => {
   const text = '{"name": "get_time", "arguments": {}}';
-  const { ran, run } = await converse([chatReply(text)]);
+  const { ran, run } = await converse([chatReply(text), chatReply(text)]);
   expect([ran, run.text]).toEqual([[], text]);
 });

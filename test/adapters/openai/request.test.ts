@@ -1,3 +1,4 @@
+import { Agent, defineTool, ToolManager, toolOutput } from 'decotool';
 import { OpenAIModel } from 'decotool/openai';
 import { describe, expect, test, vi } from 'vitest';
 import { ask, converse, sentFor } from './converse.js';
@@ -9,6 +10,29 @@ const pdf = { filename: 'bill.pdf', file_data: 'data:application/pdf;base64,JVBE
 const note = expect.stringContaining("can't be shown");
 
 describe('images, audio and files', () => {
+  test.each([false, true])(
+    "reach the server from an agent, a tool's only with toolMedia: %s",
+    async (toolMedia) => {
+      const { baseURL, requests } = await serve(
+        chatReply(null, ['a', 'look', {}]),
+        chatReply('Done.'),
+      );
+      const image = (data: string) => ({ type: 'image', data, mimeType: 'image/png' }) as const;
+      const look = defineTool({
+        name: 'look',
+        description: 'Looks.',
+        run: () => toolOutput(image('dG9vbA==')),
+      });
+      const model = new OpenAIModel({ model: 'm', baseURL, toolMedia });
+      await new Agent({ tools: await ToolManager.create({ tools: [look] }), model }).run([
+        'Compare.',
+        image('dXNlcg=='),
+      ]);
+      const sent = JSON.stringify(requests[1]!.body);
+      expect([sent.includes('dXNlcg=='), sent.includes('dG9vbA==')]).toEqual([true, toolMedia]);
+    },
+  );
+
   test("go to Chat Completions, a tool's after all the results", async () => {
     const { messages } = await sentFor({ messages: MEDIA_MESSAGES }, { api: 'chat' });
     const image = { type: 'image_url', image_url: { url: `data:image/png;base64,${PNG}` } };

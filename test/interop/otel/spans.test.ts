@@ -151,6 +151,43 @@ test('a pause is no error, and the resume gets a span of its own', async () => {
   ]);
 });
 
+test("each span counts only its own requests, even if its run fails, and the caller's listener still hears them", async () => {
+  const tools = await manager();
+  const usage = (inputTokens: number) => ({
+    inputTokens,
+    outputTokens: 1,
+    totalTokens: 0,
+    cachedInputTokens: 2,
+  });
+  const model = new ScriptedModel([
+    { ...calling('pay'), usage: usage(100) },
+    { ...calling('echo'), usage: usage(20) },
+    new Error('Down.'),
+    { text: 'Done.', usage: usage(3) },
+  ]);
+  const agent = traceAgent(new Agent({ tools, model }));
+  const heard: string[] = [];
+  const { approvals, session } = await agent.run('Pay.', {
+    onEvent: ({ type }) => heard.push(type),
+  });
+  await tools.decide(approvals[0]!.id, { approve: true });
+  await expect(agent.resume({ session })).rejects.toThrow('Down.');
+  await agent.resume({ session });
+  await agent.resume({ session });
+  const counted = (key: string) =>
+    spans()
+      .filter(({ name }) => name === 'invoke_agent')
+      .map(({ attributes }) => attributes[`gen_ai.usage.${key}`]);
+  expect(counted('input_tokens')).toEqual([100, 20, 3, 0]);
+  expect(counted('cache_read.input_tokens')).toEqual([2, 2, 2, undefined]);
+  expect(heard).toContain('usage');
+});
+
+test('a call without a session has no conversation id', async () => {
+  await (await manager()).call('echo', {}, { principal: { id: 'ann' } });
+  expect(spans()[0]?.attributes).not.toHaveProperty(['gen_ai.conversation.id']);
+});
+
 test('an escalated run and a rejected one are marked as errors', async () => {
   const model = new ScriptedModel([calling('echo')]);
   const agent = traceAgent(new Agent({ tools: await manager(), model, maxSteps: 1 }));
