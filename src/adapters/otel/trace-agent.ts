@@ -21,7 +21,10 @@ export interface TraceAgentOptions {
  * Puts each `run` and `resume` of an agent in an `invoke_agent` span, and returns the agent. The
  * spans of `traceTools` become its children.
  */
-export function traceAgent(agent: Agent, options: TraceAgentOptions = {}): Agent {
+export function traceAgent<Output = unknown>(
+  agent: Agent<Output>,
+  options: TraceAgentOptions = {},
+): Agent<Output> {
   const tracer = tracerOf(options);
   const { name } = options;
 
