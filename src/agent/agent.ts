@@ -1,11 +1,12 @@
 import { nodeCrypto } from '../core/crypto.js';
+import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import type { Part } from '../core/parts.js';
-import { awaitedApproval } from '../core/result.js';
 import { checkScope, sessionGroup, type Scope } from '../core/scope.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
 import { readAppended, type NewMessage } from './append.js';
+import { agentAsTool, type AsToolOptions } from './as-tool.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
 import { beginTurn, latestTurn, Loop } from './loop.js';
@@ -94,14 +95,11 @@ export class Agent<Output = unknown> {
         beginTurn(context, openings),
       );
   }
-}
 
-/** Whether a session's last run paused, and hasn't been resumed past that. */
-export function isWaiting(agent: Agent, scope: RunOptions & { session: string }): Promise<boolean> {
-  return withConversation(settingsOf(agent), scope.session, scope, async ({ conversation }) => {
-    const results = conversation.turns.at(-1)?.steps.at(-1)?.results ?? [];
-    return results.some(awaitedApproval);
-  });
+  /** This agent as a tool that takes `{ task }`, for another agent's manager. */
+  asTool(options: AsToolOptions): ToolDefinition {
+    return agentAsTool(settingsOf(this), options);
+  }
 }
 
 export function settingsOf(agent: Agent): Settings {

@@ -1,6 +1,6 @@
 // What a call commits is also written to its conversation, in the same write, so that a replay
 // finds it. The record "commit.1" belongs to the second call of whichever step wrote it last.
-import type { ToolResult } from '../core/result.js';
+import { awaitedApproval, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import type { ApprovalRecord, DecisionRecord } from '../effects/approval-records.js';
 import type { Journal } from '../pipeline/journal.js';
@@ -56,6 +56,21 @@ export async function journalOf(
   };
   runs.set(journal, context);
   return journal;
+}
+
+/** The journal of a paused sub-agent's call. It is a replay, so that no refusal can say that nothing ran. */
+export async function continuingJournal(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+): Promise<Journal> {
+  const stored = await committedResult(context, turn, index);
+  // The call's own request for approval is behind it.
+  const committed = awaitedApproval(stored) ? undefined : stored;
+  return Object.assign(await journalOf(context, turn, index, false), {
+    continues: true,
+    replay: { committed, mayRun: true },
+  });
 }
 
 /** What a call of the turn's last step had committed, or the approval that it had asked for. */

@@ -5,7 +5,7 @@ import { findRequest, toApproval, type Approval } from '../effects/approval-reco
 import { decisionOf } from '../manager/decide.js';
 import { ownerOf } from '../manager/sub-agents.js';
 import { failed } from '../pipeline/results.js';
-import { committedResult, journalOf } from './call-journal.js';
+import { committedResult, continuingJournal } from './call-journal.js';
 import { isAnswer } from './final-answer.js';
 import { isSubAgentCall, runJournalled, toolOf } from './run-calls.js';
 import type { RunContext } from './run-context.js';
@@ -53,11 +53,7 @@ export async function collectDecisions(context: RunContext, turn: Turn): Promise
       ready.push(index);
   }
   if (ready.length === 0) return;
-  const journals = await Promise.all(
-    ready.map(async (index) =>
-      Object.assign(await journalOf(context, turn, index, true), { continues: true }),
-    ),
-  );
+  const journals = await Promise.all(ready.map((index) => continuingJournal(context, turn, index)));
   await runJournalled(context, turn, ready, journals);
 }
 

@@ -1,6 +1,7 @@
 export type { MediaPart, MessagePart, Part } from '../core/parts.js';
 export { Agent } from './agent.js';
 export type { NewMessage } from './append.js';
+export type { AsToolOptions } from './as-tool.js';
 export type { OutputSchema } from './final-answer.js';
 export type { HistoryOptions, StoredMessage } from './history.js';
 export type {

@@ -1,6 +1,7 @@
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval } from '../core/result.js';
 import { jsonOf } from '../core/serialise.js';
+import { awaitedIds } from '../core/sub-agent.js';
 import { askModel } from './ask-model.js';
 import {
   abandonCalls,
@@ -163,7 +164,14 @@ export class Loop {
       const approvals = await awaitedApprovals(context, step);
       if (approvals) return this.#report({ status: 'paused', text: step.reply.text, approvals });
       // Someone has decided while the step's other calls ran.
+      const before = step.results.flatMap(awaitedIds).join();
       await collectDecisions(context, turn);
+      context.signal.throwIfAborted();
+      if (step.results.flatMap(awaitedIds).join() === before) {
+        throw new ConfigError(
+          `Agent: a call still gives APPROVAL_REQUIRED for ${before}, which is decided. Middleware must not cache that result.`,
+        );
+      }
     }
 
     const answer = await answerIn(step, context.output, context.runtime.limits);

@@ -1,4 +1,4 @@
-import { isToolOutput, type OutputPart } from './tool-output.js';
+import { isToolOutput, partsOfContent, type OutputPart } from './tool-output.js';
 import type { ToolResult } from './result.js';
 
 /** One part of a user's message: what `toolOutput` takes, or an image's address. */
@@ -19,7 +19,9 @@ export type MessagePart =
 /** A result's images, audio and files. Its text is always its `content`. */
 export function mediaOf(result: ToolResult): MediaPart[] {
   if (!result.success || !isToolOutput(result.data)) return [];
-  return result.data.parts.filter((part): part is MediaPart => 'data' in part);
+  return partsOfContent(result.data, result.content).filter(
+    (part): part is MediaPart => 'data' in part,
+  );
 }
 
 /** How many bytes the binary parts hold. */

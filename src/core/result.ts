@@ -9,6 +9,8 @@ export interface ToolFailure {
   cause?: unknown;
   /** With `APPROVAL_REQUIRED`, the id to give to `decide`. */
   approvalId?: string;
+  /** Where a sub-agent has paused, every approval that it waits for. The first is `approvalId`. */
+  approvalIds?: string[];
 }
 
 /** The outcome of one call. */

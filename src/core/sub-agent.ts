@@ -23,9 +23,7 @@ export class SubAgentPause extends ToolError {
 
 /** The approvals that a paused sub-agent's result waits for. Undefined for any other result. */
 export function innerApprovals(result: ToolResult | undefined): string[] | undefined {
-  return result?.success === false
-    ? (result.error as Partial<SubAgentPause['awaited']>).approvalIds
-    : undefined;
+  return result?.success === false ? result.error.approvalIds : undefined;
 }
 
 /** Every approval that a result waits for. */

@@ -7,12 +7,7 @@ import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
-import {
-  pendingRequests,
-  toApproval,
-  type Approval,
-  type ApprovalState,
-} from '../effects/approval-records.js';
+import { type Approval, type ApprovalState } from '../effects/approval-records.js';
 import type { UnknownOutcome } from '../effects/once-records.js';
 import type { ToolEntries, ToolFormat } from '../formats/list-entry.js';
 import type { ProviderToolCall } from '../formats/provider-calls.js';
@@ -35,6 +30,7 @@ import {
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 import { watchSource } from './sources.js';
+import { pendingApprovals } from './sub-agents.js';
 import type {
   CallArguments,
   DefinitionTypes,
@@ -209,9 +205,7 @@ export class ToolManager {
   /** The calls that wait for a person: one session's, or with no scope, everyone's. */
   async pendingApprovals(scope?: Scope): Promise<Approval[]> {
     if (scope !== undefined) checkScope(scope);
-    return (await pendingRequests(this.#runtime.store, scope && sessionGroup(scope))).map(
-      toApproval,
-    );
+    return pendingApprovals(this.#runtime, scope);
   }
 
   /** An approval and what has become of it, or `undefined` if there is none. It never runs a call. */
