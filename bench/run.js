@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [startUp] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [startUp] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -50,6 +50,8 @@ function medianRuns(times, score, ...tasks) {
 
 const show = (value) =>
   value.toLocaleString('en', { maximumSignificantDigits: value < 100 ? 3 : 4 });
+
+const versus = (a, b, unit) => `${show(a / b)}× (${show(a)} ${unit} against ${show(b)} ${unit})`;
 
 function table(head, rows) {
   console.log();
@@ -102,7 +104,6 @@ function guarantees() {
     () => scenario('import.js', ...required, 'decotool'),
     () => scenario('import.js', ...required),
   );
-  const versus = (a, b, unit) => `${show(a / b)}× (${show(a)} ${unit} against ${show(b)} ${unit})`;
   table(
     ['Measure', 'Result'],
     [
@@ -173,6 +174,26 @@ function stores() {
   );
 }
 
+function roundTrips() {
+  const approvals = (store, ...url) => {
+    const [few, many] = scenario('approvals.ts', ...url);
+    return [`Asking for an approval with 1,000 pending, to 100, ${store}`, versus(many, few, 'ms')];
+  };
+  const onPostgres = (url) => {
+    const { state, stateFloor, once, onceFloor } = scenario('round-trips.ts', url);
+    const hot = scenario('hot-session.ts', url);
+    const beside = (call, floor) =>
+      `${versus(call.ms, floor.ms, 'ms')}, in ${show(call.roundTrips)} round trips`;
+    return [
+      ['A call with 1 KB of state, to a `SELECT` and an `UPDATE`', beside(state, stateFloor)],
+      ['A `once` call, to an `INSERT` and an `UPDATE`', beside(once, onceFloor)],
+      ['One session on three replicas, to one replica', versus(hot.three, hot.one, 'calls/s')],
+      approvals('on Postgres', url),
+    ];
+  };
+  table(['Measure', 'Result'], [...(withPostgres(onPostgres) ?? []), approvals('in memory')]);
+}
+
 function startUp() {
   const { cached, built } = scenario('start-up.js');
   const row = (label, key) => [
@@ -187,7 +208,7 @@ function startUp() {
   );
 }
 
-const sections = { calls, guarantees, listing, stores, startUp };
+const sections = { calls, guarantees, listing, stores, roundTrips, startUp };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();
