@@ -1,3 +1,5 @@
+import { checkPeers } from '../../core/optional-peer.js';
+
 export type { EndpointOptions } from '../../core/http/gate.js';
 export {
   createChatHandler,
@@ -6,3 +8,5 @@ export {
 } from './chat/create-chat-handler.js';
 export { fromAiSdkModel, type AiSdkModelOptions } from './model/from-ai-sdk-model.js';
 export { toAiSdkTools, type AiSdkToolsOptions } from './tools/to-ai-sdk-tools.js';
+
+checkPeers('decotool/ai-sdk');
