@@ -154,10 +154,11 @@ describe('a type that the checker reads', () => {
 
   test('may be a result', async () => {
     const tools = await discover({
+      'options.ts': 'export const CHECKED = { returns: true };',
       'toolsets/a.ts': toolset(
-        `/** Finds. */ @Tool({ returns: true })
+        `/** Finds. */ @Tool(CHECKED)
          async find(): Promise<Parcel> { return { weight: 1, secret: 2 } as Parcel; }`,
-        IMPORT,
+        `${IMPORT} import { CHECKED } from '../options';`,
       ),
     });
     expect((await tools.call('find')).content).toBe('{"weight":1}');

@@ -2,21 +2,32 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isProjectFile } from '../file-kinds.js';
 import { SCHEMA_PACKAGES } from '../signatures/schema-packages.js';
+import { tokenise } from '../tokens.js';
 
-const IMPORTS_SCHEMAS = new RegExp(`(from |import\\()['"]${SCHEMA_PACKAGES.source}`);
+const HEADING_CHARS = 500;
 const GENERATED = /@generated|generated (by|with|file)|auto-?generated|do not edit/i;
 
 /** Says where the files that declare types come from. */
 export class Origins {
+  readonly #generated = new Map<string, boolean>();
   readonly #texts = new Map<string, string>();
 
   /** Whether the user writes this file, and so can change a type in it. */
   isOwn(file: string): boolean {
-    return isProjectFile(file) && !GENERATED.test(this.#text(file).slice(0, 500));
+    if (!isProjectFile(file)) return false;
+    if (!this.#generated.has(file)) {
+      const { comments } = tokenise(this.#text(file).slice(0, HEADING_CHARS));
+      this.#generated.set(
+        file,
+        comments.some(({ value }) => GENERATED.test(value)),
+      );
+    }
+    return !this.#generated.get(file);
   }
 
-  importsSchemas(file: string): boolean {
-    return IMPORTS_SCHEMAS.test(this.#text(file));
+  /** False only for a file that surely infers no type from a schema, and so needn't be looked into. */
+  mayUseSchemas(file: string): boolean {
+    return SCHEMA_PACKAGES.test(this.#text(file));
   }
 
   /** Whether the classes in a package's file may have rules, which its types don't show. */

@@ -45,7 +45,7 @@ export function findFault(
     for (const declaration of compiler.declarations(symbol)) {
       const { file, kind } = declaration;
       if (kind === SyntaxKind.SourceFile || kind === SyntaxKind.ModuleDeclaration) continue;
-      const node = (origins.isOwn(file) || origins.importsSchemas(file)) && declaration.node();
+      const node = (origins.isOwn(file) || origins.mayUseSchemas(file)) && declaration.node();
       const fault = node && visit(node);
       if (fault) return fault;
     }

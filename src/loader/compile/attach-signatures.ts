@@ -1,11 +1,10 @@
 import type { Class, Node } from 'oxc-parser';
-import type { ClassSignature } from '../../core/signature.js';
 import { isTypeScript } from '../file-kinds.js';
 import { classSignature } from '../signatures/class-signature.js';
 import { functionSignatures } from '../signatures/function-signatures.js';
-import { isClass } from '../signatures/project.js';
+import { isClass, type Target } from '../signatures/project.js';
 import { scopeInside, type Scope } from '../signatures/scope.js';
-import { childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.js';
+import { callOf, childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/source.js';
 import { withLikelyChecks } from './checks.js';
 import type { Compilation } from './compilation.js';
 import { DesignMetadata } from './design-metadata.js';
@@ -46,8 +45,9 @@ export function signClasses(compilation: Compilation): void {
     const holder =
       ancestors[ancestors.findLastIndex(({ type }) => !HOLDERS.test(type)) + 1] ?? node;
     const read = classSignature(project, node, scope, { name, holder });
-    const signature = withLikelyChecks(compilation, node, read);
-    needed.push(...toolShapes(node, signature, scope, compilation));
+    const isToolset = hasTools(node, scope, compilation);
+    const signature = withLikelyChecks(compilation, node, read, isToolset);
+    if (isToolset) needed.push(signature.methods, signature.staticMethods, signature.definitions);
 
     const isLocal = ancestors.some(({ type }) => type === 'BlockStatement');
     const key = isLocal ? '' : `, ${literal(classKey({ kind: 'declared', node, scope }, root))}`;
@@ -75,25 +75,17 @@ export function signClasses(compilation: Compilation): void {
   }
 }
 
-/** The shapes of a class's methods, if it uses any of decotool's decorators on them. */
-function toolShapes(
-  node: Class,
-  signature: ClassSignature,
-  scope: Scope,
-  { project }: Compilation,
-): unknown[] {
-  const hasTools = node.body.body
+/** Whether a class's methods have decotool's decorators, or ones that are named like them. */
+function hasTools(node: Class, scope: Scope, { project }: Compilation): boolean {
+  return node.body.body
     .flatMap((member) =>
       member.type === 'MethodDefinition' ? [member, ...member.value.params] : [],
     )
     .flatMap(decoratorsOf)
     .some((decorator) => {
-      const call = decorator.type === 'Decorator' ? decorator.expression : decorator;
-      const path = pathOf(call.type === 'CallExpression' ? call.callee : call) ?? [];
-      const targets = project.lookup(scope, path, 'value');
-      return targets.some(
-        (target) => target.kind === 'imported' && target.specifier === 'decotool',
-      );
+      const path = pathOf(callOf(decorator).callee) ?? [];
+      const isOurs = (target: Target) =>
+        target.kind === 'imported' && target.specifier === 'decotool';
+      return path.at(-1)?.includes('Tool') || project.lookup(scope, path, 'value').some(isOurs);
     });
-  return hasTools ? [signature.methods, signature.staticMethods, signature.definitions] : [];
 }

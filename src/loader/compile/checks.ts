@@ -27,6 +27,7 @@ export function withLikelyChecks(
   compilation: Compilation,
   node: Class,
   signature: ClassSignature,
+  hasTools: boolean,
 ): ClassSignature {
   if (!checksNow(compilation)) return signature;
   const members = node.body.body;
@@ -36,11 +37,10 @@ export function withLikelyChecks(
     !members.some((member) => !('kind' in member) && decoratorsOf(member).length > 0) &&
     methods.some(({ kind }) => kind === 'method') &&
     (isDecorated || methods.some((each) => each.kind === 'constructor' && each.value.params[0]));
-  const mayHaveTools = /decotool|@\w*Tool/.test(compilation.scope.source.text);
   return {
     ...signature,
     ...(isService && { fields: signature.fields.map(unchecked) }),
-    ...(!mayHaveTools && {
+    ...(!hasTools && {
       methods: uncheckedMethods(signature.methods),
       staticMethods: uncheckedMethods(signature.staticMethods),
     }),

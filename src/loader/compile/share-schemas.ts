@@ -6,14 +6,13 @@ import { runtimeName } from './runtime.js';
 
 /** Files the schemas that this file's types infer from, for the files that import only the types. */
 export function shareSchemas({ project, scope, edits, top, root }: Compilation): void {
-  const { text, program } = scope.source;
-  if (!/<\s*typeof\s/.test(text)) return;
-  const names = program.body
+  const names = scope.source.program.body
     .map(declarationOf)
     .filter(({ type }) => /^TS(TypeAlias|Interface|Module)Declaration$/.test(type))
     .flatMap(descendantsOf)
     .flatMap((node) => {
-      const path = node.type === 'TSTypeReference' && node.typeArguments && pathOf(node.typeName);
+      if (node.type !== 'TSTypeReference') return [];
+      const path = node.typeArguments?.params[0]?.type === 'TSTypeQuery' && pathOf(node.typeName);
       if (!path) return [];
       const shape = schemaShape(project.lookup(scope, path, 'type'), node.typeArguments, scope);
       return shape && valueNamed(shape.name, scope) ? shape.name : [];

@@ -13,7 +13,7 @@ import { withNotes, type FieldNotes } from './field-notes.js';
 import { withCheck } from './questions.js';
 import { scopeInside, type Scope } from './scope.js';
 import { typed, UNDEFINED, union, unsupported } from './shape-algebra.js';
-import { decoratorsOf, nameOf } from './source.js';
+import { callOf, decoratorsOf, nameOf } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
 export type Callable = FunctionNode | ArrowFunctionExpression;
@@ -81,8 +81,7 @@ export function callableShape(
 
 /** Whether a decorator leaves its parameter's annotation with nothing to say. */
 function givesType(decorator: Node): boolean {
-  const call = decorator.type === 'Decorator' ? decorator.expression : decorator;
-  if (call.type !== 'CallExpression') return false;
+  const call = callOf(decorator);
   const name = nameOf(call.callee);
   return name === 'State' || name === 'Context' || (name === 'Args' && call.arguments.length > 0);
 }

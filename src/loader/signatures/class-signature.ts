@@ -11,7 +11,7 @@ import { classFields } from './members.js';
 import type { Project } from './project.js';
 import { withCheck } from './questions.js';
 import type { Scope } from './scope.js';
-import { decoratorsOf, nameOf } from './source.js';
+import { callOf, decoratorsOf, nameOf } from './source.js';
 import { TypeReader } from './type-reader.js';
 
 /** `holder` is what the doc comment sits above: the class, or its `export` or `const`. */
@@ -26,9 +26,6 @@ export function classSignature(
   const { source } = scope;
   const members = node.body.body.filter((member) => 'kind' in member);
 
-  // A result's type is of use only to the `returns` option, and reading it may load other files.
-  const hasReturns = /\breturns\s*[:,}]/.test(source.text);
-
   const methodsOf = (isStatic: boolean): Record<string, CallableShape> => {
     const methods = members.filter((each) => each.kind === 'method' && each.static === isStatic);
     const entries = methods.filter(isDecorated).flatMap((method) => {
@@ -38,7 +35,8 @@ export function classSignature(
       const overloads = methods.filter((each) => nameOf(each.key, each.computed) === key);
       const doc = [method, ...overloads].map((each) => docOf(source, each)).find(Boolean);
       const shape = callableShape(reader, method.value, scope, { doc, at: method.key.start });
-      return [[key, { ...shape, ...(hasReturns && resultOf(reader, method, scope)) }] as const];
+      const result = mayHaveReturns(method) && resultOf(reader, method, scope);
+      return [[key, { ...shape, ...result }] as const];
     });
     return Object.fromEntries(entries);
   };
@@ -60,6 +58,19 @@ export function classSignature(
     staticMethods: methodsOf(true),
     ...reader.named.stored(),
   };
+}
+
+/** A result's type is of use only to the `returns` option, and reading it may load other files. */
+function mayHaveReturns(method: Node): boolean {
+  const mayBeIt = (entry: Node) =>
+    entry.type !== 'Property' || (nameOf(entry.key, entry.computed) ?? 'returns') === 'returns';
+  return decoratorsOf(method)
+    .flatMap((decorator) => callOf(decorator).arguments)
+    .some((given) =>
+      given.type === 'ObjectExpression'
+        ? given.properties.some(mayBeIt)
+        : given.type !== 'Literal' && given.type !== 'TemplateLiteral',
+    );
 }
 
 /** Whether a member, or one of its parameters, has a decorator. */

@@ -2,7 +2,7 @@ import type { TypeShape } from '../../core/signature.js';
 import { impossible } from './shape-algebra.js';
 
 /** The packages whose types are inferred from schemas. */
-export const SCHEMA_PACKAGES: RegExp = /[\w@/-]*\b(?:zod|valibot|typebox|arktype|yup)\b/;
+export const SCHEMA_PACKAGES: RegExp = /\b(?:zod|valibot|typebox|arktype|yup)\b/;
 
 /** A type made from a schema's type has the schema's fields, but none of its rules. */
 export function derivedFromSchema(name: string): TypeShape {

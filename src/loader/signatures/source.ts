@@ -89,6 +89,12 @@ export function decoratorsOf(node: Node): Node[] {
   return ('decorators' in node && node.decorators) || [];
 }
 
+/** What a decorator calls, and with what. `@name` counts as a call with nothing. */
+export function callOf(decorator: Node): { callee: Node; arguments: Node[] } {
+  const node = decorator.type === 'Decorator' ? decorator.expression : decorator;
+  return node.type === 'CallExpression' ? node : { callee: node, arguments: [] };
+}
+
 export function hasDecorators({ text, program }: Source): boolean {
   return text.includes('@') && descendantsOf(program).some(({ type }) => type === 'Decorator');
 }
