@@ -4,6 +4,7 @@ export { defineConfig, type Config } from './agent/config.js';
 export * from './agent/index.js';
 export type { DescribeOptions } from './catalogue/describe-tools.js';
 export type { ListOptions } from './catalogue/list-tools.js';
+export type { Embed, SearchOptions } from './catalogue/search/options.js';
 export type {
   CallContext,
   Locals,
@@ -30,6 +31,7 @@ export type {
 export type { ToolFailure, ToolResult } from './core/result.js';
 export type { Principal, Scope } from './core/scope.js';
 export { toolOutput, type ToolOutput, type OutputPart } from './core/tool-output.js';
+export type { Migration } from './core/tool.js';
 export type {
   AbstractConstructor,
   Awaitable,

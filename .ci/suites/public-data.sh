@@ -5,7 +5,11 @@ source .ci/lib.sh
 
 data="${PUBLIC_DATA:-../shared/data}"
 if [ -d "$data" ]; then
-  npm run test:public -- "$data"
+  # Search is also measured with a real embedding model, which is fetched from Hugging Face.
+  [ -d "$TOOLS/transformers/node_modules" ] ||
+    npm install --prefix "$TOOLS/transformers" --ignore-scripts @huggingface/transformers@4
+  TRANSFORMERS_FOLDER="$TOOLS/transformers/node_modules/@huggingface/transformers" \
+    npm run test:public -- "$data"
 else
   echo "Skipped: there is no public data in $data."
 fi

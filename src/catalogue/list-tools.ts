@@ -6,6 +6,7 @@ import { deepFreeze, isRecord } from '../core/types.js';
 import { listEntry, type ToolEntries, type ToolFormat } from '../formats/list-entry.js';
 import { anthropicRequestLimits } from '../schema/dialects/request-limits.js';
 import { filterFor, mayUse } from './access.js';
+import { standInTools } from './deferred.js';
 import type { RegisteredTool } from './registry.js';
 
 /** The options of `listTools` and `findTools`. */
@@ -26,6 +27,7 @@ const checkSpelling = misspellingCheck(['format', 'strict', 'principal', 'only']
 export function listTools<Format extends ToolFormat>(
   tools: readonly RegisteredTool[],
   options: ListOptions<Format>,
+  { defers }: { defers: boolean },
 ): ToolEntries[Format][] {
   if (!isRecord(options as unknown)) {
     throw new ConfigError("To list tools, pass an object, such as { format: 'anthropic' }.");
@@ -37,8 +39,9 @@ export function listTools<Format extends ToolFormat>(
   const filter = filterFor(only);
   const overLimit = strict && format === 'anthropic' ? anthropicRequestLimits() : undefined;
   const listed: ToolEntries[Format][] = [];
-  for (const tool of tools) {
-    if (!mayUse(tool, principal, filter)) continue;
+  const usable = tools.filter((tool) => mayUse(tool, principal, filter));
+  const shown = defers ? usable.filter(({ policy }) => !policy.defer) : usable;
+  for (const tool of shown.length < usable.length ? [...shown, ...standInTools()] : shown) {
     let entry = entryOf(tool, format, strict);
     if (overLimit && 'input_schema' in entry && entry.strict && overLimit(entry.input_schema))
       entry = { ...(entryOf(tool, format, false) as typeof entry), strict: false };

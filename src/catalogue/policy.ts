@@ -51,6 +51,7 @@ export function resolvePolicy(
       roles: (own.roles ?? defaults.roles)?.slice(),
       approval: own.approval ?? levels[0].approval ?? false,
       once: own.once,
+      defer: own.defer ?? defaults.defer ?? false,
       ...(own.ends && { ends: own.ends }),
       ...(own.meta && SUB_AGENT in own.meta && { isAgent: true }),
       lock: own.lock ?? levels[0].lock,

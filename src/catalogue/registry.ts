@@ -10,6 +10,7 @@ import {
   checkOneLimitPerBudget,
   nameTaken,
 } from './conflicts.js';
+import { checkNamesAreFree, isStandIn } from './deferred.js';
 import { resolvePolicy, type Resolved } from './policy.js';
 
 export interface RegisteredTool extends Resolved {
@@ -23,6 +24,7 @@ export class Registry {
   readonly #tools = new Map<string, RegisteredTool>();
   readonly #listeners = new Set<() => unknown>();
   readonly defaults: SharedPolicy;
+  #all: readonly RegisteredTool[] | undefined;
 
   constructor(defaults: SharedPolicy) {
     this.defaults = defaults;
@@ -32,8 +34,9 @@ export class Registry {
     return this.#tools.get(name);
   }
 
-  all(): RegisteredTool[] {
-    return [...this.#tools.values()];
+  /** It is the same list until the tools change. */
+  all(): readonly RegisteredTool[] {
+    return (this.#all ??= [...this.#tools.values()]);
   }
 
   /** The state of each key. */
@@ -92,12 +95,15 @@ export class Registry {
       ...resolvePolicy(spec, this.defaults, everyTool),
       entries: new Map(),
     }));
-    if (added.some(({ spec, policy }) => spec.state || policy.budgets.length > 0)) {
+    const mayConflict = ({ spec, policy }: RegisteredTool) =>
+      spec.state || policy.budgets.length > 0 || policy.defer || isStandIn(spec.name);
+    if (added.some(mayConflict)) {
       const staying = this.all().filter(
         ({ spec: { name } }) => !incoming.has(name) && !replaced?.has(name),
       );
       checkOneClassPerKey([...staying, ...added].map(({ spec }) => spec));
       checkOneLimitPerBudget([...staying, ...added]);
+      checkNamesAreFree([...staying, ...added]);
     }
     for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
     for (const tool of added) this.#tools.set(tool.spec.name, tool);
@@ -105,6 +111,7 @@ export class Registry {
   }
 
   #announce(): void {
+    this.#all = undefined;
     for (const listener of this.#listeners)
       guarded(listener, (error) => console.error('decotool: onToolsChanged failed:', error));
   }

@@ -17,6 +17,7 @@ const OPTIONS: Record<keyof Config, true> = {
   container: true,
   store: true,
   defaults: true,
+  search: true,
   limits: true,
   middleware: true,
   onError: true,

@@ -1,4 +1,7 @@
+import { bestPlaces } from './best.js';
+
 const COMPARED_LENGTH = 64;
+const MOST_COMPARED = 60;
 
 /** The candidates that look most like `word`, nearest first. */
 export function nearest(word: string, candidates: Iterable<string>, count: number): string[] {
@@ -19,10 +22,28 @@ function ranked(
   candidates: Iterable<string>,
 ): { candidate: string; distance: number }[] {
   const wanted = fold(word);
-  return Array.from(candidates, (candidate) => ({
-    candidate,
-    distance: editDistance(wanted, fold(candidate)),
-  })).sort((a, b) => a.distance - b.distance);
+  return shortList(word.slice(0, COMPARED_LENGTH), [...candidates])
+    .map((candidate) => ({
+      candidate,
+      distance: editDistance(wanted, fold(candidate)),
+    }))
+    .sort((a, b) => a.distance - b.distance);
+}
+
+/** Edit distance is too slow for thousands of names. These share the most pairs of letters with the word. */
+function shortList(word: string, candidates: string[]): string[] {
+  if (candidates.length <= MOST_COMPARED) return candidates;
+  const pairAt = (text: string, at: number) =>
+    ((text.charCodeAt(at - 1) & 0x1f) << 7) | ((text.charCodeAt(at) | 0x20) & 0x7f);
+  const pairs = new Uint8Array(1 << 12);
+  for (let at = 0; at < word.length; at++) pairs[pairAt(word, at)] = 1;
+  const likeness = candidates.map((candidate) => {
+    let shared = 1;
+    for (let at = 0; at < candidate.length; at++) shared += pairs[pairAt(candidate, at)]!;
+    return shared / (word.length + candidate.length);
+  });
+  const places = bestPlaces(likeness, MOST_COMPARED).sort((a, b) => a - b);
+  return places.map((place) => candidates[place]!);
 }
 
 function fold(word: string): string {

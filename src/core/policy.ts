@@ -12,6 +12,7 @@ export const SHARED_POLICY = [
   'budget',
   'around',
   'meta',
+  'defer',
   'whitelist',
 ] as const;
 export const TOOL_POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
@@ -79,6 +80,8 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   around?: Around<Args> | undefined;
   /** Data for your own policies. A tool's is merged over its toolset's. */
   meta?: ToolMeta | undefined;
+  /** Leaves the tool out of `listTools`. A model finds it with `search_tools`. Default: `false`. */
+  defer?: boolean | undefined;
   /** An argument class's fields that have no class-validator decorator aren't arguments. Default: `false`. */
   whitelist?: boolean | undefined;
 }
@@ -105,6 +108,7 @@ export interface ToolPolicy {
   readonly isAgent?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & { name: string })[];
+  readonly defer: boolean;
   readonly check: PolicyCallback<never, unknown> | undefined;
   readonly reconcile: PolicyCallback<never, Reconciliation | undefined | void> | undefined;
 }

@@ -49,7 +49,7 @@ function policyView({ policy, meta }: ToolInfo): PolicyView {
       countsCalls: !amount,
       over,
     })),
-    defer: false,
+    defer: policy.defer,
     ends: policy.ends,
     meta:
       Object.keys(meta).length > 0 ? clip(JSON.stringify(jsonOf(meta)), LONGEST_META) : undefined,

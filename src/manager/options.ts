@@ -1,3 +1,4 @@
+import type { Embed } from '../catalogue/search/options.js';
 import type { Limits } from '../core/limits.js';
 import type { SharedPolicy } from '../core/policy.js';
 import type { Awaitable } from '../core/types.js';
@@ -21,6 +22,8 @@ export interface ToolManagerOptions {
   store?: Store | undefined;
   /** The policy of tools that don't set their own. */
   defaults?: SharedPolicy | undefined;
+  /** `embed` lets `searchTools` and `search_tools` match by meaning as well as by words. */
+  search?: { embed?: Embed | undefined } | undefined;
   limits?: Partial<Limits> | undefined;
   /** Wraps every call. The first is the outermost. */
   middleware?: readonly Middleware[] | undefined;

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { Registry } from '../catalogue/registry.js';
+import { Search } from '../catalogue/search/search.js';
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
@@ -13,7 +14,16 @@ import type { ToolManagerOptions } from './options.js';
 
 const LISTS = ['toolsets', 'tools', 'providers', 'middleware'] as const;
 // `agent` is there so that a whole `defineConfig` result can be passed.
-const OPTIONS = [...LISTS, 'container', 'store', 'defaults', 'limits', 'onError', 'agent'];
+const OPTIONS = [
+  ...LISTS,
+  'container',
+  'store',
+  'defaults',
+  'search',
+  'limits',
+  'onError',
+  'agent',
+];
 const STORE_METHODS = ['tryLock', 'read', 'list', 'write', 'prune'] as const;
 
 export function createRuntime(options: ToolManagerOptions): Runtime {
@@ -39,8 +49,10 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     throw new ConfigError(
       `\`store\` has no ${missing}(). Pass a Store, such as new SqliteStore(path).`,
     );
+  const registry = new Registry(defaults);
   return {
-    registry: new Registry(defaults),
+    registry,
+    search: new Search(registry, options.search ?? {}),
     store,
     limits: resolveLimits(options.limits ?? {}),
     middleware: [...middleware],

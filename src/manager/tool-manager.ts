@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { describeTools, type DescribeOptions } from '../catalogue/describe-tools.js';
 import { listTools, type ListOptions } from '../catalogue/list-tools.js';
+import type { SearchOptions } from '../catalogue/search/options.js';
+import { searchTools } from '../catalogue/search/search.js';
 import { nodeCrypto } from '../core/crypto.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
@@ -12,7 +14,7 @@ import type { UnknownOutcome } from '../effects/once-records.js';
 import type { ToolEntries, ToolFormat } from '../formats/list-entry.js';
 import type { ProviderToolCall } from '../formats/provider-calls.js';
 import { runBatch } from '../pipeline/batch.js';
-import type { CallOptions, Runtime } from '../pipeline/call.js';
+import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
 import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
@@ -81,10 +83,10 @@ export class ToolManager {
   listTools<Format extends ToolFormat = 'openai'>(
     options: ListOptions<Format> = {},
   ): ToolEntries[NoInfer<Format>][] {
-    return listTools(this.#runtime.registry.all(), options);
+    return listTools(this.#runtime.registry.all(), options, { defers: true });
   }
 
-  /** The same schemas as `listTools`, by name. An unknown name throws. */
+  /** The same schemas as `listTools`, by name, and a deferred tool's too. An unknown name throws. */
   findTools<Format extends ToolFormat = 'openai'>(
     names: readonly string[],
     options: ListOptions<Format> = {},
@@ -93,12 +95,19 @@ export class ToolManager {
     return listTools(
       listOf(names).map((name) => registry.require(name, 'findTools')),
       options,
+      { defers: false },
     );
   }
 
   /** Each tool's plain schemas, policy and `meta`. With no options it gives every tool. */
   describeTools(options: DescribeOptions = {}): ToolInfo[] {
     return describeTools(this.#runtime.registry.all(), options);
+  }
+
+  /** The tools that best match a query, among those that the caller may use. */
+  searchTools(query: string, options: SearchOptions = {}): Promise<ToolInfo[]> {
+    const origin = { batch: { runtime: this.#runtime }, id: '', name: 'searchTools', session: '' };
+    return searchTools(this.#runtime.search, query, options, (error) => report(origin, error));
   }
 
   /** Calls `listener` after each change to the set of tools. Gives the function that unsubscribes. */

@@ -46,7 +46,9 @@ export function runBatch(
     const work = runtime.activity.begin();
     let started = 0;
     let running = 0;
-    const record = (index: number, result: ToolResult): void => {
+    const record = (index: number, given: ToolResult): void => {
+      const { outerName } = opened[index]!;
+      const result = outerName ? { ...given, name: outerName } : given;
       results[index] = result;
       if (recording) notify(opened[index]!, () => recording.onResult(result, index));
     };

@@ -1,5 +1,6 @@
 import type { NameFilter } from '../catalogue/access.js';
 import type { RegisteredTool, Registry } from '../catalogue/registry.js';
+import type { Search } from '../catalogue/search/search.js';
 import type { Locals, ToolProgress } from '../core/context.js';
 import type { Limits } from '../core/limits.js';
 import { guarded } from '../core/listeners.js';
@@ -29,6 +30,7 @@ export type ErrorListener = (
 /** What the calls of one manager share. */
 export interface Runtime {
   readonly registry: Registry;
+  readonly search: Search;
   readonly store: Store;
   readonly limits: Limits;
   readonly middleware: readonly Middleware[];
@@ -72,6 +74,8 @@ export interface Call {
   /** Undefined where the name fits no tool that this batch can see. */
   readonly tool: RegisteredTool | undefined;
   readonly repairs: string[] | undefined;
+  /** `call_tool`, if the model made the call through it. The result goes back under that name. */
+  readonly outerName: string | undefined;
   /** Set where a stored conversation or approval waits for the call. */
   readonly journal: Journal | undefined;
   /** Its place in the queue for its state. */
@@ -96,7 +100,15 @@ export interface StageCall extends Call {
 }
 
 /** Passes an exception that the model won't see to `onError`. */
-export function report({ batch, id, name, session }: Call, error: unknown): void {
+export function report(
+  {
+    batch,
+    id,
+    name,
+    session,
+  }: Pick<Call, 'id' | 'name' | 'session'> & { batch: Pick<Batch, 'runtime'> },
+  error: unknown,
+): void {
   guarded(
     () => batch.runtime.onError(error, { toolCallId: id, name, session }),
     (failure) => console.error('decotool: onError failed:', failure),

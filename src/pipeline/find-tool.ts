@@ -1,13 +1,16 @@
 import { NO_LOCALS } from '../core/context.js';
 import { nearest } from '../core/nearest.js';
+import type { Parsed } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
 import { DEFAULT_SESSION } from '../core/scope.js';
 import { clip } from '../core/text.js';
 import { mayUse } from '../catalogue/access.js';
+import { CALL_TOOL, SEARCH_TOOLS } from '../catalogue/deferred.js';
 import type { Batch, Call, CallOptions } from './call.js';
 import type { Journal } from './journal.js';
 import type { RegisteredTool } from '../catalogue/registry.js';
 import { failed } from './results.js';
+import { standInFor } from './search-tools.js';
 
 const LONGEST_NAME = 200;
 /** The namespaces that models put before a name. Any other prefix may mean another tool. */
@@ -27,10 +30,10 @@ export function openCall(
   let repairs: string[] | undefined;
   if (!tool) {
     name = clip(name, LONGEST_NAME);
-    tool = visibleTool(batch, name.trim().replace(TRAILER, '').trim().replace(NAMESPACE, ''));
+    tool = visibleTool(batch, repaired(name));
     if (tool) repairs = [`Read the tool name ${JSON.stringify(name)} as "${tool.spec.name}".`];
   }
-  return {
+  const call: Call = {
     batch,
     id: request.id,
     name: tool ? tool.spec.name : name,
@@ -41,29 +44,49 @@ export function openCall(
     signal: scope.signal,
     tool,
     repairs,
+    outerName: undefined,
     journal,
     queue: undefined,
     args: undefined,
   };
+  return call.name === CALL_TOOL ? unwrapped(call, scope) : call;
+}
+
+/** The call that `call_tool` names. One that can't be read stays as it is, and fails as any call would. */
+function unwrapped(call: Call, scope: CallOptions): Call {
+  const { batch, id, tool, journal } = call;
+  if (!tool || batch.runtime.registry.get(CALL_TOOL)) return call;
+  const parsed = tool.spec.parameters.parse(call.arguments, batch.runtime.limits) as Parsed;
+  if (!parsed.ok) return call;
+  const { name, arguments: args = {} } = parsed.value as { name: string; arguments?: object };
+  if (repaired(name) === CALL_TOOL) return call;
+  const inner = openCall(batch, { id, name, arguments: args }, scope, journal);
+  const repairs = [call.repairs, parsed.repairs, inner.repairs].flatMap((each) => each ?? []);
+  return { ...inner, outerName: CALL_TOOL, repairs: repairs.length > 0 ? repairs : undefined };
+}
+
+function repaired(name: string): string {
+  return clip(name, LONGEST_NAME).trim().replace(TRAILER, '').trim().replace(NAMESPACE, '');
 }
 
 export function unknownTool(call: Call): ToolResult {
   const { runtime, filter } = call.batch;
-  const usable = runtime.registry
-    .all()
-    .filter((tool) => mayUse(tool, call.principal, filter))
-    .map(({ spec }) => spec.name);
-  const near = nearest(call.name.slice(call.name.lastIndexOf('.') + 1), usable, 5).join(', ');
+  const usable = runtime.registry.all().filter((tool) => mayUse(tool, call.principal, filter));
+  const listed = usable.filter(({ policy }) => !policy.defer).map(({ spec }) => spec.name);
+  const near = nearest(call.name.slice(call.name.lastIndexOf('.') + 1), listed, 5).join(', ');
+  const advice = [
+    near && `Call a listed tool by its exact name. The nearest are: ${near}.`,
+    listed.length < usable.length && `Find a tool that isn't listed with ${SEARCH_TOOLS}.`,
+  ];
   return failed(call, {
     code: 'UNKNOWN_TOOL',
     message: `There is no tool named ${JSON.stringify(clip(call.name, 80))}.`,
-    suggestion: near
-      ? `Call a listed tool by its exact name. The nearest are: ${near}.`
-      : 'No tools are available.',
+    suggestion: advice.filter(Boolean).join(' ') || 'No tools are available.',
   });
 }
 
-function visibleTool({ runtime, filter }: Batch, name: string): RegisteredTool | undefined {
-  const tool = runtime.registry.get(name);
-  return tool && (!filter || filter(name)) ? tool : undefined;
+function visibleTool(batch: Batch, name: string): RegisteredTool | undefined {
+  const tool = batch.runtime.registry.get(name);
+  if (!tool) return standInFor(batch, name);
+  return !batch.filter || batch.filter(name) ? tool : undefined;
 }

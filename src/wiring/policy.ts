@@ -53,6 +53,8 @@ export function checkPolicy(options: Policy<never>, where: string): Policy<never
     refuse('meta', "an object, such as { team: 'billing' }");
   if (options.whitelist !== undefined && typeof options.whitelist !== 'boolean')
     refuse('whitelist', 'true or false');
+  if (options.defer !== undefined && typeof options.defer !== 'boolean')
+    refuse('defer', 'true or false');
   const policy: Record<string, unknown> = {};
   for (const option of TOOL_POLICY)
     if (options[option] !== undefined) policy[option] = options[option];

@@ -14,10 +14,16 @@ export interface Declaration {
   name: string;
   description: string;
   parameters: Schema;
+  /** What the user asked. */
+  question: string;
   answers: Arguments[];
 }
 
-type Question = { id: string; function: Omit<Declaration, 'id' | 'answers'>[] };
+type Question = {
+  id: string;
+  question: { role: string; content: string }[][];
+  function: Omit<Declaration, 'id' | 'question' | 'answers'>[];
+};
 type Answer = { id: string; ground_truth: Record<string, Arguments>[] };
 
 const TYPES: Record<string, string> = { dict: 'object', float: 'number', tuple: 'array' };
@@ -28,12 +34,16 @@ export function readDeclarations(folder: string): Declaration[] {
   return files.flatMap((file) => {
     const answers = readLines<Answer>(join(folder, 'possible_answer', file));
     const truths = new Map(answers.map(({ id, ground_truth }) => [id, ground_truth]));
-    return readLines<Question>(join(folder, file)).flatMap(({ id, function: declared }) =>
+    return readLines<Question>(join(folder, file)).flatMap(({ id, question, function: declared }) =>
       declared.map(({ name, description, parameters }) => ({
         id,
         name: name.replaceAll('.', '_'),
         description,
         parameters: asJsonSchema(parameters),
+        question: question
+          .flat()
+          .flatMap(({ role, content }) => (role === 'user' ? content : []))
+          .join('\n'),
         answers: (truths.get(id) ?? []).flatMap((call) =>
           call[name] ? objectsOf(call[name]) : [],
         ),
