@@ -38,6 +38,8 @@ export async function bundleCore() {
       comments: { annotation: true, jsdoc: false, legal: false },
       codeSplitting: { groups: [{ name: 'bundle' }] },
       sourcemap: true,
+      // The map holds its sources. Placed under dist/, their stack frames are still known as ours.
+      sourcemapPathTransform: (path) => path.replace(/^\.\.[\\/]/, ''),
     },
   });
 }

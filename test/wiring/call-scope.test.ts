@@ -25,7 +25,7 @@ import {
   singleton,
 } from 'tsyringe';
 import { beforeEach, expect, test } from 'vitest';
-import { dataOf, sleep } from '../manager/kit.js';
+import { dataOf, never, sleep } from '../manager/kit.js';
 
 declare module 'decotool' {
   interface Locals {
@@ -354,6 +354,19 @@ test('a call that is cancelled while it waits for a provider never starts', asyn
   await expect.poll(() => isClosed, { timeout: 60_000 }).toBe(true);
   expect(dataOf(await tools.call('pay', { id: 'a' }, as('bo')))).toBe(1);
   expect(events).toEqual(['pay bo']);
+});
+
+test('a provider that outlasts the timeout uses up no key and no budget', async () => {
+  @Toolset({ timeoutMs: 5, budget: { limit: 1, windowMs: 3_600_000 } })
+  class Hasty extends Payments {}
+  const hanging: Provider = { token: 'Api', scope: 'call', useFactory: never };
+  const stuck = await payments({ toolsets: [Hasty], providers: [hanging] });
+  for (const id of ['a', 'a', 'b']) {
+    expect(await stuck.call('pay', { id })).toMatchObject({
+      error: { code: 'TIMEOUT', message: expect.stringContaining("didn't run") },
+    });
+  }
+  expect(await stuck.unknownOutcomes()).toEqual([]);
 });
 
 test("a failure to dispose is reported, and doesn't undo a success", async () => {
