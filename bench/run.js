@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [startUp] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [startUp] [checker] [search] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -208,7 +208,43 @@ function startUp() {
   );
 }
 
-const sections = { calls, guarantees, listing, stores, roundTrips, startUp };
+function checker() {
+  const cases = ['own-type', 'stripe-type'].flatMap((toolset) => [
+    () => scenario('checker.js', toolset, 'cold'),
+    () => scenario('checker.js', toolset, 'cached'),
+  ]);
+  const cells = medianRuns(5, (run) => run.ms, ...cases).map(
+    ({ ms, started }) => `${show(ms)} ms${started ? ', with the checker' : ''}`,
+  );
+  table(
+    ['Loading one toolset', 'Cold', 'Cached'],
+    [
+      ['With a type of its own', ...cells.slice(0, 2)],
+      ['With `Stripe.CustomerCreateParams`', ...cells.slice(2)],
+    ],
+  );
+}
+
+function search() {
+  const { firstMs, ms, bytes } = scenario('search.ts');
+  table(
+    ['Among 5,000 tools', 'Result'],
+    [
+      ['The first search, which makes the index', `${show(firstMs)} ms`],
+      ['A later search', `${show(ms[0])} ms`],
+      [
+        'The error for an unknown name, listed and deferred',
+        `${show(ms[1])} ms and ${show(ms[2])} ms`,
+      ],
+      [
+        'The list, whole and deferred',
+        `${show(bytes[0] / 1000)} KB and ${show(bytes[1] / 1000)} KB`,
+      ],
+    ],
+  );
+}
+
+const sections = { calls, guarantees, listing, stores, roundTrips, startUp, checker, search };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();

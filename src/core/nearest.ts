@@ -1,7 +1,7 @@
 import { bestPlaces } from './best.js';
 
 const COMPARED_LENGTH = 64;
-const MOST_COMPARED = 60;
+const MOST_COMPARED = 40;
 
 /** The candidates that look most like `word`, nearest first. */
 export function nearest(word: string, candidates: Iterable<string>, count: number): string[] {
@@ -33,17 +33,22 @@ function ranked(
 /** Edit distance is too slow for thousands of names. These share the most pairs of letters with the word. */
 function shortList(word: string, candidates: string[]): string[] {
   if (candidates.length <= MOST_COMPARED) return candidates;
-  const pairAt = (text: string, at: number) =>
-    ((text.charCodeAt(at - 1) & 0x1f) << 7) | ((text.charCodeAt(at) | 0x20) & 0x7f);
   const pairs = new Uint8Array(1 << 12);
-  for (let at = 0; at < word.length; at++) pairs[pairAt(word, at)] = 1;
-  const likeness = candidates.map((candidate) => {
+  for (let at = 0, pair = 0; at < word.length; at++) pairs[(pair = nextPair(pair, word, at))] = 1;
+  const likeness = new Float64Array(candidates.length);
+  for (const [place, candidate] of candidates.entries()) {
     let shared = 1;
-    for (let at = 0; at < candidate.length; at++) shared += pairs[pairAt(candidate, at)]!;
-    return shared / (word.length + candidate.length);
-  });
+    for (let at = 0, pair = 0; at < candidate.length; at++)
+      shared += pairs[(pair = nextPair(pair, candidate, at))]!;
+    likeness[place] = shared / (word.length + candidate.length);
+  }
   const places = bestPlaces(likeness, MOST_COMPARED).sort((a, b) => a - b);
   return places.map((place) => candidates[place]!);
+}
+
+/** Two characters in twelve bits, without their case. */
+function nextPair(last: number, text: string, at: number): number {
+  return ((last & 0x1f) << 7) | ((text.charCodeAt(at) | 0x20) & 0x7f);
 }
 
 function fold(word: string): string {

@@ -4,7 +4,7 @@ import type { Parsed } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
 import { DEFAULT_SESSION } from '../core/scope.js';
 import { clip } from '../core/text.js';
-import { mayUse } from '../catalogue/access.js';
+import { usableNames } from '../catalogue/access.js';
 import { CALL_TOOL, SEARCH_TOOLS } from '../catalogue/deferred.js';
 import type { Batch, Call, CallOptions } from './call.js';
 import type { Journal } from './journal.js';
@@ -71,12 +71,11 @@ function repaired(name: string): string {
 
 export function unknownTool(call: Call): ToolResult {
   const { runtime, filter } = call.batch;
-  const usable = runtime.registry.all().filter((tool) => mayUse(tool, call.principal, filter));
-  const listed = usable.filter(({ policy }) => !policy.defer).map(({ spec }) => spec.name);
+  const { listed, hasDeferred } = usableNames(runtime.registry.all(), call.principal, filter);
   const near = nearest(call.name.slice(call.name.lastIndexOf('.') + 1), listed, 5).join(', ');
   const advice = [
     near && `Call a listed tool by its exact name. The nearest are: ${near}.`,
-    listed.length < usable.length && `Find a tool that isn't listed with ${SEARCH_TOOLS}.`,
+    hasDeferred && `Find a tool that isn't listed with ${SEARCH_TOOLS}.`,
   ];
   return failed(call, {
     code: 'UNKNOWN_TOOL',

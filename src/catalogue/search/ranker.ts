@@ -11,6 +11,7 @@ const EMBED_WAIT_MS = 20_000;
 interface Indexed {
   tools: readonly RegisteredTool[];
   texts: string[];
+  places: Map<string, number>;
   words: WordIndex;
 }
 
@@ -34,17 +35,17 @@ export class Ranker {
 
   /** `tools` is the same list until the tools change. */
   async rank(tools: readonly RegisteredTool[], query: Query): Promise<RegisteredTool[]> {
-    const { texts, words } = this.#index(tools);
+    const { texts, places, words } = this.#index(tools);
     const text = query.text.slice(0, MAX_QUERY_CHARS).trim();
     if (!text) return [];
     const scores = words.score(text);
     const cosines =
       this.#meanings && (await inTime(this.#meanings.score(text, texts)).catch(query.onError));
     if (cosines) addMeaning(scores, cosines);
-    const named = tools.findIndex(({ spec }) => spec.name === text);
-    if (named !== -1) scores[named] = Infinity;
-    const places = bestPlaces(scores, query.limit, (place) => query.isWanted(tools[place]!));
-    return places.map((place) => tools[place]!);
+    const named = places.get(text);
+    if (named !== undefined) scores[named] = Infinity;
+    const best = bestPlaces(scores, query.limit, (place) => query.isWanted(tools[place]!));
+    return best.map((place) => tools[place]!);
   }
 
   #index(tools: readonly RegisteredTool[]): Indexed {
@@ -53,7 +54,13 @@ export class Ranker {
       if (!this.#texts.has(tool)) this.#texts.set(tool, toolText(tool.spec));
       return this.#texts.get(tool)!;
     });
-    return (this.#indexed = { tools, texts, words: new WordIndex(texts, this.#indexed?.words) });
+    const places = new Map(tools.map(({ spec }, place) => [spec.name, place]));
+    return (this.#indexed = {
+      tools,
+      texts,
+      places,
+      words: new WordIndex(texts, this.#indexed?.words),
+    });
   }
 }
 
