@@ -12,7 +12,7 @@ import { redactor } from './redact.js';
 
 const CONTEXT_CHARS = 60;
 
-interface ReplayOptions extends RecordingOptions {
+export interface ReplayOptions extends RecordingOptions {
   /** What may differ from the recording, such as timestamps and generated ids. */
   ignore?: readonly RegExp[] | undefined;
 }

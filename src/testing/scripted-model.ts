@@ -10,7 +10,10 @@ export type ScriptedReply =
       toolCalls?: readonly { name: string; arguments?: unknown; id?: string }[];
     });
 
-type Script = readonly (ScriptedReply | ((request: ModelRequest) => Awaitable<ScriptedReply>))[];
+export type Script = readonly (
+  | ScriptedReply
+  | ((request: ModelRequest) => Awaitable<ScriptedReply>)
+)[];
 
 /** A model that gives the replies you wrote, in order, for testing an agent offline. */
 export class ScriptedModel implements Model {

@@ -1,2 +1,2 @@
 export { OpenAIModel } from './openai-model.js';
-export type { OpenAIClient, OpenAIModelOptions } from './options.js';
+export type { OpenAIClient, OpenAIModelOptions, Resource } from './options.js';

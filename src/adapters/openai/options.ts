@@ -2,7 +2,7 @@ import { ConfigError } from '../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import { isRecord } from '../../core/types.js';
 
-interface Resource {
+export interface Resource {
   create(body: never, options: never): { asResponse(): PromiseLike<unknown> };
 }
 

@@ -1,7 +1,13 @@
 import { checkPeers } from '../../core/optional-peer.js';
 
 export { type ActivitiesOptions, createActivities } from './activities.js';
-export type { AgentActivities, AgentWorkflowInput, AgentWorkflowResult } from './messages.js';
-export { wakeAgent } from './wake.js';
+export type {
+  AgentActivities,
+  AgentWorkflowInput,
+  AgentWorkflowResult,
+  RunAddress,
+  StepOutcome,
+} from './messages.js';
+export { wakeAgent, type TemporalClient } from './wake.js';
 
 checkPeers('decotool/temporal');

@@ -1,7 +1,7 @@
 import { WAKE_SIGNAL } from './messages.js';
 
 /** What is used of a Temporal `Client`. */
-interface TemporalClient {
+export interface TemporalClient {
   workflow: { getHandle(workflowId: string): { signal(name: string): Promise<void> } };
 }
 
