@@ -48,6 +48,22 @@ test('imports run one way, and neither folders of one layer nor adapters import 
   expect(wrong).toEqual([]);
 });
 
+test('adapters, the testing kit, the inspector and the CLI reach a manager only as users do', () => {
+  const outer = /^(adapters|testing|inspector|cli)\//;
+  const inner = /^(agent|manager|pipeline|effects|catalogue|wiring|store)\//;
+  const isAllowed = (file: string, target: string) =>
+    target === 'store/store.js' ||
+    (/^adapters\/(sqlite|postgres)\//.test(file) && target.startsWith('store/sql/')) ||
+    (file.startsWith('adapters/temporal/') && target.startsWith('agent/'));
+  const reached = imports
+    .filter(({ file, specifier }) => outer.test(file) && specifier.startsWith('.'))
+    .map(({ file, specifier }) => [file, join(dirname(file), specifier)] as const);
+  expect(reached.filter(([, target]) => target === 'index.js').length).toBeGreaterThan(30);
+  expect(
+    reached.filter(([file, target]) => inner.test(target) && !isAllowed(file, target)),
+  ).toEqual([]);
+});
+
 test('core imports no package', () => {
   expect(
     imports.filter(

@@ -155,6 +155,12 @@ describe('a check', () => {
 });
 
 describe('an edit', () => {
+  test('of a tool that takes no lock runs without another approval', async () => {
+    const { tools, paid, ask } = await shop();
+    await tools.decide(await ask(), { approve: true, args: { count: 3 } });
+    expect(paid).toEqual([30]);
+  });
+
   test('runs on its own preview, and the model is told what ran', async () => {
     const { tools, paid, agentWith } = await shop({
       approval: true,
