@@ -21,7 +21,7 @@ describe('a broken length limit ends the checks of its value', () => {
       'parts of an allOf',
       holding({
         type: 'string',
-        allOf: [pattern, limit].map((part) => ({ type: 'string', ...part })),
+        allOf: [pattern, limit],
       }),
     ],
     ['a class', classWith(String, Matches(SLOW), unreached, MaxLength(5))],

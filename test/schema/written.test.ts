@@ -203,6 +203,10 @@ describe('a JSON Schema', () => {
     [holding({ minimum: '1' }), 'minimum must be a number'],
     [holding({ $ref: '#/$defs/gone' }), '#/$defs/gone'],
     [holding({ $ref: 'gone.json' }), 'gone.json'],
+    [
+      holding({ type: 'string', $ref: '#/$defs/a' }, { $defs: { a: { $ref: '#/$defs/a' } } }),
+      'only refers to itself',
+    ],
     [holding({ not: {} }, { $id: 'urn:example:a*/b' }), 'an $id may not'],
     [holding({ $ref: '#/properties/value' }), 'only refers to itself'],
   ])('%j is refused at start-up', async (schema, mention) => {

@@ -122,7 +122,7 @@ export function isNothing(plan: Plan): boolean {
 }
 
 export function limitsLength(plan: Plan): boolean {
-  return resolved(plan).checks?.some(({ limit }) => limit !== undefined) ?? false;
+  return casesOf(plan).some(({ checks }) => checks?.some(({ limit }) => limit !== undefined));
 }
 
 export function isScalar(value: unknown): value is Scalar {

@@ -44,6 +44,8 @@ export function schemaPlan(schema: JsonSchema, where: string, fillDefaults: bool
   const planner = new Planner(where, fillDefaults);
   const plan = planner.plan(schema, { pointer: '#', base: schema });
   planner.refuseLoops();
+  for (const parts of planner.intersections)
+    parts.sort((a, b) => +limitsLength(b) - +limitsLength(a));
   const exact = planner.exact && planner.oneOfs.every(excludeEachOther);
   // Defaults go in on the way, unless a later check would see them.
   for (const field of planner.defaulted) {
@@ -64,6 +66,7 @@ class Planner {
   /** A check counts or compares the content of objects. */
   looksInside = false;
   readonly defaulted: Field[] = [];
+  readonly intersections: Plan[][] = [];
   readonly oneOfs: Plan[][] = [];
   readonly #definitions = new Map<unknown, Definition>();
 
@@ -90,7 +93,8 @@ class Planner {
     if (telling.length <= 1) return telling[0] ?? ANY;
     // One part's repair could undo what another part has checked.
     this.exact = false;
-    return { kind: 'all', parts: telling.sort((a, b) => +limitsLength(b) - +limitsLength(a)) };
+    this.intersections.push(telling);
+    return { kind: 'all', parts: telling };
   }
 
   /** A reference that comes back to itself without going into the value would never end. */
