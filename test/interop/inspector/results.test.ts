@@ -22,6 +22,8 @@ export class Gallery {
   @Tool('Draw a cover.') cover() {
     return toolOutput('A cover', { type: 'image', data: Buffer.from(svg), mimeType: 'image/svg+xml' });
   }
+  @Tool({ description: 'Measure a cover.', returns: true, ends: 'completed', meta: { team: 'art' } })
+  measure(): { width: number } { return { width: 40 }; }
   @Tool('Give too much.') everything() { return 'word '.repeat(100_000); }
 }`;
 
@@ -53,6 +55,16 @@ test('a repair, a cut, an image and a missing role are each made plain', async (
   await tab('JSON').click();
   await run('borrow', { 'Arguments as JSON': '{"title": "Emma", "copies": "2"}' });
   await field('Result').getByText('Repaired', { exact: true }).waitFor();
+});
+
+test("a tool's result schema and its newer policies are shown", async () => {
+  await load({ 'toolsets/gallery.ts': GALLERY });
+  await button('measure').click();
+  await tab('Schema').click();
+  await shows('Returns', '"width"');
+  expect(await field('Policy').innerText()).toMatch(
+    /Ends the run\s+completed\s+Meta\s+\{"team":"art"\}/,
+  );
 });
 
 test('a new approval comes into view, however many wait', async () => {

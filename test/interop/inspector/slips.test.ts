@@ -208,3 +208,13 @@ test('a load that hangs, and a tool that is renamed while its approval waits, ge
   expect([await button('Approve').isDisabled(), await button('Run').count()]).toEqual([true, 0]);
   expect(await resultOf(() => button('Deny').click())).toContain('APPROVAL_DENIED');
 });
+
+test('a file that blocks the process while it loads gets a notice, until it lets go', async () => {
+  const notice = page.getByRole('alert').filter({ hasText: 'isn’t answering' });
+  const block = `import { existsSync } from 'node:fs';
+    while (!existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);`;
+  save(LOANS, `${block}\n${LIBRARY[LOANS]}`);
+  await notice.waitFor().finally(() => save('go', ''));
+  await notice.waitFor({ state: 'detached' });
+  expect(await run('borrow', { title: 'Emma' })).toContain('1 on the card');
+});
