@@ -1,3 +1,4 @@
+import { SUB_AGENT } from '../core/sub-agent.js';
 import type { ToolManager } from '../index.js';
 import { visibleJson } from './visible-json.js';
 import type { CallLog } from './call-log.js';
@@ -6,7 +7,6 @@ import type { LiveTools } from './live-tools.js';
 import type { Answer, ApprovalView } from './page/protocol.js';
 import { Refusal } from './requests.js';
 import { startDecision, type Started } from './run-call.js';
-import { findTool } from './tool-views.js';
 
 export async function approvalViews(manager: ToolManager): Promise<ApprovalView[]> {
   return (await manager.pendingApprovals()).map((approval) => ({
@@ -15,7 +15,7 @@ export async function approvalViews(manager: ToolManager): Promise<ApprovalView[
     arguments: visibleJson(approval.args, 2),
     preview: approval.preview === undefined ? undefined : visibleJson(approval.preview, 2),
     overBudget: approval.overBudget ?? false,
-    toolIsGone: !findTool(manager, approval.tool),
+    toolIsGone: isGone(manager, approval.tool),
     caller: callerOf(approval),
     expiresAt: approval.expiresAt.getTime(),
   }));
@@ -33,7 +33,7 @@ export async function answerApproval(
   const approval = await live.use((manager) => manager.findApproval(id));
   if (approval?.status !== 'pending')
     throw new Refusal(409, 'That approval has been decided, or has expired.');
-  if (approve && !findTool(live.current.manager, approval.tool)) {
+  if (approve && isGone(live.current.manager, approval.tool)) {
     throw new Refusal(
       409,
       `No tool is named ${approval.tool} now, so the request is still pending.`,
@@ -43,4 +43,9 @@ export async function answerApproval(
   const started = startDecision(log, live.current.manager, approval, decision);
   void live.use(() => started.ended);
   return started;
+}
+
+/** Whether a tool surely doesn't exist. A sub-agent's tools aren't listed, so there only `decide` knows. */
+function isGone(manager: ToolManager, tool: string): boolean {
+  return !manager.describeTools().some(({ name, meta }) => name === tool || SUB_AGENT in meta);
 }

@@ -23,8 +23,10 @@ export class ChatRun {
   readonly #calls = new Map<string, Row>();
   #step: Row | undefined;
 
-  constructor(parts: Parts) {
+  /** A sub-agent that is resumed counts its tokens towards the step of `resumed` that called it. */
+  constructor(parts: Parts, resumed: ChatRun | undefined) {
     this.#parts = parts;
+    this.#step = resumed && resumed.#step;
   }
 
   get options(): RunOptions {

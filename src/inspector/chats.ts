@@ -11,7 +11,9 @@ import { Refusal } from './requests.js';
 /** What the store doesn't hold of one conversation. */
 interface Chat {
   readonly scope: Scope & { session: string };
-  run?: ChatRun | undefined;
+  /** Its latest run. */
+  readonly run: ChatRun;
+  isRunning: boolean;
   /** Settles when that run is over. */
   ended?: Promise<void>;
   note?: ChatView['note'];
@@ -37,7 +39,7 @@ export class Chats {
     return this.live.use(async (manager) => {
       const agent = await this.#agent();
       // Read first: a run that ends meanwhile must not be missing from both.
-      const { run, note } = this.#chats.get(sessionGroup(scope)) ?? {};
+      const { run, isRunning, note } = this.#chats.get(sessionGroup(scope)) ?? {};
       const messages = await agent.history(named(scope), { limit: SHOWN_MESSAGES });
       const last = messages.at(-1);
       const isAnswered = !last || (last.role === 'assistant' && last.toolCalls.length === 0);
@@ -47,9 +49,9 @@ export class Chats {
       return {
         model: nameOf(agent),
         messages: messages.flatMap(messageView),
-        running: run && { text: run.text },
+        running: isRunning ? { text: run!.text } : undefined,
         note: isWaiting ? { text: 'It is waiting for an approval.', tone: 'wait' } : note,
-        canResume: !run && !isAnswered && !isWaiting,
+        canResume: !isRunning && !isAnswered && !isWaiting,
       };
     });
   }
@@ -58,15 +60,19 @@ export class Chats {
   start(scope: Scope, message: string | undefined): Promise<void> {
     return this.live.use(async (manager) => {
       const agent = await this.#agent();
-      if (this.#chats.get(sessionGroup(scope))?.run)
+      const earlier = this.#chats.get(sessionGroup(scope));
+      if (earlier?.isRunning)
         throw new Refusal(409, 'The agent is still answering. Wait, or stop it.');
-      const run = new ChatRun({ log: this.log, manager, scope, model: nameOf(agent), message });
-      const chat: Chat = { scope: named(scope), run, awaited: [] };
+      const run = new ChatRun(
+        { log: this.log, manager, scope, model: nameOf(agent), message },
+        message === undefined ? earlier?.run : undefined,
+      );
+      const chat: Chat = { scope: named(scope), run, isRunning: true, awaited: [] };
       const options = { ...run.options, ...chat.scope };
       this.#chats.set(sessionGroup(scope), chat);
       chat.ended = (message === undefined ? agent.resume(options) : agent.run(message, options))
         .then(
-          (result) => finish(chat, run, result),
+          (result) => finish(chat, result),
           (error: unknown) => {
             run.fail(error);
             chat.note = {
@@ -75,12 +81,12 @@ export class Chats {
             };
           },
         )
-        .finally(() => (chat.run = undefined));
+        .finally(() => (chat.isRunning = false));
     });
   }
 
   stop(scope: Scope): void {
-    this.#chats.get(sessionGroup(scope))?.run?.controller.abort();
+    this.#chats.get(sessionGroup(scope))?.run.controller.abort();
   }
 
   /** Goes on with the page's conversation that waited for this approval, if there is one. */
@@ -110,8 +116,8 @@ export class Chats {
   }
 }
 
-function finish(chat: Chat, run: ChatRun, { status, reason, detail, approvals }: AgentRun): void {
-  run.endStep(
+function finish(chat: Chat, { status, reason, detail, approvals }: AgentRun): void {
+  chat.run.endStep(
     reason === 'model_unavailable' ? { code: 'UNAVAILABLE', message: detail } : undefined,
   );
   chat.awaited = approvals.map(({ id }) => id);
