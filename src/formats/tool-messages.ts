@@ -3,8 +3,12 @@ import { checkFormat, type ToolFormat } from '../core/formats.js';
 import { tryParseJson } from '../core/json.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
+import { anthropicContent, geminiParts, mcpContent, responsesOutput } from './result-media.js';
 
-/** What carries results back to the model, in each format. */
+/**
+ * What carries results back to the model, in each format. The types are those of text results. One
+ * with media has the provider's blocks in its `output` or `content`.
+ */
 export interface ToolMessages {
   openai: { role: 'tool'; tool_call_id: string; content: string };
   'openai-responses': { type: 'function_call_output'; call_id: string; output: string };
@@ -19,6 +23,7 @@ export interface ToolMessages {
         id?: string;
         name: string;
         response: { output: string } | { error: unknown };
+        parts?: { inlineData: { mimeType: string; data: string } }[];
       };
     }[];
   };
@@ -29,38 +34,43 @@ const MESSAGES: { [F in ToolFormat]: (results: readonly ToolResult[]) => ToolMes
   openai: (results) =>
     results.map(({ toolCallId, content }) => ({ role: 'tool', tool_call_id: toolCallId, content })),
   'openai-responses': (results) =>
-    results.map(({ toolCallId, content }) => ({
+    results.map((result) => ({
       type: 'function_call_output',
-      call_id: toolCallId,
-      output: content,
+      call_id: result.toolCallId,
+      output: responsesOutput(result) as string,
     })),
   anthropic: (results) => [
     {
       role: 'user',
-      content: results.map(({ toolCallId, content, success }) => ({
+      content: results.map((result) => ({
         type: 'tool_result',
-        tool_use_id: toolCallId,
-        content,
-        is_error: !success,
+        tool_use_id: result.toolCallId,
+        content: anthropicContent(result) as string,
+        is_error: !result.success,
       })),
     },
   ],
   gemini: (results) => [
     {
       role: 'user',
-      parts: results.map(({ toolCallId, name, content, success }) => ({
-        functionResponse: {
-          ...(toolCallId !== '' && { id: toolCallId }),
-          name,
-          response: success ? { output: content } : { error: errorIn(content) },
-        },
-      })),
+      parts: results.map((result) => {
+        const { toolCallId, name, content, success } = result;
+        const response = success ? { output: content } : { error: errorIn(content) };
+        return {
+          functionResponse: {
+            ...(toolCallId !== '' && { id: toolCallId }),
+            name,
+            response,
+            ...geminiParts(result),
+          },
+        };
+      }),
     },
   ],
   mcp: (results) =>
-    results.map(({ content, success }) => ({
-      content: [{ type: 'text', text: content }],
-      isError: !success,
+    results.map((result) => ({
+      content: mcpContent(result) as ToolMessages['mcp']['content'],
+      isError: !result.success,
     })),
 };
 

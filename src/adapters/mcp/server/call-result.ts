@@ -1,8 +1,9 @@
 import type { CallToolResult, ContentBlock, Server } from '@modelcontextprotocol/server';
 import { tryParseJson } from '../../../core/json.js';
 import type { ToolResult } from '../../../core/result.js';
-import { isToolOutput, partsOfContent, type OutputPart } from '../../../core/tool-output.js';
+import { isToolOutput, partsOfContent } from '../../../core/tool-output.js';
 import { warn } from '../../../core/warn.js';
+import { mcpBlock } from '../../../formats/result-media.js';
 import { FAILURE_KEY } from '../protocol.js';
 import { declaredValue, fits } from './output-schema.js';
 import type { ServerSdk } from './sdk.js';
@@ -35,7 +36,7 @@ export function toCallResult(result: ToolResult, recipient: Recipient): CallTool
   }
   const { data } = result;
   if (isToolOutput(data)) {
-    const blocks = partsOfContent(data, result.content).map(toBlock);
+    const blocks = partsOfContent(data, result.content).map(mcpBlock);
     if (blocks.length === 0) return { content };
     if (blocks.every((block) => sdk.isSpecType.ContentBlock(block))) return { content: blocks };
     // The tool did run, so a protocol error would mislead.
@@ -53,14 +54,4 @@ export function toFailure(text: string, { outputSchema }: Recipient): CallToolRe
   const body = tryParseJson(text);
   const where = outputSchema ? { _meta: { [FAILURE_KEY]: body } } : { structuredContent: body };
   return { content: [{ type: 'text', text }], ...where, isError: true };
-}
-
-function toBlock(part: OutputPart): ContentBlock {
-  if (part.type === 'text') return { type: 'text', text: part.text };
-  // toolOutput has already turned bytes into base64.
-  if (part.type !== 'resource') {
-    return { type: part.type, data: part.data as string, mimeType: part.mimeType };
-  }
-  const body = 'text' in part ? { text: part.text } : { blob: part.data as string };
-  return { type: 'resource', resource: { uri: part.uri, mimeType: part.mimeType, ...body } };
 }
