@@ -1,6 +1,13 @@
 import { onAbort } from '../core/abort.js';
 import type { Awaitable } from '../core/types.js';
 
+const thrownByUsers = new WeakSet<object>();
+
+/** Whether a model or a `prepareStep` threw this. */
+export function isUsersError(error: unknown): boolean {
+  return thrownByUsers.has(error as object);
+}
+
 /** Runs a user's code, and rejects with the signal's reason even if that code ignores it. */
 export function abortable<T>(signal: AbortSignal, work: () => Awaitable<T>): Promise<T> {
   let stopWatching: (() => void) | undefined;
@@ -8,5 +15,10 @@ export function abortable<T>(signal: AbortSignal, work: () => Awaitable<T>): Pro
     signal.throwIfAborted();
     stopWatching = onAbort(signal, () => reject(signal.reason));
     Promise.resolve(work()).then(resolve, reject);
-  }).finally(() => stopWatching?.());
+  })
+    .catch((error: unknown) => {
+      if (error instanceof Object) thrownByUsers.add(error);
+      throw error;
+    })
+    .finally(() => stopWatching?.());
 }

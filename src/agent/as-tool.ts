@@ -3,7 +3,7 @@ import { checkOptions } from '../core/check-options.js';
 import type { CallContext } from '../core/context.js';
 import { nodeCrypto } from '../core/crypto.js';
 import type { ToolDefinition } from '../core/definition.js';
-import { ConfigError, ToolError } from '../core/errors.js';
+import { ConfigError, isConfigError, ToolError } from '../core/errors.js';
 import { TOOL_POLICY, type Policy } from '../core/policy.js';
 import { sessionGroup } from '../core/scope.js';
 import { SUB_AGENT, SubAgentPause } from '../core/sub-agent.js';
@@ -18,9 +18,11 @@ import {
   type SubAgent,
 } from '../manager/sub-agents.js';
 import { LiveContext } from '../pipeline/context.js';
+import { pause } from '../pipeline/deadline.js';
 import { toRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
 import { defineTool } from '../wiring/define-tool.js';
+import { isUsersError } from './abortable.js';
 import { outerRunOf } from './call-journal.js';
 import { abandonCalls } from './decisions.js';
 import { beginTurn, Loop } from './loop.js';
@@ -35,6 +37,9 @@ export interface AsToolOptions extends Policy<{ task: string }> {
   /** Tells the outer model which tasks to hand to it. */
   description: string;
 }
+
+const FIRST_DELAY_MS = 20;
+const LONGEST_DELAY_MS = 2000;
 
 const PARAMETERS = {
   type: 'object',
@@ -62,7 +67,11 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
   };
   const run = async ({ task }: { task: string }, context: CallContext): Promise<unknown> => {
     if (!task.trim()) throw new ToolError('VALIDATION_ERROR', '`task` must say what to do.');
-    return answerOf(await delegate(settings, task, context));
+    // A random end to its name keeps a client that names its own sessions out of the inner one.
+    const suffix = nodeCrypto().randomUUID();
+    return answerOf(
+      await despiteOutage(() => delegate(settings, task, context, suffix), context.signal),
+    );
   };
   const meta = { ...options.meta, [SUB_AGENT]: () => subAgent };
   return defineTool({
@@ -74,8 +83,35 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
   });
 }
 
+/** Nobody else can resume an inner run that the store has failed, so that is done here. */
+async function despiteOutage(
+  resume: () => Promise<AgentRun>,
+  signal: AbortSignal,
+): Promise<AgentRun> {
+  for (let delay = FIRST_DELAY_MS; ; delay *= 4) {
+    try {
+      return await resume();
+    } catch (cause) {
+      if (signal.aborted || isUsersError(cause) || isConfigError(cause)) throw cause;
+      if (delay > LONGEST_DELAY_MS) {
+        throw new ToolError(
+          'OUTCOME_UNKNOWN',
+          'The store failed during the task, so some or all of it may have been done.',
+          { cause },
+        );
+      }
+    }
+    await pause(delay, signal);
+  }
+}
+
 /** Starts the call's inner run, or goes on with it. */
-async function delegate(settings: Settings, task: string, context: CallContext): Promise<AgentRun> {
+async function delegate(
+  settings: Settings,
+  task: string,
+  context: CallContext,
+  suffix: string,
+): Promise<AgentRun> {
   const call = LiveContext.callOf(context);
   if (!call)
     throw new ConfigError("A sub-agent's tool runs only through a ToolManager. Add it to `tools`.");
@@ -92,8 +128,7 @@ async function delegate(settings: Settings, task: string, context: CallContext):
     );
 
   const known = await readLink(store, group, key);
-  // The random end keeps a client that names its own sessions out of this one.
-  const session = known?.session ?? innerPrefix(call.session, tool) + nodeCrypto().randomUUID();
+  const session = known?.session ?? innerPrefix(call.session, tool) + suffix;
   const link: Link = { tool, session, principal: encodeValue(principal) };
   if (!known) await saveLink(journal ? key : session, link);
 

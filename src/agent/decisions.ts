@@ -9,7 +9,7 @@ import { committedResult, continuingJournal } from './call-journal.js';
 import { isAnswer } from './final-answer.js';
 import { isSubAgentCall, runJournalled, toolOf } from './run-calls.js';
 import type { RunContext } from './run-context.js';
-import { adoptSubAgent, closeSubAgent } from './sub-agent-calls.js';
+import { adoptSubAgent, closeSubAgent, settleSubAgent } from './sub-agent-calls.js';
 import type { Step, Turn } from './turn.js';
 
 const NOT_FINISHED: ToolFailure = {
@@ -126,8 +126,10 @@ async function takeDecided(
       const result = isRepeat
         ? failed({ id: toolCallId, name }, SHARED_RUN)
         : { ...decided, toolCallId, name };
-      if (isFirst && isSubAgentCall(context, step.reply.calls[index]!))
+      if (isFirst && isSubAgentCall(context, step.reply.calls[index]!)) {
         await adoptSubAgent(context, turn, index, id);
+        await settleSubAgent(context, turn, index, result);
+      }
       await context.conversation.setResult(turn, index, result);
       if (!withdrawal) context.emit({ type: 'result', result });
     }

@@ -2,7 +2,6 @@
 import { isWrite } from '../catalogue/policy.js';
 import type { RegisteredTool } from '../catalogue/registry.js';
 import type { ToolResult } from '../core/result.js';
-import { innerApprovals } from '../core/sub-agent.js';
 import { runBatch } from '../pipeline/batch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import type { Journal } from '../pipeline/journal.js';
@@ -11,10 +10,8 @@ import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
-import { closeSubAgent } from './sub-agent-calls.js';
+import { settleSubAgent } from './sub-agent-calls.js';
 import type { Turn } from './turn.js';
-
-const NOT_WAITED_FOR = 'The task was stopped before anyone decided, so the request was withdrawn.';
 
 /** The tool that a call means, whoever may use it. */
 export function toolOf({ runtime }: RunContext, call: ModelToolCall): RegisteredTool | undefined {
@@ -72,12 +69,7 @@ export async function runJournalled(
     if (isSubAgentCall(context, calls[index]!)) {
       // A cancelled sub-agent's call stays open, so that `resume` can go on with it.
       if (signal.aborted && !result.success) return;
-      await closeSubAgent(
-        context,
-        turn,
-        index,
-        innerApprovals(result) ? undefined : NOT_WAITED_FOR,
-      );
+      await settleSubAgent(context, turn, index, result);
     }
     const write = conversation.setResult(turn, index, result);
     emit({ type: 'result', result });

@@ -1,11 +1,15 @@
 // The outer run's side of a call to a sub-agent.
+import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
+import { innerApprovals } from '../core/sub-agent.js';
 import { findRequest, principalOf } from '../effects/approval-records.js';
 import { linkId, readLink, subAgentNamed } from '../manager/sub-agents.js';
 import { toRecord } from '../store/records.js';
 import { callKey } from './call-journal.js';
 import type { RunContext } from './run-context.js';
 import type { Turn } from './turn.js';
+
+const NOT_WAITED_FOR = 'The task was stopped before anyone decided, so the request was withdrawn.';
 
 /**
  * Adds the inner run's usage to the turn, and says how its calls went. With `withdrawal`, the inner
@@ -33,6 +37,16 @@ export async function closeSubAgent(
     .join(', ');
 }
 
+/** Takes in a sub-agent's result. Only a pause leaves the inner run's approvals pending. */
+export async function settleSubAgent(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+  result: ToolResult,
+): Promise<void> {
+  await closeSubAgent(context, turn, index, innerApprovals(result) ? undefined : NOT_WAITED_FOR);
+}
+
 /** A sub-agent that needed approval itself was started by `decide`. This makes that run the call's own. */
 export async function adoptSubAgent(
   context: RunContext,
@@ -51,5 +65,4 @@ export async function adoptSubAgent(
   await conversation.write([
     { ...linkId(sessionGroup(scope), callKey(context, turn, index)), value: toRecord(link) },
   ]);
-  await closeSubAgent(context, turn, index, undefined);
 }

@@ -29,6 +29,12 @@ const AGENT_OPTIONS: Record<keyof NonNullable<Config['agent']>, true> = {
   maxSteps: true,
   escalationMessage: true,
   historyChars: true,
+  output: true,
+  prepareStep: true,
+  maxRunTokens: true,
+  maxRepeats: true,
+  summarise: true,
+  mediaBytes: true,
 };
 
 /** The file that `--config` names, or else the usual one if it exists. */

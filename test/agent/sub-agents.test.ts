@@ -224,3 +224,13 @@ test("a sub-agent's escalation is a failure, and its output is data", async () =
   });
   expect(typed.results).toMatchObject([{ data: { n: 1 } }]);
 });
+
+test("an inner model's exception is hidden from the outer model, and isn't retried", async () => {
+  const respond = vi.fn(() => Promise.reject(new Error('The key sk-1 is wrong.')));
+  const inner = new Agent({ tools: await managerOf([]), model: { respond } });
+  const tools = await managerOf([inner.asTool({ name: 'help', description: 'Helps.' })]);
+  const run = await new Agent({ tools, model: caller(['help', { task: 'Help' }]) }).run('Go');
+  expect(codesOf(run)).toEqual(['INTERNAL_ERROR']);
+  expect(run.text).not.toContain('sk-1');
+  expect(respond).toHaveBeenCalledOnce();
+});
