@@ -95,6 +95,7 @@ function guarantees() {
     ...['decotool', 'ai-sdk'].map((name) => () => scenario('agent.ts', name)),
   );
   const growth = scenario('growth.ts');
+  const conversation = scenario('conversation.ts');
   const heap = scenario('heap.ts');
   const streams = scenario('streams.ts');
   const required = ['reflect-metadata', 'class-validator', 'class-transformer', 'tsyringe'];
@@ -116,6 +117,14 @@ function guarantees() {
       ['A ten-step run, to the AI SDK', versus(agent[0].us, agent[1].us, 'µs')],
       ['A step of 200 calls, to one of 20', versus(growth.batchUs[1], growth.batchUs[0], 'µs')],
       ['Turn 200 of a conversation, to turn 20', versus(growth.turnUs[1], growth.turnUs[0], 'µs')],
+      [
+        'Turn 1,000 on SQLite, to turn 100, with requests of one size',
+        versus(conversation.turnUs[1], conversation.turnUs[0], 'µs'),
+      ],
+      [
+        'What a long conversation sends that repeats the start of the request before',
+        `${show(conversation.cached * 100)}%`,
+      ],
       [
         'Importing decotool and its required packages, to those alone',
         versus(imports[0].ms, imports[1].ms, 'ms'),
