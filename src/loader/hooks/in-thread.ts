@@ -6,7 +6,7 @@ import {
   type ResolveFnOutput,
   type ResolveHookContext,
 } from 'node:module';
-import { claim, claimedFile, noticeResolved, barrels, recover } from './claims.js';
+import { claim, claimedFile, noticeResolved, recover } from './claims.js';
 import { compiledEntry, loadResult, readyEntry, type Compiler } from './module-source.js';
 
 export function resolve(
@@ -32,7 +32,6 @@ export function load(
   context: LoadHookContext,
   next: (url: string, context: LoadHookContext) => LoadFnOutput,
 ): LoadFnOutput {
-  if (barrels.has(url)) return loadResult({ code: barrels.get(url)! })!;
   const file = isRequire(context) ? undefined : claimedFile(url);
   if (!file) return next(url, context);
   const entry =
