@@ -2,6 +2,7 @@
 import { isDeclaration } from '../file-kinds.js';
 import {
   OPTIONS,
+  OPTIONS_ALONE,
   type Compiler,
   type Node,
   type Program,
@@ -47,15 +48,15 @@ type ClassicChecker = Program['checker'] & {
 export function classicCompiler(ts: Classic): Compiler {
   // Parsing is most of the cost, and one toolset's imports are much like the next one's.
   const parsed = new Map<string, unknown>();
-  const { options: ours } = ts.convertCompilerOptionsFromJson(OPTIONS, '/');
+  const convert = (json: object) => ts.convertCompilerOptionsFromJson(json, '/').options;
   const configHost = { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} };
   return {
     enums: ts,
     open(file, tsconfig) {
       const config = tsconfig
-        ? ts.getParsedCommandLineOfConfigFile(tsconfig, ours, configHost)
+        ? ts.getParsedCommandLineOfConfigFile(tsconfig, convert(OPTIONS), configHost)
         : undefined;
-      const options = config?.options ?? { ...ours, configFilePath: file };
+      const options = config?.options ?? { ...convert(OPTIONS_ALONE), configFilePath: file };
       const host = ts.createCompilerHost(options, true);
       const program = ts.createProgram(
         [file, ...(config?.fileNames.filter(isDeclaration) ?? [])],

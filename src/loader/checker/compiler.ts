@@ -65,3 +65,6 @@ export const OPTIONS = {
   experimentalDecorators: true,
   noEmit: true,
 } as const;
+
+/** For a project with no tsconfig.json, where TypeScript 6 and 7 would leave out Node's types. */
+export const OPTIONS_ALONE = { ...OPTIONS, types: ['node'] } as const;

@@ -5,7 +5,7 @@ import type * as fs from 'typescript/fs';
 import type * as native from 'typescript/sync';
 import { isDeclaration } from '../file-kinds.js';
 import { withSlashes } from '../paths.js';
-import { OPTIONS, type Compiler } from './compiler.js';
+import { OPTIONS, OPTIONS_ALONE, type Compiler } from './compiler.js';
 
 /** How 7.0 opens a project. It has no `createSnapshot`, and takes files from a callback. */
 interface FirstApi {
@@ -42,7 +42,7 @@ export function nativeCompiler(require: (name: string) => unknown, version: stri
       const path = withSlashes(join(dirname(tsconfig ?? file), name));
       const config = {
         extends: tsconfig,
-        compilerOptions: OPTIONS,
+        compilerOptions: tsconfig ? OPTIONS : OPTIONS_ALONE,
         files: [file, ...ambient],
         include: [],
       };

@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isProjectFile } from '../file-kinds.js';
+import { HEADING_CHARS, isGenerated } from '../signatures/generated.js';
 import { SCHEMA_PACKAGES } from '../signatures/schema-packages.js';
 import { tokenise } from '../tokens.js';
-
-const HEADING_CHARS = 500;
-const GENERATED = /@generated|generated (by|with|file)|auto-?generated|do not edit/i;
 
 /** Says where the files that declare types come from. */
 export class Origins {
@@ -17,10 +15,7 @@ export class Origins {
     if (!isProjectFile(file)) return false;
     if (!this.#generated.has(file)) {
       const { comments } = tokenise(this.#text(file).slice(0, HEADING_CHARS));
-      this.#generated.set(
-        file,
-        comments.some(({ value }) => GENERATED.test(value)),
-      );
+      this.#generated.set(file, isGenerated(comments));
     }
     return !this.#generated.get(file);
   }

@@ -48,9 +48,7 @@ function classesNamedIn(project: Project, type: Node, outer: Scope): Question['c
   const seen = new Set<Node>();
   for (const [root, scope] of pending) {
     for (const node of descendantsOf(root)) {
-      const isBase = node.type === 'TSInterfaceHeritage';
-      const name = 'typeName' in node ? node.typeName : isBase ? node.expression : undefined;
-      const path = name && pathOf(name);
+      const path = namedBy(node);
       for (const target of path ? project.lookup(scope, path, 'type') : []) {
         if (target.kind !== 'declared' || seen.has(target.node)) continue;
         seen.add(target.node);
@@ -64,4 +62,10 @@ function classesNamedIn(project: Project, type: Node, outer: Scope): Question['c
     }
   }
   return classes;
+}
+
+function namedBy(node: Node): string[] | undefined {
+  if (node.type === 'TSTypeReference') return pathOf(node.typeName);
+  if (node.type === 'TSTypeQuery') return pathOf(node.exprName);
+  return node.type === 'TSInterfaceHeritage' ? pathOf(node.expression) : undefined;
 }

@@ -3,6 +3,7 @@ import type { TypeShape } from '../../core/signature.js';
 import { clip } from '../../core/text.js';
 import { Constants } from './constants.js';
 import { classShape, declaredType, structureOfClass, typeOfValue } from './declared-types.js';
+import { isGenerated } from './generated.js';
 import { globalType } from './global-types.js';
 import { objectShape } from './members.js';
 import { NamedTypes } from './named-types.js';
@@ -16,6 +17,7 @@ import {
   indexed,
   NO_FUNCTIONS,
   intersect,
+  isImpossible,
   NEVER,
   shapeOfValue,
   UNDEFINED,
@@ -52,6 +54,9 @@ export class TypeReader {
 
   read(node: Node, scope: Scope): TypeShape {
     const shape = KEYWORDS[node.type] ?? this.#read(node, scope);
+    // The checker may find that a generated type can do without this part.
+    if (shape?.kind === 'unsupported' && isImpossible(shape) && isGenerated(scope.source.comments))
+      return unsupported(shape.text, shape.reason);
     if (shape) return shape;
     const text = clip(scope.source.text.slice(node.start, node.end).replace(/\s+/g, ' '), 80);
     if (node.type === 'TSFunctionType') return impossible(text, NO_FUNCTIONS);

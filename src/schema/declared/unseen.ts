@@ -62,6 +62,8 @@ export function requireSeen(plan: Plan, name: string, where: string, subject: Su
   const problem = reason
     ? `${what} can't be given to a model: ${reason}.`
     : `${what} can't be seen at run time.`;
+  // A reason's second sentence is its own fix, and a decorator would only hide the fault.
+  if (reason && /\w\. [A-Z]/.test(reason)) throw new ConfigError(`${where}: ${problem}`);
   const decorator = name && path === name && decoratorFor(role, subject);
   let fix = 'Give it a type that JSON can hold, or `unknown` for any JSON.';
   if (decorator && !reason) fix = `Add ${decorator}; ${LOADER}.`;
