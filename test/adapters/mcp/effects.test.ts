@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@modelcontextprotocol/client';
-import { defineTool, ToolError } from 'decotool';
+import { Agent, defineTool, ToolError } from 'decotool';
 import type { McpHandlerOptions } from 'decotool/mcp';
+import { ScriptedModel } from 'decotool/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { connect, http, PATIENT, REVISIONS, serve, type Revision } from './official-client.js';
 
@@ -99,6 +100,41 @@ test('`askUser` shows the preview and the budget, and asks again when the previe
     expect.stringContaining('"cents": 9000'),
   ]);
   expect(paid).toEqual([{ cents: 9000, token: 'fixed' }]);
+});
+
+test.each([true, false])(
+  "a sub-agent's pause ends in its own answer (askUser: %s)",
+  async (askUser) => {
+    const { tools, paid, client } = await shop('2026-07-28', { approval: true }, { askUser });
+    const model = new ScriptedModel([
+      { toolCalls: [{ name: 'buy', arguments: { item: 'lamp' } }] },
+      'Bought.',
+    ]);
+    tools.addTools([
+      new Agent({ tools, model }).asTool({ name: 'clerk', description: 'Delegate.' }),
+    ]);
+    client.setRequestHandler('elicitation/create', () => ({
+      action: 'accept',
+      content: { approve: true },
+    }));
+    const delegate = () => client.callTool({ name: 'clerk', arguments: { task: 'Buy a lamp.' } });
+    if (!askUser) {
+      expect(await delegate()).toMatchObject(failure('APPROVAL_REQUIRED'));
+      await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true });
+    }
+    expect((await delegate()).content).toEqual([{ type: 'text', text: 'Bought.' }]);
+    expect(paid).toHaveLength(1);
+  },
+);
+
+test('a deferred tool is approved through call_tool', async () => {
+  const { tools, paid, client } = await shop('2025-11-25', { approval: true, defer: true });
+  const call = () =>
+    client.callTool({ name: 'call_tool', arguments: { name: 'buy', arguments: { item: 'lamp' } } });
+  await call();
+  await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true });
+  expect(await call()).toMatchObject({ structuredContent: { order: 1 } });
+  expect(paid).toHaveLength(1);
 });
 
 test('on 2025-11-25 a dropped connection stops a read, and a write runs to its end', async () => {

@@ -80,6 +80,33 @@ describe.each(REVISIONS)('`watch` on %s', (revision) => {
   });
 });
 
+test("`defer` keeps a server's tools out of the list, and search follows their changes", async () => {
+  const server = await remote('2026-07-28', ['common']);
+  const policies = { common: { defer: false } };
+  const tools = await manage({
+    toolsets: [connectMcp({ url: server.url, watch: true, defer: true, policies })],
+  });
+  server.tools.addTools([named('rare', 'the weather')]);
+  await comesToHave(tools, ['common', 'rare']);
+  const listed = tools.listTools({ format: 'mcp' }).map(({ name }) => name);
+  expect(listed.sort()).toEqual(['call_tool', 'common', 'search_tools']);
+  expect((await tools.call('search_tools', { query: 'weather' })).content).toContain('"rare"');
+  expect(await tools.call('call_tool', { name: 'rare', arguments: {} })).toMatchObject({
+    data: 'the weather',
+  });
+});
+
+test("a server's own deferred tools are reached through its search_tools and call_tool", async () => {
+  const server = await remote('2026-07-28', []);
+  server.tools.addTools([
+    defineTool({ name: 'rare', description: 'Rare.', defer: true, run: () => 'found' }),
+  ]);
+  const tools = await manage({ toolsets: [connectMcp({ url: server.url })] });
+  expect(await tools.call('call_tool', { name: 'rare', arguments: {} })).toMatchObject({
+    data: 'found',
+  });
+});
+
 test("`watch` follows a process's tools, and a name never comes to mean another tool", async () => {
   const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
   const args = [resolve('test/adapters/mcp/fixtures/changing-server.js')];

@@ -1,10 +1,26 @@
 import { generateText, stepCountIs, type LanguageModel, type ModelMessage } from 'ai';
 import { defineTool, ToolManager } from 'decotool';
 import { toAiSdkTools } from 'decotool/ai-sdk';
-import { expect, test } from 'vitest';
-import { DRIVERS } from '../frameworks/drivers.js';
+import { expect, test, vi } from 'vitest';
+import { DRIVERS, type Call } from '../frameworks/drivers.js';
 
 const ann = { principal: { id: 'ann' }, locals: { token: 't' } };
+
+/** One request to the app's server, which makes its tools anew. It gives the messages that follow. */
+async function send(
+  tools: ToolManager,
+  call: Call,
+  messages: ModelMessage[],
+  scope: object,
+): Promise<ModelMessage[]> {
+  const { responseMessages } = await generateText({
+    model: DRIVERS[0]!.model([call]) as LanguageModel,
+    messages,
+    tools: toAiSdkTools(tools, { ...scope, askUser: { messages } }),
+    stopWhen: stepCountIs(3),
+  });
+  return [...messages, ...responseMessages];
+}
 
 async function shop() {
   const price = { cents: 100 };
@@ -19,16 +35,8 @@ async function shop() {
   });
   const tools = await ToolManager.create({ tools: [buy] });
 
-  /** One request to the app's server, which makes its tools anew. It gives the messages that follow. */
-  const post = async (messages: ModelMessage[], scope: object = ann): Promise<ModelMessage[]> => {
-    const { responseMessages } = await generateText({
-      model: DRIVERS[0]!.model([['buy', { count: '2' }]]) as LanguageModel,
-      messages,
-      tools: toAiSdkTools(tools, { ...scope, askUser: { messages } }),
-      stopWhen: stepCountIs(3),
-    });
-    return [...messages, ...responseMessages];
-  };
+  const post = (messages: ModelMessage[], scope: object = ann) =>
+    send(tools, ['buy', { count: '2' }], messages, scope);
   return { tools, price, paid, post, start: () => post([{ role: 'user', content: 'Buy two.' }]) };
 }
 
@@ -81,6 +89,16 @@ test('an answer counts only for the arguments, the preview and the user that wer
   replies.push(await post(approved), await post(approved));
   for (const reply of replies) expect(JSON.stringify(reply)).toContain('no longer stands');
   expect(paid).toEqual([]);
+});
+
+test('a deferred tool is asked about through call_tool', async () => {
+  const run = vi.fn(() => 'Wiped.');
+  const wipe = defineTool({ name: 'wipe', description: 'Wipe.', approval: true, defer: true, run });
+  const tools = await ToolManager.create({ tools: [wipe] });
+  const call: Call = ['call_tool', { name: 'wipe', arguments: {} }];
+  const asked = await send(tools, call, [{ role: 'user', content: 'Wipe.' }], ann);
+  expect(JSON.stringify(await send(tools, call, answered(asked, true), ann))).toContain('Wiped.');
+  expect(run).toHaveBeenCalledOnce();
 });
 
 test('`askUser: true` says what to write', async () => {

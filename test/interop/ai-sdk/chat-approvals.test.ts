@@ -91,6 +91,19 @@ test("an answer counts only for this chat's own approval, and can't change its a
   expect(paid).toEqual([{ to: 'bo', cents: 10 }]);
 });
 
+test('a new message takes the place of a question, which can then no longer be approved', async () => {
+  const { load, paid } = await shop(replying([['pay']], 'Forgotten.'));
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay.' });
+  const { id } = chat.questions[0]!;
+  await chat.sendMessage({ text: 'Never mind.' });
+  await chat.addToolApprovalResponse({ id, approved: true });
+  await chat.sendMessage();
+  expect(chat.error?.message).toContain("isn't the chat's latest");
+  expect([chat.shown, paid]).toEqual([['Forgotten.'], []]);
+  expect((await load()).messages[1]!.parts[1]).toMatchObject({ state: 'output-denied' });
+});
+
 test('without `askUser` the page gets no approval and decides none, and goes on after an operator has', async () => {
   const { load, post, tools, paid } = await shop(replying([['pay']], 'Paid.'), {});
   const chat = await load();
@@ -105,4 +118,37 @@ test('without `askUser` the page gets no approval and decides none, and goes on 
   await tools.decide(id, { approve: true });
   await chat.sendMessage();
   expect(chat.lastMessage!.parts).toMatchObject([{}, { output: 1 }, {}, { text: 'Paid.' }]);
+});
+
+test("each of a sub-agent's approvals has a part of its own", async () => {
+  const { load, tools, price, paid } = await shop(
+    replying([['clerk', { task: 'Pay both.' }]], 'Done.'),
+  );
+  const inner = replying(
+    [
+      ['pay', { to: 'bo' }],
+      ['pay', { to: 'cy' }],
+    ],
+    'Both paid.',
+  );
+  tools.addTools([
+    new Agent({ tools, model: inner }).asTool({ name: 'clerk', description: 'Delegate.' }),
+  ]);
+  const chat = await load();
+  await chat.sendMessage({ text: 'Pay.' });
+  const asking = Array(2).fill('tool-pay approval-requested');
+  for (const { shown } of [chat, await load()]) {
+    expect(shown).toEqual(['tool-clerk output-available', ...asking]);
+  }
+
+  price.cents = 20;
+  await chat.answer(true);
+  expect(chat.shown.slice(1)).toEqual([...Array(2).fill('tool-pay output-error'), ...asking]);
+  await chat.answer(true);
+  expect(chat.shown.slice(3)).toEqual([...Array(2).fill('tool-pay output-available'), 'Done.']);
+  expect(chat.lastMessage!.parts[1]).toMatchObject({ output: 'Both paid.' });
+  expect(paid).toEqual([
+    { to: 'bo', cents: 20 },
+    { to: 'cy', cents: 20 },
+  ]);
 });

@@ -1,21 +1,14 @@
 // Gives each test a fresh project, its inspector, and the page in a browser.
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Browser, chromium, type Locator, type Page } from 'playwright-core';
+import type { Browser, Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, beforeEach, expect } from 'vitest';
 import { DevServer } from '../../inspector/dev-server.js';
 import { LIBRARY } from '../../inspector/library.js';
 import { newProject } from '../../package/packed.js';
-
-const OFFLINE = [
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-  '--disable-quic',
-  '--no-first-run',
-];
+import { launchChromium } from '../chromium.js';
 
 let folder: string;
 let browser: Browser;
@@ -92,8 +85,7 @@ export async function calledSoFar(): Promise<string[]> {
 
 beforeAll(async () => {
   folder = newProject(['libsql']);
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
-  browser = await chromium.launch({ executablePath, args: OFFLINE });
+  browser = await launchChromium();
 }, 600_000);
 
 afterAll(() => browser?.close());

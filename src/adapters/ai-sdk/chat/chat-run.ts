@@ -12,6 +12,7 @@ import {
 import { ChunkStream } from './chunk-stream.js';
 import { MessageWriter } from './message-writer.js';
 import {
+  notLatest,
   Refusal,
   repeated,
   type Answer,
@@ -67,9 +68,7 @@ export class ChatRun {
     const [reply] = (await this.#history.toUIMessages(turn)).filter(
       ({ role }) => role === 'assistant',
     );
-    if (!reply || (isReplyId(messageId) && messageId !== reply.id)) {
-      throw new Refusal(409, "That message isn't the chat's latest. Load the chat again.");
-    }
+    if (!reply || (isReplyId(messageId) && messageId !== reply.id)) throw notLatest();
 
     const stream = await ChunkStream.open();
     const writer = new MessageWriter(stream.send, this.askUser);

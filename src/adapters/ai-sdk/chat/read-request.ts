@@ -47,6 +47,10 @@ export function repeated(): Refusal {
   );
 }
 
+export function notLatest(): Refusal {
+  return new Refusal(409, "That message isn't the chat's latest. Load the chat again.");
+}
+
 export function readId(id: unknown, what: string): string {
   if (typeof id === 'string' && id && id.length <= LONGEST_ID) return id;
   throw new Refusal(400, `${what} must be text of 1 to ${LONGEST_ID} characters.`);
@@ -74,8 +78,11 @@ export async function readPost(
     throw new Refusal(400, "The last message must be the user's or the assistant's.");
   }
   const messageId = readId(message.id, "The message's `id`");
-  if (role === 'assistant')
+  if (role === 'assistant') {
+    // useChat names the message that it will write the response into.
+    if ((body.messageId ?? messageId) !== messageId) throw notLatest();
     return { session, messageId, parts, answers: parts.flatMap(readAnswer) };
+  }
   // That is how useChat marks an edit.
   if (typeof body.messageId === 'string') throw repeated();
   return { session, messageId, input: parts.flatMap(readPart) };

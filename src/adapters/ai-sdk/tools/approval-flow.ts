@@ -78,7 +78,8 @@ export class ApprovalFlow {
       });
     }
     const unseen = awaitedApproval(result);
-    if (unseen === undefined) return result;
+    // A sub-agent that has paused did run, and its approvals are the manager's to decide.
+    if (unseen === undefined || (!result.success && result.error.approvalIds)) return result;
 
     // The user hasn't seen this request, so sending the same answer again must not find it.
     await this.tools.decide(unseen, { approve: false, reason: LAPSED });

@@ -8,7 +8,7 @@ import { latestApproval } from '../../../core/approval-chain.js';
 import { digest } from '../../../core/crypto.js';
 import { canonicalJson } from '../../../core/json.js';
 import { awaitedApproval } from '../../../core/result.js';
-import { sessionGroup } from '../../../core/scope.js';
+import { DEFAULT_SESSION, sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import type { Approval, CallOptions, ToolManager, ToolResult } from '../../../index.js';
@@ -64,10 +64,15 @@ export class Approvals {
     const key = keyOf(exchange);
     const first = this.#awaited.get(key);
     const approval = first === undefined ? undefined : await latestApproval(this.tools, first);
-    if (!approval || !this.#mayUse(exchange, approval.tool)) return undefined;
+    if (!approval) return undefined;
+    const { name, args, options } = exchange;
+    const called = name === 'call_tool' && typeof args.name === 'string' ? args.name : name;
+    const isSubAgents =
+      approval.tool !== called && approval.session !== (options.session ?? DEFAULT_SESSION);
+    if (!this.#mayUse(exchange, isSubAgents ? called : approval.tool)) return undefined;
 
     const { id, status } = approval;
-    const { locals, signal, onProgress } = exchange.options;
+    const { locals, signal, onProgress } = options;
     const result =
       status === 'pending'
         ? await this.#decideAsTold(exchange, id)
@@ -79,6 +84,9 @@ export class Approvals {
     if (next !== undefined) return this.request(exchange, next);
     // A client that has left never saw the outcome, so it is kept for the next try.
     if (!exchange.context.mcpReq.signal.aborted) this.#awaited.delete(key);
+
+    // That was one of the sub-agent's own calls. Making this call again resumes its run.
+    if (isSubAgents) return undefined;
 
     const answer = toCallResult(result, exchange);
     if (status === 'pending') return answer;
