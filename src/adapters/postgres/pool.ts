@@ -37,15 +37,15 @@ export interface SendOptions {
  */
 export class Statements {
   readonly #pool: PostgresPool;
+  readonly #size: number;
   readonly #turns: Turns;
   readonly #end: (() => Promise<void>) | undefined;
 
   constructor(pool: PostgresPool, end?: () => Promise<void>) {
     this.#pool = pool;
+    this.#size = (pool as { options?: { max?: number } }).options?.max ?? DEFAULT_POOL_SIZE;
     // The pool's own queue has no priorities, so statements wait here and not there.
-    this.#turns = new Turns(
-      (pool as { options?: { max?: number } }).options?.max ?? DEFAULT_POOL_SIZE,
-    );
+    this.#turns = new Turns(this.#size);
     this.#end = end;
     pool.on('error', ignore);
   }
@@ -87,8 +87,10 @@ export class Statements {
   }
 
   async #send(text: string, values: unknown[], patienceMs: number): Promise<unknown> {
+    // In a pool that others have filled, asking again would only lose the place in its queue.
+    const connectMs = this.#pool.totalCount >= this.#size ? TIMEOUT_MS : patienceMs;
     const connecting = this.#pool.connect();
-    const client = await inTime(connecting, 'no connection', patienceMs).catch((error: unknown) => {
+    const client = await inTime(connecting, 'no connection', connectMs).catch((error: unknown) => {
       connecting.then((late) => late.release(), ignore);
       throw error instanceof AggregateError ? error.errors[0] : error;
     });

@@ -33,6 +33,9 @@ const UNRESERVED = `reserved_until <= ${NOW}`;
 const lockRows = (condition: string): string =>
   `SELECT token FROM decotool_locks WHERE ${condition} ORDER BY token FOR UPDATE`;
 
+/** As an array, since with stale statistics a join would compare every row with every other. */
+const lockedInOrder = (condition: string): string => `token = ANY (ARRAY(${lockRows(condition)}))`;
+
 /**
  * A message of several statements takes no parameters, so text goes into it as a literal. Every
  * byte of a character that could mean something there is escaped.
@@ -86,7 +89,7 @@ export const RESERVE = `
 /** Tokens, lease. */
 export const RENEW = `
   UPDATE decotool_locks SET expires_at = ${NOW} + ${ms('$2')}
-  WHERE token IN (${lockRows(LIVE_TOKENS)}) RETURNING token, ${NO_FLUSH}`;
+  WHERE ${lockedInOrder(LIVE_TOKENS)} RETURNING token, ${NO_FLUSH}`;
 
 /** Tokens, the new token. It waits for a commit that is under way, which has the row locked. */
 export const REPLACE_TOKEN = `
@@ -94,12 +97,12 @@ export const REPLACE_TOKEN = `
 
 /** Tokens. */
 export const DROP_LOCKS = `
-  DELETE FROM decotool_locks WHERE token IN (${lockRows(TOKENS)}) AND ${UNRESERVED}
+  DELETE FROM decotool_locks WHERE ${lockedInOrder(TOKENS)} AND ${UNRESERVED}
   RETURNING ${NO_FLUSH}`;
 
 /** Tokens. */
 export const END_LEASES = `
-  UPDATE decotool_locks SET expires_at = '-infinity' WHERE token IN (${lockRows(TOKENS)})
+  UPDATE decotool_locks SET expires_at = '-infinity' WHERE ${lockedInOrder(TOKENS)}
   RETURNING ${NO_FLUSH}`;
 
 /**

@@ -118,7 +118,8 @@ export class HeldLeases {
     const live = new Set(renewed);
     for (const { held, tokens } of asked) {
       if (tokens.some((token) => live.has(token))) held.confirmedAt = performance.now();
-      else if (tokens === held.tokens) void this.#lose(held);
+      // A renewal can miss a token that is being replaced.
+      else if (tokens === held.tokens && tokens.length === 1) void this.#lose(held);
     }
   }
 
