@@ -44,7 +44,7 @@ function closedLater(store: Store & { close(): Promise<void> }): Store {
 
 /** The same shop on either package. `more` has options that only today's knows. */
 async function shop(pkg: Package, store?: Store, more: Record<string, object> = {}) {
-  const paid: unknown[] = [];
+  const paid: string[] = [];
   const errors: unknown[] = [];
   const define = (name: string, options: object, run: (args: any, context: any) => unknown) =>
     pkg.defineTool({
