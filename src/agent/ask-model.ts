@@ -1,7 +1,8 @@
-import { abortable } from './abortable.js';
 import { ConfigError } from '../core/errors.js';
+import { abortable } from './abortable.js';
 import { withUniqueIds } from './mend-calls.js';
-import { isModelError } from './model-error.js';
+import { withoutParts } from './messages.js';
+import { isModelError, refusesContent } from './model-error.js';
 import type { Model, ModelMessage, ModelReply, ModelRequest } from './model.js';
 import type { StepPlan } from './prepare-step.js';
 import { isPrintedCall } from './printed-call.js';
@@ -83,15 +84,14 @@ async function requestWhatFits(
       await window.remember();
       return reply;
     } catch (error) {
-      if (!isModelError(error) || !error.contextFull || !(await window.shrink())) throw error;
+      if (!isModelError(error) || !refusesContent(error)) throw error;
+      if (!(error.contextFull ? await window.shrink() : window.dropEarlierMedia())) throw error;
     }
   }
 }
 
 function withoutToolMedia(message: ModelMessage): ModelMessage {
-  if (message.role !== 'tool' || !message.parts) return message;
-  const { parts: _parts, ...rest } = message;
-  return rest;
+  return message.role === 'tool' ? withoutParts(message) : message;
 }
 
 /** Makes one request, and reports its usage. `show` gets all of the reply's text, streamed or not. */

@@ -17,6 +17,7 @@ import type { AgentRun } from './run.js';
 import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import {
+  isFinal,
   resultsOf,
   usageOf,
   type Escalation,
@@ -211,10 +212,7 @@ export class Loop {
 /** The words with which a turn has been answered, if it has. */
 function finalText({ steps, ending, appended }: Turn): string | undefined {
   const reply = steps.at(-1)?.reply;
-  if (reply)
-    return (
-      ending ?? (reply.flaw || reply.wantsOutput || reply.calls.length > 0 ? undefined : reply.text)
-    );
+  if (reply) return ending ?? (isFinal(reply) ? reply.text : undefined);
   const last = appended?.findLast(({ role }) => role !== 'note');
   return last?.role === 'assistant' ? last.content : undefined;
 }

@@ -85,3 +85,10 @@ export function closingMessage({ escalation, ending }: Turn): ModelMessage | und
   const content = escalation?.text ?? ending;
   return content === undefined ? undefined : { role: 'assistant', content, toolCalls: [] };
 }
+
+/** A message as text alone. Its `content` has a line in place of each image or file. */
+export function withoutParts(message: ModelMessage): ModelMessage {
+  if (!('parts' in message)) return message;
+  const { parts: _parts, ...rest } = message;
+  return rest;
+}

@@ -1,11 +1,11 @@
 import { filterFor } from '../catalogue/access.js';
-import { abortable } from './abortable.js';
+import { describeTool } from '../catalogue/describe-tools.js';
 import { checkOptions } from '../core/check-options.js';
 import type { Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
-import type { ObjectSchema } from '../core/types.js';
+import { abortable } from './abortable.js';
 import { FINAL_ANSWER, outputMissing } from './final-answer.js';
 import {
   offered,
@@ -106,15 +106,15 @@ async function askForOptions(
 }
 
 function toolsFor(
-  { settings: { tools }, scope: { principal } }: RunContext,
+  { settings, runtime, scope }: RunContext,
   only: readonly string[] | undefined,
 ): ModelTool[] {
-  const schemas = new Map<string, ObjectSchema>(
-    tools.describeTools({ principal, only }).map(({ name, parameters }) => [name, parameters]),
-  );
-  return tools
-    .listTools({ principal, only })
-    .map(({ function: tool }) => offered(tool, schemas.get(tool.name)));
+  return settings.tools
+    .listTools({ principal: scope.principal, only })
+    .map(({ function: listed }) => {
+      const tool = runtime.registry.get(listed.name);
+      return offered(listed, tool && describeTool(tool).parameters);
+    });
 }
 
 function checkToolChoice(choice: ToolChoice | undefined, tools: readonly ModelTool[]): void {

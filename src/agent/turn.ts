@@ -73,6 +73,11 @@ export interface Escalation {
   readonly text: string;
 }
 
+/** Whether a reply is an answer in words, after which no step follows. */
+export function isFinal({ calls, flaw, wantsOutput }: Reply): boolean {
+  return calls.length === 0 && !flaw && !wantsOutput;
+}
+
 export function failedWith(result: ToolResult | undefined, codes: readonly string[]): boolean {
   return result?.success === false && codes.includes(result.error.code);
 }

@@ -1,6 +1,6 @@
 import { mediaBytes } from '../core/parts.js';
 import { cut } from '../core/text.js';
-import { closingMessage, openingMessages, stepMessages } from './messages.js';
+import { closingMessage, openingMessages, stepMessages, withoutParts } from './messages.js';
 import type { ModelMessage } from './model.js';
 import type { RunContext } from './run-context.js';
 import type { Cut } from './stored/records.js';
@@ -20,6 +20,7 @@ const OVERFLOW_NOTE: ModelMessage = {
 /** One turn's messages. */
 interface Passage {
   readonly turn: Turn;
+  readonly hasMedia: boolean;
   readonly messages: ModelMessage[];
   chars: number;
   /** How many of the turn's steps it holds. */
@@ -32,7 +33,7 @@ interface Passage {
  */
 export class Window {
   readonly #context: RunContext;
-  readonly #earlier: Passage[];
+  #earlier: Passage[];
   #current: Passage;
   #cut: Cut;
   /** What has been left out, and isn't in the summary yet. */
@@ -47,7 +48,7 @@ export class Window {
     this.#current = passageOf(turn);
     this.#earlier = turns
       .filter((earlier) => earlier !== turn && !(earlier.refused && earlier.steps.length === 0))
-      .map(passageOf);
+      .map((earlier) => passageOf(earlier, earlier.index >= (stored.mediaFrom ?? 0)));
   }
 
   /** How many turns come before the first that it holds. */
@@ -92,6 +93,16 @@ export class Window {
     return true;
   }
 
+  /** An image's address may have expired, or the model may have changed. It gives false if no earlier turn has media. */
+  dropEarlierMedia(): boolean {
+    if (!this.#earlier.some(({ messages }) => messages.some((message) => 'parts' in message)))
+      return false;
+    this.#earlier = this.#earlier.map(({ turn }) => passageOf(turn, false));
+    this.#cut = { ...this.#cut, mediaFrom: this.#current.turn.index };
+    this.#changed = true;
+    return true;
+  }
+
   /** Stores the cut once a request has gone through, so that a message that can never fit costs no history. */
   async remember(): Promise<void> {
     if (!this.#changed) return;
@@ -120,13 +131,14 @@ export class Window {
       this.#unsummarised = written ? [] : messages;
       if (written) summary = written.summary;
     }
-    this.#cut = { from: (this.#earlier[0] ?? this.#current).turn.index, summary, historyChars };
+    const from = (this.#earlier[0] ?? this.#current).turn.index;
+    this.#cut = { ...this.#cut, from, summary, historyChars };
     this.#changed = true;
   }
 }
 
-function passageOf(turn: Turn): Passage {
-  const passage: Passage = { turn, messages: [], chars: 0, steps: 0 };
+function passageOf(turn: Turn, hasMedia = true): Passage {
+  const passage: Passage = { turn, hasMedia, messages: [], chars: 0, steps: 0 };
   add(passage, openingMessages(turn));
   if (turn.overflow?.step === 0) add(passage, [OVERFLOW_NOTE]);
   extend(passage);
@@ -146,7 +158,8 @@ function extend(passage: Passage): void {
 function add(passage: Passage, messages: readonly ModelMessage[]): void {
   const resultChars = passage.turn.overflow?.resultChars;
   for (const whole of messages) {
-    const message = resultChars ? shortened(whole, resultChars) : whole;
+    const kept = passage.hasMedia ? whole : withoutParts(whole);
+    const message = resultChars ? shortened(kept, resultChars) : kept;
     passage.messages.push(message);
     passage.chars += charsOf(message);
   }
@@ -154,8 +167,8 @@ function add(passage: Passage, messages: readonly ModelMessage[]): void {
 
 function shortened(message: ModelMessage, limit: number): ModelMessage {
   if (message.role !== 'tool' || charsOf(message) <= limit) return message;
-  const { parts: _parts, content, ...rest } = message;
-  return { ...rest, content: `${cut(content, limit)}\n[shortened, since the context was full]` };
+  const content = `${cut(message.content, limit)}\n[shortened, since the context was full]`;
+  return { ...withoutParts(message), content };
 }
 
 function charsOf(message: ModelMessage): number {

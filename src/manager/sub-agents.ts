@@ -79,7 +79,8 @@ export function subAgentNamed({ registry }: Runtime, tool: string): SubAgent | u
 export async function ownerOf(runtime: Runtime, id: string): Promise<Runtime> {
   for (const { tool, inner } of descendantsOf(runtime)) {
     const found = inner !== runtime && (await findRequest(inner.store, id));
-    if (!found || !inner.registry.get(found.request.tool)) continue;
+    if (!found || (inner.store === runtime.store && !inner.registry.get(found.request.tool)))
+      continue;
     const parent = fromRecord<{ tool: string }>(await inner.store.read(parentId(found.group)));
     if (parent ? parent.tool === tool : inner.store !== runtime.store) return inner;
   }

@@ -278,6 +278,16 @@ describe('media', () => {
     },
   );
 
+  test('of earlier turns is left out once the provider refuses it', async () => {
+    const expired = new ModelError('rejected', 'The image could not be fetched.', { status: 400 });
+    const { agent, model } = await setUp(['Seen.', expired, 'Hello.', 'Seen.']);
+    for (const input of [[photo], 'Hi', [photo]]) await agent.run(input, scope);
+    const withMedia = model.requests.map(({ messages }) =>
+      messages.findIndex((one) => 'parts' in one),
+    );
+    expect(withMedia).toEqual([0, 0, -1, 4]);
+  });
+
   test('goes through toToolMessages to the formats that take it', async () => {
     const { tools } = await setUp([], { tools: [camera()] });
     const result = await tools.call('camera');

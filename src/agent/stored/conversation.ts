@@ -1,8 +1,8 @@
 import { mediaBytes, mediaOf } from '../../core/parts.js';
-import { toolOutput } from '../../core/tool-output.js';
-import { saveOrThrow } from '../../store/save.js';
 import type { ToolResult } from '../../core/result.js';
+import { toolOutput } from '../../core/tool-output.js';
 import type { Json } from '../../core/types.js';
+import { saveOrThrow } from '../../store/save.js';
 import type { Lease, RecordChange, Store } from '../../store/store.js';
 import type { Opening, Reply, Turn } from '../turn.js';
 import { readByKey, readTurns, readWhole, type Reader } from './read-turns.js';

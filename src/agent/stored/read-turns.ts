@@ -1,7 +1,7 @@
 // Reads a range of a conversation by key, so that the cost follows the range and not the whole.
 import { fromRecord } from '../../store/records.js';
 import type { Store } from '../../store/store.js';
-import type { Reply, Turn } from '../turn.js';
+import { isFinal, type Reply, type Turn } from '../turn.js';
 import {
   mediaKey,
   readResult,
@@ -39,7 +39,12 @@ export async function readTurns(read: Reader, from: number, to = Infinity): Prom
   const [records = []] = await readSeries<TurnRecord>(read, [''], { from, to, width: 16 });
   if (records.length === 0) return [];
   const prefixes = records.map((_, offset) => `${from + offset}.`);
-  const replies = await readSeries<Reply>(read, prefixes, { from: 0, to: Infinity, width: 2 });
+  const replies = await readSeries<Reply>(
+    read,
+    prefixes,
+    { from: 0, to: Infinity, width: 2 },
+    isFinal,
+  );
   const results = await read<ResultRecord>(
     replies.flatMap((steps, offset) =>
       steps.flatMap(({ calls }, step) =>
@@ -74,6 +79,7 @@ async function readSeries<Body>(
   read: Reader,
   prefixes: readonly string[],
   { from, to, width }: { from: number; to: number; width: number },
+  isLast?: (body: Body) => boolean,
 ): Promise<Body[][]> {
   const all = prefixes.map((prefix) => ({ prefix, found: [] as Body[] }));
   for (let open = all, start = from; open.length > 0 && start < to; start += width, width *= 2) {
@@ -87,7 +93,7 @@ async function readSeries<Body>(
     open = open.filter(({ found }, place) =>
       bodies
         .slice(place * numbers.length, (place + 1) * numbers.length)
-        .every((body) => body !== undefined && found.push(body)),
+        .every((body) => body !== undefined && found.push(body) && !isLast?.(body)),
     );
   }
   return all.map(({ found }) => found);

@@ -21,6 +21,8 @@ export const CUT_KEY = 'cut';
 export interface Cut {
   readonly from: number;
   readonly summary?: string | undefined;
+  /** The turns before this one go without their media, since the provider refused some of it. */
+  readonly mediaFrom?: number | undefined;
   /** The `historyChars` that made the cut, if a larger one may undo it. */
   readonly historyChars?: number | undefined;
 }
