@@ -1,10 +1,16 @@
-import { type Agent, settingsOf } from '../../agent/agent.js';
-import { isModelError } from '../../agent/model-error.js';
-import type { AgentEvent, AgentRun } from '../../agent/run.js';
-import { runStep } from '../../agent/stepper.js';
-import { isConfigError } from '../../core/errors.js';
+import { abandonRun, runStep } from '../../agent/stepper.js';
+import { ConfigError, isConfigError } from '../../core/errors.js';
 import { importPeer } from '../../core/optional-peer.js';
-import type { Scope } from '../../core/scope.js';
+import { jsonOf } from '../../core/serialise.js';
+import type { Awaitable } from '../../core/types.js';
+import {
+  ModelError,
+  type Agent,
+  type AgentEvent,
+  type AgentRun,
+  type Locals,
+  type Scope,
+} from '../../index.js';
 import type { AgentActivities, StepOutcome } from './messages.js';
 
 const HEARTBEATS_PER_TIMEOUT = 4;
@@ -14,6 +20,8 @@ const DEFAULT_HEARTBEAT_TIMEOUT_MS = 15_000;
 export interface ActivitiesOptions {
   /** Hears the events of the steps that run on this worker. A retried step may repeat some. */
   onEvent?: ((event: AgentEvent, scope: Scope) => unknown) | undefined;
+  /** Makes each step's `locals` on the worker, so that no secret enters Temporal's history. */
+  locals?: ((scope: Scope) => Awaitable<Locals>) | undefined;
 }
 
 /**
@@ -22,26 +30,41 @@ export interface ActivitiesOptions {
  */
 export function createActivities(
   agent: Agent,
-  { onEvent }: ActivitiesOptions = {},
+  { onEvent, locals }: ActivitiesOptions = {},
 ): AgentActivities {
-  const { tools } = settingsOf(agent);
+  if (!agent?.tools)
+    throw new ConfigError('createActivities takes an agent made by `new Agent({ … })`.');
+  if (locals !== undefined && typeof locals !== 'function')
+    throw new ConfigError(
+      'createActivities: `locals` must be a function: ({ principal }) => ({ token }).',
+    );
   return {
-    decotoolStep: ({ runId, session, principal, only }, input) =>
+    decotoolStep: ({ runId, session, principal, only, output }, input) =>
       asActivity(async (signal) => {
         const scope = { session, principal };
         const run = await runStep(
           agent,
           // Temporal's JSON turns an absent argument into null.
           { input: input ?? undefined, runId },
-          { ...scope, only, signal, onEvent: onEvent && ((event) => onEvent(event, scope)) },
+          {
+            ...scope,
+            only,
+            output,
+            signal,
+            locals: await locals?.(scope),
+            onEvent: onEvent && ((event) => onEvent(event, scope)),
+          },
         );
         return outcomeOf(run);
       }),
 
-    decotoolAwaitDecision: ({ session, principal }, approvalIds) =>
+    decotoolAbandon: ({ runId, session, principal }) =>
+      asActivity((signal) => abandonRun(agent, runId, { session, principal, signal })),
+
+    decotoolAwaitDecision: (_run, approvalIds) =>
       asActivity(async () => {
-        const pending = await tools.pendingApprovals({ session, principal });
-        if (approvalIds.some((id) => !pending.some((approval) => approval.id === id))) return;
+        const approvals = await Promise.all(approvalIds.map((id) => agent.tools.findApproval(id)));
+        if (approvals.some((approval) => approval?.status !== 'pending')) return;
         throw (await loadTemporal()).ApplicationFailure.create({
           message: 'Nobody has decided yet.',
           type: 'ApprovalPending',
@@ -60,7 +83,7 @@ async function asActivity<T>(work: (signal: AbortSignal) => Promise<T>): Promise
   try {
     return await work(context.cancellationSignal);
   } catch (error) {
-    if (!isConfigError(error) && !isModelError(error)) throw error;
+    if (!isConfigError(error) && !(error instanceof ModelError)) throw error;
     throw ApplicationFailure.nonRetryable(error.message, error.name);
   } finally {
     clearInterval(heartbeat);
@@ -84,5 +107,6 @@ function outcomeOf(run: AgentRun | undefined): StepOutcome {
     success: result.success,
     code: result.success ? undefined : result.error.code,
   }));
-  return { status, text, reason, detail, session, usage, calls };
+  const output = run.output === undefined ? undefined : jsonOf(run.output);
+  return { status, text, output, reason, detail, session, usage, calls };
 }

@@ -5,6 +5,8 @@ import {
   condition,
   defineQuery,
   defineSignal,
+  log,
+  patched,
   proxyActivities,
   setHandler,
   sleep,
@@ -34,6 +36,12 @@ const WAIT_OPTIONS: ActivityOptions = {
   retry: { backoffCoefficient: 1.5, maximumInterval: '15 seconds' },
 };
 
+const ABANDON_OPTIONS: ActivityOptions = {
+  scheduleToCloseTimeout: '10 minutes',
+  heartbeatTimeout: '15 seconds',
+  retry: { maximumInterval: '15 seconds' },
+};
+
 /** Asks a workflow for the ids of the approvals that it waits for. */
 export const approvalsQuery = defineQuery<string[]>(APPROVALS_QUERY);
 
@@ -52,13 +60,26 @@ export async function agentWorkflow(
   stepOptions?: ActivityOptions,
 ): Promise<AgentWorkflowResult> {
   const run = addressOf(request);
-  const steps = proxyActivities<AgentActivities>({ ...STEP_OPTIONS, ...stepOptions });
   setHandler(defineSignal(WAKE_SIGNAL), () => {
     wakes++;
   });
   setHandler(approvalsQuery, () => [...awaited.values()].flat());
+  try {
+    return await takeSteps(run, request.input, stepOptions);
+  } catch (error) {
+    // Histories from decotool 0.1.0 have no such activity, and must still replay.
+    if (patched('decotool-abandon')) await abandon(run, stepOptions?.taskQueue);
+    throw error;
+  }
+}
 
-  for (let input: string | undefined = request.input; ; input = undefined) {
+async function takeSteps(
+  run: RunAddress,
+  message: AgentWorkflowInput['input'],
+  stepOptions: ActivityOptions | undefined,
+): Promise<AgentWorkflowResult> {
+  const steps = proxyActivities<AgentActivities>({ ...STEP_OPTIONS, ...stepOptions });
+  for (let input: typeof message | undefined = message; ; input = undefined) {
     const wakesBefore = wakes;
     const outcome = await steps.decotoolStep(run, input);
     if (outcome.status === 'running') continue;
@@ -72,16 +93,25 @@ export async function agentWorkflow(
   }
 }
 
+/** Nobody will go on with the run, so none of its approvals may stay pending. */
+async function abandon(run: RunAddress, taskQueue: string | undefined): Promise<void> {
+  const activities = proxyActivities<Required<AgentActivities>>({ ...ABANDON_OPTIONS, taskQueue });
+  await CancellationScope.nonCancellable(() => activities.decotoolAbandon(run)).catch(
+    (error: unknown) =>
+      log.warn("decotool: the run's approvals could not be withdrawn.", { error }),
+  );
+}
+
 function addressOf(request: AgentWorkflowInput | undefined): RunAddress {
-  if (typeof request?.input !== 'string') {
+  if (!request || (typeof request.input !== 'string' && !Array.isArray(request.input))) {
     // Any other exception would only make Temporal try the same code again.
     throw ApplicationFailure.nonRetryable(
       "agentWorkflow needs the user's message, as in args: [{ input: 'Hello' }].",
       'ConfigError',
     );
   }
-  const { session, principal, only } = request;
-  return { session: session ?? workflowInfo().workflowId, principal, only, runId: uuid4() };
+  const { session, principal, only, output } = request;
+  return { session: session ?? workflowInfo().workflowId, principal, only, output, runId: uuid4() };
 }
 
 async function awaitDecision(
@@ -90,7 +120,7 @@ async function awaitDecision(
   wakesBefore: number,
   taskQueue: string | undefined,
 ): Promise<void> {
-  // A decision is being recorded at this moment.
+  // A step of decotool 0.1.0 gave none while a decision was being recorded.
   if (approvalIds.length === 0) return sleep('1 second');
   const waits = proxyActivities<AgentActivities>({ ...WAIT_OPTIONS, taskQueue });
   const scope = new CancellationScope();

@@ -161,12 +161,51 @@ test('an approval that expires wakes the workflow, as a denial', async () => {
   expect(await run.result()).toMatchObject({ calls: [{ code: 'APPROVAL_DENIED' }] });
 });
 
-test('a waiting workflow can be cancelled', async () => {
-  await startWorker(await newShop('SQLite'));
-  const run = await start({ input: BIG_REFUND });
-  await awaitedApproval(run);
-  await run.cancel();
-  await expect(run.result()).rejects.toMatchObject({ cause: { name: 'CancelledFailure' } });
+test.for([BIG_REFUND, `delegate ${JSON.stringify({ task: BIG_REFUND })}`])(
+  'a workflow that waits for %s can be cancelled, which withdraws the approval',
+  async (input) => {
+    const shop = await newShop('SQLite');
+    await startWorker(shop);
+    const run = await start({ input });
+    const approvalId = await awaitedApproval(run);
+    await run.cancel();
+    await expect(run.result()).rejects.toMatchObject({ cause: { name: 'CancelledFailure' } });
+    const late = await (await Replica.start(shop)).ask('decide', approvalId, { approve: true });
+    expect(late).toMatchObject({ error: { code: 'APPROVAL_DENIED' } });
+    expect(paidOrders(shop)).toEqual([]);
+  },
+);
+
+test('a workflow gives an output, ends by a tool with locals, and follows an edit and a changed preview', async () => {
+  const worker = await startWorker(await newShop('SQLite'));
+  const output = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
+  const typed = await start({ input: [{ type: 'text', text: 'final_answer {"n":"7"}' }], output });
+  expect(await typed.result()).toMatchObject({ status: 'completed', output: { n: 7 } });
+
+  const handed = await start({ input: 'hand_over {}', principal: { id: 'alice' } });
+  expect(await handed.result()).toMatchObject({
+    status: 'escalated',
+    reason: 'tool',
+    text: 'Ticket for alice.',
+  });
+
+  const buying = await start({ input: 'buy {"count":5}' });
+  const first = await awaitedApproval(buying);
+  worker.send([first, { approve: true }]);
+  await expect.poll(() => awaitedApproval(buying), PATIENTLY).not.toBe(first);
+  worker.send([await awaitedApproval(buying), { approve: true, args: { count: 1 } }]);
+  expect((await buying.result()).text).toContain('Bought 1 at 2.');
+});
+
+test("a sub-agent's approval makes the workflow wait, and another worker resumes its run", async () => {
+  const shop = await newShop('SQLite');
+  const worker = await startWorker(shop);
+  const run = await start({ input: `delegate ${JSON.stringify({ task: BIG_REFUND })}` });
+  const approvalId = await awaitedApproval(run);
+  worker.kill('SIGKILL');
+  (await startWorker(shop)).send([approvalId, { approve: true }]);
+  expect((await run.result()).calls).toEqual([{ name: 'delegate', success: true }]);
+  expect(paidOrders(shop)).toEqual(['ORD-1']);
 });
 
 test('a workflow of your own can hold a conversation', async () => {
