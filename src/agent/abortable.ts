@@ -10,15 +10,21 @@ export function isUsersError(error: unknown): boolean {
 
 /** Runs a user's code, and rejects with the signal's reason even if that code ignores it. */
 export function abortable<T>(signal: AbortSignal, work: () => Awaitable<T>): Promise<T> {
-  let stopWatching: (() => void) | undefined;
   return new Promise<T>((resolve, reject) => {
     signal.throwIfAborted();
-    stopWatching = onAbort(signal, () => reject(signal.reason));
-    Promise.resolve(work()).then(resolve, reject);
-  })
-    .catch((error: unknown) => {
+    const stopWatching = onAbort(signal, () => reject(signal.reason));
+    const fail = (error: unknown): void => {
+      stopWatching();
       if (error instanceof Object) thrownByUsers.add(error);
-      throw error;
-    })
-    .finally(() => stopWatching?.());
+      reject(error);
+    };
+    try {
+      Promise.resolve(work()).then((value) => {
+        stopWatching();
+        resolve(value);
+      }, fail);
+    } catch (error) {
+      fail(error);
+    }
+  });
 }

@@ -108,7 +108,7 @@ export async function request(
     show?.(text);
   };
   try {
-    const reply = await abortable(signal, () => model.respond({ ...asked, signal, onText }));
+    const reply = await abortable(signal, () => model.respond({ signal, onText, ...asked }));
     if (typeof reply?.text !== 'string' || !Array.isArray(reply.toolCalls ?? [])) {
       throw new ConfigError(
         "Agent: the model's respond() must give { text: string, toolCalls?: [...] }.",

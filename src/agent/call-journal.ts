@@ -1,7 +1,6 @@
 // What a call commits is also written to its conversation, in the same write, so that a replay
 // finds it. The record "commit.1" belongs to the second call of whichever step wrote it last.
 import { awaitedApproval, type ToolResult } from '../core/result.js';
-import { sessionGroup } from '../core/scope.js';
 import type { ApprovalRecord, DecisionRecord } from '../effects/approval-records.js';
 import type { Journal } from '../pipeline/journal.js';
 import { approvalRequired } from '../pipeline/request-approval.js';
@@ -17,16 +16,18 @@ interface CommitRecord {
   result: ResultRecord;
 }
 
-const runs = new WeakMap<Journal, RunContext>();
+interface RunJournal extends Journal {
+  readonly run: RunContext;
+}
 
 /** The run whose call a journal records, if an agent made that call. */
 export function outerRunOf(journal: Journal): RunContext | undefined {
-  return runs.get(journal);
+  return (journal as Partial<RunJournal>).run;
 }
 
 /** Names a call of the turn's last step, for good. */
-export function callKey({ scope }: RunContext, turn: Turn, index: number): string {
-  return JSON.stringify([sessionGroup(scope), placeOf(turn, index), turn.steps.at(-1)!.reply.at]);
+export function callKey({ conversation }: RunContext, turn: Turn, index: number): string {
+  return `${conversation.group} ${placeOf(turn, index)} ${turn.steps.at(-1)!.reply.at}`;
 }
 
 /** The journal of a call of the turn's last step. */
@@ -35,10 +36,11 @@ export async function journalOf(
   turn: Turn,
   index: number,
   afterCrash: boolean,
-): Promise<Journal> {
+): Promise<RunJournal> {
   const { reply } = turn.steps.at(-1)!;
   const call = placeOf(turn, index);
-  const journal: Journal = {
+  return {
+    run: context,
     key: callKey(context, turn, index),
     lease: context.conversation.lease,
     replay: afterCrash
@@ -54,8 +56,6 @@ export async function journalOf(
       })),
     notes: {},
   };
-  runs.set(journal, context);
-  return journal;
 }
 
 /** The journal of a paused sub-agent's call. It is a replay, so that no refusal can say that nothing ran. */
@@ -80,7 +80,7 @@ export async function committedResult(
   index: number,
 ): Promise<ToolResult | undefined> {
   const { store } = context.runtime;
-  const { read } = context.conversation;
+  const { read, group } = context.conversation;
   const { reply } = turn.steps.at(-1)!;
   const asked = reply.calls[index]!;
   const [record] = await read<CommitRecord>([`commit.${index}`]);
@@ -89,7 +89,6 @@ export async function committedResult(
   if (reply.writes) return undefined;
 
   // decotool 0.1.0 stored this reply, so only the request itself can show that the call asked.
-  const group = sessionGroup(context.scope);
   const waiting = await store.list({ kind: 'approval', group });
   const decided = await store.list({ kind: 'decision', group });
   const request = [

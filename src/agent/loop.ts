@@ -109,7 +109,7 @@ export class Loop {
     }
     await conversation.addStep(
       turn,
-      reply.calls.length > 0 ? { ...reply, writes: writesAmong(context, reply.calls) } : reply,
+      reply.calls.length > 0 ? { writes: writesAmong(context, reply.calls), ...reply } : reply,
     );
     if (reply.flaw) emit({ type: 'discarded', detail: reply.flaw.detail });
     await runCalls(context, turn, false);
@@ -175,7 +175,8 @@ export class Loop {
       }
     }
 
-    const answer = await answerIn(step, context.output, context.runtime.limits);
+    const answer =
+      step.reply.wantsOutput && (await answerIn(step, context.output, context.runtime.limits));
     if (answer)
       return this.#report({
         status: 'completed',

@@ -82,7 +82,8 @@ export async function runJournalled(
     runtime,
     positions.map((index) => ({ id: calls[index]!.id, function: calls[index]! })),
     {
-      ...scope,
+      session: scope.session,
+      principal: scope.principal,
       locals,
       only: onlyFor(context, only),
       signal,

@@ -1,6 +1,5 @@
 // The outer run's side of a call to a sub-agent.
 import type { ToolResult } from '../core/result.js';
-import { sessionGroup } from '../core/scope.js';
 import { innerApprovals } from '../core/sub-agent.js';
 import { findRequest, principalOf } from '../effects/approval-records.js';
 import { linkId, readLink, subAgentNamed } from '../manager/sub-agents.js';
@@ -21,8 +20,8 @@ export async function closeSubAgent(
   index: number,
   withdrawal: string | undefined,
 ): Promise<string> {
-  const { runtime, scope, conversation } = context;
-  const link = await readLink(runtime.store, sessionGroup(scope), callKey(context, turn, index));
+  const { runtime, conversation } = context;
+  const link = await readLink(runtime.store, conversation.group, callKey(context, turn, index));
   const inner =
     link &&
     (await subAgentNamed(runtime, link.tool)?.review(
@@ -56,13 +55,12 @@ export async function adoptSubAgent(
 ): Promise<void> {
   const {
     runtime: { store },
-    scope,
     conversation,
   } = context;
   const asked = await findRequest(store, approvalId);
   const link = asked && (await readLink(store, asked.group, approvalId));
   if (!link) return;
   await conversation.write([
-    { ...linkId(sessionGroup(scope), callKey(context, turn, index)), value: toRecord(link) },
+    { ...linkId(conversation.group, callKey(context, turn, index)), value: toRecord(link) },
   ]);
 }

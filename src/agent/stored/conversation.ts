@@ -34,10 +34,11 @@ export class Conversation {
   /** The turns from the cut on. The latest is always among them. */
   readonly turns: Turn[];
   readonly cut: Cut;
+  readonly group: string;
   readonly lease: Lease;
   readonly isLost: () => boolean;
   readonly read: Reader;
-  readonly #held: Held;
+  readonly #store: Store;
   readonly #mediaLimit: number;
   /** A turn's record is written whole, so two saves of it mustn't overtake each other. */
   #saving: Promise<void> = Promise.resolve();
@@ -45,10 +46,11 @@ export class Conversation {
   private constructor(held: Held, cut: Cut, turns: Turn[], mediaLimit: number) {
     this.turns = turns;
     this.cut = cut;
+    this.group = held.group;
     this.lease = held.lease;
     this.isLost = held.isLost;
     this.read = readByKey(held.store, held.group);
-    this.#held = held;
+    this.#store = held.store;
     this.#mediaLimit = mediaLimit;
   }
 
@@ -131,7 +133,7 @@ export class Conversation {
   }
 
   write(changes: readonly RecordChange[]): Promise<void> {
-    return saveOrThrow(this.#held.store, changes, [this.lease], this.isLost);
+    return saveOrThrow(this.#store, changes, [this.lease], this.isLost);
   }
 
   #mediaChanges(media: Media): RecordChange[] {
@@ -139,7 +141,7 @@ export class Conversation {
   }
 
   #change(key: string, value: Json): RecordChange {
-    return { kind: 'conversation', group: this.#held.group, key, value };
+    return { kind: 'conversation', group: this.group, key, value };
   }
 }
 
