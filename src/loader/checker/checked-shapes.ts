@@ -2,7 +2,6 @@ import type { FieldShape, TypeShape } from '../../core/signature.js';
 import { clip } from '../../core/text.js';
 import { isProjectFile } from '../file-kinds.js';
 import { NamedTypes } from '../signatures/named-types.js';
-import { parseDoc } from '../signatures/parse-doc.js';
 import {
   defined,
   LOSES_DECORATORS,
@@ -17,6 +16,7 @@ import {
 } from '../signatures/shape-algebra.js';
 import type { Compiler, Program, Type, TypeSymbol } from './compiler.js';
 import type { Origins } from './origins.js';
+import { descriptionOf, hasRules } from './properties.js';
 import type { OpenFile } from './session.js';
 import { textPattern } from './text-pattern.js';
 import { isUnresolved, type Parts } from './written-type.js';
@@ -38,13 +38,15 @@ const PLATFORM = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\//;
 export class CheckedShapes {
   readonly named: NamedTypes = new NamedTypes({ maxDepth: 200, maxTypes: 2500 });
   readonly names: Map<TypeShape, string> = new Map();
+  readonly #open: OpenFile;
   readonly #compiler: Compiler;
   readonly #program: Program;
   readonly #origins: Origins;
 
-  constructor({ compiler, program }: OpenFile, origins: Origins) {
-    this.#compiler = compiler;
-    this.#program = program;
+  constructor(open: OpenFile, origins: Origins) {
+    this.#open = open;
+    this.#compiler = open.compiler;
+    this.#program = open.program;
     this.#origins = origins;
   }
 
@@ -184,7 +186,8 @@ export class CheckedShapes {
     for (const property of properties) {
       // This is how the checker names a symbol key and a #private field.
       if (/^(__[@#]|#)/.test(String(property.escapedName))) continue;
-      if (this.#hasRules(property)) return this.#refuse(type, LOSES_DECORATORS);
+      if (hasRules(this.#open, this.#origins, property))
+        return this.#refuse(type, LOSES_DECORATORS);
       const isForeign = this.#isForeign(property, foreign);
       const field = this.#field(property, isForeign);
       if (field.type === NEVER && !field.optional) return NEVER;
@@ -211,32 +214,12 @@ export class CheckedShapes {
   #field(property: TypeSymbol, foreign: boolean): FieldShape {
     const type = this.read(this.#program.checker.getTypeOfSymbol(property), foreign);
     const optional = (property.flags & this.#compiler.enums.SymbolFlags.Optional) !== 0;
-    const description = this.#description(property);
+    const description = descriptionOf(this.#open, property);
     return {
       name: property.name,
       ...typed(type === NEVER && optional ? UNDEFINED : type, optional),
       ...(description && { description }),
     };
-  }
-
-  /** TypeScript passes over a comment that starts on the last member's line, and `@description`. */
-  #description(property: TypeSymbol): string | undefined {
-    const node = this.#compiler.declarations(property)[0]?.node();
-    const above = node?.getSourceFile().text.slice(node.pos, node.getStart()) ?? '';
-    const written = [...above.matchAll(/\/\*(\*[^]*?)\*\//g)].at(-1)?.[1];
-    const value = written ?? this.#compiler.comment(this.#program, property);
-    return parseDoc({ value }).description;
-  }
-
-  /** Whether a property is a class's field, whose decorators a plain object wouldn't have. */
-  #hasRules(property: TypeSymbol): boolean {
-    const { SyntaxKind } = this.#compiler.enums;
-    return this.#compiler.declarations(property).some((declaration) => {
-      if (declaration.kind !== SyntaxKind.PropertyDeclaration) return false;
-      if (!isProjectFile(declaration.file)) return this.#origins.mayHaveRules(declaration.file);
-      const { modifiers } = declaration.node() as Parts;
-      return modifiers?.some(({ kind }) => kind === SyntaxKind.Decorator) ?? false;
-    });
   }
 
   #isForeign(symbol: TypeSymbol, otherwise: boolean): boolean {
