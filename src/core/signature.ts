@@ -6,7 +6,7 @@ import { lineageOf, type AbstractConstructor, type Json } from './types.js';
  * this key. `decotool build` bakes it into users' JavaScript, so it is a stored format.
  */
 export const SIGNATURE: unique symbol = Symbol.for('decotool.signature');
-export const SIGNATURE_VERSION = 1;
+export const SIGNATURE_VERSION = 1.1;
 
 /** A type as it was written. Aliases, interfaces and enums are already resolved. */
 export type TypeShape =

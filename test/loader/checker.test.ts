@@ -102,6 +102,15 @@ describe('the checker', () => {
   });
 });
 
+test('a file built with signature format 1.1 still loads', async () => {
+  const built = readFileSync(new URL('fixtures/signature-format-1.1.js', import.meta.url));
+  const tools = await discover({ 'toolsets/post.mjs': built });
+  const args = { parcel: { weight: 1 }, id: 'P-1', link: 'https://example.com', note: 'ab' };
+  expect((await tools.call('send', args)).content).toBe('{"weight":1}');
+  for (const name of Object.keys(args))
+    expect((await tools.call('send', { ...args, [name]: 'x' })).success, name).toBe(false);
+});
+
 describe('a type that the checker reads', () => {
   test("takes a pattern's defaults and the descriptions in tags", async () => {
     const tools = await discover({

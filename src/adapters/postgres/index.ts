@@ -1,7 +1,7 @@
 import { checkPeers } from '../../core/optional-peer.js';
 
 export type { SqlStoreOptions } from '../../store/sql/sql-store.js';
-export type { PostgresPool } from './pool.js';
+export type { ErrorSource, PooledClient, PostgresPool } from './pool.js';
 export { PostgresStore } from './postgres-store.js';
 
 checkPeers('decotool/postgres');

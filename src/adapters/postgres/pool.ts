@@ -8,12 +8,12 @@ const CONFLICT_ATTEMPTS = 20;
 /** Serialisation failure and deadlock: the server has undone the statement, so it can run again. */
 const CONFLICTS = new Set<unknown>(['40001', '40P01']);
 
-interface ErrorSource {
+export interface ErrorSource {
   on(event: 'error', listener: () => void): unknown;
   off(event: 'error', listener: () => void): unknown;
 }
 
-interface PooledClient extends ErrorSource {
+export interface PooledClient extends ErrorSource {
   query(statement: { text: string; values: unknown[] }): Promise<unknown>;
   release(destroy?: boolean): void;
 }
