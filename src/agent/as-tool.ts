@@ -141,7 +141,7 @@ async function delegate(
   const run = await withConversation(
     settings,
     session,
-    { principal, locals, signal, onEvent },
+    { principal, locals, only: withoutCallers(settings, session), signal, onEvent },
     async (inner) => {
       let turn = inner.conversation.turns.at(-1);
       if (!turn) {
@@ -157,6 +157,15 @@ async function delegate(
   const isPaused = run.status === 'paused';
   if (!journal && isPaused !== !!known) await saveLink(key, isPaused ? link : undefined);
   return run;
+}
+
+/** Agents may share a manager, and one that could call itself or its callers might never stop. */
+function withoutCallers({ tools }: Settings, session: string): string[] | undefined {
+  const all = internalsOf(tools).runtime.registry.all();
+  const others = all.filter(
+    ({ spec, policy }) => !(policy.isAgent && session.includes(innerPrefix('', spec.name))),
+  );
+  return others.length < all.length ? others.map(({ spec }) => spec.name) : undefined;
 }
 
 function answerOf({ status, text, output, reason, approvals }: AgentRun): unknown {

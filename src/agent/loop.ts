@@ -146,19 +146,16 @@ export class Loop {
     const context = this.#context;
     const turn = this.#turn;
     const endedBy = (how: 'completed' | 'escalated') =>
-      step.results.find(
-        (result, index) =>
-          result?.success && toolOf(context, step.reply.calls[index]!)?.policy.ends === how,
+      step.reply.calls.findIndex(
+        (call, index) => step.results[index]?.success && toolOf(context, call)?.policy.ends === how,
       );
 
     for (;;) {
       const handOver = endedBy('escalated');
-      if (handOver) {
+      if (handOver >= 0) {
         await abandonCalls(context, turn, ESCALATED);
-        return this.#escalate(
-          { reason: 'tool', detail: `The model called ${handOver.name}.` },
-          handOver.content,
-        );
+        const detail = `The model called ${toolOf(context, step.reply.calls[handOver]!)?.spec.name}.`;
+        return this.#escalate({ reason: 'tool', detail }, step.results[handOver]!.content);
       }
       if (step.results.every((result) => result && !awaitedApproval(result))) break;
       context.signal.throwIfAborted();
@@ -183,7 +180,7 @@ export class Loop {
         text: JSON.stringify(jsonOf(answer.data)),
         output: answer.data,
       });
-    turn.ending = endedBy('completed')?.content;
+    turn.ending = step.results[endedBy('completed')]?.content;
     if (turn.ending === undefined) return undefined;
     await context.conversation.saveTurn(turn);
     return this.#report({ status: 'completed', text: turn.ending });

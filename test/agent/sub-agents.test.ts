@@ -234,3 +234,13 @@ test("an inner model's exception is hidden from the outer model, and isn't retri
   expect(run.text).not.toContain('sk-1');
   expect(respond).toHaveBeenCalledOnce();
 });
+
+test("a sub-agent that shares its manager can't call itself", async () => {
+  const tools = await managerOf([]);
+  const agent = new Agent({ tools, model: caller(['help', { task: 'Help' }]) });
+  tools.addTools([agent.asTool({ name: 'help', description: 'Helps.' })]);
+  expect(await agent.run('Go')).toMatchObject({
+    text: expect.stringContaining('UNKNOWN_TOOL'),
+    usage: { totalTokens: 8 },
+  });
+});
