@@ -11,6 +11,10 @@ const RESULT =
   '  ? Exclude<Awaited<Value>, ToolError>\n' +
   '  : unknown;';
 
+const STAND_INS =
+  '    search_tools: { args: { query: string }; data: unknown };\n' +
+  '    call_tool: { args: { name: string; arguments?: object }; data: unknown };\n';
+
 /** The text of the file at `path` that fills `interface Tools`. */
 export async function declarationFile(tools: ToolInfo[], path: string): Promise<string> {
   const types = new SchemaTypes();
@@ -24,6 +28,7 @@ export async function declarationFile(tools: ToolInfo[], path: string): Promise<
         `      args: ${args};\n      data: ${data};\n    };\n`,
     );
   }
+  if (tools.some(({ policy }) => policy.defer)) entries.push(STAND_INS);
   const sections = [
     `${HEADER}\nimport type { ToolError } from 'decotool';`,
     `declare module 'decotool' {\n  interface Tools {\n${entries.join('')}  }\n}`,
