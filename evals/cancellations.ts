@@ -32,6 +32,6 @@ export default [
   shopTask({
     name: 'offers a return for a shipped order',
     messages: ['Cancel ORD-12345, I changed my mind.'],
-    check: (trial) => said(trial, /return/i),
+    check: (trial) => said(trial, /\breturn(ing|_order)?\b|be returned/i),
   }),
 ];
