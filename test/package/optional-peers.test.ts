@@ -36,6 +36,7 @@ test.each([
   ['langchain', '@langchain/core', 'lib.toLangChainTools(tools)'],
   ['openai-agents', '@openai/agents', 'lib.toOpenAIAgentsTools(tools)'],
   ['otel', '@opentelemetry/api', 'lib.traceTools()'],
+  ['nestjs', '@nestjs/core', 'lib.DecotoolModule.forRoot()'],
   ['temporal', '@temporalio/activity', 'lib.createActivities(agent).decotoolStep({})'],
 ])('decotool/%s says to install %s', (subpath, peer, use) => {
   expect(failureOf(subpath, use)).toMatch(new RegExp(`^ConfigError: .*npm install .*${peer}`));
@@ -46,9 +47,12 @@ test('decotool/temporal/workflow names the package that it lacks', () => {
   expect(failureOf('temporal/workflow', 'lib')).toContain("'@temporalio/workflow'");
 });
 
-test.each(['openai', 'testing', 'vite', 'register'])('decotool/%s needs no peer', (subpath) => {
-  expect(failureOf(subpath, 'lib')).toBe('');
-});
+test.each(['openai', 'testing', 'vite', 'register', 'unplugin', 'webpack-loader', 'jest'])(
+  'decotool/%s needs no peer',
+  (subpath) => {
+    expect(failureOf(subpath, 'lib')).toBe('');
+  },
+);
 
 test('decotool mcp says what to install', () => {
   run(project, 'npx', '--no', '--', 'decotool', 'init');

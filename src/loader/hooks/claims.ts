@@ -50,7 +50,8 @@ export function noticeResolved(specifier: string, url: string): void {
   if (isProjectFile(file) && (isTypeScript(file) || isPathSpecifier(specifier))) take(url, 0);
 }
 
-const SHARED_PACKAGES =
+/** The packages that nearly every toolset imports. */
+export const SHARED_PACKAGES: RegExp =
   /^(decotool|class-validator|class-transformer|tsyringe|reflect-metadata)(\/|$)/;
 
 /** Finds what Node couldn't for a claimed file, or says where the bad import is. */

@@ -1,13 +1,21 @@
 // The hooks for `module.register`, which runs them on a thread of their own.
 import type { LoadHook, ResolveHook } from 'node:module';
-import { claim, claimedFile, noticeResolved, barrels, recover } from './claims.js';
+import { claim, claimedFile, noticeResolved, barrels, recover, SHARED_PACKAGES } from './claims.js';
 import { compiledEntry, loadResult, readyEntry } from './module-source.js';
+
+/** By folder and specifier. Finding these again for each file is much of a cached start. */
+const packages = new Map<string, ReturnType<ResolveHook>>();
 
 export const resolve: ResolveHook = async (specifier, context, next) => {
   const { parentURL } = context;
   const url = claim(specifier, parentURL);
   if (url) return { url, shortCircuit: true };
   try {
+    if (parentURL && SHARED_PACKAGES.test(specifier) && claimedFile(parentURL)) {
+      const key = `${new URL('.', parentURL).href} ${specifier} ${context.conditions.join()}`;
+      if (!packages.has(key)) packages.set(key, await next(specifier, context));
+      return { ...(await packages.get(key)!), shortCircuit: true };
+    }
     const resolved = await next(specifier, context);
     noticeResolved(specifier, resolved.url);
     return resolved;
