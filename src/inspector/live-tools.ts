@@ -137,7 +137,7 @@ export class LiveTools {
   /** Closes them in the background, once their calls are over. */
   #retire({ manager, store, uses }: Partial<Loaded>): void {
     const close = async (): Promise<void> => {
-      await Promise.allSettled(uses ?? []);
+      if (uses) await Promise.allSettled(uses);
       await manager?.close();
       const isInUse = store === this.loaded?.store || store === this.#memory;
       if (!isInUse) await (store as Closable | undefined)?.close?.();

@@ -44,7 +44,8 @@ export function shapeParameters(
   where: string,
   whitelist: boolean,
 ): Parameters {
-  if (source.type?.kind === 'schema') return declaredParameters(reachSchema(source.type, where), where);
+  if (source.type?.kind === 'schema')
+    return declaredParameters(reachSchema(source.type, where), where);
   const plan = annotationPlan(source, definitions, useFor(whitelist), where);
   if (!isObjects(plan)) {
     throw new ConfigError(

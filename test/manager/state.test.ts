@@ -108,13 +108,14 @@ describe('transactions', () => {
   });
 
   test('what is written after a timeout, or through `data`, is lost quietly', async () => {
-    const wrote = gate();
+    const [timedOut, wrote] = [gate(), gate()];
     const tools = await editing(
-      (book) => sleep(20).then(() => (book.log.push('late'), wrote.open())),
+      (book) => timedOut.opened.then(() => (book.log.push('late'), wrote.open())),
       {},
       { timeoutMs: 1 },
     );
     await tools.call('change');
+    timedOut.open();
     (dataOf(await tools.call('read')) as Book).log.push('aliased');
     await wrote.opened;
     expect(dataOf(await tools.call('read'))).toMatchObject({ log: [] });

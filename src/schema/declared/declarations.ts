@@ -116,7 +116,13 @@ function addEach<T>(
 /** A mapped type copies the libraries' records itself. This adds what only the source and `@Describe` say. */
 function addMapped(fields: Fields, origin: Declaration): void {
   const { property, source, definitions, description, optional, excluded } = origin;
-  Object.assign(fieldOf(fields, property), { source, definitions, description, optional, excluded });
+  Object.assign(fieldOf(fields, property), {
+    source,
+    definitions,
+    description,
+    optional,
+    excluded,
+  });
 }
 
 function addSource(fields: Fields, signature: ClassSignature | undefined): void {

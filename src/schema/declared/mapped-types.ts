@@ -30,7 +30,11 @@ export function mappedFields<Field extends Origin>(
       if (typeof instance !== 'object' || !instance.constructor) return listNames(instance);
       for (const [name, field] of fieldsOf(instance.constructor as AbstractConstructor)) {
         offered.add(field);
-        Reflect.defineProperty(instance, name, { value: field, writable: true, configurable: true });
+        Reflect.defineProperty(instance, name, {
+          value: field,
+          writable: true,
+          configurable: true,
+        });
       }
       return listNames(instance);
     } finally {
@@ -39,8 +43,12 @@ export function mappedFields<Field extends Origin>(
   };
   Object.getOwnPropertyNames = offerFields;
   try {
-    const kept = Object.values(Reflect.construct(type, []) as object).filter((value) => offered.has(value)) as Field[];
-    return type.name.startsWith('Partial') ? kept.map((field) => ({ ...field, optional: true })) : kept;
+    const kept = Object.values(Reflect.construct(type, []) as object).filter((value) =>
+      offered.has(value),
+    ) as Field[];
+    return type.name.startsWith('Partial')
+      ? kept.map((field) => ({ ...field, optional: true }))
+      : kept;
   } catch {
     // A constructor that throws is reported when the class is read.
     return [];

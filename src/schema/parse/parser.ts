@@ -59,7 +59,9 @@ export function parserOf(plan: Plan, finalCheck?: FinalCheck): Parameters['parse
   ): Parsed | Promise<Parsed> {
     if (outcome instanceof Promise)
       return outcome.then((settled) => finish(settled, reading, decoded, limits));
-    return outcome ? conclude(outcome, reading, decoded.repairs) : validate(decoded, limits, Infinity);
+    return outcome
+      ? conclude(outcome, reading, decoded.repairs)
+      : validate(decoded, limits, Infinity);
   }
 
   return (input, limits) => {

@@ -17,7 +17,9 @@ const MAX_REPEATED_PARTS = 200;
 /** The JSON Schema of a plan. What refers to itself goes in `$defs`; the rest is inlined. */
 export function emitSchema(plan: Plan): JsonSchema {
   const emitter = new Emitter();
-  const schema = emitter.emit(plan.kind === 'ref' && plan.definition.written ? plan : resolved(plan));
+  const schema = emitter.emit(
+    plan.kind === 'ref' && plan.definition.written ? plan : resolved(plan),
+  );
   if (Object.keys(emitter.definitions).length > 0) schema['$defs'] = emitter.definitions;
   return schema;
 }

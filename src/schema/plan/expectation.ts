@@ -29,7 +29,9 @@ function typeName(plan: Plan): string {
       if (plan.values.length === 0) return 'no value here';
       return plan.values.length === 1 ? listed(plan.values) : `one of ${listed(plan.values)}`;
     case 'object': {
-      const required = plan.fields.filter((field) => field.required && !field.supplied).map((field) => field.key);
+      const required = plan.fields
+        .filter((field) => field.required && !field.supplied)
+        .map((field) => field.key);
       return required.length > 0 ? `an object with ${listed(required)}` : 'an object';
     }
     case 'union':

@@ -30,7 +30,17 @@ interface ZodSchema {
 
 /** Marks the text that a plan turns into a `Date`. It is never listed. */
 export const DATE_MARK = '~date';
-const NOT_JSON = new Set(['bigint', 'symbol', 'undefined', 'void', 'nan', 'map', 'set', 'custom', 'function']);
+const NOT_JSON = new Set([
+  'bigint',
+  'symbol',
+  'undefined',
+  'void',
+  'nan',
+  'map',
+  'set',
+  'custom',
+  'function',
+]);
 
 export function isStandardSchema(given: object): boolean {
   // Zod's toJSONSchema() gives plain JSON Schema with a hidden `~standard`, and that is followed as written.
@@ -117,7 +127,8 @@ function zodCoreConverter(written: object, io: Side): Converter | undefined {
   if (!('_zod' in written)) return undefined;
   try {
     const core = loadZodCore() as { toJSONSchema(schema: object, options: object): JsonSchema };
-    return ({ target, libraryOptions }) => core.toJSONSchema(written, { ...libraryOptions, target, io });
+    return ({ target, libraryOptions }) =>
+      core.toJSONSchema(written, { ...libraryOptions, target, io });
   } catch {
     return undefined;
   }
