@@ -1,14 +1,28 @@
 import { isToolError } from '../core/errors.js';
 import { jsonOf } from '../core/serialise.js';
+import type { Json } from '../core/types.js';
 import { readState } from '../store/state-codec.js';
 import type { Stage, StageCall } from './call.js';
 import { stateId } from './locks.js';
-import { ask } from './stop.js';
+import { consultKey } from './once.js';
+import { ask, Stop } from './stop.js';
 
 /** Runs the tool's check, which may refuse the call, and passes on what it gave as the preview. */
 export const runCheck: Stage = async (call, next) => {
+  let preview: Json | undefined;
+  try {
+    preview = await previewOf(call);
+  } catch (error) {
+    if (!(error instanceof Stop) || !call.once || call.transaction) throw error;
+    // With no lock held, the check may have seen the effect of a call that has since taken the key.
+    return consultKey(call, () => error.result);
+  }
+  return next({ ...call, preview, earlierPreview: call.transaction ? call.preview : preview });
+};
+
+async function previewOf(call: StageCall): Promise<Json | undefined> {
   const { check, timeoutMs } = call.tool.policy;
-  const preview = await ask(
+  return ask(
     call,
     async (args, context) => {
       const given = await check!(args, context);
@@ -17,8 +31,7 @@ export const runCheck: Stage = async (call, next) => {
     },
     { timeoutMs, state: await stateCopy(call) },
   );
-  return next({ ...call, preview, earlierPreview: call.transaction ? call.preview : preview });
-};
+}
 
 /** A copy that is never saved, of the state as the earlier calls of this process leave it. */
 async function stateCopy(call: StageCall): Promise<object | undefined> {
