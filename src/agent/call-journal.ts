@@ -39,6 +39,8 @@ export async function journalOf(
 ): Promise<RunJournal> {
   const { reply } = turn.steps.at(-1)!;
   const call = placeOf(turn, index);
+  const { group } = context.conversation;
+  const commitKey = `commit.${index}`;
   return {
     run: context,
     key: callKey(context, turn, index),
@@ -49,8 +51,16 @@ export async function journalOf(
           mayRun: !reply.writes?.includes(index),
         }
       : undefined,
+    // Where middleware tries again, the key must answer for that try, and not the first one's result.
+    starting: ({ once, journal }) => ({
+      changes:
+        once && journal?.notes.started
+          ? [{ kind: 'conversation', group, key: commitKey, value: undefined }]
+          : [],
+      undo: [],
+    }),
     committing: (result) =>
-      context.conversation.storing(`commit.${index}`, result, (body): CommitRecord => ({
+      context.conversation.storing(commitKey, result, (body): CommitRecord => ({
         call,
         result: body,
       })),
