@@ -22,6 +22,8 @@ export interface Charged {
   readonly at: number;
 }
 
+export const NO_CHARGES: Charged = { charges: [], at: 0 };
+
 /** An amount that was spent between two times. It counts until a window after the last. */
 type Entry = readonly [first: number, last: number, amount: number];
 

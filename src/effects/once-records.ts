@@ -5,7 +5,7 @@ import type { Json } from '../core/types.js';
 import { decode } from '../store/codec.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
-import { giveBack, type Charged } from './ledger.js';
+import { giveBack, NO_CHARGES, type Charged } from './ledger.js';
 import type { Fingerprints, StoredResult } from './stored-values.js';
 
 /** A `once` call that started and never settled. Its key stays blocked until it is resolved. */
@@ -90,7 +90,7 @@ export function freeKey(
   { charged }: ClaimRecord,
   leases: readonly Lease[],
 ): Promise<void> {
-  return giveBack(store, charged ?? { charges: [], at: 0 }, [claiming(group, undefined)], leases);
+  return giveBack(store, charged ?? NO_CHARGES, [claiming(group, undefined)], leases);
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {

@@ -99,13 +99,23 @@ function fail(
   if (!hasStarted) return notProvided(call, error);
   if (transaction) {
     transaction.abandoned ||= interrupted;
-    transaction.uncertain ||=
-      !isToolError(error) || error.code === 'TIMEOUT' || error.code === 'OUTCOME_UNKNOWN';
+    transaction.uncertain ||= mayHaveHadEffect(call, error);
   }
   if (interrupted) return cutShort(call, error);
   if (isToolError(error) && error.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy))
     return outcomeUnknown(call, `the tool timed out (${error.message})`, error);
   return threw(call, error);
+}
+
+/** A `ToolError` says that nothing was done, apart from these. */
+function mayHaveHadEffect({ tool }: StageCall, error: unknown): boolean {
+  if (!isToolError(error)) return true;
+  const { code } = error;
+  return (
+    code === 'TIMEOUT' ||
+    code === 'OUTCOME_UNKNOWN' ||
+    (code === 'ESCALATED' && !!tool.policy.isAgent)
+  );
 }
 
 function cutShort(call: StageCall, { reason }: Interruption): ToolResult {

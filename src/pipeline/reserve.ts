@@ -1,7 +1,8 @@
 // What a call uses up: its budgets, its `once` key and its approval. They are taken in one write
 // just before the method starts, and given back if it surely had no effect.
 import { jsonOf } from '../core/serialise.js';
-import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
+import { innerApprovals } from '../core/sub-agent.js';
+import { giveBack, ledgerLocks, NO_CHARGES, type Charged } from '../effects/ledger.js';
 import { claiming, type ClaimRecord } from '../effects/once-records.js';
 import { encodeValue } from '../effects/stored-values.js';
 import { withLocks } from '../store/locks.js';
@@ -20,7 +21,8 @@ interface Reserved {
 
 export const reserve: Stage = async (call, next) => {
   const transaction = call.transaction!;
-  const prices = await priceCall(call);
+  // A sub-agent that goes on after a pause was charged when it began.
+  const prices = call.journal?.continues ? [] : await priceCall(call);
   const reserved = await withLocks(
     call.batch.runtime.store,
     ledgerLocks(prices),
@@ -49,7 +51,9 @@ export const reserve: Stage = async (call, next) => {
   const noted = claim && call.journal?.notes.started ? call.journal.committing(result) : [];
   // A call-scoped provider may have failed before the method could start.
   const undone = call.journal?.notes.started ? noted : reserved.undo;
-  if (!transaction.uncertain) await release(call, reserved, undone);
+  const isPaused = call.journal && innerApprovals(result);
+  if (!transaction.uncertain)
+    await release(call, isPaused ? { ...reserved, charged: NO_CHARGES } : reserved, undone);
   else if (claim && !transaction.abandoned)
     await extendClaim(call, { ...claim, endsAt: Date.now() });
   return result;
