@@ -38,6 +38,7 @@ interface Held {
 /** Refusals that a later try may not meet. */
 const PASSING = new Set([
   ...RETRIED_CODES,
+  'MAX_RETRIES_EXCEEDED',
   'STATE_ERROR',
   'INTERNAL_ERROR',
   'CANCELLED',
@@ -112,14 +113,17 @@ export async function runApproved(
     options,
     journal,
   );
-  const result = await dispatch(call, (given) =>
-    record.request.edited && (journal.notes.started || isReplay)
+  const result = await dispatch(call, (given) => {
+    const { started, repeat } = journal.notes;
+    if (edit && repeat) record = { ...record, request: { ...request, ...termsOf(repeat) } };
+    return record.request.edited && (started || repeat || isReplay)
       ? tellingOfEdit(given, record.request)
-      : given,
-  );
+      : given;
+  });
 
-  const { started } = journal.notes;
+  // Middleware may have answered while the stages were still on their way to the method.
   const answer = (await journal.notes.answer) ?? result;
+  const { started } = journal.notes;
   if (!started && awaitedApproval(answer) && journal.notes.answer) return result;
   const isRefusal =
     !answer.success &&
@@ -127,7 +131,9 @@ export async function runApproved(
       !!edit ||
       PASSING.has(answer.error.code) ||
       providerRefusals.has(thrownFor(answer) as object));
+  // Only a person can try again. What a run takes in is final, since the run goes on from it.
   if (
+    action.approve &&
     isRefusal &&
     !started &&
     !committed &&

@@ -46,6 +46,8 @@ export interface Notes {
   started?: boolean;
   /** The `once` key has shown what became of any earlier run. */
   keyConsulted?: boolean;
+  /** The call as it was validated, if its key's receipt answered it. */
+  repeat?: StageCall;
   /** What the stages gave, before middleware saw it. */
   answer?: Promise<ToolResult>;
 }

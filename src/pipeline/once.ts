@@ -47,6 +47,7 @@ export const consultKey: Stage = async (call, next) => {
         reads: keyRecords(group),
       });
   if (journal) journal.notes.keyConsulted = true;
+  if (journal && answer?.success) journal.notes.repeat = call;
   return answer ?? next(call);
 };
 
