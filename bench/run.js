@@ -98,6 +98,7 @@ function guarantees() {
   const conversation = scenario('conversation.ts');
   const heap = scenario('heap.ts');
   const streams = scenario('streams.ts');
+  const budget = scenario('budget.ts');
   const required = ['reflect-metadata', 'class-validator', 'class-transformer', 'tsyringe'];
   const imports = medianRuns(
     15,
@@ -113,6 +114,10 @@ function guarantees() {
       [
         'A call with 1,000 more classes, to one without',
         `${show(crowded.after / crowded.before)}×`,
+      ],
+      [
+        'A budgeted call with 100,000 earlier calls in its window, to 100',
+        versus(budget[1], budget[0], 'µs'),
       ],
       ['A ten-step run, to the AI SDK', versus(agent[0].us, agent[1].us, 'µs')],
       ['A step of 200 calls, to one of 20', versus(growth.batchUs[1], growth.batchUs[0], 'µs')],
