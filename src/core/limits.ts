@@ -34,3 +34,6 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The longest group or key that a store must take. */
 export const LONGEST_ID = 255;
+
+/** The latest time that a `Date` can hold. */
+export const LATEST_DATE = 8.64e15;

@@ -2,9 +2,9 @@
 // A claim whose lock is free is an unknown outcome.
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
-import { decode } from '../store/codec.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
+import { principalOf } from './approval-records.js';
 import { giveBack, NO_CHARGES, type Charged } from './ledger.js';
 import type { Fingerprints, StoredResult } from './stored-values.js';
 
@@ -94,7 +94,7 @@ export function freeKey(
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {
-  const { tool, key, args, session, principal, startedAt } = claim;
+  const { tool, key, args, session, startedAt } = claim;
   const id = idempotencyKeyOf(group);
   return {
     id,
@@ -103,7 +103,7 @@ export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutc
     idempotencyKey: id,
     args: structuredClone(args) as Record<string, unknown>,
     session,
-    principal: decode(principal) as Principal | undefined,
+    principal: principalOf(claim),
     startedAt: new Date(startedAt),
   };
 }

@@ -1,12 +1,11 @@
 import { inspect } from 'node:util';
 import { ConfigError } from '../core/errors.js';
+import { LATEST_DATE } from '../core/limits.js';
 import type { ToolPolicy } from '../core/policy.js';
 import { Ledger, ledgerGroup, type Charge } from '../effects/ledger.js';
 import type { StageCall } from './call.js';
 import { failed } from './results.js';
 import { ask, askKey, Stop } from './stop.js';
-
-const LATEST_DATE = 8.64e15;
 
 /** What a call would take from one of its tool's budgets. */
 export interface Price extends Charge {

@@ -1,4 +1,5 @@
 import { nodeCrypto } from '../core/crypto.js';
+import { LATEST_DATE } from '../core/limits.js';
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
@@ -11,8 +12,6 @@ import type { Lease, RecordChange } from '../store/store.js';
 import type { Call, StageCall } from './call.js';
 import { interrupted, mayHaveRun } from './replay.js';
 import { failed } from './results.js';
-
-const LATEST_DATE = 8.64e15;
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
 export async function requestApproval(call: StageCall, overBudget: string[]): Promise<ToolResult> {
