@@ -1,6 +1,6 @@
 import type { CallContext } from './context.js';
 import type { Parameters, Returns } from './parameters.js';
-import type { Policy, SharedPolicy, ToolPolicy } from './policy.js';
+import type { Policy, PolicyCallback, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
 /** Turns stored state of one version into the next. It gets plain data, with no defaults filled in. */
@@ -47,6 +47,8 @@ export interface ToolSpec {
   readonly policy: Policy<never>;
   /** Its toolset's policy, and the arguments of all the tools that share that. */
   readonly shared?: { policy: SharedPolicy<never>; parameters: readonly Parameters[] };
+  /** Runs on every pass, once the arguments are parsed. It refuses the caller by throwing a `ToolError`. */
+  readonly authorize?: PolicyCallback<never, unknown> | undefined;
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];
   readonly state: StateSpec | undefined;

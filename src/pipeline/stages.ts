@@ -10,6 +10,7 @@ import {
   stopBeforeRunning,
 } from './approval.js';
 import { runAttempt } from './attempt.js';
+import { authorize } from './authorize.js';
 import type { Answer, Call, Stage } from './call.js';
 import { runCheck } from './check.js';
 import { commit } from './commit.js';
@@ -33,8 +34,9 @@ function stagesFor({ policy, spec }: RegisteredTool, decided: boolean): Stage[] 
   const stages: (Stage | false | undefined)[] = [
     roles && checkRoles,
     parseArguments,
-    !!(locks || reserves || asks || check) && catchFailures,
+    !!(locks || reserves || asks || check || spec.authorize) && catchFailures,
     decided && keepApprovedArguments,
+    spec.authorize && authorize,
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && findKey,
@@ -55,11 +57,13 @@ function stagesFor({ policy, spec }: RegisteredTool, decided: boolean): Stage[] 
 }
 
 /** The stages of a call made with `askOnly`: those that take no lock. */
-function askingStages({ policy: { roles, once, check, approval } }: RegisteredTool): Stage[] {
+function askingStages({ policy, spec }: RegisteredTool): Stage[] {
+  const { roles, once, check, approval } = policy;
   const stages = [
     roles && checkRoles,
     parseArguments,
     catchFailures,
+    spec.authorize && authorize,
     once && findKey,
     once && consultKey,
     check && runCheck,
