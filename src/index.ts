@@ -57,7 +57,7 @@ export { Tool } from './decorators/tool.js';
 export { Toolset } from './decorators/toolset.js';
 export type { Approval, ApprovalState } from './effects/approval-records.js';
 export type { CallOptions, ErrorListener } from './pipeline/call.js';
-export type { Middleware, ToolCall } from './pipeline/middleware.js';
+export type { Middleware, ToolCall } from './core/middleware.js';
 export type { ToolManagerOptions } from './manager/options.js';
 export type { Decision } from './manager/decide.js';
 export type { ReconcileOptions, Reconciled } from './manager/outcomes.js';

@@ -115,7 +115,7 @@ async function delegate(
   const call = LiveContext.callOf(context);
   if (!call)
     throw new ConfigError("A sub-agent's tool runs only through a ToolManager. Add it to `tools`.");
-  const { journal, batch, name: tool, principal } = call;
+  const { parent: journal, batch, name: tool, principal } = call;
   const { store } = batch.runtime;
   const group = sessionGroup(batch.options);
   // A call that nobody stores has no place, so a repeat of a paused one is known by its task.

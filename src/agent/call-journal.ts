@@ -2,7 +2,7 @@
 // finds it. The record "commit.1" belongs to the second call of whichever step wrote it last.
 import { awaitedApproval, type ToolResult } from '../core/result.js';
 import type { ApprovalRecord, DecisionRecord } from '../effects/approval-records.js';
-import type { Journal } from '../pipeline/journal.js';
+import type { Parent, RunParent } from '../jobs/parent.js';
 import { approvalRequired } from '../pipeline/request-approval.js';
 import { fromRecord } from '../store/records.js';
 import type { RunContext } from './run-context.js';
@@ -16,12 +16,12 @@ interface CommitRecord {
   result: ResultRecord;
 }
 
-interface RunJournal extends Journal {
+interface RunJournal extends RunParent {
   readonly run: RunContext;
 }
 
 /** The run whose call a journal records, if an agent made that call. */
-export function outerRunOf(journal: Journal): RunContext | undefined {
+export function outerRunOf(journal: Parent): RunContext | undefined {
   return (journal as Partial<RunJournal>).run;
 }
 
@@ -41,30 +41,25 @@ export async function journalOf(
   const call = placeOf(turn, index);
   const { group } = context.conversation;
   const commitKey = `commit.${index}`;
+  const committed = afterCrash ? await committedResult(context, turn, index) : undefined;
   return {
+    kind: 'run',
     run: context,
     key: callKey(context, turn, index),
     lease: context.conversation.lease,
-    replay: afterCrash
+    earlier: afterCrash
       ? {
-          committed: await committedResult(context, turn, index),
+          outcome: committed && { status: 'done', result: committed },
           mayRun: !reply.writes?.includes(index),
         }
       : undefined,
-    // Where middleware tries again, the key must answer for that try, and not the first one's result.
-    starting: ({ once, journal }) => ({
-      changes:
-        once && journal?.notes.started
-          ? [{ kind: 'conversation', group, key: commitKey, value: undefined }]
-          : [],
-      undo: [],
-    }),
-    committing: (result) =>
-      context.conversation.storing(commitKey, result, (body): CommitRecord => ({
-        call,
-        result: body,
-      })),
-    notes: {},
+    keeping: (outcome) =>
+      outcome
+        ? context.conversation.storing(commitKey, outcome.result, (body): CommitRecord => ({
+            call,
+            result: body,
+          }))
+        : [{ kind: 'conversation', group, key: commitKey, value: undefined }],
   };
 }
 
@@ -73,13 +68,13 @@ export async function continuingJournal(
   context: RunContext,
   turn: Turn,
   index: number,
-): Promise<Journal> {
+): Promise<RunParent> {
   const stored = await committedResult(context, turn, index);
   // The call's own request for approval is behind it.
   const committed = awaitedApproval(stored) ? undefined : stored;
   return Object.assign(await journalOf(context, turn, index, false), {
     continues: true,
-    replay: { committed, mayRun: true },
+    earlier: { outcome: committed && { status: 'done' as const, result: committed }, mayRun: true },
   });
 }
 

@@ -2,9 +2,9 @@
 import { isWrite } from '../catalogue/policy.js';
 import type { RegisteredTool } from '../catalogue/registry.js';
 import type { ToolResult } from '../core/result.js';
+import type { Parent } from '../jobs/parent.js';
 import { runBatch } from '../pipeline/batch.js';
 import { openCall } from '../pipeline/find-tool.js';
-import type { Journal } from '../pipeline/journal.js';
 import { journalOf } from './call-journal.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
 import type { ModelToolCall } from './model.js';
@@ -61,7 +61,7 @@ export async function runJournalled(
   context: RunContext,
   turn: Turn,
   positions: readonly number[],
-  journals: readonly Journal[],
+  parents: readonly Parent[],
 ): Promise<void> {
   const { runtime, conversation, scope, locals, signal, emit } = context;
   const { calls, only } = turn.steps.at(-1)!.reply;
@@ -90,7 +90,7 @@ export async function runJournalled(
       onProgress: (progress) => emit({ type: 'progress', progress }),
     },
     {
-      journals,
+      parents,
       onResult: (result, index) => {
         writes.push(
           store(positions[index]!, result).catch((error: unknown) => void writeErrors.push(error)),

@@ -55,6 +55,12 @@ export interface ApprovalRecord extends Fingerprints {
   edited?: true;
 }
 
+/** What a person is shown of a call. */
+export type Terms = Pick<
+  ApprovalRecord,
+  'input' | 'args' | 'preview' | 'edited' | 'fingerprint' | 'inputFingerprint'
+>;
+
 export interface DecisionRecord {
   /** What was decided, with any edit made. */
   request: ApprovalRecord;

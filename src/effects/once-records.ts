@@ -22,6 +22,15 @@ export interface UnknownOutcome {
   startedAt: Date;
 }
 
+/** A call's business key. */
+export interface OnceKey {
+  readonly key: string;
+  /** The group that holds its claim or receipt. */
+  readonly group: string;
+  /** Taken before the tool runs, since it may change its arguments. */
+  readonly fingerprints: Fingerprints;
+}
+
 /** The optional fields are missing from the claims of decotool 0.1.0. */
 export interface ClaimRecord extends Partial<Fingerprints> {
   tool: string;

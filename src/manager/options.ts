@@ -3,7 +3,7 @@ import type { Limits } from '../core/limits.js';
 import type { SharedPolicy } from '../core/policy.js';
 import type { Awaitable } from '../core/types.js';
 import type { ErrorListener } from '../pipeline/call.js';
-import type { Middleware } from '../pipeline/middleware.js';
+import type { Middleware } from '../core/middleware.js';
 import type { Store } from '../store/store.js';
 import type { ToolItem } from '../wiring/collect.js';
 import type { Container, Provider } from '../wiring/providers.js';

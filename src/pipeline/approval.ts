@@ -1,15 +1,20 @@
 import { canonicalJson } from '../core/json.js';
+import { clip } from '../core/text.js';
 import { fingerprint } from '../effects/stored-values.js';
+import type { Outcome } from '../jobs/outcome.js';
+import { approvalOf } from '../jobs/parent.js';
 import { checkBudgets, priceCall } from './budgets.js';
-import type { Answer, Stage, StageCall } from './call.js';
+import type { Call, Stage, StageCall } from './call.js';
 import { parseStored } from './parse.js';
 import { requestApproval } from './request-approval.js';
-import { cancelled, failed } from './results.js';
+import { cancelled, failed, refusal, refused } from './results.js';
 import { ask, callbackFailed, Stop } from './stop.js';
+
+const SHOWN_CHARS = 2000;
 
 /** Stores the call for a person to decide, if the tool's rule says so. */
 export const askApproval: Stage = async (call, next) => {
-  if (call.journal?.continues) return next(call);
+  if (call.parent?.kind === 'run' && call.parent.continues) return next(call);
   const { approval } = call.tool.policy;
   // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
   const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;
@@ -19,21 +24,22 @@ export const askApproval: Stage = async (call, next) => {
 /** Ends a call made with `askOnly`, once its budgets have had the chance to ask for a person. */
 export const stopBeforeRunning: Stage = async (call) => {
   const { overBudget } = await checkBudgets(call, await priceCall(call));
-  return overBudget.length > 0 ? requestApproval(call, overBudget) : cancelled(call);
+  return overBudget.length > 0 ? requestApproval(call, overBudget) : refused(call, cancelled(call));
 };
 
 /** Makes sure that an approved call runs with the arguments that the person saw. */
 export const keepApprovedArguments: Stage = async (call, next) => {
-  const { request, edit } = call.journal!.approved!;
+  const { decision, edit } = approvalOf(call)!;
+  const { request } = decision;
   if (edit || fingerprint(call.name, call.args) === request.fingerprint) return next(call);
   // A default such as the current time comes out anew, so the shown arguments serve as the input.
   const args = await parseStored(call, request.args, request.fingerprint).catch(
     (error: unknown) => {
-      throw new Stop(callbackFailed(call, error));
+      throw new Stop(call, callbackFailed(call, error));
     },
   );
   if (args) return next({ ...call, args });
-  return failed(call, {
+  return refusal(call, {
     code: 'APPROVAL_DENIED',
     message:
       "The tool has changed since this call was approved, so it would run with other arguments. It didn't run.",
@@ -43,14 +49,29 @@ export const keepApprovedArguments: Stage = async (call, next) => {
 
 /** After the last check: a preview that has changed needs the person, or the rule, again. */
 export const reviewPreview: Stage = (call, next) => {
-  const approved = call.journal?.approved;
-  const accepted = approved && !approved.edit ? approved.request.preview : call.earlierPreview;
+  const approved = approvalOf(call);
+  const accepted =
+    approved && !approved.edit ? approved.decision.request.preview : call.earlierPreview;
   if (canonicalJson(accepted) === canonicalJson(call.preview)) return next(call);
   return approved ? askPerson(call) : askApproval(call, next);
 };
 
 /** Nobody is asked about a call that its budget would refuse. */
-async function askPerson(call: StageCall): Promise<Awaited<Answer>> {
+async function askPerson(call: StageCall): Promise<Outcome> {
   const { overBudget } = await checkBudgets(call, await priceCall(call));
   return requestApproval(call, overBudget);
+}
+
+/** The model must not report the arguments that it asked for as those that ran. */
+export function tellingOfEdit(call: Call, outcome: Outcome): Outcome {
+  const approved = approvalOf(call);
+  const ran = outcome.terms ?? (approved?.earlier && approved.decision.request);
+  if (!ran?.edited) return outcome;
+  const { result } = outcome;
+  const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(ran.args), SHOWN_CHARS)}`;
+  if (result.success)
+    return { ...outcome, result: { ...result, content: `${result.content}\n[${note}]` } };
+  const { toolCallId: id, name, repairs, error } = result;
+  const told = failed({ id, name, repairs }, { ...error, message: `${error.message} (${note})` });
+  return { ...outcome, result: told };
 }

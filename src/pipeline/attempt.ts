@@ -3,6 +3,7 @@ import { isUnrepeatable } from '../catalogue/policy.js';
 import { ConfigError, isToolError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import { isThenable } from '../core/types.js';
+import type { Outcome } from '../jobs/outcome.js';
 import type { Answer, StageCall } from './call.js';
 import { checkResult } from './check-result.js';
 import { LiveContext } from './context.js';
@@ -13,27 +14,27 @@ import { cancelled, failed, outcomeUnknown, threw } from './results.js';
 /** Runs the method once, under its timeout: fresh state → call-scoped providers → around { the method }. */
 export function runAttempt(call: StageCall): Answer {
   const { transaction } = call;
-  if (call.signal?.aborted) return cancelled(call);
-  if (transaction?.lost) return leaseLost(call);
+  if (call.signal?.aborted) return { status: 'refused', result: cancelled(call) };
+  if (transaction?.lost) return { status: 'refused', result: leaseLost(call) };
   const { spec, policy, arounds } = call.tool;
 
   let context: LiveContext | undefined;
   let dependencies: AttemptDependencies | undefined;
-  let outcome: unknown;
+  let returned: unknown;
   try {
     const state = transaction?.freshState();
     if (spec.usesContext || spec.open || arounds.length > 0) context = new LiveContext(call, state);
     if (spec.open) {
       dependencies = new AttemptDependencies(call, context!);
-      outcome = dependencies.before(() => start(call, state, context));
-    } else outcome = start(call, state, context);
-    if (!isThenable(outcome)) return finish(call, context, outcome);
+      returned = dependencies.before(() => start(call, state, context));
+    } else returned = start(call, state, context);
+    if (!isThenable(returned)) return finish(call, context, returned);
   } catch (error) {
     return fail(call, context, error);
   }
-  const answer = new Promise<ToolResult>((resolve) => {
+  const answer = new Promise<Outcome>((resolve) => {
     const deadline = new Deadline(
-      outcome as PromiseLike<unknown>,
+      returned as PromiseLike<unknown>,
       policy.timeoutMs,
       call.signal,
       (data) => resolve(finish(call, context, data)),
@@ -50,7 +51,6 @@ function start(
   context: LiveContext | undefined,
 ): unknown {
   const { spec, arounds } = call.tool;
-  if (call.journal) call.journal.notes.started = true;
   return arounds.length > 0 ? runAround(call, context!, 0) : spec.run(call.args, state, context);
 }
 
@@ -82,9 +82,12 @@ async function runAround(
 function finish(call: StageCall, context: LiveContext | undefined, data: unknown): Answer {
   // With `return` written for `throw`, a refusal would otherwise commit as a success.
   if (isToolError(data)) return fail(call, context, data);
-  call.transaction?.finish();
+  const state = call.transaction?.sealState(call.batch.runtime.limits.stateBytes);
   if (context) LiveContext.end(context);
-  return checkResult(call, data);
+  const result = checkResult(call, data);
+  return result instanceof Promise
+    ? result.then((checked) => ({ status: 'done', result: checked, state }))
+    : { status: 'done', result, state };
 }
 
 function fail(
@@ -92,19 +95,17 @@ function fail(
   context: LiveContext | undefined,
   error: unknown,
   hasStarted = true,
-): ToolResult {
-  const { transaction } = call;
-  const interrupted = error instanceof Interruption;
-  if (context) LiveContext.end(context, interrupted ? abortReason(call, error) : undefined);
-  if (!hasStarted) return notProvided(call, error);
-  if (transaction) {
-    transaction.abandoned ||= interrupted;
-    transaction.uncertain ||= mayHaveHadEffect(call, error);
-  }
-  if (interrupted) return cutShort(call, error);
-  if (isToolError(error) && error.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy))
-    return outcomeUnknown(call, `the tool timed out (${error.message})`, error);
-  return threw(call, error);
+): Outcome {
+  const abandoned = error instanceof Interruption;
+  const thrown = isToolError(error) ? error : undefined;
+  if (context) LiveContext.end(context, abandoned ? abortReason(call, error) : undefined);
+  if (!hasStarted) return { status: 'refused', result: notProvided(call, error), thrown };
+  if (abandoned) return { status: 'unknown', result: cutShort(call, error), abandoned };
+  const result =
+    thrown?.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy)
+      ? outcomeUnknown(call, `the tool timed out (${thrown.message})`, error)
+      : threw(call, error);
+  return { status: mayHaveHadEffect(call, error) ? 'unknown' : 'failed', result, thrown };
 }
 
 /** A `ToolError` says that nothing was done, apart from these. */

@@ -2,26 +2,18 @@ import { filterFor } from '../catalogue/access.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import { checkScope } from '../core/scope.js';
-import { isRecord } from '../core/types.js';
+import { isRecord, type Awaitable } from '../core/types.js';
 import { readCall } from '../formats/provider-calls.js';
-import {
-  notify,
-  type Answer,
-  type Batch,
-  type Call,
-  type CallOptions,
-  type Runtime,
-} from './call.js';
-import { dispatch } from './dispatch.js';
+import type { Parent } from '../jobs/parent.js';
+import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
+import { dispatch, dispatchFor, notAdmitted } from './dispatch.js';
 import { openCall } from './find-tool.js';
-import type { Journal } from './journal.js';
-import { refusedReplay } from './replay.js';
 import { failed } from './results.js';
 
 /** What an agent adds to a batch, since it stores each call. */
 export interface Recording {
   /** One for each call. */
-  readonly journals: readonly Journal[];
+  readonly parents: readonly Parent[];
   readonly onResult: (result: ToolResult, index: number) => unknown;
 }
 
@@ -40,7 +32,7 @@ export function runBatch(
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];
     for (const raw of calls)
-      opened.push(openCall(batch, readCall(raw), options, recording?.journals[opened.length]));
+      opened.push(openCall(batch, readCall(raw), options, recording?.parents[opened.length]));
 
     const results: ToolResult[] = [];
     const work = runtime.activity.begin();
@@ -57,11 +49,11 @@ export function runBatch(
         const index = started++;
         const answer = admit(opened[index]!, index);
         if (!(answer instanceof Promise)) {
-          record(index, answer);
+          record(index, answer as ToolResult);
           continue;
         }
         running++;
-        void answer.then((result) => {
+        void answer.then((result: ToolResult) => {
           running--;
           record(index, result);
           advance();
@@ -84,18 +76,16 @@ export function checkCallOptions(options: CallOptions): void {
     throw new ConfigError('`locals` must be an object, such as { token }.');
 }
 
-function admit(call: Call, index: number): Answer {
+function admit(call: Call, index: number): Awaitable<ToolResult> {
   const { activity, limits } = call.batch.runtime;
-  if (!activity.closed && index < limits.callsPerBatch) return dispatch(call);
-  if (call.journal?.replay) return refusedReplay(call);
-  if (activity.closed)
-    return failed(call, {
-      code: 'CANCELLED',
-      message: "The manager is closed, so the call didn't run.",
-    });
-  return failed(call, {
-    code: 'LIMIT_EXCEEDED',
-    message: `At most ${limits.callsPerBatch} calls can be made at once, so this one didn't run.`,
-    suggestion: 'Make it again in a later step.',
-  });
+  if (!activity.closed && index < limits.callsPerBatch)
+    return call.parent ? dispatchFor(call).then(({ result }) => result) : dispatch(call);
+  const refusal = activity.closed
+    ? failed(call, { code: 'CANCELLED', message: "The manager is closed, so the call didn't run." })
+    : failed(call, {
+        code: 'LIMIT_EXCEEDED',
+        message: `At most ${limits.callsPerBatch} calls can be made at once, so this one didn't run.`,
+        suggestion: 'Make it again in a later step.',
+      });
+  return notAdmitted(call, refusal).result;
 }

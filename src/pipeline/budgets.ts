@@ -52,6 +52,7 @@ export async function checkBudgets(
       ? 'It is more than the whole budget, so there will never be room for it.'
       : `There will be room at ${new Date(Math.ceil(roomAt)).toISOString()}, in ${Math.ceil((roomAt - Date.now()) / 1000)} s.`;
   throw new Stop(
+    call,
     failed(call, {
       code: 'BUDGET_EXCEEDED',
       message: `This call doesn't fit in the budget "${name}", so it didn't run. ${when}`,

@@ -4,22 +4,25 @@ import type { Search } from '../catalogue/search/search.js';
 import type { Locals, ToolProgress } from '../core/context.js';
 import type { Limits } from '../core/limits.js';
 import { guarded } from '../core/listeners.js';
-import type { ToolResult } from '../core/result.js';
+import type { Middleware } from '../core/middleware.js';
 import type { Principal, Scope } from '../core/scope.js';
 import type { Json } from '../core/types.js';
+import type { Terms } from '../effects/approval-records.js';
+import type { OnceKey } from '../effects/once-records.js';
+import type { Outcome } from '../jobs/outcome.js';
+import type { Parent } from '../jobs/parent.js';
 import type { Store } from '../store/store.js';
 import type { Activity } from './activity.js';
-import type { Journal } from './journal.js';
-import type { StateQueue } from './locks.js';
-import type { Middleware } from './middleware.js';
-import type { OnceKey } from './once.js';
+import type { StateQueue } from './state-queue.js';
 import type { Transaction } from './transaction.js';
 
 /** A stage answers at once where it can, so that a call pays only for the waiting that it does. */
-export type Answer = ToolResult | Promise<ToolResult>;
+export type Answer = Outcome | Promise<Outcome>;
+
+export type Next = (call: StageCall) => Answer;
 
 /** One step of a call. It answers by itself, or passes the call on, as a copy if it adds to it. */
-export type Stage = (call: StageCall, next: (call: StageCall) => Answer) => Answer;
+export type Stage = (call: StageCall, next: Next) => Answer;
 
 /** Gets each exception that is hidden from the model. */
 export type ErrorListener = (
@@ -76,8 +79,9 @@ export interface Call {
   readonly repairs: string[] | undefined;
   /** `call_tool`, if the model made the call through it. The result goes back under that name. */
   readonly outerName: string | undefined;
-  /** Set where a stored conversation or approval waits for the call. */
-  readonly journal: Journal | undefined;
+  readonly parent: Parent | undefined;
+  /** Whether an earlier run may have had an effect, so that no refusal can say that nothing ran. */
+  readonly inDoubt: boolean;
   /** Its place in the queue for its state. */
   readonly queue: StateQueue | undefined;
   /** The validated arguments, from parse.ts on. */
@@ -95,6 +99,9 @@ export interface StageCall extends Call {
   readonly earlierPreview?: Json | undefined;
   /** From locks.ts. */
   readonly transaction?: Transaction;
+  /** From reserve.ts: what an approved call runs with, and what says whether a retry may go ahead. */
+  readonly terms?: Terms | undefined;
+  readonly beforeRetry?: (() => Promise<boolean>) | undefined;
   /** From retry.ts. Default: 1. */
   readonly attempt?: number;
 }

@@ -1,12 +1,12 @@
 import type { CheckedResult } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
 import { isToolOutput } from '../core/tool-output.js';
-import { type Answer, report, type StageCall } from './call.js';
+import { report, type StageCall } from './call.js';
 import { within } from './deadline.js';
 import { failed, succeeded } from './results.js';
 
 /** Makes the result of what a method returned, held to the tool's `returns`. It never throws or rejects. */
-export function checkResult(call: StageCall, data: unknown): Answer {
+export function checkResult(call: StageCall, data: unknown): ToolResult | Promise<ToolResult> {
   const { spec, policy } = call.tool;
   if (!spec.returns) return succeeded(call, data);
   if (isToolOutput(data))

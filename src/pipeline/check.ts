@@ -3,8 +3,9 @@ import { jsonOf } from '../core/serialise.js';
 import type { Json } from '../core/types.js';
 import { readState } from '../store/state-codec.js';
 import type { Stage, StageCall } from './call.js';
-import { stateId } from './locks.js';
+import { stateIdOf } from './locks.js';
 import { consultKey } from './once.js';
+import { refused } from './results.js';
 import { ask, Stop } from './stop.js';
 
 /** Runs the tool's check, which may refuse the call, and passes on what it gave as the preview. */
@@ -15,7 +16,7 @@ export const runCheck: Stage = async (call, next) => {
   } catch (error) {
     if (!(error instanceof Stop) || !call.once || call.transaction) throw error;
     // With no lock held, the check may have seen the effect of a call that has since taken the key.
-    return consultKey(call, () => error.result);
+    return consultKey(call, (known) => refused(known, error.result));
   }
   return next({ ...call, preview, earlierPreview: call.transaction ? call.preview : preview });
 };
@@ -39,5 +40,5 @@ async function stateCopy(call: StageCall): Promise<object | undefined> {
   if (!state) return undefined;
   if (call.transaction) return readState(state, call.transaction.storedState).value;
   await call.queue?.awaitTurn(call.signal);
-  return readState(state, await call.batch.runtime.store.read(stateId(call, state.key))).value;
+  return readState(state, await call.batch.runtime.store.read(stateIdOf(call)!)).value;
 }

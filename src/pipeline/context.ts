@@ -78,12 +78,12 @@ export class LiveContext implements CallContext {
   }
 }
 
-function idempotencyKeyFor({ once, journal, name, arguments: input, args }: StageCall): string {
+function idempotencyKeyFor({ once, parent, name, arguments: input, args }: StageCall): string {
   if (once) return idempotencyKeyOf(once.group);
   let key = randomKeys.get(args);
   // A call that is replayed after a crash must give the key that it gave before.
-  key ??= journal
-    ? asUuid(digest(journal.key + fingerprint(name, input)))
+  key ??= parent
+    ? asUuid(digest(parent.key + fingerprint(name, input)))
     : nodeCrypto().randomUUID();
   randomKeys.set(args, key);
   return key;

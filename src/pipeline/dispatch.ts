@@ -1,34 +1,75 @@
+// One call: its place in the queue for its state { middleware { the stages } }.
+import { isWrite } from '../catalogue/policy.js';
 import { awaitedApproval, type ToolResult } from '../core/result.js';
+import type { Awaitable } from '../core/types.js';
+import { afterBoth, type Outcome } from '../jobs/outcome.js';
+import { tellingOfEdit } from './approval.js';
 import type { Answer, Call } from './call.js';
 import { inStateOrder } from './locks.js';
 import { runMiddleware } from './middleware.js';
-import { refusedReplay, replay } from './replay.js';
+import { failed, interrupted } from './results.js';
 import { runStages } from './stages.js';
 
-/** Runs one call: its place in the queue for its state { middleware { the replay rule { the stages } } }. */
-export function dispatch(call: Call, finish?: (result: ToolResult) => ToolResult): Answer {
-  const { journal } = call;
-  if (!journal?.replay && !journal?.approved) return inStateOrder(call, throughMiddleware);
-
-  const { notes } = journal;
-  const stages = async (passed: Call): Promise<ToolResult> => {
-    const result = await (journal.replay ? replay(passed, runStages) : runStages(passed));
-    return finish ? finish(result) : result;
-  };
-  const noted = (passed: Call): Promise<ToolResult> => {
-    // However often middleware calls `next`, one approval is one run.
-    const earlier = journal.approved && notes.answer;
-    return (notes.answer = earlier
-      ? earlier.then((result) =>
-          notes.started || awaitedApproval(result) ? result : stages(passed),
-        )
-      : stages(passed));
-  };
-  return Promise.resolve(inStateOrder(call, (queued) => runMiddleware(queued, noted))).then(
-    (result) => (journal.replay && !notes.answer && !result.success ? refusedReplay(call) : result),
-  );
+/** What middleware made of a call, and what the stages did, if it let the call through to them. */
+export interface Dispatched {
+  readonly result: ToolResult;
+  readonly outcome: Outcome | undefined;
 }
 
-function throughMiddleware(call: Call): Answer {
-  return runMiddleware(call, runStages);
+/** Runs a call that has no parent. */
+export function dispatch(call: Call): Awaitable<ToolResult> {
+  return inStateOrder(call, throughMiddleware);
+}
+
+function throughMiddleware(call: Call): Awaitable<ToolResult> {
+  return runMiddleware(call, resultOfStages);
+}
+
+function resultOfStages(call: Call): Awaitable<ToolResult> {
+  const answer = runStages(call);
+  return answer instanceof Promise ? answer.then(({ result }) => result) : answer.result;
+}
+
+/** Runs a call for its parent, which must know what really happened. */
+export async function dispatchFor(call: Call): Promise<Dispatched> {
+  const { kind, earlier } = call.parent!;
+  let tries: Promise<Outcome> | undefined;
+  let outcome: Outcome | undefined;
+  const run = async (passed: Call): Promise<Outcome> => {
+    // However often middleware calls `next`, one approval is one run.
+    const before = kind === 'approval' && tries && (await tries);
+    if (before && before.status !== 'refused') return before;
+    const latest = tellingOfEdit(passed, await (earlier ? replay(passed) : runStages(passed)));
+    return (outcome = afterBoth(outcome, latest));
+  };
+  const result = await inStateOrder(call, (queued) =>
+    runMiddleware(queued, async (passed) => (await (tries = run(passed))).result),
+  );
+  if (!tries && !result.success) return notAdmitted(call, result);
+  // Middleware may have answered while the stages were still on their way to the method.
+  if (kind !== 'run') await tries;
+  return { result, outcome };
+}
+
+/** A call that a crash may have cut short is answered from its commit, or run again where that is safe. */
+function replay(call: Call): Answer {
+  const { outcome, mayRun } = call.parent!.earlier!;
+  if (outcome) return outcome;
+  if (!mayRun || !call.tool || isWrite(call.tool.policy)) return interrupted(call);
+  return runStages({ ...call, inDoubt: true });
+}
+
+/** The answer for a call that was refused before the stages could say what became of any earlier run. */
+export function notAdmitted(call: Call, refusal: ToolResult): Dispatched {
+  const earlier = call.parent?.earlier;
+  if (!earlier) return { result: refusal, outcome: undefined };
+  const { result } = earlier.outcome ?? interrupted(call);
+  if (!earlier.outcome || awaitedApproval(result)) return { result, outcome: undefined };
+  // The stored result hasn't been through the middleware that may redact it.
+  const hidden = failed(call, {
+    code: 'ALREADY_DONE',
+    message: "The call did run, but the process stopped, and its result can't be shown now.",
+    suggestion: "Don't repeat it. Look up the current status if the user needs it.",
+  });
+  return { result: hidden, outcome: earlier.outcome };
 }

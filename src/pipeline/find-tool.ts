@@ -6,8 +6,8 @@ import { DEFAULT_SESSION } from '../core/scope.js';
 import { clip } from '../core/text.js';
 import { usableNames } from '../catalogue/access.js';
 import { CALL_TOOL, SEARCH_TOOLS } from '../catalogue/deferred.js';
+import type { Parent } from '../jobs/parent.js';
 import type { Batch, Call, CallOptions } from './call.js';
-import type { Journal } from './journal.js';
 import type { RegisteredTool } from '../catalogue/registry.js';
 import { failed } from './results.js';
 import { standInFor } from './search-tools.js';
@@ -23,7 +23,7 @@ export function openCall(
   batch: Batch,
   request: { id: string; name: string; arguments: unknown },
   scope: CallOptions,
-  journal?: Journal,
+  parent?: Parent,
 ): Call {
   let { name } = request;
   let tool = visibleTool(batch, name);
@@ -45,7 +45,8 @@ export function openCall(
     tool,
     repairs,
     outerName: undefined,
-    journal,
+    parent,
+    inDoubt: false,
     queue: undefined,
     args: undefined,
   };
@@ -54,13 +55,13 @@ export function openCall(
 
 /** The call that `call_tool` names. One that can't be read stays as it is, and fails as any call would. */
 function unwrapped(call: Call, scope: CallOptions): Call {
-  const { batch, id, tool, journal } = call;
+  const { batch, id, tool, parent } = call;
   if (!tool || batch.runtime.registry.get(CALL_TOOL)) return call;
   const parsed = tool.spec.parameters.parse(call.arguments, batch.runtime.limits) as Parsed;
   if (!parsed.ok) return call;
   const { name, arguments: args = {} } = parsed.value as { name: string; arguments?: object };
   if (repaired(name) === CALL_TOOL) return call;
-  const inner = openCall(batch, { id, name, arguments: args }, scope, journal);
+  const inner = openCall(batch, { id, name, arguments: args }, scope, parent);
   const repairs = [call.repairs, parsed.repairs, inner.repairs].flatMap((each) => each ?? []);
   return { ...inner, outerName: CALL_TOOL, repairs: repairs.length > 0 ? repairs : undefined };
 }

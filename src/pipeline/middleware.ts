@@ -1,39 +1,21 @@
 import { describeTool } from '../catalogue/describe-tools.js';
-import type { Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
-import type { ToolInfo } from '../core/policy.js';
+import type { ToolCall } from '../core/middleware.js';
 import type { ToolResult } from '../core/result.js';
-import { checkScope, type Principal } from '../core/scope.js';
-import type { Answer, Call } from './call.js';
+import { checkScope } from '../core/scope.js';
+import type { Awaitable } from '../core/types.js';
+import { approvalOf } from '../jobs/parent.js';
+import type { Call } from './call.js';
 import { openCall } from './find-tool.js';
+import { stateIdOf } from './locks.js';
 import { threw } from './results.js';
 
-/** A call, as middleware sees it: before any check or repair. */
-export interface ToolCall {
-  readonly id: string;
-  /** The tool's name. A decorated one, such as `functions.search`, is already repaired. */
-  readonly name: string;
-  /** The tool of that name, if the caller can see one. */
-  readonly tool?: ToolInfo | undefined;
-  /** JSON text or an object, as the model sent it. */
-  readonly arguments: unknown;
-  readonly session: string;
-  readonly principal?: Principal | undefined;
-  /** It isn't enumerable, so logging the call leaves it out. A copy without it keeps the same locals. */
-  readonly locals?: Locals | undefined;
-  readonly signal?: AbortSignal | undefined;
-  /** Set when `decide` runs the call. Only its `signal` and `locals` can then be changed. */
-  readonly approval?: { id: string; by?: string; reason?: string } | undefined;
-}
-
-/** Wraps a call. `next()` runs the rest of the pipeline; give it a call to change what runs. */
-export type Middleware = (
-  call: ToolCall,
-  next: (call?: ToolCall) => Promise<ToolResult>,
-) => Promise<ToolResult>;
-
 /** Runs the middleware from `position` on, around `rest`. It never rejects. */
-export function runMiddleware(call: Call, rest: (call: Call) => Answer, position = 0): Answer {
+export function runMiddleware(
+  call: Call,
+  rest: (call: Call) => Awaitable<ToolResult>,
+  position = 0,
+): Awaitable<ToolResult> {
   const middleware = call.batch.runtime.middleware[position];
   if (!middleware) return rest(call);
   const view = viewOf(call);
@@ -54,7 +36,7 @@ export function runMiddleware(call: Call, rest: (call: Call) => Answer, position
 
 function viewOf(call: Call): ToolCall {
   const { id, name, session, principal, signal, tool } = call;
-  const approved = call.journal?.approved;
+  const approved = approvalOf(call)?.decision;
   const view: ToolCall = {
     id,
     name,
@@ -71,9 +53,9 @@ function viewOf(call: Call): ToolCall {
 /** The call that a middleware passes on. */
 function continuing(call: Call, changed: ToolCall): Call {
   const locals = changed.locals ?? call.locals;
-  if (call.journal?.approved) return { ...call, signal: changed.signal, locals };
+  if (approvalOf(call)) return { ...call, signal: changed.signal, locals };
   checkScope(changed);
-  const next = openCall(call.batch, changed, changed, call.journal);
+  const next = openCall(call.batch, changed, changed, call.parent);
   const repairs = next.repairs ?? (next.name === call.name ? call.repairs : undefined);
-  return { ...next, locals, repairs, queue: call.queue?.keptFor(next) };
+  return { ...next, locals, repairs, queue: call.queue?.keptFor(stateIdOf(next)) };
 }

@@ -6,28 +6,16 @@ import {
   readReceipt,
   type ReceiptRecord,
 } from '../effects/once-records.js';
-import {
-  fingerprintsOf,
-  isSameRequest,
-  restoreResult,
-  type Fingerprints,
-} from '../effects/stored-values.js';
+import { fingerprintsOf, isSameRequest, restoreResult } from '../effects/stored-values.js';
+import type { Outcome } from '../jobs/outcome.js';
 import { onceGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
 import type { Lease } from '../store/store.js';
 import type { Stage, StageCall } from './call.js';
 import { reconcileKey } from './reconcile.js';
+import { termsOf } from './request-approval.js';
 import { failed, outcomeUnknown } from './results.js';
 import { askKey } from './stop.js';
-
-/** A call's business key. */
-export interface OnceKey {
-  readonly key: string;
-  /** The group that holds its claim or receipt. */
-  readonly group: string;
-  /** Taken before the tool runs, since it may change its arguments. */
-  readonly fingerprints: Fingerprints;
-}
 
 export const findKey: Stage = async (call, next) => {
   const key = await askKey(call, 'once', call.tool.policy.once!);
@@ -38,7 +26,7 @@ export const findKey: Stage = async (call, next) => {
 /** Answers from the key's earlier call, after waiting for one that is running. A free key goes on. */
 export const consultKey: Stage = async (call, next) => {
   const { store } = call.batch.runtime;
-  const { transaction, signal, journal } = call;
+  const { transaction, signal } = call;
   const { group } = call.once!;
   const answer = transaction
     ? await earlierAnswer(call, transaction.locks.at(-1)!, transaction.leases)
@@ -46,9 +34,8 @@ export const consultKey: Stage = async (call, next) => {
         signal,
         reads: keyRecords(group),
       });
-  if (journal) journal.notes.keyConsulted = true;
-  if (journal && answer?.success) journal.notes.repeat = call;
-  return answer ?? next(call);
+  // A free key shows that any earlier run had no effect.
+  return answer ?? next(call.inDoubt ? { ...call, inDoubt: false } : call);
 };
 
 /** A repeat needn't wait for the state. A call that won't wait anyway consults its key under the locks. */
@@ -59,20 +46,24 @@ async function earlierAnswer(
   call: StageCall,
   keyLease: Lease,
   leases: readonly Lease[],
-): Promise<ToolResult | undefined> {
+): Promise<Outcome | undefined> {
   const { store } = call.batch.runtime;
   const { group } = call.once!;
   const receipt = await readReceipt(store, group, keyLease);
-  if (receipt) return answerFrom(call, receipt);
+  if (receipt) return repeated(call, receipt);
   const claim = await readClaim(store, group, keyLease);
   if (!claim) return undefined;
   const found = await reconcileKey(call.batch.runtime, group, claim, leases, call);
   if (found === 'freed') return undefined;
-  if (found !== 'unknown') return answerFrom(call, found);
-  return outcomeUnknown(
-    call,
-    'an earlier call for the same thing never finished, and it was not tried again',
-  );
+  if (found !== 'unknown') return repeated(call, found);
+  const why = 'an earlier call for the same thing never finished, and it was not tried again';
+  return { status: call.inDoubt ? 'unknown' : 'refused', result: outcomeUnknown(call, why) };
+}
+
+function repeated(call: StageCall, receipt: ReceiptRecord): Outcome {
+  const result = answerFrom(call, receipt);
+  const terms = result.success && call.parent?.kind === 'approval' ? termsOf(call) : undefined;
+  return { status: 'done', result, isRepeat: true, terms };
 }
 
 function answerFrom(call: StageCall, receipt: ReceiptRecord): ToolResult {

@@ -1,9 +1,9 @@
 import type { Parsed } from '../core/parameters.js';
 import type { Json } from '../core/types.js';
 import { fingerprint } from '../effects/stored-values.js';
-import type { Answer, Stage, StageCall } from './call.js';
+import type { Answer, Next, Stage, StageCall } from './call.js';
 import { within } from './deadline.js';
-import { failed } from './results.js';
+import { refusal, refused } from './results.js';
 import { callbackFailed } from './stop.js';
 
 /** Parses, repairs and validates the arguments. */
@@ -12,12 +12,12 @@ export const parseArguments: Stage = (call, next) => {
   try {
     parsed = call.tool.spec.parameters.parse(call.arguments, call.batch.runtime.limits);
   } catch (error) {
-    return callbackFailed(call, error);
+    return refused(call, callbackFailed(call, error));
   }
   if (!(parsed instanceof Promise)) return proceed(call, parsed, next);
   return within(parsed, call.tool.policy.timeoutMs, call.signal).then(
     (settled) => proceed(call, settled, next),
-    (error: unknown) => callbackFailed(call, error),
+    (error: unknown) => refused(call, callbackFailed(call, error)),
   );
 };
 
@@ -33,10 +33,10 @@ export async function parseStored(
   return parsed.ok && fingerprint(call.name, parsed.value) === print ? parsed.value : undefined;
 }
 
-function proceed(call: StageCall, parsed: Parsed, next: Parameters<Stage>[1]): Answer {
+function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
   if (!parsed.ok) {
     const { code, message, suggestion } = parsed;
-    return failed(
+    return refusal(
       call,
       suggestion === undefined ? { code, message } : { code, message, suggestion },
     );

@@ -3,26 +3,28 @@ import { LATEST_DATE } from '../core/limits.js';
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
-import type { ApprovalRecord } from '../effects/approval-records.js';
+import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
+import type { Outcome } from '../jobs/outcome.js';
+import { approvalOf } from '../jobs/parent.js';
+import { transition } from '../jobs/transition.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import type { Call, StageCall } from './call.js';
-import { interrupted, mayHaveRun } from './replay.js';
-import { failed } from './results.js';
+import { failed, interrupted } from './results.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
-export async function requestApproval(call: StageCall, overBudget: string[]): Promise<ToolResult> {
-  if (mayHaveRun(call)) return interrupted(call);
+export async function requestApproval(call: StageCall, overBudget: string[]): Promise<Outcome> {
+  if (call.inDoubt) return interrupted(call);
   if (!call.transaction) call.queue?.leave();
-  const { journal, signal } = call;
+  const { parent, signal } = call;
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   let lost = false;
 
-  const add = async (lease: Lease): Promise<ToolResult> => {
+  const add = async (lease: Lease): Promise<Outcome> => {
     const requestedAt = Date.now();
     const request: ApprovalRecord = {
       ...termsOf(call),
@@ -35,39 +37,28 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
       requestedAt,
       expiresAt: Math.min(requestedAt + limits.approvalMs, LATEST_DATE),
     };
-    const { id, changes } = await addingRequest(
-      store,
-      group,
-      request,
-      journal?.approved?.request.id,
-    );
-    const result = approvalRequired(call, id);
+    const { id, changes } = await addingRequest(store, group, request, approvalOf(call)?.key);
+    const outcome: Outcome = { status: 'waiting', result: approvalRequired(call, id) };
     // The request that this one replaces may have the same keys in the index.
     const isNew = ({ kind, key }: RecordChange): boolean =>
       !changes.some((change) => change.kind === kind && change.key === key);
-    changes.push(...(journal?.committing(result).filter(isNew) ?? []));
+    changes.push(...transition(call, { type: 'requested', outcome }).filter(isNew));
     if (changes.length > 0)
-      await saveOrThrow(store, changes, journal ? [lease, journal.lease] : [lease], () => lost);
-    return result;
+      await saveOrThrow(store, changes, parent ? [lease, parent.lease] : [lease], () => lost);
+    return outcome;
   };
   return withLock(store, requestsLock(group), add, { signal, onLost: () => (lost = true) });
 }
 
-/** What a person is shown of a call. */
-export function termsOf(
-  call: StageCall,
-): Pick<
-  ApprovalRecord,
-  'input' | 'args' | 'preview' | 'edited' | 'fingerprint' | 'inputFingerprint'
-> {
+export function termsOf(call: StageCall): Terms {
   const { preview } = call;
-  const approved = call.journal?.approved;
+  const approved = approvalOf(call);
   return {
     input: jsonOf(call.arguments),
     args: jsonOf(call.args),
     ...fingerprintsOf(call),
     ...(preview !== undefined && { preview }),
-    ...((approved?.edit ?? approved?.request.edited) && { edited: true }),
+    ...((approved?.edit ?? approved?.decision.request.edited) && { edited: true }),
   };
 }
 
@@ -77,9 +68,10 @@ export function approvalRequired(
 ): ToolResult {
   return failed(call, {
     code: 'APPROVAL_REQUIRED',
-    message: call.journal?.approved
-      ? "This call hasn't run: things have changed since it was approved, so a person must approve it again."
-      : "This call hasn't run: a person must approve it first.",
+    message:
+      call.parent?.kind === 'approval'
+        ? "This call hasn't run: things have changed since it was approved, so a person must approve it again."
+        : "This call hasn't run: a person must approve it first.",
     suggestion: "Tell the user that it is waiting for approval. Don't repeat it.",
     approvalId,
   });

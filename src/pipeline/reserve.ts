@@ -1,28 +1,31 @@
 // What a call uses up: its budgets, its `once` key and its approval. They are taken in one write
 // just before the method starts, and given back if it surely had no effect.
+import { isWrite } from '../catalogue/policy.js';
 import { jsonOf } from '../core/serialise.js';
 import { innerApprovals } from '../core/sub-agent.js';
 import { giveBack, ledgerLocks, NO_CHARGES, type Charged } from '../effects/ledger.js';
 import { claiming, type ClaimRecord } from '../effects/once-records.js';
 import { encodeValue } from '../effects/stored-values.js';
+import { approvalOf } from '../jobs/parent.js';
+import { transition } from '../jobs/transition.js';
 import { withLocks } from '../store/locks.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import { checkBudgets, priceCall, type Price } from './budgets.js';
 import { report, type Stage, type StageCall } from './call.js';
-import { requestApproval } from './request-approval.js';
-import { failed } from './results.js';
+import { requestApproval, termsOf } from './request-approval.js';
+import { interrupted, refusal } from './results.js';
 
 interface Reserved {
   readonly charged: Charged;
   readonly claim: ClaimRecord | undefined;
-  /** Makes the approval pending again. */
-  readonly undo: readonly RecordChange[];
 }
 
-export const reserve: Stage = async (call, next) => {
+export const reserve: Stage = async (given, next) => {
+  // Taken now, since the tool may change its arguments.
+  const call = approvalOf(given) ? { ...given, terms: termsOf(given) } : given;
   const transaction = call.transaction!;
   // A sub-agent that goes on after a pause was charged when it began.
-  const prices = call.journal?.continues ? [] : await priceCall(call);
+  const prices = call.parent?.kind === 'run' && call.parent.continues ? [] : await priceCall(call);
   const reserved = await withLocks(
     call.batch.runtime.store,
     ledgerLocks(prices),
@@ -31,32 +34,37 @@ export const reserve: Stage = async (call, next) => {
   );
   if ('overBudget' in reserved) return requestApproval(call, reserved.overBudget);
 
-  const { claim } = reserved;
+  const { claim, charged } = reserved;
+  const takeBack = (): Promise<void> =>
+    release(call, charged, transition(call, { type: 'taken back' }));
   // After a stall this long, another process may have reconciled the claim as "didn't happen".
   const isLate = Date.now() > (claim?.endsAt ?? Infinity) + call.batch.runtime.limits.settleMs;
   if (isLate || transaction.lost || call.signal?.aborted) {
-    await release(call, reserved, reserved.undo);
+    await takeBack();
     call.signal?.throwIfAborted();
-    return failed(call, {
+    return refusal(call, {
       code: 'STATE_ERROR',
       message: "The call waited too long for the store, so the tool didn't run.",
       suggestion: 'Try again.',
     });
   }
 
-  if (claim) transaction.beforeRetry = () => extendClaim(call, { ...claim, ...deadlineOf(call) });
-  const result = await next(call);
-  if (transaction.finished) return result;
-  // With the key free, only the journal keeps a replay from running the call again.
-  const noted = claim && call.journal?.notes.started ? call.journal.committing(result) : [];
+  const beforeRetry = claim && (() => extendClaim(call, { ...claim, ...deadlineOf(call) }));
+  const outcome = await next({ ...call, beforeRetry });
+  const { status, result } = outcome;
   // A call-scoped provider may have failed before the method could start.
-  const undone = call.journal?.notes.started ? noted : reserved.undo;
-  const isPaused = call.journal && innerApprovals(result);
-  if (!transaction.uncertain)
-    await release(call, isPaused ? { ...reserved, charged: NO_CHARGES } : reserved, undone);
-  else if (claim && !transaction.abandoned)
+  if (status === 'refused') {
+    await takeBack();
+    return call.inDoubt ? interrupted(call) : outcome;
+  }
+  if (status === 'failed') {
+    // With the key free, only its parent keeps a replay from running the call again.
+    const ending = claim ? transition(call, { type: 'ended', outcome }) : [];
+    await release(call, call.parent && innerApprovals(result) ? NO_CHARGES : charged, ending);
+  } else if (status === 'unknown' && claim && !outcome.abandoned) {
     await extendClaim(call, { ...claim, endsAt: Date.now() });
-  return result;
+  }
+  return call.terms ? { ...outcome, terms: call.terms } : outcome;
 };
 
 /** Makes the write, under the ledgers' locks, unless a person must first agree to exceed a budget. */
@@ -65,29 +73,27 @@ async function take(
   prices: readonly Price[],
   ledgerLeases: readonly Lease[],
 ): Promise<Reserved | { overBudget: string[] }> {
-  const { once, journal } = call;
+  const approved = approvalOf(call);
   const transaction = call.transaction!;
   const { ledgers, overBudget } = await checkBudgets(call, prices);
-  const waived = journal?.approved?.edit ? [] : journal?.approved?.request.overBudget;
+  const waived = approved?.edit ? [] : approved?.decision.request.overBudget;
   if (!overBudget.every((name) => waived?.includes(name))) return { overBudget };
 
   const charges = prices.map(({ group, amount, windowMs }) => ({ group, amount, windowMs }));
   const charged = { charges, at: Date.now() };
-  const claim = once && claimFor(call, charged);
-  const { changes = [], undo = [] } = journal?.starting?.(call) ?? {};
+  const claim = call.once && claimFor(call, charged);
   const taking = [
-    ...(once ? [claiming(once.group, claim)] : []),
-    ...changes,
+    ...transition(call, { type: 'started', claim, isWrite: isWrite(call.tool.policy) }),
     ...ledgers.map((ledger) => ledger.charging(charged.at)),
   ];
   try {
     if (taking.length > 0)
       await call.batch.runtime.store.write(taking, [...transaction.leases, ...ledgerLeases]);
-    return { charged, claim, undo };
+    return { charged, claim };
   } catch (error) {
     // The write may have been made all the same.
     await transaction.save(
-      [...freeing(call), ...undo, ...ledgers.map((ledger) => ledger.unchanged())],
+      [...transition(call, { type: 'taken back' }), ...ledgers.map((ledger) => ledger.unchanged())],
       ledgerLeases,
     );
     throw error;
@@ -96,11 +102,10 @@ async function take(
 
 async function release(
   call: StageCall,
-  { charged }: Reserved,
-  more: readonly RecordChange[],
+  charged: Charged,
+  changes: readonly RecordChange[],
 ): Promise<void> {
   const transaction = call.transaction!;
-  const changes = [...freeing(call), ...more];
   if (changes.length === 0 && charged.charges.length === 0) return;
   await giveBack(
     call.batch.runtime.store,
@@ -109,10 +114,6 @@ async function release(
     transaction.leases,
     () => transaction.lost,
   ).catch((error: unknown) => report(call, error));
-}
-
-function freeing({ once }: StageCall): RecordChange[] {
-  return once ? [claiming(once.group, undefined)] : [];
 }
 
 function claimFor(call: StageCall, charged: Charged): ClaimRecord {

@@ -3,11 +3,10 @@ import type { ToolFailure, ToolResult } from '../core/result.js';
 import { contentOf } from '../core/serialise.js';
 import { SubAgentPause } from '../core/sub-agent.js';
 import { clip } from '../core/text.js';
+import type { Outcome } from '../jobs/outcome.js';
 import { report, type Call } from './call.js';
 
 const ERROR_BYTES = 4000;
-
-const thrown = new WeakMap<ToolFailure, unknown>();
 
 interface Named {
   readonly id: string;
@@ -37,7 +36,6 @@ export function threw(call: Call, error: unknown): ToolResult {
     if (error.suggestion !== undefined) failure.suggestion = String(error.suggestion);
     if (error.cause !== undefined) failure.cause = error.cause;
     if (error instanceof SubAgentPause) Object.assign(failure, error.awaited);
-    thrown.set(failure, error);
     return failed(call, failure);
   }
   report(call, error);
@@ -50,9 +48,18 @@ export function threw(call: Call, error: unknown): ToolResult {
   });
 }
 
-/** The `ToolError` behind a failure, if there was one. */
-export function thrownFor({ error }: { error: ToolFailure }): unknown {
-  return thrown.get(error);
+/** The outcome of a call whose method doesn't start. It is unknown if an earlier run's may have. */
+export function refused(call: Named & Pick<Call, 'inDoubt'>, result: ToolResult): Outcome {
+  return call.inDoubt ? interrupted(call) : { status: 'refused', result };
+}
+
+export function refusal(call: Named & Pick<Call, 'inDoubt'>, error: ToolFailure): Outcome {
+  return refused(call, failed(call, error));
+}
+
+export function interrupted(call: Named): Outcome {
+  const result = outcomeUnknown(call, 'the process stopped before this call finished');
+  return { status: 'unknown', result };
 }
 
 export function cancelled(call: Named): ToolResult {

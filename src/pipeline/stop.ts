@@ -7,27 +7,35 @@ import { MigrationError } from '../store/migrations.js';
 import { report, type Call, type Stage, type StageCall } from './call.js';
 import { LiveContext } from './context.js';
 import { Interruption, within } from './deadline.js';
-import { cancelled, failed, threw } from './results.js';
+import { cancelled, failed, refused, threw } from './results.js';
 
 /** A policy's callback is on no attempt's clock. It is bounded only so that it can't hang the call. */
 const CALLBACK_MS = 60_000;
 
-/** Thrown to end a call with this result. */
+/** Thrown to refuse a call with this result. It holds the call as the stage that refused it knew it. */
 export class Stop {
-  constructor(readonly result: ToolResult) {}
+  constructor(
+    readonly call: Call,
+    readonly result: ToolResult,
+  ) {}
 }
 
-/** Turns what the later stages throw into a result. They throw only while the method hasn't started. */
+/** Turns what the later stages throw into a refusal. They throw only while the method hasn't started. */
 export const catchFailures: Stage = async (call, next) => {
   try {
     return await next(call);
   } catch (error) {
-    if (error instanceof Stop) return error.result;
-    if (call.signal?.aborted) return cancelled(call);
-    if (error instanceof MigrationError) return notMigrated(call, error);
-    return error instanceof Deadlock ? deadlocked(call) : storeFailed(call, error);
+    return error instanceof Stop
+      ? refused(error.call, error.result)
+      : refused(call, whyStopped(call, error));
   }
 };
+
+function whyStopped(call: Call, error: unknown): ToolResult {
+  if (call.signal?.aborted) return cancelled(call);
+  if (error instanceof MigrationError) return notMigrated(call, error);
+  return error instanceof Deadlock ? deadlocked(call) : storeFailed(call, error);
+}
 
 /** Runs one of the user's callbacks. If it throws or hangs, the call stops. */
 export async function ask<Value>(
@@ -47,7 +55,7 @@ export async function ask<Value>(
     );
   } catch (error) {
     LiveContext.end(context, new DOMException('The call has ended.', 'AbortError'));
-    throw new Stop(callbackFailed(call, error));
+    throw new Stop(call, callbackFailed(call, error));
   }
 }
 

@@ -1,0 +1,43 @@
+import type { ToolError } from '../core/errors.js';
+import type { ToolResult } from '../core/result.js';
+import type { Terms } from '../effects/approval-records.js';
+import type { RecordChange } from '../store/store.js';
+
+/**
+ * What became of a call, whatever its result's code says.
+ *
+ * - `refused`: its method never started.
+ * - `failed`: its method said that it had no effect.
+ * - `unknown`: it may have had an effect.
+ * - `done`: its method returned, or its key's receipt answered it. The result can still be a failure.
+ * - `waiting`: it goes on later.
+ */
+export type Status = 'refused' | 'failed' | 'unknown' | 'done' | 'waiting';
+
+/** What a stage returns. Middleware, and so the caller, sees only its result. */
+export interface Outcome {
+  readonly status: Status;
+  readonly result: ToolResult;
+  /** The `ToolError` behind the result. */
+  readonly thrown?: ToolError | undefined;
+  /** Set where the method was cut short, and may still be running. */
+  readonly abandoned?: boolean | undefined;
+  /** The state as the method left it, or why it can't be stored. */
+  readonly state?: RecordChange | { readonly unstorable: unknown } | undefined;
+  /** Set where a receipt answered, so that nothing ran. */
+  readonly isRepeat?: boolean | undefined;
+  /** What an approved call ran with, or what a receipt answered it for. */
+  readonly terms?: Terms | undefined;
+}
+
+/** The outcome of two tries at one call. The later one's result stands, but it can't unsay an effect. */
+export function afterBoth(earlier: Outcome | undefined, later: Outcome): Outcome {
+  if (!earlier || earlier.status === 'refused' || earlier.status === 'waiting') return later;
+  if (earlier.status === 'done') return { ...earlier, result: later.result };
+  if (later.status === 'done' || later.status === 'waiting') return later;
+  return {
+    ...later,
+    status: later.status === 'unknown' ? 'unknown' : earlier.status,
+    abandoned: earlier.abandoned || later.abandoned,
+  };
+}

@@ -1,0 +1,45 @@
+// A call's parent is the stored thing that waits for its outcome, and asks about it after a crash.
+import type { DecisionRecord } from '../effects/approval-records.js';
+import type { Lease, RecordChange } from '../store/store.js';
+import type { Outcome } from './outcome.js';
+
+export type Parent = ApprovalParent | RunParent;
+
+interface AnyParent {
+  /** Names the call, and stays the same when it is replayed. */
+  readonly key: string;
+  /** Fences the call's writes, so that a process which has lost the parent can't add to it. */
+  readonly lease: Lease;
+  /** Set where a crash may have cut an earlier run of this call short. */
+  readonly earlier?: Earlier | undefined;
+}
+
+/** What is known of an earlier run of a call. */
+export interface Earlier {
+  /** What it committed, if it got that far. */
+  readonly outcome: Outcome | undefined;
+  /** False where it may not run again, whatever its tool says today. */
+  readonly mayRun: boolean;
+}
+
+/** A person's yes. */
+export interface ApprovalParent extends AnyParent {
+  readonly kind: 'approval';
+  readonly group: string;
+  readonly decision: DecisionRecord;
+  /** The arguments, where the person changed them and they are yet to be stored. */
+  readonly edit?: object | string | undefined;
+}
+
+/** A run of a loop that stores each of its calls. */
+export interface RunParent extends AnyParent {
+  readonly kind: 'run';
+  /** The changes that store an outcome with the run, or that erase the stored one. */
+  keeping(outcome: Outcome | undefined): RecordChange[];
+  /** Set where a sub-agent goes on after a pause. Its call has had any approval that it needs. */
+  readonly continues?: boolean;
+}
+
+export function approvalOf({ parent }: { parent: Parent | undefined }): ApprovalParent | undefined {
+  return parent?.kind === 'approval' ? parent : undefined;
+}
