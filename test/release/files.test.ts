@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { CHECKOUT, newFolder } from '../package/packed.js';
 import { run } from '../package/run.js';
-import { RELEASE } from './release.js';
+import { IS_FIRST, RELEASE } from './release.js';
 
 const CUSTOMER = ['--user', 'CUST-001'];
 
@@ -22,7 +22,7 @@ test("today's example has the orders, refunds and state that the release's examp
   const giveBack = { order_id: 'ORD-12345', reason: 'Too big' };
   expect(() => call(RELEASE, 'return_order', giveBack)).toThrow('APPROVAL_REQUIRED');
   const [{ id }] = JSON.parse(decotool(RELEASE, RELEASE, 'approvals', '--json'));
-  decotool(RELEASE, RELEASE, 'approvals', 'approve', id);
+  const approved = decotool(RELEASE, RELEASE, 'approvals', 'approve', id);
   const details = call(RELEASE, 'get_order_details', { order_id: 'ORD-12345' });
   call(RELEASE, 'cancel_order', { order_id: 'ORD-12347', reason: 'customer_request' });
   call(RELEASE, 'cd', { path: '/invoices/2026' });
@@ -31,7 +31,9 @@ test("today's example has the orders, refunds and state that the release's examp
   expect(orders).toContain('cancelled');
   expect(call(CHECKOUT, 'search_orders')).toBe(orders);
   expect(call(CHECKOUT, 'get_order_details', { order_id: 'ORD-12345' })).toBe(details);
-  expect(() => call(CHECKOUT, 'return_order', giveBack)).toThrow('ALREADY_DONE');
+  const repeat = () => call(CHECKOUT, 'return_order', giveBack);
+  if (IS_FIRST) expect(repeat).toThrow('ALREADY_DONE');
+  else expect(approved).toContain(repeat());
   expect(call(CHECKOUT, 'pwd')).toContain('/invoices/2026');
 });
 

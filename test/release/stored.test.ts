@@ -1,11 +1,11 @@
 // What the release stored opens whole, and its replicas can share a database with today's.
 import { join } from 'node:path';
 import type { Store, ToolManager } from 'decotool';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { PostgresServer } from '../interop/stores/postgres-server.js';
+import { describe, expect, test } from 'vitest';
 import { codeOf, dataOf, sleep } from '../manager/kit.js';
 import { scratchFolder } from '../scratch-folder.js';
-import { type Package, released, today } from './release.js';
+import { useDatabases } from './databases.js';
+import { IS_FIRST, type Package, released, today } from './release.js';
 
 const SCOPE = { session: 'chat é', principal: { id: 'alice', tenant: 'acme', roles: ['buyer'] } };
 const KEEPSAKES = {
@@ -15,32 +15,7 @@ const KEEPSAKES = {
   odd: [NaN, -0, undefined, { $type: 'mine' }, 'nul \0 lone \ud800'],
 };
 
-let server: PostgresServer;
-beforeAll(async () => {
-  server = await PostgresServer.start();
-});
-afterAll(() => server.stop());
-
-/** Each gives a way to open one new database with either package. */
-const DATABASES: Record<string, () => Promise<(pkg: Package) => Store>> = {
-  async SQLite() {
-    const file = join(scratchFolder(), 'store.db');
-    return (pkg) => closedLater(new pkg.SqliteStore(file));
-  },
-  async Postgres() {
-    const url = await server.createDatabase();
-    return (pkg) => closedLater(new pkg.PostgresStore(url));
-  },
-  async "the release's five-method store"() {
-    const store = new released.MemoryStore();
-    return () => store;
-  },
-};
-
-function closedLater(store: Store & { close(): Promise<void> }): Store {
-  onTestFinished(() => store.close());
-  return store;
-}
+const DATABASES = useDatabases();
 
 /** The same shop on either package. `more` has options that only today's knows. */
 async function shop(pkg: Package, store?: Store, more: Record<string, object> = {}) {
@@ -207,8 +182,10 @@ describe.for(['SQLite', 'Postgres'])('with replicas of both on %s', (kind) => {
     await old.call('count');
     expect(dataOf(await tools.call('count'))).toBe(11);
     expect(codeOf(await old.call('count'))).toBe('STATE_ERROR');
-    expect(String(old.errors)).toContain('Upgrade decotool');
-    await expect(old.importState(await tools.exportState())).rejects.toThrow('upgrade decotool');
+    // The first release knows of no migrations. Later ones see that their tool lacks one.
+    const advice = IS_FIRST ? /upgrade decotool/i : /migration/;
+    expect(String(old.errors)).toMatch(advice);
+    await expect(old.importState(await tools.exportState())).rejects.toThrow(advice);
     expect(dataOf(await tools.call('count'))).toBe(12);
   });
 });
