@@ -1,6 +1,7 @@
 import type { ToolError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import type { Terms } from '../effects/approval-records.js';
+import { restoreResult, storeResult, type StoredResult } from '../effects/stored-values.js';
 import type { RecordChange } from '../store/store.js';
 
 /**
@@ -14,25 +15,59 @@ import type { RecordChange } from '../store/store.js';
  */
 export type Status = 'refused' | 'failed' | 'unknown' | 'done' | 'waiting';
 
-/** What a stage returns. Middleware, and so the caller, sees only its result. */
-export interface Outcome {
+/** What a parent stores of an outcome, beside its result. */
+export interface Facts {
   readonly status: Status;
+  /** Set where a receipt answered, so that nothing ran. */
+  readonly isRepeat?: boolean | undefined;
+  /** The approvals that it waits for: its own, or its job's. */
+  readonly approvalIds?: readonly string[] | undefined;
+  /** The job that the call started or joined, and whether that has yet to end. */
+  readonly jobId?: string | undefined;
+  readonly isOpen?: boolean | undefined;
+}
+
+export interface StoredOutcome extends Facts {
+  readonly result: StoredResult;
+}
+
+/** What a stage returns. Middleware, and so the caller, sees only its result. */
+export interface Outcome extends Facts {
   readonly result: ToolResult;
+  /** Set where a job's pass was cut short, so that the next one may get further. */
+  readonly interruption?: { readonly cause: unknown } | undefined;
   /** The `ToolError` behind the result. */
   readonly thrown?: ToolError | undefined;
   /** Set where the method was cut short, and may still be running. */
   readonly abandoned?: boolean | undefined;
   /** The state as the method left it, or why it can't be stored. */
   readonly state?: RecordChange | { readonly unstorable: unknown } | undefined;
-  /** Set where a receipt answered, so that nothing ran. */
-  readonly isRepeat?: boolean | undefined;
   /** What an approved call ran with, or what a receipt answered it for. */
   readonly terms?: Terms | undefined;
 }
 
+export function factsOf({ status, isRepeat, approvalIds, jobId, isOpen }: Facts): Facts {
+  return {
+    status,
+    ...(isRepeat && { isRepeat }),
+    ...(approvalIds && { approvalIds }),
+    ...(jobId && { jobId }),
+    ...(isOpen && { isOpen }),
+  };
+}
+
+export function storeOutcome(outcome: Outcome): StoredOutcome {
+  return { ...factsOf(outcome), result: storeResult(outcome.result) };
+}
+
+export function restoreOutcome(call: { id: string; name: string }, stored: StoredOutcome): Outcome {
+  return { ...stored, result: restoreResult(call, stored.result) };
+}
+
 /** The outcome of two tries at one call. The later one's result stands, but it can't unsay an effect. */
 export function afterBoth(earlier: Outcome | undefined, later: Outcome): Outcome {
-  if (!earlier || earlier.status === 'refused' || earlier.status === 'waiting') return later;
+  if (!earlier || earlier.status === 'refused' || earlier.status === 'waiting' || later.jobId)
+    return later;
   if (earlier.status === 'done') return { ...earlier, result: later.result };
   if (later.status === 'done' || later.status === 'waiting') return later;
   return {
