@@ -65,6 +65,36 @@ test('adapters, the testing kit, the inspector and the CLI reach a manager only 
   ).toEqual([]);
 });
 
+test('no files import each other in a circle, not even for types', () => {
+  const edges = new Map<string, string[]>();
+  for (const { file, specifier } of imports.filter((one) => one.specifier.startsWith('.')))
+    edges.set(file, [
+      ...(edges.get(file) ?? []),
+      join(dirname(file), specifier).replace(/js$/, 'ts'),
+    ]);
+  const circles: string[] = [];
+  const cleared = new Set<string>();
+  const visit = (file: string, path: string[]) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' > '));
+    if (path.includes(file) || cleared.has(file)) return;
+    for (const next of edges.get(file) ?? []) visit(next, [...path, file]);
+    cleared.add(file);
+  };
+  for (const file of edges.keys()) visit(file, []);
+  expect(cleared.size).toBeGreaterThan(300);
+  expect(circles).toEqual([]);
+});
+
+test('nothing below the agent knows of sub-agents, but for the reader of released records', () => {
+  const below = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' }).filter((file) =>
+    /^(core|catalogue|effects|pipeline|manager|jobs)\/.*\.ts$/.test(file),
+  );
+  const mentioning = below.filter((file) =>
+    /sub[-_ ]?agent|isAgent|asTool/i.test(readFileSync(join(SOURCE, file), 'utf8')),
+  );
+  expect(mentioning).toEqual(['jobs/legacy.ts']);
+});
+
 test('core imports no package', () => {
   expect(
     imports.filter(

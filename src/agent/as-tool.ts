@@ -1,35 +1,36 @@
 // An agent as a tool: the inner run's side.
 import { checkOptions } from '../core/check-options.js';
 import type { CallContext } from '../core/context.js';
-import { nodeCrypto } from '../core/crypto.js';
 import type { ToolDefinition } from '../core/definition.js';
+import { DELEGATION } from '../core/delegation.js';
 import { ConfigError, isConfigError, ToolError } from '../core/errors.js';
 import { TOOL_POLICY, type Policy } from '../core/policy.js';
 import { sessionGroup } from '../core/scope.js';
-import { SUB_AGENT, SubAgentPause } from '../core/sub-agent.js';
-import { encodeValue } from '../effects/stored-values.js';
+import { markingInner } from '../jobs/legacy.js';
+import { outlivesAbort } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
-import {
-  innerPrefix,
-  linkId,
-  parentId,
-  readLink,
-  type Link,
-  type SubAgent,
-} from '../manager/sub-agents.js';
+import { printOfTools } from '../manager/owners.js';
 import { LiveContext } from '../pipeline/context.js';
 import { pause } from '../pipeline/deadline.js';
-import { toRecord } from '../store/records.js';
-import { saveOrThrow } from '../store/save.js';
+import { Paused, type Stopped } from '../pipeline/delegate.js';
 import { defineTool } from '../wiring/define-tool.js';
 import { isUsersError } from './abortable.js';
-import { outerRunOf } from './call-journal.js';
+import { runOf } from './call-parent.js';
 import { abandonCalls } from './decisions.js';
+import type { SubAgent } from './job-calls.js';
 import { beginTurn, Loop } from './loop.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, AgentRun } from './run.js';
-import { withConversation } from './run-context.js';
-import { resultsOf, usageOf } from './turn.js';
+import { toolOf } from './run-calls.js';
+import { withConversation, type RunContext } from './run-context.js';
+import { failedWith, resultsOf, usageOf } from './turn.js';
+
+declare module '../core/policy.js' {
+  interface ToolPolicy {
+    /** Set for `agent.asTool`. After a crash its run is resumed, whatever its effect. */
+    readonly isAgent?: true;
+  }
+}
 
 /** How a sub-agent is listed, and its policy as a tool. It has no timeout unless you give one. */
 export interface AsToolOptions extends Policy<{ task: string }> {
@@ -38,6 +39,15 @@ export interface AsToolOptions extends Policy<{ task: string }> {
   description: string;
 }
 
+/** The codes with which a plain tool surely didn't run. */
+const NOT_RUN = [
+  'APPROVAL_DENIED',
+  'FORBIDDEN',
+  'UNKNOWN_TOOL',
+  'VALIDATION_ERROR',
+  'INVALID_JSON',
+  'BUDGET_EXCEEDED',
+];
 const FIRST_DELAY_MS = 20;
 const LONGEST_DELAY_MS = 2000;
 
@@ -58,22 +68,20 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
   checkOptions(options, ['name', 'description', ...TOOL_POLICY], 'Agent.asTool');
   const subAgent: SubAgent = {
     runtime: internalsOf(settings.tools).runtime,
-    review: (scope, withdrawal) =>
-      withConversation(settings, scope.session, scope, async (context) => {
-        const turn = context.conversation.turns.at(-1);
-        if (turn && withdrawal) await abandonCalls(context, turn, withdrawal);
-        return turn && { usage: usageOf(turn), results: resultsOf(turn) };
+    policy: { isAgent: true },
+    stop: (scope, reason) =>
+      withConversation(settings, scope.session, scope, (context) => stopRun(context, reason)),
+    usage: (scope) =>
+      withConversation(settings, scope.session, scope, async ({ conversation }) => {
+        const turn = conversation.turns.at(-1);
+        return turn && usageOf(turn);
       }),
   };
   const run = async ({ task }: { task: string }, context: CallContext): Promise<unknown> => {
     if (!task.trim()) throw new ToolError('VALIDATION_ERROR', '`task` must say what to do.');
-    // A random end to its name keeps a client that names its own sessions out of the inner one.
-    const suffix = nodeCrypto().randomUUID();
-    return answerOf(
-      await despiteOutage(() => delegate(settings, task, context, suffix), context.signal),
-    );
+    return answerOf(await despiteOutage(() => delegate(settings, task, context), context.signal));
   };
-  const meta = { ...options.meta, [SUB_AGENT]: () => subAgent };
+  const meta = { ...options.meta, [DELEGATION]: () => subAgent };
   return defineTool({
     ...options,
     timeoutMs: options.timeoutMs ?? Infinity,
@@ -106,71 +114,62 @@ async function despiteOutage(
 }
 
 /** Starts the call's inner run, or goes on with it. */
-async function delegate(
-  settings: Settings,
-  task: string,
-  context: CallContext,
-  suffix: string,
-): Promise<AgentRun> {
+async function delegate(settings: Settings, task: string, context: CallContext): Promise<AgentRun> {
   const call = LiveContext.callOf(context);
-  if (!call)
+  const job = call?.job?.record;
+  if (!job)
     throw new ConfigError("A sub-agent's tool runs only through a ToolManager. Add it to `tools`.");
-  const { parent: journal, batch, name: tool, principal } = call;
-  const { store } = batch.runtime;
-  const group = sessionGroup(batch.options);
-  // A call that nobody stores has no place, so a repeat of a paused one is known by its task.
-  const key = journal?.key ?? JSON.stringify([tool, task]);
-  const saveLink = (under: string, link: Link | undefined): Promise<void> =>
-    saveOrThrow(
-      store,
-      [{ ...linkId(group, under), value: link && toRecord(link) }],
-      journal ? [journal.lease] : [],
-    );
+  const { tool, lineage: outer } = job;
+  const { registry } = internalsOf(settings.tools).runtime;
+  const path = [...(outer?.owner?.path ?? []), tool];
+  const lineage = { root: outer?.root ?? job.id, owner: { path, tools: printOfTools(registry) } };
+  // Agents may share a manager, and one that could call itself or its callers might never stop.
+  const others = registry
+    .all()
+    .filter(({ spec, policy }) => !(policy.isAgent && path.includes(spec.name)));
+  const only =
+    others.length < registry.all().length ? others.map(({ spec }) => spec.name) : undefined;
 
-  const known = await readLink(store, group, key);
-  const session = known?.session ?? innerPrefix(call.session, tool) + suffix;
-  const link: Link = { tool, session, principal: encodeValue(principal) };
-  if (!known) await saveLink(journal ? key : session, link);
-
-  const outer = journal && outerRunOf(journal);
   const onEvent = (event: AgentEvent): void => {
-    if (event.type === 'usage') outer?.emit({ ...event, subAgent: tool });
+    if (event.type === 'usage') runOf(call.parent)?.emit({ ...event, subAgent: tool });
     if (event.type === 'progress') context.progress(event.progress);
   };
-  const { locals, signal } = context;
-  const run = await withConversation(
+  const { principal, locals, signal } = context;
+  const run = async (inner: RunContext): Promise<AgentRun> => {
+    let turn = inner.conversation.turns.at(-1);
+    if (!turn) {
+      await inner.conversation.write([markingInner(sessionGroup(inner.scope), tool)]);
+      turn = await beginTurn(inner, [{ input: task }]);
+    }
+    const loop = new Loop(inner, turn);
+    return outlivesAbort(call) ? loop.finishOrLeave() : loop.finish();
+  };
+  return withConversation(
     settings,
-    session,
-    { principal, locals, only: withoutCallers(settings, session), signal, onEvent },
-    async (inner) => {
-      let turn = inner.conversation.turns.at(-1);
-      if (!turn) {
-        await inner.conversation.write([
-          { ...parentId(sessionGroup(inner.scope)), value: toRecord({ tool }) },
-        ]);
-        turn = await beginTurn(inner, [{ input: task }]);
-      }
-      const loop = new Loop(inner, turn);
-      return outer ? loop.finishOrLeave() : loop.finish();
-    },
+    job.inner!,
+    { principal, locals, only, signal, onEvent },
+    run,
+    lineage,
   );
-  const isPaused = run.status === 'paused';
-  if (!journal && isPaused !== !!known) await saveLink(key, isPaused ? link : undefined);
-  return run;
 }
 
-/** Agents may share a manager, and one that could call itself or its callers might never stop. */
-function withoutCallers({ tools }: Settings, session: string): string[] | undefined {
-  const all = internalsOf(tools).runtime.registry.all();
-  const others = all.filter(
-    ({ spec, policy }) => !(policy.isAgent && session.includes(innerPrefix('', spec.name))),
+async function stopRun(context: RunContext, reason: string): Promise<Stopped> {
+  const turn = context.conversation.turns.at(-1);
+  if (turn) await abandonCalls(context, turn, reason);
+  const results = turn ? resultsOf(turn) : [];
+  const calls = results.map(
+    (result) => `${result.name} (${result.success ? 'succeeded' : result.error.code})`,
   );
-  return others.length < all.length ? others.map(({ spec }) => spec.name) : undefined;
+  const hadEffect = results.some((result) => {
+    const tool = toolOf(context, { id: '', name: result.name, arguments: '{}' });
+    return tool?.policy.effect !== 'read' && (tool?.job || !failedWith(result, NOT_RUN));
+  });
+  return { calls: calls.join(', ') || 'none', hadEffect };
 }
 
 function answerOf({ status, text, output, reason, approvals }: AgentRun): unknown {
   if (status === 'completed') return output ?? text;
-  if (status === 'paused') throw new SubAgentPause(approvals.map(({ id }) => id));
+  if (status === 'paused') throw new Paused(approvals.map(({ id }) => id));
   throw new ToolError('ESCALATED', `The task was given up unfinished (${reason}). ${text}`, {
     suggestion: 'Part of it may have been done. Tell the user, and offer to hand over to a person.',
   });

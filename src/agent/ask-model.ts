@@ -1,11 +1,10 @@
-import { ConfigError } from '../core/errors.js';
-import { abortable } from './abortable.js';
 import { withUniqueIds } from './mend-calls.js';
 import { withoutParts } from './messages.js';
 import { isModelError, refusesContent } from './model-error.js';
-import type { Model, ModelMessage, ModelReply, ModelRequest } from './model.js';
+import type { ModelMessage, ModelReply } from './model.js';
 import type { StepPlan } from './prepare-step.js';
 import { isPrintedCall } from './printed-call.js';
+import { request } from './request.js';
 import type { RunContext } from './run-context.js';
 import type { Reply, Turn } from './turn.js';
 import type { Window } from './window.js';
@@ -92,32 +91,4 @@ async function requestWhatFits(
 
 function withoutToolMedia(message: ModelMessage): ModelMessage {
   return message.role === 'tool' ? withoutParts(message) : message;
-}
-
-/** Makes one request, and reports its usage. `show` gets all of the reply's text, streamed or not. */
-export async function request(
-  { signal, emit }: RunContext,
-  model: Model,
-  asked: Omit<ModelRequest, 'signal' | 'onText'>,
-  show?: (text: string) => void,
-): Promise<ModelReply> {
-  let streamed = false;
-  const onText = (text: string): void => {
-    if (!text) return;
-    streamed = true;
-    show?.(text);
-  };
-  try {
-    const reply = await abortable(signal, () => model.respond({ signal, onText, ...asked }));
-    if (typeof reply?.text !== 'string' || !Array.isArray(reply.toolCalls ?? [])) {
-      throw new ConfigError(
-        "Agent: the model's respond() must give { text: string, toolCalls?: [...] }.",
-      );
-    }
-    if (!streamed) onText(reply.text);
-    if (reply.usage) emit({ type: 'usage', usage: { ...reply.usage } });
-    return reply;
-  } finally {
-    show = undefined;
-  }
 }

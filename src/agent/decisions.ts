@@ -1,15 +1,17 @@
 // What becomes of the calls of a turn's last step that wait for a person.
-import { awaitedApproval, type ToolFailure, type ToolResult } from '../core/result.js';
-import { awaitedIds, innerApprovals } from '../core/sub-agent.js';
-import { findRequest, toApproval, type Approval } from '../effects/approval-records.js';
+import { awaitedApproval, awaitedIds, type ToolFailure, type ToolResult } from '../core/result.js';
+import { toApproval, type Approval } from '../effects/approval-records.js';
+import { relinking } from '../jobs/legacy.js';
+import type { Outcome } from '../jobs/outcome.js';
+import type { Parent } from '../jobs/parent.js';
 import { decisionOf } from '../manager/decide.js';
-import { ownerOf } from '../manager/sub-agents.js';
+import { locateRequest } from '../manager/owners.js';
 import { failed } from '../pipeline/results.js';
-import { committedResult, continuingJournal } from './call-journal.js';
+import { callKey, committedOutcome, parentOf } from './call-parent.js';
 import { isAnswer } from './final-answer.js';
-import { isSubAgentCall, runJournalled, toolOf } from './run-calls.js';
+import { cancelCall, innerRun, takeResult } from './job-calls.js';
+import { runAsParent, toolOf } from './run-calls.js';
 import type { RunContext } from './run-context.js';
-import { adoptSubAgent, closeSubAgent, settleSubAgent } from './sub-agent-calls.js';
 import type { Step, Turn } from './turn.js';
 
 const NOT_FINISHED: ToolFailure = {
@@ -34,8 +36,8 @@ export async function awaitedApprovals(
   { results }: Pick<Step, 'results'>,
 ): Promise<Approval[] | undefined> {
   const found = await Promise.all(
-    [...new Set(results.flatMap(awaitedIds))].map(async (id) =>
-      findRequest((await ownerOf(context.runtime, id)).store, id),
+    [...new Set(results.flatMap(awaitedIds))].map(
+      async (id) => (await locateRequest(context.runtime, id))?.found,
     ),
   );
   const pending = found.flatMap((one) =>
@@ -44,20 +46,41 @@ export async function awaitedApprovals(
   return pending.length === found.length ? pending : undefined;
 }
 
-/** Puts each decided result in the place of the call that waited for it, and lets sub-agents go on. */
+/** Puts each decided result in the place of the call that waited for it, and lets jobs go on. */
 export async function collectDecisions(context: RunContext, turn: Turn): Promise<void> {
   await takeDecided(context, turn, undefined);
   const ready: number[] = [];
   for (const [index, result] of turn.steps.at(-1)?.results.entries() ?? []) {
-    if (innerApprovals(result) && !(await awaitedApprovals(context, { results: [result] })))
+    if (pausedJob(result) && !(await awaitedApprovals(context, { results: [result] })))
       ready.push(index);
   }
   if (ready.length === 0) return;
-  const journals = await Promise.all(ready.map((index) => continuingJournal(context, turn, index)));
-  await runJournalled(context, turn, ready, journals);
+  const parents = await Promise.all(ready.map((index) => goingOn(context, turn, index)));
+  await runAsParent(context, turn, ready, parents);
 }
 
-/** Denies what is still pending, for this reason. If someone has decided already, their result stands. */
+/** The failure of a call that has started, and waits for its children's approvals. */
+function pausedJob(result: ToolResult | undefined): ToolFailure | undefined {
+  return result?.success === false && result.error.approvalIds ? result.error : undefined;
+}
+
+async function goingOn(context: RunContext, turn: Turn, index: number): Promise<Parent> {
+  const result = turn.steps.at(-1)!.results[index]!;
+  const { jobId } = pausedJob(result)!;
+  if (jobId) {
+    const outcome: Outcome = { status: 'waiting', result, jobId, isOpen: true };
+    return parentOf(context, turn, index, { outcome, mayRun: true });
+  }
+  // 0.2.0 paused it. The call's own request for approval is behind it.
+  const committed = await committedOutcome(context, turn, index);
+  const isOwnRequest = committed?.status === 'waiting' && !committed.isOpen;
+  return parentOf(context, turn, index, {
+    outcome: isOwnRequest ? undefined : committed,
+    mayRun: true,
+  });
+}
+
+/** Denies what is still pending and cancels the jobs, for this reason. If someone has decided already, their result stands. */
 export async function withdrawApprovals(
   run: RunContext,
   turn: Turn,
@@ -69,15 +92,14 @@ export async function withdrawApprovals(
   const step = turn.steps.at(-1);
   for (const [index, call] of step?.reply.calls.entries() ?? []) {
     const result = step!.results[index];
-    if (result ? !innerApprovals(result) : !isSubAgentCall(context, call)) continue;
-    const calls = await closeSubAgent(context, turn, index, reason);
-    if (!result) continue;
-    const stopped = failed(call, {
-      code: 'APPROVAL_DENIED',
-      message: `The task was left unfinished. ${reason} Its calls were: ${calls}.`,
-      suggestion: "What succeeded has taken effect. Don't repeat the task unless the user asks.",
-    });
-    await context.conversation.setResult(turn, index, stopped);
+    const paused = pausedJob(result);
+    if (paused) await cancelCall(context, turn, index, paused.jobId, reason);
+    if (result || !toolOf(context, call)?.job) continue;
+    // A sub-agent that was cut short only loses its approvals, so that `resume` can go on with it.
+    const { jobId, isOpen } = (await committedOutcome(context, turn, index)) ?? {};
+    const inner = await innerRun(context, turn, index, jobId);
+    if (inner) await inner.agent.stop(inner.scope, reason);
+    else if (isOpen) await cancelCall(context, turn, index, jobId, reason);
   }
 }
 
@@ -88,13 +110,23 @@ export async function abandonCalls(context: RunContext, turn: Turn, reason: stri
   const { reply, results } = step;
   for (const [index, call] of reply.calls.entries()) {
     if (results[index]) continue;
-    const committed = await committedResult(context, turn, index);
-    if (isSubAgentCall(context, call)) await closeSubAgent(context, turn, index, reason);
+    const committed = await committedOutcome(context, turn, index);
+    const { jobId, isOpen } = committed ?? {};
+    if (
+      isOpen ||
+      (!committed &&
+        toolOf(context, call)?.job &&
+        (await innerRun(context, turn, index, undefined)))
+    ) {
+      await cancelCall(context, turn, index, jobId, reason);
+      continue;
+    }
     const onlyReads = isAnswer(reply, call) || toolOf(context, call)?.policy.effect === 'read';
     const mayHaveRun = committed || reply.writes?.includes(index) || !onlyReads;
-    const result = awaitedApproval(committed)
-      ? committed!
-      : failed(call, mayHaveRun ? MAY_HAVE_RUN : NOT_FINISHED);
+    const result =
+      committed?.status === 'waiting'
+        ? committed.result
+        : failed(call, mayHaveRun ? MAY_HAVE_RUN : NOT_FINISHED);
     await context.conversation.setResult(turn, index, result);
   }
   await withdrawApprovals(context, turn, reason);
@@ -107,30 +139,36 @@ async function takeDecided(
 ): Promise<void> {
   const step = turn.steps.at(-1);
   if (!step) return;
-  const waiting = new Map<string, { result: ToolResult; places: number[] }>();
+  const waiting = new Map<string, { outcome: Outcome; places: number[] }>();
   for (const [index, stored] of step.results.entries()) {
-    const first = !innerApprovals(stored) && awaitedApproval(stored);
+    const first = !pausedJob(stored) && awaitedApproval(stored);
     const latest = first && (await latestDecision(context, first, withdrawal));
     if (!latest) continue;
     waiting.set(latest.id, {
-      result: latest.result,
+      outcome: latest.outcome,
       places: [...(waiting.get(latest.id)?.places ?? []), index],
     });
   }
-  for (const [id, { result: decided, places }] of waiting) {
+  for (const [id, { outcome, places }] of waiting) {
+    const decided = outcome.result;
     // The first call gets the success, and gets it last, so that a crash here can't give it twice.
     for (const index of places.toReversed()) {
       const { toolCallId, name } = step.results[index]!;
       const isFirst = index === places[0];
-      const isRepeat = !isFirst && (decided.success || innerApprovals(decided));
+      const isRepeat = !isFirst && (decided.success || outcome.jobId || pausedJob(decided));
       const result = isRepeat
         ? failed({ id: toolCallId, name }, SHARED_RUN)
         : { ...decided, toolCallId, name };
-      if (isFirst && isSubAgentCall(context, step.reply.calls[index]!)) {
-        await adoptSubAgent(context, turn, index, id);
-        await settleSubAgent(context, turn, index, result);
-      }
-      await context.conversation.setResult(turn, index, result);
+      if (isFirst && toolOf(context, step.reply.calls[index]!)?.job) {
+        const { conversation, runtime } = context;
+        const links = outcome.jobId
+          ? []
+          : await relinking(runtime.store, id, conversation.group, callKey(context, turn, index));
+        if (links.length > 0) await conversation.write(links);
+        if (withdrawal && outcome.isOpen)
+          await cancelCall(context, turn, index, outcome.jobId, withdrawal);
+        else await takeResult(context, turn, index, result, outcome);
+      } else await context.conversation.setResult(turn, index, result);
       if (!withdrawal) context.emit({ type: 'result', result });
     }
   }
@@ -141,11 +179,12 @@ async function latestDecision(
   context: RunContext,
   id: string,
   withdrawal: string | undefined,
-): Promise<{ id: string; result: ToolResult } | undefined> {
+): Promise<{ id: string; outcome: Outcome } | undefined> {
   const { runtime, signal, locals } = context;
-  const result = await decisionOf(runtime, id, { signal, locals, withdrawal });
-  const next = !innerApprovals(result) && awaitedApproval(result);
+  const outcome = await decisionOf(runtime, id, { signal, locals, withdrawal });
+  if (outcome?.interruption) throw outcome.interruption.cause;
+  const next = !pausedJob(outcome?.result) && awaitedApproval(outcome?.result);
   if (next)
-    return (await latestDecision(context, next, withdrawal)) ?? { id: next, result: result! };
-  return result && { id, result };
+    return (await latestDecision(context, next, withdrawal)) ?? { id: next, outcome: outcome! };
+  return outcome && { id, outcome };
 }

@@ -2,23 +2,17 @@
 import { ConfigError } from '../core/errors.js';
 import type { ArgumentLimits, Parameters } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
-import type { Constructor, JsonSchema } from '../core/types.js';
 import { listEntry } from '../formats/list-entry.js';
 import { failed } from '../pipeline/results.js';
 import { declaredParameters } from '../schema/parameters.js';
 import { offered, type ModelTool, type ModelToolCall } from './model.js';
+import type { OutputSchema } from './run.js';
 import type { Reply, Step } from './turn.js';
 
 export const FINAL_ANSWER = 'final_answer';
 /** Its name, with what models put around a name. */
 const NAMED = /^\s*(?:\w+[.:/])*final_answer(?:<\|.*|\(\)|:\d+)?\s*$/s;
 const DESCRIPTION = 'Give your final answer. Call it once, alone, when you have all that you need.';
-
-/** The shape of an answer: a class, a Standard Schema such as Zod's, or a JSON Schema. It must be an object's. */
-export type OutputSchema<Output = unknown> =
-  | Constructor<Output>
-  | { readonly '~standard': { readonly types?: { readonly output: Output } | undefined } }
-  | JsonSchema;
 
 export interface FinalAnswer {
   readonly tool: ModelTool;

@@ -1,7 +1,7 @@
 // A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { awaitedIds } from '../core/sub-agent.js';
+import { awaitedIds } from '../core/result.js';
 import type { Store } from '../store/store.js';
 import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
 import type { ModelMessage } from './model.js';

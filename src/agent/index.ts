@@ -2,7 +2,7 @@ export type { MediaPart, MessagePart, Part } from '../core/parts.js';
 export { Agent } from './agent.js';
 export type { NewMessage } from './append.js';
 export type { AsToolOptions } from './as-tool.js';
-export type { OutputSchema } from './final-answer.js';
+export type { OutputSchema } from './run.js';
 export type { HistoryOptions, StoredMessage } from './history.js';
 export type {
   Model,
@@ -16,5 +16,5 @@ export type {
 } from './model.js';
 export { ModelError } from './model-error.js';
 export type { AgentOptions } from './options.js';
-export type { StepInfo, StepOptions } from './prepare-step.js';
+export type { StepInfo, StepOptions } from './step-options.js';
 export { RepeatedMessageError, type AgentEvent, type AgentRun, type RunOptions } from './run.js';

@@ -1,7 +1,6 @@
 import { ConfigError } from '../core/errors.js';
-import { awaitedApproval } from '../core/result.js';
+import { awaitedApproval, awaitedIds } from '../core/result.js';
 import { jsonOf } from '../core/serialise.js';
-import { awaitedIds } from '../core/sub-agent.js';
 import { askModel } from './ask-model.js';
 import {
   abandonCalls,

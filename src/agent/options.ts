@@ -2,9 +2,9 @@ import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { Awaitable } from '../core/types.js';
 import type { ToolManager } from '../manager/tool-manager.js';
-import type { OutputSchema } from './final-answer.js';
+import type { OutputSchema } from './run.js';
 import type { Model } from './model.js';
-import type { StepInfo, StepOptions } from './prepare-step.js';
+import type { StepInfo, StepOptions } from './step-options.js';
 
 /** What an agent is made of. */
 export interface AgentOptions<Output = unknown> {

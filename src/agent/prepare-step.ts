@@ -1,48 +1,16 @@
 import { filterFor } from '../catalogue/access.js';
 import { describeTool } from '../catalogue/describe-tools.js';
 import { checkOptions } from '../core/check-options.js';
-import type { Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
-import type { ToolResult } from '../core/result.js';
-import type { Principal } from '../core/scope.js';
 import { abortable } from './abortable.js';
 import { FINAL_ANSWER, outputMissing } from './final-answer.js';
-import {
-  offered,
-  type Model,
-  type ModelMessage,
-  type ModelTool,
-  type ToolChoice,
-  type Usage,
-} from './model.js';
+import { offered, type Model, type ModelTool, type ToolChoice } from './model.js';
 import type { RunContext } from './run-context.js';
+import type { StepInfo, StepOptions } from './step-options.js';
 import { resultsOf, usageOf, type Turn } from './turn.js';
 import type { Window } from './window.js';
 
 const WHERE = "Agent: prepareStep's result";
-
-/** What `prepareStep` is told of the request that is about to be made. Treat it as read-only. */
-export interface StepInfo {
-  /** Counts from 1, across pauses. */
-  step: number;
-  messages: readonly ModelMessage[];
-  /** Every result since the user's message. */
-  results: readonly ToolResult[];
-  /** The total since the user's message. */
-  usage: Usage;
-  session: string;
-  principal: Principal | undefined;
-  locals: Locals;
-}
-
-/** What `prepareStep` may change, for that step alone. */
-export interface StepOptions {
-  /** Name globs that narrow the run's. Other tools are neither listed nor callable. */
-  only?: readonly string[] | undefined;
-  instructions?: string | undefined;
-  model?: Model | undefined;
-  toolChoice?: ToolChoice | undefined;
-}
 
 export interface StepPlan extends StepOptions {
   model: Model;

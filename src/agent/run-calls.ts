@@ -1,16 +1,17 @@
 // Runs the calls of a turn's last step.
-import { isWrite } from '../catalogue/policy.js';
-import type { RegisteredTool } from '../catalogue/registry.js';
-import type { ToolResult } from '../core/result.js';
+import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
+import { awaitedApproval } from '../core/result.js';
 import type { Parent } from '../jobs/parent.js';
 import { runBatch } from '../pipeline/batch.js';
+import { NOT_WAITED_FOR } from '../pipeline/delegate.js';
+import type { Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
-import { journalOf } from './call-journal.js';
+import { committedOutcome, parentOf } from './call-parent.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
+import { innerRun, takeResult } from './job-calls.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
-import { settleSubAgent } from './sub-agent-calls.js';
 import type { Turn } from './turn.js';
 
 /** The tool that a call means, whoever may use it. */
@@ -19,15 +20,11 @@ export function toolOf({ runtime }: RunContext, call: ModelToolCall): Registered
   return openCall(batch, call, batch.options).tool;
 }
 
-export function isSubAgentCall(context: RunContext, call: ModelToolCall): boolean {
-  return toolOf(context, call)?.policy.isAgent === true;
-}
-
 /** The positions of the calls that must never be replayed, even by a replica whose tools differ. */
 export function writesAmong(context: RunContext, calls: readonly ModelToolCall[]): number[] {
   return [...calls.keys()].filter((index) => {
     const tool = toolOf(context, calls[index]!);
-    return tool && isWrite(tool.policy);
+    return tool && isWrite(tool);
   });
 }
 
@@ -42,11 +39,23 @@ export async function runCalls(
   const { reply, results } = step;
   const open = [...reply.calls.keys()].filter((index) => !results[index]);
   const ofTools = open.filter((index) => !isAnswer(reply, reply.calls[index]!));
-  const journals = await Promise.all(
-    ofTools.map((index) => journalOf(context, turn, index, afterCrash)),
+  const parents = await Promise.all(
+    ofTools.map(async (index) =>
+      parentOf(
+        context,
+        turn,
+        index,
+        afterCrash
+          ? {
+              outcome: await committedOutcome(context, turn, index),
+              mayRun: !reply.writes?.includes(index),
+            }
+          : undefined,
+      ),
+    ),
   );
   for (const index of open) context.emit({ type: 'call', call: { ...reply.calls[index]! } });
-  await runJournalled(context, turn, ofTools, journals);
+  await runAsParent(context, turn, ofTools, parents);
 
   for (const index of open.filter((position) => isAnswer(reply, reply.calls[position]!))) {
     if (!context.output) throw outputMissing();
@@ -57,7 +66,7 @@ export async function runCalls(
 }
 
 /** Sends the calls at these positions through the pipeline. */
-export async function runJournalled(
+export async function runAsParent(
   context: RunContext,
   turn: Turn,
   positions: readonly number[],
@@ -65,11 +74,21 @@ export async function runJournalled(
 ): Promise<void> {
   const { runtime, conversation, scope, locals, signal, emit } = context;
   const { calls, only } = turn.steps.at(-1)!.reply;
-  const store = async (index: number, result: ToolResult): Promise<void> => {
-    if (isSubAgentCall(context, calls[index]!)) {
-      // A cancelled sub-agent's call stays open, so that `resume` can go on with it.
-      if (signal.aborted && !result.success) return;
-      await settleSubAgent(context, turn, index, result);
+  const store = async (index: number, { result, outcome }: Dispatched): Promise<void> => {
+    if (outcome?.jobId || toolOf(context, calls[index]!)?.job) {
+      // A job that was cut short stays open, so that `resume` can go on with it.
+      if (signal.aborted && !result.success && (outcome?.isOpen ?? true)) return;
+      if (outcome?.interruption) throw outcome.interruption.cause;
+      const { jobId, isOpen = false } = outcome ?? {
+        jobId: result.success ? undefined : result.error.jobId,
+        isOpen: true,
+      };
+      // Nothing else would withdraw what a sub-agent waits for, where middleware has answered for it.
+      const inner =
+        isOpen && !awaitedApproval(result) && (await innerRun(context, turn, index, jobId));
+      if (inner) await inner.agent.stop(inner.scope, NOT_WAITED_FOR);
+      await takeResult(context, turn, index, result, { jobId, isOpen });
+      return emit({ type: 'result', result });
     }
     const write = conversation.setResult(turn, index, result);
     emit({ type: 'result', result });
@@ -91,9 +110,10 @@ export async function runJournalled(
     },
     {
       parents,
-      onResult: (result, index) => {
+      lineage: context.lineage,
+      onResult: (answer, index) => {
         writes.push(
-          store(positions[index]!, result).catch((error: unknown) => void writeErrors.push(error)),
+          store(positions[index]!, answer).catch((error: unknown) => void writeErrors.push(error)),
         );
       },
     },

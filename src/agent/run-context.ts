@@ -5,6 +5,7 @@ import { NO_LOCALS, type Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
 import { type Scope, sessionGroup } from '../core/scope.js';
+import type { Lineage } from '../effects/lineage.js';
 import { internalsOf } from '../manager/internals.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
@@ -23,6 +24,8 @@ export interface RunContext {
   readonly locals: Locals;
   readonly only: readonly string[] | undefined;
   readonly output: FinalAnswer | undefined;
+  /** Set for a sub-agent's run, whose calls are a job's children. */
+  readonly lineage: Lineage | undefined;
   /** Aborts when the caller cancels, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
   readonly emit: (event: AgentEvent) => void;
@@ -34,6 +37,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
+  lineage?: Lineage,
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -74,6 +78,7 @@ export async function withConversation<T>(
           locals,
           only,
           output,
+          lineage,
           signal: controller.signal,
           emit,
         });

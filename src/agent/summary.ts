@@ -1,7 +1,7 @@
 import { clip, cut } from '../core/text.js';
-import { request } from './ask-model.js';
 import { isModelError, refusesContent } from './model-error.js';
 import type { ModelMessage } from './model.js';
+import { request } from './request.js';
 import type { RunContext } from './run-context.js';
 import { sumUsage, type Turn } from './turn.js';
 

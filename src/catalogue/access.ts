@@ -1,7 +1,7 @@
 import { nameMatcher } from '../core/name-globs.js';
 import type { ToolPolicy } from '../core/policy.js';
 import type { Principal } from '../core/scope.js';
-import type { RegisteredTool } from './registry.js';
+import type { RegisteredTool } from './policy.js';
 
 export type NameFilter = (name: string) => boolean;
 

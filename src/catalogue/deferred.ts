@@ -4,8 +4,7 @@ import type { Effect } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
 import type { ObjectSchema } from '../core/types.js';
 import { declaredParameters } from '../schema/parameters.js';
-import { resolvePolicy } from './policy.js';
-import type { RegisteredTool } from './registry.js';
+import { resolvePolicy, type RegisteredTool } from './policy.js';
 
 export const SEARCH_TOOLS = 'search_tools';
 export const CALL_TOOL = 'call_tool';

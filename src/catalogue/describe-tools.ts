@@ -4,7 +4,7 @@ import type { ToolInfo } from '../core/policy.js';
 import { checkScope, type Principal } from '../core/scope.js';
 import { deepFreeze, isRecord } from '../core/types.js';
 import { filterFor, hasRole } from './access.js';
-import type { RegisteredTool } from './registry.js';
+import type { RegisteredTool } from './policy.js';
 
 /** The options of `describeTools`. */
 export interface DescribeOptions {

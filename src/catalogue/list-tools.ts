@@ -7,7 +7,7 @@ import { listEntry, type ToolEntries, type ToolFormat } from '../formats/list-en
 import { anthropicRequestLimits } from '../schema/dialects/request-limits.js';
 import { filterFor, mayUse } from './access.js';
 import { standInTools } from './deferred.js';
-import type { RegisteredTool } from './registry.js';
+import type { RegisteredTool } from './policy.js';
 
 /** The options of `listTools` and `findTools`. */
 export interface ListOptions<Format extends ToolFormat = 'openai'> {

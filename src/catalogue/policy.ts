@@ -1,3 +1,4 @@
+import { delegateIn } from '../core/delegation.js';
 import { ConfigError } from '../core/errors.js';
 import type { Parameters } from '../core/parameters.js';
 import type {
@@ -8,15 +9,22 @@ import type {
   ToolMeta,
   ToolPolicy,
 } from '../core/policy.js';
-import { SUB_AGENT } from '../core/sub-agent.js';
 import type { ToolSpec } from '../core/tool.js';
 import { guardArguments } from './guard-arguments.js';
 
 export interface Resolved {
   readonly policy: ToolPolicy;
+  /** Set where each call of the tool is a job. */
+  readonly job: 'delegated' | undefined;
   /** The outermost first. */
   readonly arounds: readonly Around<never>[];
   readonly meta: Partial<ToolMeta>;
+}
+
+export interface RegisteredTool extends Resolved {
+  readonly spec: ToolSpec;
+  /** Its entries for `listTools`, by format, made on first use. */
+  readonly entries: Map<string, object>;
 }
 
 /** Merges the manager's, the toolset's and the tool's own policy. `everyTool` gives all tools' arguments. */
@@ -43,7 +51,9 @@ export function resolvePolicy(
   const pace = [retry, defaults.retry].find((setting) => typeof setting === 'object');
   const { retries = 3, baseDelayMs = 1000 } = pace ?? {};
   const budgets = levels.flatMap(({ budget }) => (budget ? { ...budget, name: budget.name! } : []));
+  const delegation = delegateIn(own.meta);
   return {
+    job: delegation && 'delegated',
     policy: {
       effect,
       timeoutMs: own.timeoutMs ?? defaults.timeoutMs ?? 60_000,
@@ -53,7 +63,7 @@ export function resolvePolicy(
       once: own.once,
       defer: own.defer ?? defaults.defer ?? false,
       ...(own.ends && { ends: own.ends }),
-      ...(own.meta && SUB_AGENT in own.meta && { isAgent: true }),
+      ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.
       budgets: [...new Map(budgets.map((budget) => [budget.name, budget])).values()],
@@ -71,8 +81,8 @@ export function isUnrepeatable({ effect, once }: ToolPolicy): boolean {
 }
 
 /** Whether a crash leaves no way to tell if the tool ran, and no safe way to run it again. */
-export function isWrite({ effect, once, isAgent }: ToolPolicy): boolean {
-  return effect === 'write' && !once && !isAgent;
+export function isWrite({ policy: { effect, once }, job }: Resolved): boolean {
+  return effect === 'write' && !once && !job;
 }
 
 /** One level's policy with its callbacks guarded, and its budget named. */

@@ -11,13 +11,7 @@ import {
   nameTaken,
 } from './conflicts.js';
 import { checkNamesAreFree, isStandIn } from './deferred.js';
-import { resolvePolicy, type Resolved } from './policy.js';
-
-export interface RegisteredTool extends Resolved {
-  readonly spec: ToolSpec;
-  /** Its entries for `listTools`, by format, made on first use. */
-  readonly entries: Map<string, object>;
-}
+import { resolvePolicy, type RegisteredTool } from './policy.js';
 
 /** A manager's tools, in the order in which they were added. Every change is all or nothing. */
 export class Registry {

@@ -104,8 +104,6 @@ export interface ToolPolicy {
   readonly approval: boolean | PolicyCallback<never, boolean>;
   readonly once: PolicyCallback<never, string> | undefined;
   readonly ends?: Policy['ends'];
-  /** Set for `agent.asTool`. After a crash its run is resumed, whatever its effect. */
-  readonly isAgent?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & { name: string })[];
   readonly defer: boolean;

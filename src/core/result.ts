@@ -9,8 +9,10 @@ export interface ToolFailure {
   cause?: unknown;
   /** With `APPROVAL_REQUIRED`, the id to give to `decide`. */
   approvalId?: string;
-  /** Where a sub-agent has paused, every approval that it waits for. The first is `approvalId`. */
+  /** Where a job waits, every approval that it waits for. The first is `approvalId`. */
   approvalIds?: string[];
+  /** The call's job, where that has started and isn't finished. */
+  jobId?: string;
 }
 
 /** The outcome of one call. */
@@ -29,4 +31,20 @@ export function awaitedApproval(result: ToolResult | undefined): string | undefi
   return result?.success === false && result.error.code === 'APPROVAL_REQUIRED'
     ? result.error.approvalId
     : undefined;
+}
+
+/** Every approval that a result waits for. */
+export function awaitedIds(result: ToolResult | undefined): string[] {
+  const id = awaitedApproval(result);
+  return id && result?.success === false ? [...(result.error.approvalIds ?? [id])] : [];
+}
+
+/** The approval that stands for `id` now: deciding one whose preview has changed asks for another. */
+export async function latestApproval<Found extends { result?: ToolResult }>(
+  tools: { findApproval(id: string): Promise<Found | undefined> },
+  id: string,
+): Promise<Found | undefined> {
+  const found = await tools.findApproval(id);
+  const next = awaitedApproval(found?.result);
+  return next === undefined ? found : latestApproval(tools, next);
 }

@@ -6,6 +6,7 @@ import type { Json } from '../core/types.js';
 import { decode } from '../store/codec.js';
 import { fromRecord } from '../store/records.js';
 import type { RecordId, Store } from '../store/store.js';
+import type { Lineage } from './lineage.js';
 import { restoreResult, type Fingerprints, type StoredResult } from './stored-values.js';
 
 /** A call that waits for a person. */
@@ -24,6 +25,8 @@ export interface Approval {
   preview?: any;
   /** Set where the call doesn't fit its budget, so that approving it waives the limit. */
   overBudget?: true;
+  /** Set where a job made the call: the id of the job at the root. */
+  jobId?: string;
 }
 
 /** An approval, and what has become of it. */
@@ -53,6 +56,7 @@ export interface ApprovalRecord extends Fingerprints {
   overBudget?: string[];
   /** Whether a person has changed the arguments that the model gave. */
   edited?: true;
+  lineage?: Lineage;
 }
 
 /** What a person is shown of a call. */
@@ -75,6 +79,14 @@ export interface DecisionRecord {
   /** The final result. An approval without one is running, or its process died. */
   result?: StoredResult;
   repairs?: string[];
+  /** What the stages said of the call, in the form that jobs/outcome.ts gives. */
+  facts?: object;
+}
+
+export interface FoundRequest {
+  group: string;
+  request: ApprovalRecord;
+  decision?: DecisionRecord;
 }
 
 export const requestId = (group: string, key: string): RecordId => ({
@@ -107,10 +119,7 @@ export async function pendingRequests(
 }
 
 /** The request or the decision with this id, in whichever session it is. */
-export async function findRequest(
-  store: Store,
-  id: string,
-): Promise<{ group: string; request: ApprovalRecord; decision?: DecisionRecord } | undefined> {
+export async function findRequest(store: Store, id: string): Promise<FoundRequest | undefined> {
   if (!isApprovalId(id)) return undefined;
   // In this order, because a decision replaces its request in one write.
   const [waiting] = await store.list({ kind: 'approval', key: id });
@@ -131,7 +140,7 @@ export function principalOf({ principal }: { principal: Json }): Principal | und
 }
 
 export function toApproval(request: ApprovalRecord): Approval {
-  const { id, tool, session, preview, overBudget } = request;
+  const { id, tool, session, preview, overBudget, lineage } = request;
   return {
     id,
     tool,
@@ -141,5 +150,6 @@ export function toApproval(request: ApprovalRecord): Approval {
     expiresAt: new Date(request.expiresAt),
     ...(preview !== undefined && { preview: structuredClone(preview) }),
     ...(overBudget && { overBudget: true }),
+    ...(lineage && { jobId: lineage.root }),
   };
 }

@@ -1,11 +1,15 @@
 // A `once` key has a claim from just before its tool runs, and a receipt once the tool has finished.
 // A claim whose lock is free is an unknown outcome.
+//
+// A key that a job holds is one record in the receipt's place, which earlier releases refuse, and an
+// empty claim that keeps `prune` away.
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
-import { fromRecord, toRecord } from '../store/records.js';
+import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
 import { principalOf } from './approval-records.js';
 import { giveBack, NO_CHARGES, type Charged } from './ledger.js';
+import type { Lineage } from './lineage.js';
 import type { Fingerprints, StoredResult } from './stored-values.js';
 
 /** A `once` call that started and never settled. Its key stays blocked until it is resolved. */
@@ -45,6 +49,7 @@ export interface ClaimRecord extends Partial<Fingerprints> {
   endsAt?: number;
   preview?: Json;
   charged?: Charged;
+  lineage?: Lineage;
 }
 
 /** It has no result where all that is known is that the effect happened. */
@@ -55,6 +60,15 @@ export interface ReceiptRecord extends Partial<Fingerprints> {
   result?: StoredResult;
 }
 
+/** All that is stored of a key. A free one has none of it. */
+export interface KeyState {
+  readonly claim?: ClaimRecord | undefined;
+  readonly receipt?: ReceiptRecord | undefined;
+  /** The job that holds it. */
+  readonly heldBy?: string | undefined;
+}
+
+export const HELD = 'held';
 export const ONCE_PREFIX = 'once:';
 export const claimId = (group: string): RecordId => ({ kind: 'claim', group, key: '' });
 const receiptId = (group: string): RecordId => ({ kind: 'receipt', group, key: '' });
@@ -68,28 +82,29 @@ export function keyRecords(group: string): RecordId[] {
   return [receiptId(group), claimId(group)];
 }
 
-export async function readClaim(
-  store: Store,
-  group: string,
-  lease?: Lease,
-): Promise<ClaimRecord | undefined> {
-  return fromRecord<ClaimRecord>(await store.read(claimId(group), lease));
+export async function readKey(store: Store, group: string, lease?: Lease): Promise<KeyState> {
+  const found = fromRecord<ReceiptRecord | { state: KeyState }>(
+    await store.read(receiptId(group), lease),
+  );
+  if (found) return 'state' in found ? found.state : { receipt: found };
+  return { claim: fromRecord<ClaimRecord>(await store.read(claimId(group), lease)) };
 }
 
-export async function readReceipt(
-  store: Store,
-  group: string,
-  lease?: Lease,
-): Promise<ReceiptRecord | undefined> {
-  return fromRecord<ReceiptRecord>(await store.read(receiptId(group), lease));
-}
-
-export function claiming(group: string, claim: ClaimRecord | undefined): RecordChange {
-  return { ...claimId(group), value: claim && toRecord(claim) };
-}
-
-export function settling(group: string, receipt: ReceiptRecord): RecordChange[] {
-  return [claiming(group, undefined), { ...receiptId(group), value: toRecord(receipt) }];
+/** The changes that store a key. `wasHeld` says that a job may have held it. */
+export function storingKey(group: string, state: KeyState, wasHeld = false): RecordChange[] {
+  const { claim, receipt, heldBy } = state;
+  const pin: RecordId = { kind: 'claim', group, key: HELD };
+  if (heldBy)
+    return [
+      { ...claimId(group), value: undefined },
+      { ...receiptId(group), value: toJobRecord({ state }) },
+      { ...pin, value: toJobRecord({}) },
+    ];
+  return [
+    { ...claimId(group), value: claim && toRecord(claim) },
+    ...(receipt || wasHeld ? [{ ...receiptId(group), value: receipt && toRecord(receipt) }] : []),
+    ...(wasHeld ? [{ ...pin, value: undefined }] : []),
+  ];
 }
 
 /** Lets the key run again, and gives back what its call took from any budget. */
@@ -99,7 +114,7 @@ export function freeKey(
   { charged }: ClaimRecord,
   leases: readonly Lease[],
 ): Promise<void> {
-  return giveBack(store, charged ?? NO_CHARGES, [claiming(group, undefined)], leases);
+  return giveBack(store, charged ?? NO_CHARGES, storingKey(group, {}), leases);
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {

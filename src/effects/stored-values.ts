@@ -71,8 +71,12 @@ export function fingerprintsOf(call: {
 }): Fingerprints {
   return {
     fingerprint: fingerprint(call.name, call.args),
-    inputFingerprint: fingerprint(call.name, parsedIfJson(call.arguments)),
+    inputFingerprint: inputFingerprint(call),
   };
+}
+
+export function inputFingerprint(call: { name: string; arguments: unknown }): string {
+  return fingerprint(call.name, parsedIfJson(call.arguments));
 }
 
 export function isSameRequest(stored: Partial<Fingerprints>, now: Fingerprints): boolean {

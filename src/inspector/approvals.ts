@@ -1,4 +1,3 @@
-import { SUB_AGENT } from '../core/sub-agent.js';
 import type { ToolManager } from '../index.js';
 import { visibleJson } from './visible-json.js';
 import type { CallLog } from './call-log.js';
@@ -47,5 +46,5 @@ export async function answerApproval(
 
 /** Whether a tool surely doesn't exist. A sub-agent's tools aren't listed, so there only `decide` knows. */
 function isGone(manager: ToolManager, tool: string): boolean {
-  return !manager.describeTools().some(({ name, meta }) => name === tool || SUB_AGENT in meta);
+  return !manager.describeTools().some(({ name, policy }) => name === tool || policy.isAgent);
 }

@@ -66,7 +66,7 @@ const inJob = (id: string, key: string): RecordId => ({
   key,
 });
 
-export function groupOf(job: JobRecord): string {
+export function groupOf(job: { session: string; principal: Json }): string {
   return sessionGroup({ session: job.session, principal: principalOf(job) });
 }
 
@@ -79,6 +79,17 @@ export async function readJob(store: Store, id: string): Promise<JobRecord | und
   return fromRecord<JobRecord>(
     (await store.read(jobLock(id))) ?? (await store.read(inJob(id, HEAD))),
   );
+}
+
+/** Whether a job was running when its process died. */
+export async function isAbandoned(store: Store, id: string): Promise<boolean> {
+  const lease = await store.tryLock(jobLock(id), () => {});
+  if (!lease) return false;
+  try {
+    return (await readJob(store, id))?.phase === 'running';
+  } finally {
+    await lease.release();
+  }
 }
 
 /** The open jobs of every session. */

@@ -36,10 +36,13 @@ export interface RunParent extends AnyParent {
   readonly kind: 'run';
   /** The changes that store an outcome with the run, or that erase the stored one. */
   keeping(outcome: Outcome | undefined): RecordChange[];
-  /** Set where a sub-agent goes on after a pause. Its call has had any approval that it needs. */
-  readonly continues?: boolean;
 }
 
 export function approvalOf({ parent }: { parent: Parent | undefined }): ApprovalParent | undefined {
   return parent?.kind === 'approval' ? parent : undefined;
+}
+
+/** Whether an abort leaves the call's job open, for its parent to take further or to cancel. */
+export function outlivesAbort({ parent }: { parent: Parent | undefined }): boolean {
+  return parent !== undefined && parent.kind !== 'approval';
 }

@@ -1,28 +1,33 @@
 import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
+import { providerRefusals } from '../core/tool.js';
 import { isRecord } from '../core/types.js';
 import {
   decisionId,
   finalResult,
   findRequest,
+  principalOf,
   requestId,
-  toApproval,
   type ApprovalRecord,
-  type ApprovalState,
   type DecisionRecord,
 } from '../effects/approval-records.js';
-import { removingRequest } from '../effects/shared-requests.js';
-import { storeResult } from '../effects/stored-values.js';
+import { restoreResult } from '../effects/stored-values.js';
+import type { Facts, Outcome } from '../jobs/outcome.js';
+import type { ApprovalParent } from '../jobs/parent.js';
+import { transition } from '../jobs/transition.js';
 import { checkCallOptions } from '../pipeline/batch.js';
-import type { CallOptions, Runtime } from '../pipeline/call.js';
+import { report, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
+import { dispatchFor } from '../pipeline/dispatch.js';
+import { editOf } from '../pipeline/edit.js';
+import { openCall } from '../pipeline/find-tool.js';
 import { failed } from '../pipeline/results.js';
+import { RETRIED_CODES } from '../pipeline/retry.js';
 import { withLock } from '../store/locks.js';
-import { fromRecord, toRecord } from '../store/records.js';
-import { saveOrThrow } from '../store/save.js';
+import { fromRecord } from '../store/records.js';
+import { save, type Unsaved } from '../store/save.js';
 import type { Lease } from '../store/store.js';
-import { runApproved } from './run-approved.js';
-import { ownerOf } from './sub-agents.js';
+import { locateRequest, ownerOfRequest } from './owners.js';
 
 /** A person's answer to an approval, and how to run the call. */
 export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> {
@@ -38,7 +43,17 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
 /** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
 type Action = Omit<Decision, 'approve'> & { approve?: boolean; withdrawal?: string };
 
-const EXPIRED = 'The request expired before anyone decided it.';
+export const EXPIRED = 'The request expired before anyone decided it.';
+/** Refusals that a later try may not meet. */
+const PASSING = new Set([
+  ...RETRIED_CODES,
+  'MAX_RETRIES_EXCEEDED',
+  'STATE_ERROR',
+  'INTERNAL_ERROR',
+  'CANCELLED',
+  'UNKNOWN_TOOL',
+  'BUDGET_EXCEEDED',
+]);
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
@@ -58,106 +73,102 @@ export async function decide(
       'decide: pass an edit as `args`, an object that holds all the arguments.',
     );
   if (runtime.activity.closed) throw new ConfigError('decide: the manager is closed.');
-  const owner = await ownerOf(runtime, id);
-  const result = await owner.activity.track(() =>
-    settle(owner, id, { ...decision, withdrawal: undefined }),
+  const located = await locateRequest(runtime, id);
+  const owner = located && (await ownerOfRequest(runtime, located));
+  const outcome = await owner?.activity.track(() =>
+    settle(owner, located!.found.group, id, { ...decision, withdrawal: undefined }),
   );
-  if (result) return result;
+  if (outcome) return outcome.result;
   throw new ConfigError(
     `decide: no approval has the id ${JSON.stringify(id)}. pendingApprovals() lists the ids.`,
   );
 }
 
 /**
- * The result of an approval, or undefined while it is pending. It waits while the decided call
+ * The outcome of an approval, or undefined while it is pending. It waits while the decided call
  * runs, and replays one that a crash cut short. With `withdrawal`, nothing runs or stays pending.
  */
 export async function decisionOf(
   runtime: Runtime,
   id: string,
   options: Pick<Action, 'signal' | 'locals' | 'onProgress' | 'withdrawal'> = {},
-): Promise<ToolResult | undefined> {
-  const result = await settle(
-    runtime,
-    id,
-    options.withdrawal ? { ...options, approve: false } : options,
-  );
-  if (result === null) return undefined;
-  return result ?? denied({ toolCallId: '', tool: '' }, 'The request for approval was erased.');
-}
-
-export async function findApproval(
-  runtime: Runtime,
-  id: string,
-): Promise<ApprovalState | undefined> {
-  const found = await findRequest((await ownerOf(runtime, id)).store, id);
-  if (!found) return undefined;
-  const { request, decision } = found;
-  const approval = toApproval(request);
-  if (!decision) {
-    if (request.expiresAt > Date.now()) return { ...approval, status: 'pending' };
-    return { ...approval, status: 'expired', result: denied(request, EXPIRED) };
-  }
-  const { approve, by, reason, decidedAt } = decision;
-  const result = finalResult(decision);
-  return {
-    ...approval,
-    status: approve ? 'approved' : decidedAt >= request.expiresAt ? 'expired' : 'denied',
-    ...(by && { by }),
-    ...(reason && { reason }),
-    ...(result && { result }),
-  };
+): Promise<Outcome | undefined> {
+  const group = (await findRequest(runtime.store, id))?.group;
+  const action = options.withdrawal ? { ...options, approve: false } : options;
+  const outcome = group === undefined ? undefined : await settle(runtime, group, id, action);
+  if (outcome === null) return undefined;
+  const erased = denied({ toolCallId: '', tool: '' }, 'The request for approval was erased.');
+  return outcome ?? { status: 'refused', result: erased };
 }
 
 /** Null means that the approval is still pending, and undefined that there is none. */
-async function settle(
+function settle(
   runtime: Runtime,
+  group: string,
   id: string,
   action: Action,
-): Promise<ToolResult | null | undefined> {
+): Promise<Outcome | null | undefined> {
   const { store } = runtime;
-  const group = (await findRequest(store, id))?.group;
-  if (group === undefined) return undefined;
   let lost = false;
-  const isLost = (): boolean => lost;
 
-  const underLock = async (lease: Lease): Promise<ToolResult | null | undefined> => {
-    const earlier = fromRecord<DecisionRecord>(await store.read(decisionId(group, id)));
-    // With no result, the process that ran it died.
-    if (earlier)
-      return (
-        finalResult(earlier) ??
-        runApproved(runtime, { group, record: earlier, lease, isLost, isReplay: true }, action)
-      );
+  const underLock = async (lease: Lease): Promise<Outcome | null | undefined> => {
+    const earlier = fromRecord<DecisionRecord | null>(await store.read(decisionId(group, id)));
+    const result = earlier && finalResult(earlier);
+    if (result) return { status: 'done', ...(earlier.facts as Partial<Facts>), result };
+    const decision =
+      earlier ?? newDecision(fromRecord(await store.read(requestId(group, id))), action);
+    if (!decision) return decision;
 
-    const request = fromRecord<ApprovalRecord>(await store.read(requestId(group, id)));
-    if (!request) return undefined;
-    const decidedAt = Date.now();
-    const expired = request.expiresAt <= decidedAt;
-    if (!expired && action.approve === undefined) return null;
-    const { approve = false, by, reason = action.withdrawal } = expired ? ({} as Action) : action;
-    const record: DecisionRecord = {
-      request,
-      approve,
-      ...(by && { by }),
-      ...(!expired && reason && { reason }),
-      decidedAt,
+    const { request, committed, facts } = decision;
+    const named = { id: request.toolCallId, name: request.tool };
+    const parent: ApprovalParent = {
+      kind: 'approval',
+      key: id,
+      lease,
+      group,
+      decision,
+      edit: earlier || !decision.approve ? undefined : editOf(request, action.args),
+      // A stored decision has no result only if the process that ran it died.
+      earlier: earlier
+        ? {
+            outcome: committed && {
+              status: 'done',
+              ...(facts as Partial<Facts>),
+              result: restoreResult(named, committed),
+            },
+            mayRun: action.approve !== false && !decision.isWrite,
+          }
+        : undefined,
     };
-    if (approve) {
-      runtime.registry.require(request.tool, 'decide');
-      return runApproved(runtime, { group, record, lease, isLost, isReplay: false }, action);
+    const call = callFor(runtime, parent, action);
+    const answer = (outcome: Outcome): Promise<Unsaved | undefined> =>
+      save(
+        store,
+        transition({ ...call, terms: outcome.terms }, { type: 'answered', outcome }),
+        [lease],
+        () => lost,
+      );
+    if (!decision.approve) {
+      const denial: Outcome = {
+        status: 'refused',
+        result: denied(request, whyDenied(decision, action)),
+      };
+      const unsaved = await answer(denial);
+      if (unsaved) throw unsaved.error;
+      return denial;
     }
 
-    const byPerson = `A person denied this call.${reason ? ` The reason: ${reason}` : ''}`;
-    const denial = denied(request, expired ? EXPIRED : (action.withdrawal ?? byPerson));
-    const value = toRecord({ ...record, result: storeResult(denial) });
-    await saveOrThrow(
-      store,
-      [...removingRequest(group, request), { ...decisionId(group, id), value }],
-      [lease],
-      isLost,
-    );
-    return denial;
+    if (!earlier) runtime.registry.require(request.tool, 'decide');
+    const { result: given, outcome } = await dispatchFor(call);
+    const answered: Outcome = {
+      ...(outcome ?? parent.earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused' }),
+      result: given,
+    };
+    if (!isFinal(outcome ?? given, parent, action)) return answered;
+    // The call is over, so its result is given even if it can't be stored.
+    const unsaved = await answer(answered);
+    if (unsaved) report(call, unsaved.error);
+    return answered;
   };
   return withLock(store, decisionId(group, id), underLock, {
     signal: action.signal,
@@ -165,7 +176,52 @@ async function settle(
   });
 }
 
-function denied(request: { toolCallId: string; tool: string }, message: string): ToolResult {
+function newDecision(
+  request: ApprovalRecord | undefined,
+  action: Action,
+): DecisionRecord | null | undefined {
+  if (!request) return undefined;
+  const decidedAt = Date.now();
+  if (request.expiresAt <= decidedAt) return { request, approve: false, decidedAt };
+  const { approve, by, reason = action.withdrawal } = action;
+  if (approve === undefined) return null;
+  return { request, approve, ...(by && { by }), ...(reason && { reason }), decidedAt };
+}
+
+function callFor(
+  runtime: Runtime,
+  parent: ApprovalParent,
+  { locals, signal, onProgress }: Action,
+): Call {
+  const { request } = parent.decision;
+  const { toolCallId: id, tool: name, session, lineage } = request;
+  const options = { session, principal: principalOf(request), locals, signal, onProgress };
+  const input = parent.edit ?? structuredClone(request.input);
+  return openCall(
+    { runtime, options, filter: undefined, lineage },
+    { id, name, arguments: input },
+    options,
+    parent,
+  );
+}
+
+/** Whether to store what an approved call gave: the stages' outcome, or else middleware's own result. */
+function isFinal(given: Outcome | ToolResult, { edit }: ApprovalParent, action: Action): boolean {
+  // Only a person can try again. What a run takes in is final, since the run goes on from it.
+  if ('content' in given) return given.success || !action.approve;
+  const { status, result, thrown, jobId, interruption } = given;
+  // A request for a new approval has been stored as this one's result.
+  if (interruption || (status === 'waiting' && !jobId)) return false;
+  if (status !== 'refused' || result.success || !action.approve) return true;
+  return !edit && !PASSING.has(result.error.code) && !providerRefusals.has(thrown!);
+}
+
+function whyDenied({ request, decidedAt, reason }: DecisionRecord, { withdrawal }: Action): string {
+  if (request.expiresAt <= decidedAt) return EXPIRED;
+  return withdrawal ?? `A person denied this call.${reason ? ` The reason: ${reason}` : ''}`;
+}
+
+export function denied(request: { toolCallId: string; tool: string }, message: string): ToolResult {
   return failed(
     { id: request.toolCallId, name: request.tool },
     {

@@ -4,8 +4,8 @@ import {
   claimId,
   freeKey,
   ONCE_PREFIX,
-  readClaim,
-  settling,
+  readKey,
+  storingKey,
   toUnknownOutcome,
   type ClaimRecord,
   type UnknownOutcome,
@@ -60,7 +60,9 @@ export async function resolveOutcome(
   }
   const settle: Work = (group, claim, lease) =>
     verdict.happened
-      ? saveOrThrow(store, settling(group, { tool: claim.tool, key: claim.key }), [lease])
+      ? saveOrThrow(store, storingKey(group, { receipt: { tool: claim.tool, key: claim.key } }), [
+          lease,
+        ])
       : freeKey(store, group, claim, [lease]);
   if (/^[\da-f]{64}$/.test(id) && (await ifAbandoned(store, ONCE_PREFIX + id, settle))) return;
   throw new ConfigError(
@@ -93,7 +95,7 @@ async function ifAbandoned(store: Store, group: string, work: Work): Promise<boo
   }
   if (!lease) return false;
   try {
-    const claim = await readClaim(store, group);
+    const { claim } = await readKey(store, group);
     if (claim) await work(group, claim, lease);
     return claim !== undefined;
   } finally {

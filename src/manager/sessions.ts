@@ -1,14 +1,15 @@
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
-import { isApprovalId, principalOf } from '../effects/approval-records.js';
+import { isApprovalId } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
+import { erasingJob, isOpen, jobsOfSession, pinning } from '../jobs/job-records.js';
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { decisionOf } from './decide.js';
-import { linksAmong, subAgentNamed } from './sub-agents.js';
+import { cancel, innerSessions } from './jobs.js';
 
 const ERASED = 'The session was erased before anyone decided, so the request was withdrawn.';
 
@@ -53,16 +54,19 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     (await Promise.all(kinds.map((kind) => store.list({ kind, group })))).flat();
   // Locks are taken in the order in which a run and a decision take them, so that no call under way writes back.
   await underLocks(store, [{ kind: 'conversation', group, key: '' }], async (held) => {
+    for (const job of await jobsOfSession(store, group)) {
+      const { outcome } = await cancel(runtime, job, { code: 'CANCELLED', reason: ERASED }, {});
+      if (outcome?.interruption) throw outcome.interruption.cause;
+    }
+    const finished = (await jobsOfSession(store, group, 'decision')).filter((job) => !isOpen(job));
     const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
     const conversation = await listAll(['conversation']);
-    for (const link of linksAmong(conversation)) {
-      const inner = subAgentNamed(runtime, link.tool)?.runtime ?? runtime;
-      await deleteSession(inner, { session: link.session, principal: principalOf(link) });
-    }
+    for (const inner of innerSessions(runtime, finished, conversation))
+      await deleteSession(inner.runtime, inner.scope);
     // Middleware may have asked for an approval in another session, or as another principal.
     for (let id of awaitedAmong(conversation)) {
       while (id && !approvalIds.has(id))
-        id = awaitedApproval(await decisionOf(runtime, id, { withdrawal: ERASED }));
+        id = awaitedApproval((await decisionOf(runtime, id, { withdrawal: ERASED }))?.result);
     }
     const locks: RecordId[] = [
       ...[...approvalIds]
@@ -73,8 +77,13 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     ];
     await underLocks(store, locks, async (leases) => {
       const records = [...conversation, ...(await listAll(['state', 'approval', 'decision']))];
+      const ofJobs = await Promise.all(finished.map(({ id }) => erasingJob(store, id)));
       await store.write(
-        records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
+        [
+          ...records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
+          pinning(group, false),
+          ...ofJobs.flat(),
+        ],
         [...held, ...leases],
       );
     });
@@ -83,10 +92,11 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
 
 /** The approvals that a conversation's stored results and commits name. */
 function awaitedAmong(conversation: readonly StoredRecord[]): (string | undefined)[] {
-  type Result = { error?: { approvalId?: string } };
+  type Result = { error?: { approvalId?: string; jobId?: string } };
   return conversation.map(({ value }) => {
     const { body } = value as { body?: Result & { result?: Result } };
-    return (body?.result ?? body)?.error?.approvalId;
+    const { error } = body?.result ?? body ?? {};
+    return error?.jobId ? undefined : error?.approvalId;
   });
 }
 

@@ -19,7 +19,8 @@ import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
 import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/discover.js';
-import { decide, findApproval, type Decision } from './decide.js';
+import { findApproval, pendingApprovals } from './approvals.js';
+import { decide, type Decision } from './decide.js';
 import { attachInternals } from './internals.js';
 import type { ToolManagerOptions } from './options.js';
 import {
@@ -32,7 +33,6 @@ import {
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 import { watchSource } from './sources.js';
-import { pendingApprovals } from './sub-agents.js';
 import type {
   CallArguments,
   DefinitionTypes,

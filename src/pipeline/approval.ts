@@ -5,16 +5,16 @@ import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf } from '../jobs/parent.js';
 import { checkBudgets, priceCall } from './budgets.js';
 import type { Call, Stage, StageCall } from './call.js';
-import { parseStored } from './parse.js';
 import { requestApproval } from './request-approval.js';
 import { cancelled, failed, refusal, refused } from './results.js';
 import { ask, callbackFailed, Stop } from './stop.js';
+import { restoreArguments } from './stored-arguments.js';
 
 const SHOWN_CHARS = 2000;
 
 /** Stores the call for a person to decide, if the tool's rule says so. */
 export const askApproval: Stage = async (call, next) => {
-  if (call.parent?.kind === 'run' && call.parent.continues) return next(call);
+  if (call.adopts) return next(call);
   const { approval } = call.tool.policy;
   // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
   const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;
@@ -32,12 +32,9 @@ export const keepApprovedArguments: Stage = async (call, next) => {
   const { decision, edit } = approvalOf(call)!;
   const { request } = decision;
   if (edit || fingerprint(call.name, call.args) === request.fingerprint) return next(call);
-  // A default such as the current time comes out anew, so the shown arguments serve as the input.
-  const args = await parseStored(call, request.args, request.fingerprint).catch(
-    (error: unknown) => {
-      throw new Stop(call, callbackFailed(call, error));
-    },
-  );
+  const args = await restoreArguments(call, request).catch((error: unknown) => {
+    throw new Stop(call, callbackFailed(call, error));
+  });
   if (args) return next({ ...call, args });
   return refusal(call, {
     code: 'APPROVAL_DENIED',
@@ -49,6 +46,7 @@ export const keepApprovedArguments: Stage = async (call, next) => {
 
 /** After the last check: a preview that has changed needs the person, or the rule, again. */
 export const reviewPreview: Stage = (call, next) => {
+  if (call.adopts) return next(call);
   const approved = approvalOf(call);
   const accepted =
     approved && !approved.edit ? approved.decision.request.preview : call.earlierPreview;

@@ -105,18 +105,12 @@ function fail(
     thrown?.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy)
       ? outcomeUnknown(call, `the tool timed out (${thrown.message})`, error)
       : threw(call, error);
-  return { status: mayHaveHadEffect(call, error) ? 'unknown' : 'failed', result, thrown };
+  return { status: mayHaveHadEffect(error) ? 'unknown' : 'failed', result, thrown };
 }
 
 /** A `ToolError` says that nothing was done, apart from these. */
-function mayHaveHadEffect({ tool }: StageCall, error: unknown): boolean {
-  if (!isToolError(error)) return true;
-  const { code } = error;
-  return (
-    code === 'TIMEOUT' ||
-    code === 'OUTCOME_UNKNOWN' ||
-    (code === 'ESCALATED' && !!tool.policy.isAgent)
-  );
+function mayHaveHadEffect(error: unknown): boolean {
+  return !isToolError(error) || error.code === 'TIMEOUT' || error.code === 'OUTCOME_UNKNOWN';
 }
 
 function cutShort(call: StageCall, { reason }: Interruption): ToolResult {

@@ -3,18 +3,20 @@ import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import { checkScope } from '../core/scope.js';
 import { isRecord, type Awaitable } from '../core/types.js';
+import type { Lineage } from '../effects/lineage.js';
 import { readCall } from '../formats/provider-calls.js';
 import type { Parent } from '../jobs/parent.js';
 import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
-import { dispatch, dispatchFor, notAdmitted } from './dispatch.js';
+import { dispatch, dispatchFor, notAdmitted, type Dispatched } from './dispatch.js';
 import { openCall } from './find-tool.js';
 import { failed } from './results.js';
 
-/** What an agent adds to a batch, since it stores each call. */
+/** What a loop adds to a batch, if it stores each call. */
 export interface Recording {
   /** One for each call. */
   readonly parents: readonly Parent[];
-  readonly onResult: (result: ToolResult, index: number) => unknown;
+  readonly lineage: Lineage | undefined;
+  readonly onResult: (answer: Dispatched, index: number) => unknown;
 }
 
 /** Runs calls in parallel, up to the concurrency limit, and gives one result for each, in order. */
@@ -28,7 +30,12 @@ export function runBatch(
     if (!Array.isArray(calls))
       throw new ConfigError('callTools takes a list of calls. Pass `message.tool_calls ?? []`.');
     checkCallOptions(options);
-    const batch: Batch = { runtime, options, filter: filterFor(options.only) };
+    const batch: Batch = {
+      runtime,
+      options,
+      filter: filterFor(options.only),
+      lineage: recording?.lineage,
+    };
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];
     for (const raw of calls)
@@ -38,22 +45,26 @@ export function runBatch(
     const work = runtime.activity.begin();
     let started = 0;
     let running = 0;
-    const record = (index: number, given: ToolResult): void => {
+    const record = (index: number, answer: ToolResult | Dispatched): void => {
       const { outerName } = opened[index]!;
+      const given = 'content' in answer ? answer : answer.result;
       const result = outerName ? { ...given, name: outerName } : given;
       results[index] = result;
-      if (recording) notify(opened[index]!, () => recording.onResult(result, index));
+      if (recording)
+        notify(opened[index]!, () =>
+          recording.onResult({ ...(answer as Dispatched), result }, index),
+        );
     };
     const advance = (): void => {
       while (started < opened.length && running < runtime.limits.concurrency) {
         const index = started++;
         const answer = admit(opened[index]!, index);
         if (!(answer instanceof Promise)) {
-          record(index, answer as ToolResult);
+          record(index, answer as ToolResult | Dispatched);
           continue;
         }
         running++;
-        void answer.then((result: ToolResult) => {
+        void answer.then((result: ToolResult | Dispatched) => {
           running--;
           record(index, result);
           advance();
@@ -76,10 +87,10 @@ export function checkCallOptions(options: CallOptions): void {
     throw new ConfigError('`locals` must be an object, such as { token }.');
 }
 
-function admit(call: Call, index: number): Awaitable<ToolResult> {
+function admit(call: Call, index: number): Awaitable<ToolResult | Dispatched> {
   const { activity, limits } = call.batch.runtime;
   if (!activity.closed && index < limits.callsPerBatch)
-    return call.parent ? dispatchFor(call).then(({ result }) => result) : dispatch(call);
+    return call.parent ? dispatchFor(call) : dispatch(call);
   const refusal = activity.closed
     ? failed(call, { code: 'CANCELLED', message: "The manager is closed, so the call didn't run." })
     : failed(call, {
@@ -87,5 +98,5 @@ function admit(call: Call, index: number): Awaitable<ToolResult> {
         message: `At most ${limits.callsPerBatch} calls can be made at once, so this one didn't run.`,
         suggestion: 'Make it again in a later step.',
       });
-  return notAdmitted(call, refusal).result;
+  return notAdmitted(call, refusal);
 }

@@ -1,5 +1,6 @@
 import type { NameFilter } from '../catalogue/access.js';
-import type { RegisteredTool, Registry } from '../catalogue/registry.js';
+import type { RegisteredTool } from '../catalogue/policy.js';
+import type { Registry } from '../catalogue/registry.js';
 import type { Search } from '../catalogue/search/search.js';
 import type { Locals, ToolProgress } from '../core/context.js';
 import type { Limits } from '../core/limits.js';
@@ -8,7 +9,9 @@ import type { Middleware } from '../core/middleware.js';
 import type { Principal, Scope } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
+import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
+import type { HeldJob } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Parent } from '../jobs/parent.js';
 import type { Store } from '../store/store.js';
@@ -62,6 +65,10 @@ export interface Batch {
   readonly runtime: Runtime;
   readonly options: CallOptions;
   readonly filter: NameFilter | undefined;
+  /** Set where a job makes the calls. */
+  readonly lineage?: Lineage | undefined;
+  /** The id of the job that its one call takes further, where no caller asks for the result. */
+  readonly resumes?: string | undefined;
 }
 
 /** One call, as it enters the pipeline. */
@@ -93,7 +100,11 @@ export interface StageCall extends Call {
   readonly tool: RegisteredTool;
   readonly args: object;
   /** From once.ts. */
-  readonly once?: OnceKey;
+  readonly once?: OnceKey | undefined;
+  /** From job.ts. */
+  readonly job?: HeldJob | undefined;
+  /** From join.ts: the session of work that has had its approval and its charge, but has no job. */
+  readonly adopts?: string | undefined;
   /** From check.ts: what the latest check gave, and what the one before it did. */
   readonly preview?: Json | undefined;
   readonly earlierPreview?: Json | undefined;

@@ -5,6 +5,8 @@ import type { Awaitable } from '../core/types.js';
 import { afterBoth, type Outcome } from '../jobs/outcome.js';
 import { tellingOfEdit } from './approval.js';
 import type { Answer, Call } from './call.js';
+import { jobInterrupted } from './job-outcomes.js';
+import { resumeJob } from './job.js';
 import { inStateOrder } from './locks.js';
 import { runMiddleware } from './middleware.js';
 import { failed, interrupted } from './results.js';
@@ -30,16 +32,16 @@ function resultOfStages(call: Call): Awaitable<ToolResult> {
   return answer instanceof Promise ? answer.then(({ result }) => result) : answer.result;
 }
 
-/** Runs a call for its parent, which must know what really happened. */
+/** Runs a call for a parent or a job, which must know what really happened. */
 export async function dispatchFor(call: Call): Promise<Dispatched> {
-  const { kind, earlier } = call.parent!;
+  const kind = call.parent?.kind;
   let tries: Promise<Outcome> | undefined;
   let outcome: Outcome | undefined;
   const run = async (passed: Call): Promise<Outcome> => {
     // However often middleware calls `next`, one approval is one run.
     const before = kind === 'approval' && tries && (await tries);
     if (before && before.status !== 'refused') return before;
-    const latest = tellingOfEdit(passed, await (earlier ? replay(passed) : runStages(passed)));
+    const latest = tellingOfEdit(passed, await startOrGoOn(passed));
     return (outcome = afterBoth(outcome, latest));
   };
   const result = await inStateOrder(call, (queued) =>
@@ -52,16 +54,23 @@ export async function dispatchFor(call: Call): Promise<Dispatched> {
 }
 
 /** A call that a crash may have cut short is answered from its commit, or run again where that is safe. */
-function replay(call: Call): Answer {
-  const { outcome, mayRun } = call.parent!.earlier!;
-  if (outcome) return outcome;
-  if (!mayRun || !call.tool || isWrite(call.tool.policy)) return interrupted(call);
-  return runStages({ ...call, inDoubt: true });
+function startOrGoOn(call: Call): Answer {
+  const { tool, parent, batch } = call;
+  if (batch.resumes) return resumeJob(call, batch.resumes, runStages);
+  if (!parent?.earlier) return runStages(call);
+  const { outcome, mayRun } = parent.earlier;
+  if (outcome)
+    return outcome.isOpen && mayRun ? resumeJob(call, outcome.jobId!, runStages) : outcome;
+  if (!mayRun || !tool || isWrite(tool)) return interrupted(call);
+  // A job tells its parent when it starts, so this one hasn't.
+  return runStages({ ...call, inDoubt: !tool.job });
 }
 
 /** The answer for a call that was refused before the stages could say what became of any earlier run. */
 export function notAdmitted(call: Call, refusal: ToolResult): Dispatched {
   const earlier = call.parent?.earlier;
+  const jobId = call.batch.resumes ?? (earlier?.outcome?.isOpen && earlier.outcome.jobId);
+  if (jobId) return { result: jobInterrupted(call, jobId, refusal).result, outcome: undefined };
   if (!earlier) return { result: refusal, outcome: undefined };
   const { result } = earlier.outcome ?? interrupted(call);
   if (!earlier.outcome || awaitedApproval(result)) return { result, outcome: undefined };

@@ -8,7 +8,7 @@ import { usableNames } from '../catalogue/access.js';
 import { CALL_TOOL, SEARCH_TOOLS } from '../catalogue/deferred.js';
 import type { Parent } from '../jobs/parent.js';
 import type { Batch, Call, CallOptions } from './call.js';
-import type { RegisteredTool } from '../catalogue/registry.js';
+import type { RegisteredTool } from '../catalogue/policy.js';
 import { failed } from './results.js';
 import { standInFor } from './search-tools.js';
 

@@ -19,7 +19,8 @@ export const takeLocks: Stage = async (call, next) => {
   const locks: (LockRequest | RecordId)[] = state ? [state] : [];
   if (key) locks.push(claimId(lockGroup(call.principal?.tenant, key)));
   const reads = state ? [state.id] : [];
-  if (call.once) {
+  // A job's key is held by its record, from its first pass on.
+  if (call.once && !call.job?.isResumed) {
     locks.push(claimId(call.once.group));
     reads.push(...keyRecords(call.once.group));
   }

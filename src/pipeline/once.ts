@@ -1,12 +1,7 @@
 import type { ToolResult } from '../core/result.js';
-import {
-  claimId,
-  keyRecords,
-  readClaim,
-  readReceipt,
-  type ReceiptRecord,
-} from '../effects/once-records.js';
+import { claimId, keyRecords, readKey, type ReceiptRecord } from '../effects/once-records.js';
 import { fingerprintsOf, isSameRequest, restoreResult } from '../effects/stored-values.js';
+import { isAbandoned } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { onceGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
@@ -14,7 +9,7 @@ import type { Lease } from '../store/store.js';
 import type { Stage, StageCall } from './call.js';
 import { reconcileKey } from './reconcile.js';
 import { termsOf } from './request-approval.js';
-import { failed, outcomeUnknown } from './results.js';
+import { failed, outcomeUnknown, refusal } from './results.js';
 import { askKey } from './stop.js';
 
 export const findKey: Stage = async (call, next) => {
@@ -49,13 +44,24 @@ async function earlierAnswer(
 ): Promise<Outcome | undefined> {
   const { store } = call.batch.runtime;
   const { group } = call.once!;
-  const receipt = await readReceipt(store, group, keyLease);
+  const { receipt, claim, heldBy } = await readKey(store, group, keyLease);
   if (receipt) return repeated(call, receipt);
-  const claim = await readClaim(store, group, keyLease);
+  if (heldBy) return (await isAbandoned(store, heldBy)) ? neverFinished(call) : inProgress(call);
   if (!claim) return undefined;
   const found = await reconcileKey(call.batch.runtime, group, claim, leases, call);
   if (found === 'freed') return undefined;
-  if (found !== 'unknown') return repeated(call, found);
+  return found === 'unknown' ? neverFinished(call) : repeated(call, found);
+}
+
+function inProgress(call: StageCall): Outcome {
+  return refusal(call, {
+    code: 'IN_PROGRESS',
+    message: "An earlier call for the same thing is still under way, so this one didn't run.",
+    suggestion: "Don't repeat it now. Tell the user that it is in progress.",
+  });
+}
+
+function neverFinished(call: StageCall): Outcome {
   const why = 'an earlier call for the same thing never finished, and it was not tried again';
   return { status: call.inDoubt ? 'unknown' : 'refused', result: outcomeUnknown(call, why) };
 }

@@ -1,6 +1,4 @@
 import type { Parsed } from '../core/parameters.js';
-import type { Json } from '../core/types.js';
-import { fingerprint } from '../effects/stored-values.js';
 import type { Answer, Next, Stage, StageCall } from './call.js';
 import { within } from './deadline.js';
 import { refusal, refused } from './results.js';
@@ -20,18 +18,6 @@ export const parseArguments: Stage = (call, next) => {
     (error: unknown) => refused(call, callbackFailed(call, error)),
   );
 };
-
-/** Reads stored arguments again. Gives `undefined` unless they come out as they did when they were stored. */
-export async function parseStored(
-  call: StageCall,
-  stored: Json,
-  print: string,
-): Promise<object | undefined> {
-  const { spec, policy } = call.tool;
-  const parsing = spec.parameters.parse(structuredClone(stored), call.batch.runtime.limits);
-  const parsed = await within(Promise.resolve(parsing), policy.timeoutMs, call.signal);
-  return parsed.ok && fingerprint(call.name, parsed.value) === print ? parsed.value : undefined;
-}
 
 function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
   if (!parsed.ok) {

@@ -2,9 +2,8 @@ import { ConfigError } from '../core/errors.js';
 import type { Reconciliation } from '../core/policy.js';
 import { principalOf } from '../effects/approval-records.js';
 import {
-  claiming,
   freeKey,
-  settling,
+  storingKey,
   type ClaimRecord,
   type ReceiptRecord,
 } from '../effects/once-records.js';
@@ -14,8 +13,8 @@ import type { Lease } from '../store/store.js';
 import type { Call, Runtime, StageCall } from './call.js';
 import { checkResult } from './check-result.js';
 import { openCall } from './find-tool.js';
-import { parseStored } from './parse.js';
 import { ask } from './stop.js';
+import { restoreArguments } from './stored-arguments.js';
 
 /** Who is asking about the key. Their locals are used only if the claim is their own. */
 export type Asker = Partial<Pick<Call, 'id' | 'principal' | 'locals' | 'signal'>>;
@@ -33,7 +32,7 @@ export async function reconcileKey(
   const beganAt = Date.now();
   const endsAt = claim.endsAt ?? beganAt;
   if (claim.endsAt === undefined)
-    await saveOrThrow(store, [claiming(group, { ...claim, endsAt })], leases);
+    await saveOrThrow(store, storingKey(group, { claim: { ...claim, endsAt } }), leases);
 
   const call = await claimedCall(runtime, group, claim, asker);
   const answer = await lookUp(call);
@@ -47,7 +46,7 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, settling(group, receipt), leases);
+    await saveOrThrow(store, storingKey(group, { receipt }), leases);
     return receipt;
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.
@@ -79,12 +78,9 @@ async function claimedCall(
     once: { key: claim.key, group, fingerprints },
     preview: claim.preview,
   } as StageCall;
-  for (const stored of [claim.input, claim.args]) {
-    const args = stored && (await parseStored(call, stored, print).catch(() => undefined));
-    if (args) return { ...call, args };
-  }
-  // Today's rules refuse them, but they are what ran.
-  return { ...call, args: structuredClone(claim.args) as object };
+  const args = await restoreArguments(call, claim).catch(() => undefined);
+  // Today's rules may refuse them, but they are what ran.
+  return { ...call, args: args ?? (structuredClone(claim.args) as object) };
 }
 
 /** A throw or a timeout means that it can't tell. */

@@ -20,6 +20,7 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
   if (call.inDoubt) return interrupted(call);
   if (!call.transaction) call.queue?.leave();
   const { parent, signal } = call;
+  const { lineage } = call.batch;
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   let lost = false;
@@ -29,6 +30,7 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
     const request: ApprovalRecord = {
       ...termsOf(call),
       ...(overBudget.length > 0 && { overBudget }),
+      ...(lineage && { lineage }),
       id: nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
@@ -38,7 +40,11 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
       expiresAt: Math.min(requestedAt + limits.approvalMs, LATEST_DATE),
     };
     const { id, changes } = await addingRequest(store, group, request, approvalOf(call)?.key);
-    const outcome: Outcome = { status: 'waiting', result: approvalRequired(call, id) };
+    const outcome: Outcome = {
+      status: 'waiting',
+      result: approvalRequired(call, id),
+      approvalIds: [id],
+    };
     // The request that this one replaces may have the same keys in the index.
     const isNew = ({ kind, key }: RecordChange): boolean =>
       !changes.some((change) => change.kind === kind && change.key === key);

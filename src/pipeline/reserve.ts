@@ -2,39 +2,40 @@
 // just before the method starts, and given back if it surely had no effect.
 import { isWrite } from '../catalogue/policy.js';
 import { jsonOf } from '../core/serialise.js';
-import { innerApprovals } from '../core/sub-agent.js';
-import { giveBack, ledgerLocks, NO_CHARGES, type Charged } from '../effects/ledger.js';
-import { claiming, type ClaimRecord } from '../effects/once-records.js';
+import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
+import { storingKey, type ClaimRecord } from '../effects/once-records.js';
 import { encodeValue } from '../effects/stored-values.js';
+import type { JobRecord } from '../jobs/job-records.js';
 import { approvalOf } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { withLocks } from '../store/locks.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import { checkBudgets, priceCall, type Price } from './budgets.js';
 import { report, type Stage, type StageCall } from './call.js';
+import { jobWaits } from './job-outcomes.js';
 import { requestApproval, termsOf } from './request-approval.js';
 import { interrupted, refusal } from './results.js';
 
 interface Reserved {
+  /** The call, with its job's record if it has one. */
+  readonly call: StageCall;
   readonly charged: Charged;
   readonly claim: ClaimRecord | undefined;
 }
 
 export const reserve: Stage = async (given, next) => {
-  // Taken now, since the tool may change its arguments.
-  const call = approvalOf(given) ? { ...given, terms: termsOf(given) } : given;
-  const transaction = call.transaction!;
-  // A sub-agent that goes on after a pause was charged when it began.
-  const prices = call.parent?.kind === 'run' && call.parent.continues ? [] : await priceCall(call);
+  const transaction = given.transaction!;
+  // Adopted work has kept its charge only if it had a parent.
+  const prices = given.adopts && given.parent ? [] : await priceCall(given);
   const reserved = await withLocks(
-    call.batch.runtime.store,
+    given.batch.runtime.store,
     ledgerLocks(prices),
-    (leases) => take(call, prices, leases),
-    { signal: call.signal },
+    (leases) => take(given, prices, leases),
+    { signal: given.signal },
   );
-  if ('overBudget' in reserved) return requestApproval(call, reserved.overBudget);
+  if ('overBudget' in reserved) return requestApproval(given, reserved.overBudget);
 
-  const { claim, charged } = reserved;
+  const { call, claim, charged } = reserved;
   const takeBack = (): Promise<void> =>
     release(call, charged, transition(call, { type: 'taken back' }));
   // After a stall this long, another process may have reconciled the claim as "didn't happen".
@@ -51,16 +52,16 @@ export const reserve: Stage = async (given, next) => {
 
   const beforeRetry = claim && (() => extendClaim(call, { ...claim, ...deadlineOf(call) }));
   const outcome = await next({ ...call, beforeRetry });
-  const { status, result } = outcome;
+  const { status } = outcome;
   // A call-scoped provider may have failed before the method could start.
   if (status === 'refused') {
     await takeBack();
     return call.inDoubt ? interrupted(call) : outcome;
   }
-  if (status === 'failed') {
+  if (status === 'failed' && !call.job) {
     // With the key free, only its parent keeps a replay from running the call again.
     const ending = claim ? transition(call, { type: 'ended', outcome }) : [];
-    await release(call, call.parent && innerApprovals(result) ? NO_CHARGES : charged, ending);
+    await release(call, charged, ending);
   } else if (status === 'unknown' && claim && !outcome.abandoned) {
     await extendClaim(call, { ...claim, endsAt: Date.now() });
   }
@@ -69,27 +70,34 @@ export const reserve: Stage = async (given, next) => {
 
 /** Makes the write, under the ledgers' locks, unless a person must first agree to exceed a budget. */
 async function take(
-  call: StageCall,
+  given: StageCall,
   prices: readonly Price[],
   ledgerLeases: readonly Lease[],
 ): Promise<Reserved | { overBudget: string[] }> {
-  const approved = approvalOf(call);
-  const transaction = call.transaction!;
-  const { ledgers, overBudget } = await checkBudgets(call, prices);
+  const approved = approvalOf(given);
+  const transaction = given.transaction!;
+  const { ledgers, overBudget } = await checkBudgets(given, prices);
   const waived = approved?.edit ? [] : approved?.decision.request.overBudget;
   if (!overBudget.every((name) => waived?.includes(name))) return { overBudget };
 
   const charges = prices.map(({ group, amount, windowMs }) => ({ group, amount, windowMs }));
   const charged = { charges, at: Date.now() };
-  const claim = call.once && claimFor(call, charged);
+  // The terms are taken now, since the tool may change its arguments.
+  const call: StageCall = {
+    ...given,
+    terms: approved && termsOf(given),
+    job: given.job && { ...given.job, record: jobFor(given, charged) },
+  };
+  const claim = call.once && !call.job ? claimFor(call, charged) : undefined;
+  const outcome = call.job && jobWaits(call, call.job.id, []);
   const taking = [
-    ...transition(call, { type: 'started', claim, isWrite: isWrite(call.tool.policy) }),
+    ...transition(call, { type: 'started', claim, outcome, isWrite: isWrite(call.tool) }),
     ...ledgers.map((ledger) => ledger.charging(charged.at)),
   ];
   try {
     if (taking.length > 0)
       await call.batch.runtime.store.write(taking, [...transaction.leases, ...ledgerLeases]);
-    return { charged, claim };
+    return { call, charged, claim };
   } catch (error) {
     // The write may have been made all the same.
     await transaction.save(
@@ -130,6 +138,33 @@ function claimFor(call: StageCall, charged: Charged): ClaimRecord {
     ...deadlineOf(call),
     ...(preview !== undefined && { preview }),
     ...(charged.charges.length > 0 && { charged }),
+    ...(call.batch.lineage && { lineage: call.batch.lineage }),
+  };
+}
+
+function jobFor(call: StageCall, charged: Charged): JobRecord {
+  const { name, session, parent, once } = call;
+  const terms = termsOf(call);
+  const { id } = call.job!;
+  const asked = approvalOf(call)?.decision.request;
+  const prints = [terms, asked].flatMap((one) =>
+    one ? [one.fingerprint, one.inputFingerprint ?? []].flat() : [],
+  );
+  return {
+    ...terms,
+    id,
+    toolCallId: call.id,
+    tool: name,
+    session,
+    principal: encodeValue(call.principal),
+    startedAt: charged.at,
+    lineage: call.batch.lineage,
+    once,
+    charged,
+    joinedBy: parent?.kind === 'run' ? [] : [...new Set(prints)],
+    // The random end of its name keeps a client that names its own sessions out of it.
+    inner: call.adopts ?? `${session}/${name}@${id}`,
+    phase: 'running',
   };
 }
 
@@ -140,7 +175,7 @@ function deadlineOf({ tool: { policy } }: StageCall): { endsAt?: number } {
 /** Stores when the claim's last attempt ends, which is what reconciling counts from. */
 async function extendClaim(call: StageCall, claim: ClaimRecord): Promise<boolean> {
   if (!call.tool.policy.reconcile) return true;
-  const unsaved = await call.transaction!.save([claiming(call.once!.group, claim)]);
+  const unsaved = await call.transaction!.save(storingKey(call.once!.group, { claim }));
   if (unsaved) report(call, unsaved.error);
   return !unsaved;
 }

@@ -1,14 +1,13 @@
 import { isToolError } from '../core/errors.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { contentOf } from '../core/serialise.js';
-import { SubAgentPause } from '../core/sub-agent.js';
 import { clip } from '../core/text.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { report, type Call } from './call.js';
 
 const ERROR_BYTES = 4000;
 
-interface Named {
+export interface Named {
   readonly id: string;
   readonly name: string;
   readonly repairs?: string[] | undefined;
@@ -35,7 +34,6 @@ export function threw(call: Call, error: unknown): ToolResult {
     const failure: ToolFailure = { code: String(error.code), message: error.message };
     if (error.suggestion !== undefined) failure.suggestion = String(error.suggestion);
     if (error.cause !== undefined) failure.cause = error.cause;
-    if (error instanceof SubAgentPause) Object.assign(failure, error.awaited);
     return failed(call, failure);
   }
   report(call, error);

@@ -1,6 +1,6 @@
 import { mayUse } from '../catalogue/access.js';
 import { CALL_TOOL, isStandIn, standInTools } from '../catalogue/deferred.js';
-import type { RegisteredTool } from '../catalogue/registry.js';
+import type { RegisteredTool } from '../catalogue/policy.js';
 import { DEFAULT_MATCHES } from '../catalogue/search/search.js';
 import type { ToolSpec } from '../core/tool.js';
 import { report, type Batch } from './call.js';

@@ -2,7 +2,7 @@
 //
 // Before the stages, batch.ts reads the model's calls, find-tool.ts finds each one's tool, and
 // dispatch.ts runs the user's middleware around everything below.
-import type { RegisteredTool } from '../catalogue/registry.js';
+import type { RegisteredTool } from '../catalogue/policy.js';
 import {
   askApproval,
   keepApprovedArguments,
@@ -14,7 +14,10 @@ import { authorize } from './authorize.js';
 import type { Answer, Call, Next, Stage } from './call.js';
 import { runCheck } from './check.js';
 import { commit } from './commit.js';
+import { runDelegated } from './delegate.js';
 import { unknownTool } from './find-tool.js';
+import { firstPassOnly, openJob, readmit } from './job.js';
+import { adoptWork, joinJob } from './join.js';
 import { takeLocks } from './locks.js';
 import { consultKey, consultKeyIfQueued, findKey } from './once.js';
 import { parseArguments } from './parse.js';
@@ -28,35 +31,42 @@ import { catchFailures } from './stop.js';
 type Occasion = 'new' | 'asking' | 'decided';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
-function stagesFor({ policy, spec }: RegisteredTool, occasion: Occasion): Stage[] {
+function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): Stage[] {
   const { roles, once, check, approval, lock, budgets } = policy;
   const asking = occasion === 'asking';
   const decided = occasion === 'decided';
-  const locks = spec.state || lock || once;
-  const reserves = once || budgets.length > 0 || decided;
+  const locks = spec.state || lock || once || job;
+  const reserves = once || budgets.length > 0 || decided || job;
   const asks = (approval && !decided) || asking;
+  // A job's own policies apply once, before it starts.
+  const first = job ? firstPassOnly : (stage: Stage): Stage => stage;
 
   const stages: (Stage | false | undefined)[] = [
-    roles && checkRoles,
-    parseArguments,
     !!(locks || reserves || asks || check || spec.authorize) && catchFailures,
-    decided && keepApprovedArguments,
-    spec.authorize && authorize,
+    job && first(joinJob),
+    roles && first(checkRoles),
+    first(parseArguments),
+    job && first(joinJob),
+    job && readmit,
+    job === 'delegated' && first(adoptWork),
+    decided && first(keepApprovedArguments),
+    spec.authorize && first(authorize),
 
     // No lock is held here, so nothing waits on a check or on a person.
-    once && findKey,
-    once && (asks || check ? consultKey : spec.state && consultKeyIfQueued),
-    check && !!(asks || locks || decided) && runCheck,
-    asks && askApproval,
+    once && first(findKey),
+    once && (asks || check ? first(consultKey) : spec.state && consultKeyIfQueued),
+    check && !!(asks || locks || decided) && first(runCheck),
+    asks && first(askApproval),
     asking && stopBeforeRunning,
 
-    // The locks on the state, the `lock` key and the `once` key are held from here on.
+    // The locks on the job, the state, the `lock` key and the `once` key are held from here on.
+    job && first(openJob),
     !!(locks || reserves) && takeLocks,
-    once && consultKey,
-    check && !!(locks || !asks) && runCheck,
-    !!(decided || (asks && check && locks)) && reviewPreview,
-    reserves && reserve,
-    !!(locks || reserves) && commit,
+    once && first(consultKey),
+    check && !!(locks || !asks) && first(runCheck),
+    !!(decided || (asks && check && locks)) && first(reviewPreview),
+    !!reserves && first(reserve),
+    job ? runDelegated : !!(locks || reserves) && commit,
     policy.retry && retry,
   ];
   return stages.filter((stage) => !!stage);

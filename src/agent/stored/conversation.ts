@@ -2,6 +2,7 @@ import { mediaBytes, mediaOf } from '../../core/parts.js';
 import type { ToolResult } from '../../core/result.js';
 import { toolOutput } from '../../core/tool-output.js';
 import type { Json } from '../../core/types.js';
+import { toJobRecord } from '../../store/records.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { Lease, RecordChange, Store } from '../../store/store.js';
 import type { Opening, Reply, Turn } from '../turn.js';
@@ -115,10 +116,15 @@ export class Conversation {
   }
 
   /** Sets the result of a call of the turn's last step. */
-  setResult(turn: Turn, call: number, result: ToolResult): Promise<void> {
+  setResult(
+    turn: Turn,
+    call: number,
+    result: ToolResult,
+    more: readonly RecordChange[] = [],
+  ): Promise<void> {
     const step = turn.steps.length - 1;
     turn.steps[step]!.results[call] = withinMediaLimit(result, this.#mediaLimit);
-    return this.write(this.storing(`${turn.index}.${step}.${call}`, result));
+    return this.write([...this.storing(`${turn.index}.${step}.${call}`, result), ...more]);
   }
 
   /** The changes that store a result under a key, with its media apart. */
@@ -129,7 +135,12 @@ export class Conversation {
   ): RecordChange[] {
     const media: Media = new Map();
     const body = resultBody(withinMediaLimit(result, this.#mediaLimit), media);
-    return [this.#change(key, recordOf(wrap(body))), ...this.#mediaChanges(media)];
+    // An earlier release would start a waiting job again, so it gets a record that it refuses.
+    const waits = !result.success && result.error.jobId && result.error.code !== 'OUTCOME_UNKNOWN';
+    return [
+      this.#change(key, (waits ? toJobRecord : recordOf)(wrap(body))),
+      ...this.#mediaChanges(media),
+    ];
   }
 
   write(changes: readonly RecordChange[]): Promise<void> {

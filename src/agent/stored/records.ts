@@ -5,7 +5,7 @@
 //   "cut"           the first turn that requests still hold, and the summary of those before it
 //   "media.HASH"    the bytes of an image or a file, which other records name by their hash
 //   "message.HASH"  the turn that has a message's id or a run's
-// call-journal.ts adds "commit.N", and manager/sub-agents.ts adds "child.HASH" and "parent".
+// call-parent.ts adds "commit.N", and jobs/legacy.ts has "child.HASH" and "parent".
 import { digest } from '../../core/crypto.js';
 import type { ToolResult } from '../../core/result.js';
 import { isToolOutput, toolOutput } from '../../core/tool-output.js';

@@ -1,5 +1,5 @@
 import { bestPlaces } from '../../core/best.js';
-import type { RegisteredTool } from '../registry.js';
+import type { RegisteredTool } from '../policy.js';
 import { Meanings } from './meanings.js';
 import type { Embed } from './options.js';
 import { toolText } from './tool-text.js';

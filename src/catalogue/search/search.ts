@@ -5,7 +5,8 @@ import { checkScope } from '../../core/scope.js';
 import { isRecord } from '../../core/types.js';
 import { filterFor, mayUse } from '../access.js';
 import { describeTool } from '../describe-tools.js';
-import type { RegisteredTool, Registry } from '../registry.js';
+import type { RegisteredTool } from '../policy.js';
+import type { Registry } from '../registry.js';
 import type { Embed, SearchOptions } from './options.js';
 import type { Query, Ranker } from './ranker.js';
 

@@ -14,7 +14,7 @@ import { withCheck } from './questions.js';
 import { scopeInside, type Scope } from './scope.js';
 import { typed, UNDEFINED, union, unsupported } from './shape-algebra.js';
 import { callOf, decoratorsOf, nameOf } from './source.js';
-import type { TypeReader } from './type-reader.js';
+import type { ReadsTypes } from './reads-types.js';
 
 export type Callable = FunctionNode | ArrowFunctionExpression;
 
@@ -25,7 +25,7 @@ export function parametersOf(node: { params: Node[] }): Node[] {
 
 /** A function or method. `context` is the type of the variable that holds it, if any. */
 export function callableShape(
-  reader: TypeReader,
+  reader: ReadsTypes,
   node: Callable,
   outer: Scope,
   { doc, at, context }: { doc: DocComment | undefined; at: number; context?: Node | undefined },
@@ -88,7 +88,7 @@ function givesType(decorator: Node): boolean {
 
 /** A method's return annotation, without its `Promise`. */
 export function resultOf(
-  reader: TypeReader,
+  reader: ReadsTypes,
   { key, value }: { key: Node; value: FunctionNode },
   outer: Scope,
 ): Pick<CallableShape, 'returns'> {
@@ -104,7 +104,7 @@ export function resultOf(
 
 /** The parameter types in `const add: Operation = (a, b) => …`. */
 function contextualTypes(
-  reader: TypeReader,
+  reader: ReadsTypes,
   type: Node | undefined,
   scope: Scope,
 ): (TypeShape | undefined)[] {
@@ -123,7 +123,7 @@ function contextualTypes(
 
 /** The fields that a pattern such as `{ query, limit = 10 }` names. */
 function patternFields(
-  reader: TypeReader,
+  reader: ReadsTypes,
   { properties }: ObjectPattern,
   scope: Scope,
 ): FieldShape[] {

@@ -13,7 +13,7 @@ import {
   type ObjectShape,
 } from './shape-algebra.js';
 import { decoratorsOf, isFrozen, pathOf, unwrap } from './source.js';
-import type { TypeReader } from './type-reader.js';
+import type { ReadsTypes } from './reads-types.js';
 
 const classes = new WeakMap<object, Declared>();
 const EMPTY: ObjectShape = { kind: 'object', fields: [] };
@@ -33,7 +33,7 @@ export function classBehind(shape: object): Declared | undefined {
 }
 
 /** An alias, an enum, or an interface in all its declarations. */
-export function declaredType(reader: TypeReader, all: Declared[], args: TypeShape[]): TypeShape {
+export function declaredType(reader: ReadsTypes, all: Declared[], args: TypeShape[]): TypeShape {
   const { node, scope } = all[0]!;
   const name = 'id' in node && node.id?.type === 'Identifier' ? node.id.name : 'default';
   return reader.named.shapeOf(node, name, args, () => {
@@ -47,7 +47,7 @@ export function declaredType(reader: TypeReader, all: Declared[], args: TypeShap
 
 /** A class as plain fields, for `Partial<Class>` and the like. */
 export function structureOfClass(
-  reader: TypeReader,
+  reader: ReadsTypes,
   shape: TypeShape & { name: string },
 ): TypeShape {
   const { node, scope } = classBehind(shape)!;
@@ -67,7 +67,7 @@ export function structureOfClass(
 }
 
 /** `typeof NAME`, for a constant or an enum. */
-export function typeOfValue(reader: TypeReader, name: Node, scope: Scope): TypeShape | undefined {
+export function typeOfValue(reader: ReadsTypes, name: Node, scope: Scope): TypeShape | undefined {
   const path = pathOf(name);
   if (!path) return undefined;
   const [root] = path.flatMap((_, dropped) =>
@@ -101,7 +101,7 @@ export function typeOfValue(reader: TypeReader, name: Node, scope: Scope): TypeS
   return { kind: 'object', fields: names.map((each) => ({ name: each, type, optional: false })) };
 }
 
-function partsOf(reader: TypeReader, { node, scope }: Declared, args: TypeShape[]): TypeShape[] {
+function partsOf(reader: ReadsTypes, { node, scope }: Declared, args: TypeShape[]): TypeShape[] {
   if (node.type === 'TSEnumDeclaration') {
     const members = reader.constants.membersOf(node, scope);
     if (!members) return [unsupported(node.id.name, 'one of its members is computed')];

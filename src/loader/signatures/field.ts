@@ -7,7 +7,7 @@ import { jsdocType } from './jsdoc.js';
 import { emptyScope, type Scope } from './scope.js';
 import { shapeOfValue, typed, unsupported } from './shape-algebra.js';
 import { isFrozen, pathOf, unwrap } from './source.js';
-import type { TypeReader } from './type-reader.js';
+import type { ReadsTypes } from './reads-types.js';
 
 /** Where a field's type was written. */
 export interface Written {
@@ -37,7 +37,7 @@ function partsOfField(node: Node) {
 
 /** A parameter or a class's field. `fallback` is its type where it has no annotation. */
 export function describeField(
-  reader: TypeReader,
+  reader: ReadsTypes,
   node: Node,
   scope: Scope,
   fallback?: TypeShape,
@@ -55,7 +55,7 @@ export function describeField(
 
 /** A default that is certain. A named object or its member isn't, since the program may change it. */
 export function defaultOf(
-  reader: TypeReader,
+  reader: ReadsTypes,
   node: Node,
   scope: Scope,
 ): Pick<FieldShape, 'default'> {
@@ -70,7 +70,7 @@ export function defaultOf(
 
 /** The type in a JSDoc tag. As in TypeScript, only JavaScript files have them. */
 export function documentedType(
-  reader: TypeReader,
+  reader: ReadsTypes,
   tag: DocTag,
   siblings: DocTag[],
   scope: Scope,
@@ -85,7 +85,7 @@ export function documentedType(
 }
 
 /** The type that TypeScript gives to something with this initial value. */
-export function inferredType(reader: TypeReader, node: Node, scope: Scope): TypeShape | undefined {
+export function inferredType(reader: ReadsTypes, node: Node, scope: Scope): TypeShape | undefined {
   if (node.type === 'NewExpression')
     return reader.reference(node.callee, node.typeArguments, scope);
   if (node.type === 'TemplateLiteral') return { kind: 'string' };

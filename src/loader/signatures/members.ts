@@ -13,10 +13,10 @@ import {
   type ObjectShape,
 } from './shape-algebra.js';
 import { nameOf, unwrap } from './source.js';
-import type { TypeReader } from './type-reader.js';
+import type { ReadsTypes } from './reads-types.js';
 
 /** The members of an interface or of an object type. */
-export function objectShape(reader: TypeReader, members: Node[], scope: Scope): TypeShape {
+export function objectShape(reader: ReadsTypes, members: Node[], scope: Scope): TypeShape {
   const shape: ObjectShape = { kind: 'object', fields: [] };
   for (const member of members) {
     if (member.type === 'TSIndexSignature') {
@@ -49,10 +49,10 @@ export function objectShape(reader: TypeReader, members: Node[], scope: Scope): 
 
 /** The public instance fields that a class declares, in its body or its constructor. */
 export function classFields(
-  reader: TypeReader,
+  reader: ReadsTypes,
   node: Class,
   scope: Scope,
-  finish: (reader: TypeReader, field: FieldShape, written: Written) => FieldShape = (_, field) =>
+  finish: (reader: ReadsTypes, field: FieldShape, written: Written) => FieldShape = (_, field) =>
     field,
 ): FieldShape[] {
   return node.body.body.flatMap((member): FieldShape[] => {

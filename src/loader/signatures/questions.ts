@@ -10,12 +10,12 @@ import { isClass, type Project } from './project.js';
 import type { Scope } from './scope.js';
 import { isImpossible, unsupportedIn } from './shape-algebra.js';
 import { descendantsOf, pathOf } from './source.js';
-import type { TypeReader } from './type-reader.js';
+import type { ReadsTypes } from './reads-types.js';
 
 const questions = new WeakMap<object, Question>();
 
 /** Gives a field its `check`, if part of its type is unread. */
-export function withCheck(reader: TypeReader, field: FieldShape, written: Written): FieldShape {
+export function withCheck(reader: ReadsTypes, field: FieldShape, written: Written): FieldShape {
   const { name, source, scope, notes } = written;
   const inferred = source &&
     !('default' in field) && { text: field.name, reason: 'its type comes from its default' };

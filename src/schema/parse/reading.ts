@@ -1,5 +1,7 @@
-import type { Message } from '../plan/plan.js';
 import { NumberLiterals } from './number-literals.js';
+
+/** The programmer's own words for a failure. `owner` is the object that holds the field. */
+export type Message = (value: unknown, owner: object) => string | undefined;
 
 /** Checks a value, and gives it as the tool will get it. It never changes what it is given. */
 export type Reader = (value: unknown, reading: Reading) => unknown;

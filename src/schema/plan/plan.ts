@@ -1,5 +1,7 @@
 import type { Awaitable, Constructor, Json, JsonSchema } from '../../core/types.js';
-import type { Reader } from '../parse/reading.js';
+import type { Message, Reader } from '../parse/reading.js';
+
+export type { Message };
 
 /**
  * What one value must be. Every kind of declaration is read into a plan, and both the JSON Schema
@@ -65,9 +67,6 @@ export interface Check {
   /** It is a length limit. It runs first, and a value that breaks it is checked no further. */
   limit?: number | undefined;
 }
-
-/** The programmer's own words for a failure. `owner` is the object that holds the field. */
-export type Message = (value: unknown, owner: object) => string | undefined;
 
 /** A rule that may look at the other fields, or answer later. It gives the failures. */
 export type OwnerRule = (value: unknown, owner: object) => Awaitable<RuleFailure[]>;

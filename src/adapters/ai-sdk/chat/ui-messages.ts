@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import type { UIMessage } from 'ai';
-import { latestApproval } from '../../../core/approval-chain.js';
+import { latestApproval } from '../../../core/result.js';
 import type {
   Agent,
   ApprovalState,

@@ -4,10 +4,9 @@ import type {
   InputRequiredResult,
   ServerContext,
 } from '@modelcontextprotocol/server';
-import { latestApproval } from '../../../core/approval-chain.js';
 import { digest } from '../../../core/crypto.js';
 import { canonicalJson } from '../../../core/json.js';
-import { awaitedApproval } from '../../../core/result.js';
+import { awaitedApproval, latestApproval } from '../../../core/result.js';
 import { DEFAULT_SESSION, sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';

@@ -1,0 +1,84 @@
+// The calls of a turn's last step that are jobs: taking in their results, and cancelling them.
+import type { ToolResult } from '../core/result.js';
+import { principalOf } from '../effects/approval-records.js';
+import { delivering, readJob, type Cancellation } from '../jobs/job-records.js';
+import { readLink } from '../jobs/legacy.js';
+import type { Facts } from '../jobs/outcome.js';
+import { cancel } from '../manager/jobs.js';
+import {
+  delegateOf,
+  leftUnfinished,
+  type Delegate,
+  type InnerScope,
+} from '../pipeline/delegate.js';
+import { callKey } from './call-parent.js';
+import type { Usage } from './model.js';
+import type { RunContext } from './run-context.js';
+import type { Turn } from './turn.js';
+
+/** An agent that is a tool. */
+export interface SubAgent extends Delegate {
+  usage(scope: InnerScope): Promise<Usage | undefined>;
+}
+
+/** Stores a call's result. It adds a sub-agent's usage to the turn, and ends the joining of a finished job. */
+export async function takeResult(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+  result: ToolResult,
+  { jobId, isOpen }: Partial<Facts> = {},
+): Promise<void> {
+  const { conversation } = context;
+  const inner = await innerRun(context, turn, index, jobId);
+  const usage = await inner?.agent.usage(inner.scope);
+  if (usage) {
+    turn.spent = { ...turn.spent, [`${turn.steps.length - 1}.${index}`]: usage };
+    await conversation.saveTurn(turn);
+  }
+  await conversation.setResult(turn, index, result, jobId && !isOpen ? [delivering(jobId)] : []);
+}
+
+/** Cancels a call's job, and stores what came of that. A sub-agent that 0.2.0 started has no `jobId`. */
+export async function cancelCall(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+  jobId: string | undefined,
+  reason: string,
+): Promise<void> {
+  const { runtime, locals } = context;
+  const call = turn.steps.at(-1)!.reply.calls[index]!;
+  const job = jobId === undefined ? undefined : await readJob(runtime.store, jobId);
+  const cancellation: Cancellation = { code: 'APPROVAL_DENIED', reason };
+  if (job) {
+    const { result, outcome } = await cancel(runtime, job, cancellation, { locals });
+    if (outcome?.interruption) throw outcome.interruption.cause;
+    const answer = { ...result, toolCallId: call.id, name: call.name };
+    return takeResult(context, turn, index, answer, outcome ?? { jobId, isOpen: true });
+  }
+  const inner = await innerRun(context, turn, index, undefined);
+  const stopped = (await inner?.agent.stop(inner.scope, reason)) ?? {
+    calls: 'unknown',
+    hadEffect: true,
+  };
+  return takeResult(context, turn, index, leftUnfinished(call, cancellation, stopped).result);
+}
+
+/** Where a call's inner run is, if it is a sub-agent's call. */
+export async function innerRun(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+  jobId: string | undefined,
+): Promise<{ agent: SubAgent; scope: InnerScope } | undefined> {
+  const { store, registry } = context.runtime;
+  const job = jobId === undefined ? undefined : await readJob(store, jobId);
+  const link = job
+    ? job.inner !== undefined && { ...job, session: job.inner }
+    : await readLink(store, context.conversation.group, callKey(context, turn, index));
+  const agent = link && (delegateOf(registry.get(link.tool)) as SubAgent | undefined);
+  return agent
+    ? { agent, scope: { session: link.session, principal: principalOf(link) } }
+    : undefined;
+}

@@ -1,0 +1,11 @@
+/** The key in a tool's `meta` that says that another manager's calls do its work. */
+export const DELEGATION: unique symbol = Symbol.for('decotool.Delegation');
+
+export interface Delegation {
+  /** Fields that `describeTools` adds to the tool's policy. */
+  readonly policy: object;
+}
+
+export function delegateIn(meta: object | undefined): Delegation | undefined {
+  return (meta as { [DELEGATION]?: () => Delegation } | undefined)?.[DELEGATION]?.();
+}

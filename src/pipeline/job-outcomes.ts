@@ -1,0 +1,62 @@
+// What a caller is told of a job that hasn't ended.
+import type { ToolResult } from '../core/result.js';
+import type { Outcome } from '../jobs/outcome.js';
+import { failed, outcomeUnknown, type Named } from './results.js';
+
+const GOES_ON = 'the same call goes on with it';
+
+export function jobWaits(call: Named, jobId: string, approvalIds: readonly string[]): Outcome {
+  const result = failed(
+    call,
+    approvalIds.length > 0
+      ? {
+          code: 'APPROVAL_REQUIRED',
+          message: "The task isn't finished: a person must approve one of its calls.",
+          suggestion: `Tell the user that it is waiting for approval. Once that is decided, ${GOES_ON}.`,
+          approvalId: approvalIds[0]!,
+          approvalIds: [...approvalIds],
+          jobId,
+        }
+      : {
+          code: 'IN_PROGRESS',
+          message: "The task has started, and isn't finished yet.",
+          suggestion: `Tell the user that it is under way. Later, ${GOES_ON}.`,
+          jobId,
+        },
+  );
+  return { status: 'waiting', result, approvalIds, jobId, isOpen: true };
+}
+
+/** `why` finishes the sentence "The outcome is unknown: …". */
+export function jobUnknown(call: Named, jobId: string, why: string, cause?: unknown): Outcome {
+  const result = outcomeUnknown(call, why, cause);
+  if (!result.success) result.error.jobId = jobId;
+  return { status: 'unknown', result, jobId, isOpen: true };
+}
+
+/** The job stays as it was, for a later pass. */
+export function jobInterrupted(
+  call: Named,
+  jobId: string,
+  by: ToolResult | { cause: unknown },
+): Outcome {
+  const failure = 'success' in by && !by.success ? by.error : undefined;
+  const cause = 'cause' in by ? by.cause : (failure?.cause ?? new Error(failure?.message));
+  const why = `the task has started, but couldn't go on just now${failure ? ` (${failure.code})` : ''}`;
+  return { ...jobUnknown(call, jobId, why, cause), interruption: { cause } };
+}
+
+export function toolChanged(call: Named, jobId: string): Outcome {
+  return jobUnknown(
+    call,
+    jobId,
+    'the task has started, but its tool has since been changed or removed',
+  );
+}
+
+export function jobErased(call: Named): Outcome {
+  return {
+    status: 'unknown',
+    result: outcomeUnknown(call, 'the record of this task has been erased'),
+  };
+}

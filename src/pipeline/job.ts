@@ -1,0 +1,143 @@
+// The stages that hold a job for one pass, and store how the pass ended.
+import { hasRole } from '../catalogue/access.js';
+import { nodeCrypto } from '../core/crypto.js';
+import { giveBack, NO_CHARGES } from '../effects/ledger.js';
+import {
+  cancelling,
+  isOpen,
+  jobLock,
+  readCancellation,
+  readJob,
+  type HeldJob,
+  type JobRecord,
+} from '../jobs/job-records.js';
+import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
+import { transition } from '../jobs/transition.js';
+import { withLock } from '../store/locks.js';
+import { saveOrThrow } from '../store/save.js';
+import type { Store } from '../store/store.js';
+import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
+import { jobErased, jobInterrupted, toolChanged } from './job-outcomes.js';
+import { ask, Stop } from './stop.js';
+import { restoreArguments } from './stored-arguments.js';
+
+/** A call whose job is stored, and held. */
+export type JobCall = StageCall & { readonly job: HeldJob & { readonly record: JobRecord } };
+
+/** Runs `work` under a job's lock. */
+export function holdingJob<T>(
+  store: Store,
+  id: string,
+  signal: AbortSignal | undefined,
+  work: (job: HeldJob) => T | Promise<T>,
+): Promise<T> {
+  const loss = new AbortController();
+  return withLock(store, jobLock(id), (lease) => work({ id, lease, lost: loss.signal }), {
+    signal,
+    onLost: () => loss.abort(new Error(`The job ${id} lost its lock.`)),
+  });
+}
+
+/** Names and locks a new job. Its record is written with its claim and its charge. */
+export const openJob: Stage = (call, next) =>
+  holdingJob(call.batch.runtime.store, nodeCrypto().randomUUID(), call.signal, (job) =>
+    next({ ...call, job }),
+  );
+
+/** Goes on with a stored job, or answers from one that has ended. It never says that nothing ran. */
+export async function resumeJob(call: Call, id: string, next: Next): Promise<Outcome> {
+  const { store, registry } = call.batch.runtime;
+  const pass = async (held: HeldJob): Promise<Outcome> => {
+    const [record, cancellation] = await Promise.all([
+      readJob(store, id),
+      readCancellation(store, id),
+    ]);
+    if (!record) return jobErased(call);
+    const job = { ...held, record, cancellation, isResumed: true };
+    const { tool: name, session, once, preview, lineage } = record;
+    const tool = registry.get(name);
+    const batch = { ...call.batch, lineage };
+    const resumed = {
+      ...call,
+      batch,
+      name,
+      tool,
+      session,
+      once,
+      preview,
+      job,
+      inDoubt: false,
+    } as JobCall;
+    if (!isOpen(record)) return collect(resumed);
+    if (!tool?.job || (tool.job === 'delegated') !== (record.inner !== undefined))
+      return endPass(resumed, toolChanged(call, id));
+    const outcome = await next(resumed);
+    return outcome.status === 'refused' ? jobInterrupted(call, id, outcome.result) : outcome;
+  };
+  return holdingJob(store, id, call.signal, pass).catch((cause: unknown) => {
+    if (!call.signal?.aborted && !(cause instanceof Stop)) report(call, cause);
+    return jobInterrupted(call, id, cause instanceof Stop ? cause.result : { cause });
+  });
+}
+
+async function collect(call: JobCall): Promise<Outcome> {
+  const outcome = restoreOutcome(call, call.job.record.outcome!);
+  const changes = transition(call, { type: 'collected' });
+  if (changes.length > 0) await saveOrThrow(call.batch.runtime.store, changes, [call.job.lease]);
+  return outcome;
+}
+
+/** For a later pass: brings back the job's arguments. A caller who may no longer make the call cancels it. */
+export const readmit: Stage = async (given, next) => {
+  if (!given.job?.isResumed) return next(given);
+  const { job, tool, batch } = given as JobCall;
+  // What has begun goes on with its arguments, even if today's rules would refuse them.
+  const args = await restoreArguments(given, job.record).catch(() => undefined);
+  const call = { ...given, args: args ?? (structuredClone(job.record.args) as object) };
+  if (job.cancellation || (await mayGoOn(call))) return next(call);
+  const cancellation = {
+    code: 'FORBIDDEN',
+    reason: `This user may no longer use ${tool.spec.name}.`,
+  };
+  await saveOrThrow(batch.runtime.store, [cancelling(job.id, cancellation)], [job.lease]);
+  return next({ ...call, job: { ...job, cancellation } });
+};
+
+async function mayGoOn(call: StageCall): Promise<boolean> {
+  const { authorize } = call.tool.spec;
+  if (!hasRole(call.tool, call.principal)) return false;
+  try {
+    if (authorize) await ask(call, authorize);
+    return true;
+  } catch (error) {
+    const result = error instanceof Stop ? error.result : undefined;
+    if (result?.success === false && result.error.code === 'FORBIDDEN') return false;
+    throw error;
+  }
+}
+
+/** Makes a stage apply to a job's first pass alone. */
+export function firstPassOnly(stage: Stage): Stage {
+  return (call, next): Answer => (call.job?.isResumed ? next(call) : stage(call, next));
+}
+
+/** Stores how a pass ended. A job that has failed with no effect gets its key and its charge back. */
+export async function endPass(call: JobCall, ended: Outcome): Promise<Outcome> {
+  if (ended.status === 'refused' || ended.interruption) return ended;
+  const { job, parent, transaction } = call;
+  const outcome = { ...ended, jobId: job.id };
+  const leases = [job.lease, ...(transaction?.leases ?? (parent ? [parent.lease] : []))];
+  try {
+    await giveBack(
+      call.batch.runtime.store,
+      outcome.status === 'failed' ? job.record.charged : NO_CHARGES,
+      transition(call, { type: outcome.isOpen ? 'paused' : 'ended', outcome }),
+      leases,
+      () => job.lost.aborted,
+    );
+    return outcome;
+  } catch (cause) {
+    report(call, cause);
+    return jobInterrupted(call, job.id, { cause });
+  }
+}
