@@ -8,8 +8,8 @@ import { SHARED_POLICY } from '../core/policy.js';
 import { printable } from '../core/text.js';
 import { Activity } from '../pipeline/activity.js';
 import type { ErrorListener, Runtime } from '../pipeline/call.js';
-import { MemoryStore } from '../store/memory-store.js';
 import { checkPolicy } from '../wiring/policy.js';
+import { defaultStore } from './default-store.js';
 import type { ToolManagerOptions } from './options.js';
 
 const LISTS = ['toolsets', 'tools', 'providers', 'middleware'] as const;
@@ -32,24 +32,20 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     if (!Array.isArray(options[list] ?? []))
       throw new ConfigError(`\`${list}\` must be a list. Put it in [ ].`);
   }
-  const {
-    defaults = {},
-    middleware = [],
-    onError = printError,
-    store = new MemoryStore(),
-  } = options;
+  const { defaults = {}, middleware = [], onError = printError } = options;
   checkOptions(defaults, SHARED_POLICY, '`defaults`');
   checkPolicy(defaults, '`defaults`');
   if (middleware.some((item) => typeof item !== 'function')) {
     throw new ConfigError('`middleware` must hold functions: (call, next) => Promise<ToolResult>.');
   }
   if (typeof onError !== 'function') throw new ConfigError('`onError` must be a function.');
+  const registry = new Registry(defaults);
+  const { store = defaultStore(registry) } = options;
   const missing = STORE_METHODS.find((method) => typeof store?.[method] !== 'function');
   if (missing)
     throw new ConfigError(
       `\`store\` has no ${missing}(). Pass a Store, such as new SqliteStore(path).`,
     );
-  const registry = new Registry(defaults);
   return {
     registry,
     search: new Search(registry, options.search ?? {}),

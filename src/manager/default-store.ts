@@ -1,0 +1,35 @@
+import type { Registry } from '../catalogue/registry.js';
+import type { ToolPolicy } from '../core/policy.js';
+import { MemoryStore } from '../store/memory-store.js';
+
+/** The policies that hold only for as long as the store remembers. */
+const STORED_POLICIES: Record<string, (policy: ToolPolicy) => unknown> = {
+  '`once`': (policy) => policy.once,
+  'an approval': (policy) => policy.approval,
+  'a budget': (policy) => policy.budgets.length > 0,
+};
+
+/** An app may make a manager for each request, and needs telling only once. */
+let hasWarned = false;
+
+/** The store of a manager that was given none. In production, it warns if a policy rests on it. */
+export function defaultStore(registry: Registry): MemoryStore {
+  if (process.env.NODE_ENV === 'production') registry.onChange(() => warnIfReliedOn(registry));
+  return new MemoryStore();
+}
+
+function warnIfReliedOn(registry: Registry): void {
+  if (hasWarned) return;
+  for (const { spec, policy } of registry.all()) {
+    const found = Object.entries(STORED_POLICIES).find(([, isSet]) => isSet(policy));
+    if (!found) continue;
+    hasWarned = true;
+    process.emitWarning(
+      `The tool ${spec.name} has ${found[0]}, but its manager has no \`store\`, so its records are kept in memory. ` +
+        'A restart loses them, and no other manager or process sees them. ' +
+        'Pass a SqliteStore or a PostgresStore as `store`, or `new MemoryStore()` if memory is enough.',
+      { code: 'DECOTOOL_DEFAULT_STORE' },
+    );
+    return;
+  }
+}
