@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { onAbort } from '../core/abort.js';
 import { pollLock } from './poll-lock.js';
-import { watchForDeadlock } from './remote-deadlock.js';
+import { DeadlockWatch, type Waiter } from './remote-deadlock.js';
 import type { Lease, RecordId, Store } from './store.js';
 
 /** How long a request that isn't ready for its lock may hold up one that is. */
@@ -40,6 +40,9 @@ export class LockRequest {
   #queue: LockRequest[] | undefined;
   /** Whether it waits for the lock or holds it. Until then, it only keeps its place. */
   #ready = false;
+  #holds = false;
+  /** Whether its wait has turned out to be a deadlock with another process. */
+  #deadlocked = false;
   /** While it waits: the requests whose code is waiting with it. */
   #blocks: readonly LockRequest[] = [];
   /** The store's answer, where it was asked together with other locks. */
@@ -71,13 +74,13 @@ export class LockRequest {
     const isAsked = (this.#queue ?? this.#join())[0] === this && !signal?.aborted;
     this.#ready = true;
     const answer = this.#answer ?? (isAsked ? this.#ask(options) : undefined);
-    const first = answer && (await answer);
-    if (first) return first;
-    return this.#wait(signal, async (stop) => {
-      stop?.throwIfAborted();
-      const lease = isAsked ? undefined : await this.#ask(options);
-      return lease ?? pollLock((onNext) => this.#ask(options, onNext), stop);
-    });
+    const lease =
+      (answer && (await answer)) ??
+      (await this.#wait(signal, async () => {
+        return (isAsked ? undefined : await this.#ask(options)) ?? this.#poll(options);
+      }));
+    this.#holds = true;
+    return lease;
   }
 
   /**
@@ -109,7 +112,7 @@ export class LockRequest {
   async awaitTurn(signal: AbortSignal | undefined): Promise<void> {
     if ((this.#queue ?? this.#join())[0] === this) return;
     this.#ready = true;
-    await this.#wait(signal, async (stop) => stop?.throwIfAborted());
+    await this.#wait(signal, async () => {});
     this.#ready = false;
     LockRequest.#advance(this.#queue!);
   }
@@ -119,7 +122,7 @@ export class LockRequest {
     const queue = this.#queue;
     if (!queue) return;
     this.#queue = undefined;
-    this.#ready = false;
+    this.#ready = this.#holds = false;
     this.#answer = undefined;
     clearTimeout(this.#patience);
     this.#patience = undefined;
@@ -138,6 +141,37 @@ export class LockRequest {
     return await this.#store.tryLock(this.id, onLost, { reads: own, onNext });
   }
 
+  /** Waits for another process's lock, and meanwhile watches for a deadlock on the queue's behalf. */
+  async #poll(options: WaitOptions): Promise<Lease> {
+    const queue = this.#queue!;
+    const watch = new DeadlockWatch(this.#store, this.id, () =>
+      queue.map((request) => request.#asWaiter()),
+    );
+    try {
+      return await pollLock((onNext) => {
+        this.#throwIfStopped(options.signal);
+        return this.#ask(options, onNext);
+      });
+    } finally {
+      watch.stop();
+    }
+  }
+
+  #asWaiter(): Waiter {
+    return {
+      holds: this.#blocks.filter((request) => request.#holds).map(({ id }) => id),
+      giveUp: () => {
+        this.#deadlocked = true;
+        this.#wake?.();
+      },
+    };
+  }
+
+  #throwIfStopped(signal: AbortSignal | undefined): void {
+    signal?.throwIfAborted();
+    if (this.#deadlocked) throw this.#deadlock();
+  }
+
   #join(): LockRequest[] {
     let queue = this.#queues.get(this.#name);
     if (queue) queue.push(this);
@@ -147,24 +181,19 @@ export class LockRequest {
   }
 
   /** Waits to be first in the queue and then for `rest`, unless that would be a deadlock. */
-  async #wait<T>(
-    signal: AbortSignal | undefined,
-    rest: (stop: AbortSignal | undefined) => Promise<T>,
-  ): Promise<T> {
+  async #wait<T>(signal: AbortSignal | undefined, rest: () => Promise<T>): Promise<T> {
     const blocks: LockRequest[] = [];
     for (let link = nesting.getStore(); link; link = link.outer)
       if (link.request !== this && link.request.#queue) blocks.push(link.request);
     if (blocks.length > 0) this.#refuseDeadlock(blocks);
     this.#blocks = blocks;
-    const held = blocks.filter((request) => request.#ready).map(({ id }) => id);
-    const watch = watchForDeadlock(this.#store, held, this.id, signal, () => this.#deadlock());
-    const stop = watch?.signal ?? signal;
     try {
-      if (this.#queue![0] !== this) await this.#turn(stop);
-      return await rest(stop);
+      if (this.#queue![0] !== this) await this.#turn(signal);
+      this.#throwIfStopped(signal);
+      return await rest();
     } finally {
       this.#blocks = [];
-      watch?.stop();
+      this.#deadlocked = false;
     }
   }
 

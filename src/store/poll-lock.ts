@@ -6,7 +6,6 @@ const IDLE_SHARE = 1 / 8;
 /** Asks a store for a lock until it gives it: less and less often, but soon again when next in line. */
 export async function pollLock<Lease>(
   ask: (onNext: () => void) => Promise<Lease | undefined>,
-  signal: AbortSignal | undefined,
 ): Promise<Lease> {
   let nextSince: number | undefined;
   for (let usual = FIRST_POLL_MS; ; usual = Math.min(usual * 2, SLOWEST_POLL_MS)) {
@@ -15,7 +14,6 @@ export async function pollLock<Lease>(
         ? usual
         : Math.min((performance.now() - nextSince) * IDLE_SHARE, usual);
     await new Promise((resolve) => setTimeout(resolve, delay * (0.5 + Math.random())));
-    signal?.throwIfAborted();
     let isNext = false;
     const lease = await ask(() => (isNext = true));
     if (lease) return lease;
