@@ -3,6 +3,7 @@ import { discriminatorOf } from '../plan/discriminator.js';
 import { expectationOf } from '../plan/expectation.js';
 import { JSON_TYPES, jsonTypeOf, type Plan, type PlanOf, resolved, takes } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
+import { meantOptions } from './meant-options.js';
 import { wrapperKey } from './read-object.js';
 import { runChecks } from './read-scalar.js';
 import type { Reader, Reading, Trial } from './reading.js';
@@ -22,14 +23,14 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
         (option) => type !== 'string' || resolved(option).kind !== 'enum',
       );
       const others = settled ? [] : plan.options.filter((option) => !native.includes(option));
-      return [type, { native: native.map(readerOf), others: others.map(readerOf) }];
+      return [type, { plans: native, native: native.map(readerOf), others: others.map(readerOf) }];
     }),
   );
 
   const choose: Reader = (value, reading) => {
     const wasText = value instanceof Date || value instanceof URL;
     const composite = typeof value === 'object' && value !== null && !wasText;
-    const { native, others } =
+    const { plans, native, others } =
       byType.get(wasText ? 'string' : jsonTypeOf(value)) ?? byType.get('null')!;
     if (native.length === 1 && others.length === 0) return native[0]!(value, reading);
     if (
@@ -58,8 +59,10 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
       const decoded = decodeEmbedded(value, reading);
       if (isRecord(decoded)) return reading.unwrap('read JSON text as an object', choose, decoded);
     }
-    // The nearest option explains best, unless a scalar could have been meant for any of them.
-    const near = composite ? trials : trials.filter((trial) => trial.repairs > 0);
+    // The option that was meant explains best, but a scalar may have been meant for any of them.
+    const near = composite
+      ? meantOptions(plans, unwrapped(value)).map((option) => trials[plans.indexOf(option)]!)
+      : trials.filter((trial) => trial.repairs > 0);
     if (near.length > 0) return reading.adopt(least(near, (trial) => trial.issues));
     const certain =
       onlyNullable && trials.some(({ notes: [note] }) => note?.kind === 'issue' && note.certain);
@@ -81,7 +84,8 @@ function taggedReader(
   if (!discriminator) return undefined;
   const { key, options } = discriminator;
   const readers = new Map<unknown, Reader>();
-  for (const [tag, option] of options) readers.set(tag, readerOf(option));
+  for (const [tag, group] of options)
+    readers.set(tag, readerOf(group.length > 1 ? { kind: 'union', options: group } : group[0]!));
   const tags: Plan = { kind: 'enum', values: [...options.keys()] };
   const readTag = readerOf(tags);
   const expected = expectationOf(tags);
@@ -95,6 +99,11 @@ function taggedReader(
     reading.nest(start, key);
     return input;
   };
+}
+
+function unwrapped(value: unknown): unknown {
+  const key = isRecord(value) && wrapperKey(value, NO_KEYS);
+  return key && isRecord(value[key]) ? value[key] : value;
 }
 
 function least(trials: Trial[], score: (trial: Trial) => number): Trial {

@@ -251,5 +251,5 @@ function inside(position: Position, step: string): Position {
 
 function excludeEachOther(options: Plan[]): boolean {
   const objects = options.every((option) => resolved(option).kind === 'object');
-  return objects && discriminatorOf(options) !== undefined;
+  return objects && discriminatorOf(options)?.isExact === true;
 }

@@ -102,6 +102,7 @@ function outcomeOf(
 /** The plan's issues that the library agrees with, with any message that the programmer wrote. */
 function confirmedLines(reading: Reading, issues: LibraryIssue[]): string[] {
   const lines: string[] = [];
+  markOtherMembers(reading, issues);
   visitNotes(reading.notes, (note, path) => {
     if (lines.length > MAX_ISSUES || (note.kind !== 'issue' && note.kind !== 'undeclared')) return;
     const about = issues.filter((issue) => isAbout(issue, path, note.kind));
@@ -114,6 +115,17 @@ function confirmedLines(reading: Reading, issues: LibraryIssue[]): string[] {
     lines.push(`${pathText(path)}: ${words.join('; ')}`);
   });
   return lines;
+}
+
+/** Zod reports a union as the member that only has keys too many, though another may have been meant. */
+function markOtherMembers({ notes }: Reading, issues: LibraryIssue[]): void {
+  const unknown = issues.filter(({ code }) => code === 'unrecognized_keys');
+  if (unknown.length === 0) return;
+  const holders = new Set<string>();
+  visitNotes(notes, (note, path) => {
+    if (note.kind === 'undeclared') holders.add(pathText(path.slice(0, -1)));
+  });
+  for (const issue of unknown) if (!holders.has(pathText(issue.keys))) issue.code = 'invalid_union';
 }
 
 /** A union or a closed object complains at its own path about what is inside it. */
