@@ -1,7 +1,7 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { checkOptions } from '../../../core/check-options.js';
 import { messageOf } from '../../../core/errors.js';
 import { ENDPOINT_KEYS, Gate, type EndpointOptions, type Refuse } from '../../../core/http/gate.js';
+import { nodeHandler, type NodeHandler } from '../../../core/http/node-handler.js';
 import { warn } from '../../../core/warn.js';
 import { ConfigError, type Agent } from '../../../index.js';
 import { ChatRun } from './chat-run.js';
@@ -24,8 +24,8 @@ export interface ChatHandlerOptions extends EndpointOptions {
 export interface ChatHandler {
   /** Answers a request, for Hono, Next.js and other servers in the style of `fetch`. */
   readonly fetch: (request: Request) => Promise<Response>;
-  /** Answers a request, for `node:http` and Express. */
-  readonly node: (request: IncomingMessage, response: ServerResponse) => void;
+  /** Answers a request, for `node:http`, Express and Fastify. */
+  readonly node: NodeHandler;
 }
 
 // useChat shows a refusal's body as its error's message.
@@ -70,14 +70,10 @@ export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}
 
   return {
     fetch: (request) => serve(request).catch(toResponse),
-    node: (request, response) => {
-      const answer = async (): Promise<Response> =>
-        serve(toRequest(request), request.socket.remoteAddress);
-      answer()
-        .catch(toResponse)
-        .then((answered) => writeResponse(answered, response))
-        .catch(() => response.destroy());
-    },
+    node: nodeHandler('createChatHandler', async (request, response, body) => {
+      const answered = serve(toRequest(request, body), request.socket.remoteAddress);
+      await writeResponse(await answered.catch(toResponse), response);
+    }),
   };
 }
 

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 
-export function toRequest(request: IncomingMessage): Request {
+export function toRequest(request: IncomingMessage, parsed: unknown): Request {
   const { method = 'GET', url = '/' } = request;
   const headers = new Headers();
   for (const [name, value = []] of Object.entries(request.headers)) {
@@ -13,14 +13,12 @@ export function toRequest(request: IncomingMessage): Request {
   const given = `http://${headers.get('host')}`;
   // The guards refuse a host that doesn't parse.
   const origin = URL.canParse(given) ? new URL(given).origin : 'http://localhost';
-  const body = method === 'POST' ? bodyOf(request) : undefined;
+  const body = method === 'POST' ? bodyOf(request, parsed) : undefined;
   return new Request(origin + url.replace(/^[^/]*/, ''), { method, headers, body, duplex: 'half' });
 }
 
-function bodyOf(request: IncomingMessage & { body?: unknown }): RequestInit['body'] {
+function bodyOf(request: IncomingMessage, body: unknown): RequestInit['body'] {
   if (!request.readableEnded) return request;
-  // Behind express.json() and its kin, the stream is already read and its value is here.
-  const { body } = request;
   return typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body);
 }
 

@@ -1,10 +1,9 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AuthInfo } from '@modelcontextprotocol/server';
 import { checkOptions } from '../../../core/check-options.js';
-import { ConfigError, messageOf } from '../../../core/errors.js';
+import { ConfigError } from '../../../core/errors.js';
 import { ENDPOINT_KEYS, Gate, type EndpointOptions } from '../../../core/http/gate.js';
+import { nodeHandler, type NodeHandler } from '../../../core/http/node-handler.js';
 import type { ToolManager } from '../../../index.js';
-import { warn } from '../../../core/warn.js';
 import { LegacyClients } from './legacy-clients.js';
 import { SERVE_KEYS, type McpServeOptions } from './options.js';
 import { ProtectedResource, type McpOAuthOptions } from './oauth.js';
@@ -22,8 +21,8 @@ export interface McpHandlerOptions extends McpServeOptions, EndpointOptions {
 export interface McpHandler {
   /** Answers a request, for Hono, Next.js and other servers in the style of `fetch`. */
   readonly fetch: (request: Request) => Promise<Response>;
-  /** Answers a request, for `node:http` and Express. It needs `@modelcontextprotocol/node`. */
-  readonly node: (request: IncomingMessage, response: ServerResponse) => void;
+  /** Answers a request, for `node:http`, Express and Fastify. It needs `@modelcontextprotocol/node`. */
+  readonly node: NodeHandler;
   /** Cancels the calls under way and ends open streams. It doesn't close the manager. */
   readonly close: () => Promise<void>;
 }
@@ -79,24 +78,14 @@ export async function createMcpHandler(
     return legacy.identify(request, await endpoint.fetch(request, { authInfo }));
   }
 
-  async function answerNode(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { toNodeHandler } = await loadNodeSdk();
-    const peer = request.socket.remoteAddress;
-    const handle = toNodeHandler({ fetch: (web) => answer(web, peer) }, { maxRequestBodySize });
-    // Behind express.json(), the stream is already read and its value is here.
-    const { body } = request as { body?: unknown };
-    await handle(request, response, request.readableEnded ? body : undefined);
-  }
-
   return {
     fetch: (request) => answer(request),
-    node: (request, response) => {
-      answerNode(request, response).catch((error: unknown) => {
-        warn(messageOf(error));
-        if (!response.headersSent) response.writeHead(500);
-        response.end();
-      });
-    },
+    node: nodeHandler('createMcpHandler', async (request, response, body) => {
+      const { toNodeHandler } = await loadNodeSdk();
+      const peer = request.socket.remoteAddress;
+      const handle = toNodeHandler({ fetch: (web) => answer(web, peer) }, { maxRequestBodySize });
+      await handle(request, response, body);
+    }),
     close: async () => {
       closed = true;
       stopWatching();
