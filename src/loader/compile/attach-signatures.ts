@@ -8,6 +8,7 @@ import { callOf, childrenOf, decoratorsOf, nameOf, pathOf } from '../signatures/
 import { withLikelyChecks } from './checks.js';
 import type { Compilation } from './compilation.js';
 import { DesignMetadata } from './design-metadata.js';
+import { markMappedType } from './mapped-types.js';
 import { guardDecorator } from './missing-names.js';
 import { classKey, filesNeededBy, literal, printSignature } from './print-signature.js';
 import { runtimeName } from './runtime.js';
@@ -64,6 +65,7 @@ export function signClasses(compilation: Compilation): void {
     const scope = scopeInside(node, outer);
     if (isClass(node)) sign(node, scope, ancestors);
     guardDecorator(compilation, node, scope);
+    markMappedType(compilation, node, scope);
     ancestors.push(node);
     for (const child of childrenOf(node)) visit(child, scope);
     ancestors.pop();

@@ -54,6 +54,11 @@ const FUNCTIONS = {
   return { kind: "class", name, get get() { return find() && find; } };
 }`,
 
+  // A mapped type of Nest's keeps no link to the classes that it was made from.
+  mapped: `(make, kind) {
+  return (...args) => Object.defineProperty(make(...args), Symbol.for("decotool.mapped"), { value: { kind, args }, configurable: true });
+}`,
+
   schemas: `() {
   return (globalThis[Symbol.for("decotool.schemas")] ??= new Map());
 }`,
