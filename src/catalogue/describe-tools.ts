@@ -39,6 +39,7 @@ export function describeTool(tool: RegisteredTool): ToolInfo {
   if (!info) {
     const { name, description, toolset, origin, location, parameters, returns, state } = tool.spec;
     const undecoratedFields = parameters.undecoratedFields();
+    const untypedFields = parameters.untypedFields();
     const frozen = deepFreeze({
       name,
       description,
@@ -46,6 +47,7 @@ export function describeTool(tool: RegisteredTool): ToolInfo {
       parameters: structuredClone(parameters.schema),
       ...(returns && { returns: structuredClone(returns.schema) }),
       ...(undecoratedFields.length > 0 && { undecoratedFields }),
+      ...(untypedFields.length > 0 && { untypedFields }),
       policy: tool.policy,
       origin,
       ...(location && { location: { ...location } }),

@@ -1,5 +1,5 @@
 import type { ToolResult } from '../core/result.js';
-import { jsonOf } from '../core/serialise.js';
+import { resultJsonOf } from '../core/serialise.js';
 import { printable } from '../core/text.js';
 import { writeJson, writeNote, writeOut } from './output.js';
 import { table } from './table.js';
@@ -28,5 +28,5 @@ function asRow({ success, name, content }: ToolResult): string[] {
 /** The cause stays out: the exception has gone to stderr, and may hold secrets. */
 function asPlainData(result: ToolResult): object {
   if (!result.success) return { ...result, error: { ...result.error, cause: undefined } };
-  return { ...result, data: jsonOf(result.data) };
+  return { ...result, data: resultJsonOf(result.data) };
 }

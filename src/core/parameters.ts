@@ -41,6 +41,8 @@ export interface Parameters {
   names(): ArgumentNames;
   /** Each `Class.field` that has no decorator and no doc comment, in a class that has rules. */
   undecoratedFields(): string[];
+  /** Each `Class.field` whose type, or whose items' type, can't be seen. */
+  untypedFields(): string[];
 }
 
 /** A result with only its declared fields, or a line for each way in which it doesn't fit. */

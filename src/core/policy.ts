@@ -125,6 +125,8 @@ export interface ToolInfo {
   readonly returns?: JsonSchema | undefined;
   /** Each argument, as `Class.field`, with no decorator and no doc comment in a class that has rules. */
   readonly undecoratedFields?: readonly string[] | undefined;
+  /** Each argument, as `Class.field`, that takes any JSON because its type, or its items', can't be seen. */
+  readonly untypedFields?: readonly string[] | undefined;
   readonly policy: ToolPolicy;
   readonly meta: Partial<ToolMeta>;
   /** Its state's key in `exportState`, and whether that came from a class's name. */

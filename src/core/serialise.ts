@@ -12,9 +12,33 @@ const MOST_GROWTH = 16;
 /** What stands for binary data: the data itself, or a note of its size. */
 type Bytes = 'base64' | 'note';
 
+/** Gives what stands for an object in a result, or else the object itself. */
+type ResultForm = (value: object) => unknown;
+
+let resultForm: ResultForm | undefined;
+
+/** Sets the rules by which results are written. They come from a package, which `core` can't import. */
+export function writeResultsBy(form: ResultForm): void {
+  resultForm = form;
+}
+
+/** The same as `contentOf` for text and small, plain data, to which no class's rules apply. Otherwise undefined. */
+export function plainContentOf(data: unknown, limit: number): string | undefined {
+  if (typeof data !== 'object' || data === null) return contentOf(data, limit);
+  try {
+    if (isToolOutput(data) || !isPlain(data, limit)) return undefined;
+    return cutTo(JSON.stringify(data), limit);
+  } catch {
+    return undefined;
+  }
+}
+
 /** What the model reads for a tool's result: never empty, never longer than `limit`. It doesn't throw. */
 export function contentOf(data: unknown, limit: number): string {
-  const text = textOf(data, limit);
+  return cutTo(textOf(data, limit), limit);
+}
+
+function cutTo(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const notice = `\n[truncated: the result is longer than ${limit} characters. Ask for less.]`;
   // A limit too small to hold the notice bounds the text alone.
@@ -22,21 +46,48 @@ export function contentOf(data: unknown, limit: number): string {
 }
 
 /**
- * Any value as JSON data, by the rules of `contentOf`, but whole. Where objects refer to each other
- * so often that the text would be out of all proportion, each is written only once.
+ * Any value as JSON data, as in `contentOf`, but whole and with every field. Where objects refer to
+ * each other so often that the text would be out of all proportion, each is written only once.
  */
 export function jsonOf(data: unknown, bytes: Bytes = 'base64'): Json {
-  const small = new Writer(SMALL_CHARS, bytes).text(data);
+  return wholeJson(data, bytes, undefined);
+}
+
+/** `jsonOf` for what a tool gives out, such as a result or a preview. What its classes hide is left out. */
+export function resultJsonOf(data: unknown, bytes: Bytes = 'base64'): Json {
+  return wholeJson(data, bytes, resultForm);
+}
+
+/** A result that `JSON.stringify` writes without what its data's classes hide. Its `data` stays as it is. */
+export function withSafeJson<Result extends object>(result: Result): Result {
+  const { data } = result as { data?: unknown };
+  if (typeof data !== 'object' || data === null || 'toJSON' in result) return result;
+  if (isPlain(data, SMALL_CHARS)) return result;
+  return Object.defineProperty({ ...result }, 'toJSON', { value: safeJson });
+}
+
+function safeJson(this: { data: unknown }): object {
+  let hasRules = false;
+  const json = wholeJson(this.data, 'base64', (value) => {
+    const form = resultForm ? resultForm(value) : value;
+    hasRules ||= form !== value;
+    return form;
+  });
+  return { ...this, data: hasRules ? json : this.data };
+}
+
+function wholeJson(data: unknown, bytes: Bytes, form: ResultForm | undefined): Json {
+  const small = new Writer(SMALL_CHARS, bytes, form).text(data);
   if (small.length <= SMALL_CHARS) return JSON.parse(small) as Json;
-  const distinct = new Writer(LARGEST_CHARS, bytes, new Set()).text(data);
+  const distinct = new Writer(LARGEST_CHARS, bytes, form, new Set()).text(data);
   const room = roomFor(distinct);
-  const whole = new Writer(room, bytes).text(data);
+  const whole = new Writer(room, bytes, form).text(data);
   return JSON.parse(whole.length <= room ? whole : distinct) as Json;
 }
 
 /** The most characters that storing a value may take. */
 export function charsAllowed(data: unknown): number {
-  return roomFor(new Writer(LARGEST_CHARS, 'note', new Set()).text(data));
+  return roomFor(new Writer(LARGEST_CHARS, 'note', undefined, new Set()).text(data));
 }
 
 function roomFor(distinct: string): number {
@@ -49,13 +100,21 @@ function textOf(data: unknown, limit: number): string {
   if (data === undefined) return '{"success":true}';
   try {
     if (isToolOutput(data)) return textOf(outputAsText(data), limit);
-    if (roomAfter(data, Math.min(limit, 1e7), 0) >= 0) return JSON.stringify(data);
+    if (isPlain(data, limit)) return JSON.stringify(data);
   } catch {
     // A getter threw. The writer notes which.
   }
   return limit > LARGEST_CHARS
-    ? JSON.stringify(jsonOf(data, 'note'))
-    : new Writer(limit, 'note').text(data);
+    ? JSON.stringify(resultJsonOf(data, 'note'))
+    : new Writer(limit, 'note', resultForm).text(data);
+}
+
+function isPlain(data: unknown, limit: number): boolean {
+  try {
+    return roomAfter(data, Math.min(limit, 1e7), 0) >= 0;
+  } catch {
+    return false;
+  }
 }
 
 /** Negative unless the value is small, plain data, which `JSON.stringify` writes faithfully. */
@@ -86,12 +145,14 @@ class Writer {
   readonly #open = new Set<object>();
   readonly #limit: number;
   readonly #bytes: Bytes;
+  readonly #form: ResultForm | undefined;
   /** Where given, the objects that are written already, and so are left out the next time. */
   readonly #written: Set<object> | undefined;
 
-  constructor(limit: number, bytes: Bytes, written?: Set<object>) {
+  constructor(limit: number, bytes: Bytes, form: ResultForm | undefined, written?: Set<object>) {
     this.#limit = limit;
     this.#bytes = bytes;
+    this.#form = form;
     this.#written = written;
   }
 
@@ -124,7 +185,7 @@ class Writer {
     this.#open.add(value);
     if (!(value instanceof Date)) this.#written?.add(value);
     try {
-      const plain = standIn(value, this.#limit, this.#bytes);
+      const plain = standIn(value, this.#limit, this.#bytes, this.#form);
       if (plain !== value) this.#write(plain);
       else if (Array.isArray(value)) this.#items(value);
       else this.#fields(value);
@@ -166,7 +227,12 @@ function readField(object: object, key: string): unknown {
 }
 
 /** The plainer value that an object is written as, or the object itself. */
-function standIn(value: object, limit: number, bytes: Bytes): unknown {
+function standIn(
+  value: object,
+  limit: number,
+  bytes: Bytes,
+  form: ResultForm | undefined,
+): unknown {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
     const isBytes = value instanceof Uint8Array || !(Symbol.iterator in value);
     if (!isBytes) return [...(value as Iterable<unknown>)];
@@ -177,6 +243,8 @@ function standIn(value: object, limit: number, bytes: Bytes): unknown {
     return buffer.toString('base64');
   }
   if (value instanceof Error) return { name: value.name, message: value.message };
+  const shown = form && !Array.isArray(value) ? form(value) : value;
+  if (shown !== value) return shown;
   if ('toJSON' in value && typeof value.toJSON === 'function') return value.toJSON();
   if (value instanceof Set) return [...value];
   if (value instanceof Map) {

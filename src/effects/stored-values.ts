@@ -1,7 +1,7 @@
 import { digest } from '../core/crypto.js';
 import { canonicalJson } from '../core/json.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
-import { charsAllowed, jsonOf, SMALL_CHARS } from '../core/serialise.js';
+import { charsAllowed, jsonOf, resultJsonOf, SMALL_CHARS } from '../core/serialise.js';
 import { isToolOutput, toolOutput, type OutputPart } from '../core/tool-output.js';
 import type { Json } from '../core/types.js';
 import { decode, Encoder } from '../store/codec.js';
@@ -15,9 +15,19 @@ export type StoredResult = { content: string } & (
 
 /** Encodes a value exactly where the codec can, and otherwise as the JSON that the model would read. */
 export function encodeValue(value: unknown): Json {
+  return encode(value, jsonOf);
+}
+
+/** `encodeValue` for what a tool gives out. What its classes hide isn't stored. */
+export function encodeResult(data: unknown): Json {
+  return encode(data, resultJsonOf);
+}
+
+/** The codec takes no class's instance, so a value that holds one always goes through `toJson`. */
+function encode(value: unknown, toJson: typeof jsonOf): Json {
   const exact = tryEncode(value, SMALL_CHARS) ?? tryEncode(value, charsAllowed(value));
   if (exact) return exact.tree;
-  const json = jsonOf(value, 'note');
+  const json = toJson(value, 'note');
   return (tryEncode(json, Infinity) ?? { tree: JSON.stringify(json) }).tree;
 }
 
@@ -37,7 +47,7 @@ export function storeResult(result: ToolResult): StoredResult {
   }
   return isToolOutput(result.data)
     ? { content, parts: encodeValue(result.data.parts) }
-    : { content, data: encodeValue(result.data) };
+    : { content, data: encodeResult(result.data) };
 }
 
 export function restoreResult(

@@ -1,9 +1,13 @@
 import type { CheckedResult } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
+import { writeResultsBy } from '../core/serialise.js';
 import { isToolOutput } from '../core/tool-output.js';
+import { plainForm } from '../schema/result/class-rules.js';
 import { type Answer, report, type StageCall } from './call.js';
 import { within } from './deadline.js';
 import { failed, succeeded } from './results.js';
+
+writeResultsBy(plainForm);
 
 /** Makes the result of what a method returned, held to the tool's `returns`. It never throws or rejects. */
 export function checkResult(call: StageCall, data: unknown): Answer {

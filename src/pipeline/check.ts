@@ -1,5 +1,5 @@
 import { isToolError } from '../core/errors.js';
-import { jsonOf } from '../core/serialise.js';
+import { resultJsonOf } from '../core/serialise.js';
 import type { Json } from '../core/types.js';
 import { readState } from '../store/state-codec.js';
 import type { Stage, StageCall } from './call.js';
@@ -27,7 +27,7 @@ async function previewOf(call: StageCall): Promise<Json | undefined> {
     async (args, context) => {
       const given = await check!(args, context);
       if (isToolError(given)) throw given;
-      return given === undefined ? undefined : jsonOf(given);
+      return given === undefined ? undefined : resultJsonOf(given);
     },
     { timeoutMs, state: await stateCopy(call) },
   );

@@ -4,6 +4,7 @@ import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { checkScope, type Principal } from '../core/scope.js';
+import { withSafeJson } from '../core/serialise.js';
 import type { Answer, Call } from './call.js';
 import { openCall } from './find-tool.js';
 import { threw } from './results.js';
@@ -47,7 +48,9 @@ export function runMiddleware(call: Call, rest: (call: Call) => Answer, position
       );
     }
     // A cached result must still answer this call, or the provider refuses the conversation.
-    return result.toolCallId === call.id ? result : { ...result, toolCallId: call.id };
+    return withSafeJson(
+      result.toolCallId === call.id ? result : { ...result, toolCallId: call.id },
+    );
   };
   return run().catch((error: unknown) => threw(call, error));
 }

@@ -1,6 +1,6 @@
 import { isToolError } from '../core/errors.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
-import { contentOf } from '../core/serialise.js';
+import { contentOf, plainContentOf, withSafeJson } from '../core/serialise.js';
 import { SubAgentPause } from '../core/sub-agent.js';
 import { clip } from '../core/text.js';
 import { report, type Call } from './call.js';
@@ -16,8 +16,17 @@ interface Named {
 }
 
 export function succeeded(call: Call, data: unknown): ToolResult {
-  const content = contentOf(data, call.batch.runtime.limits.resultChars);
-  return withRepairs(call, { toolCallId: call.id, name: call.name, success: true, data, content });
+  const { resultChars } = call.batch.runtime.limits;
+  const plain = plainContentOf(data, resultChars);
+  const content = plain ?? contentOf(data, resultChars);
+  const result = withRepairs(call, {
+    toolCallId: call.id,
+    name: call.name,
+    success: true,
+    data,
+    content,
+  });
+  return plain === undefined ? withSafeJson(result) : result;
 }
 
 export function failed(call: Named, error: ToolFailure): ToolResult {

@@ -3,7 +3,18 @@
 
 const loadAjv = (): unknown => require('ajv/dist/2020.js');
 const loadAjvFormats = (): unknown => require('ajv-formats/dist/formats.js');
-const loadClassTransformer = (): unknown => require('class-transformer');
+
+/** The storages of class-transformer's ES builds. Only a bundler can load those, or give them to an app. */
+function loadTransformerStorages(): object[] {
+  try {
+    return [
+      require('class-transformer/esm5/storage.js').defaultMetadataStorage,
+      require('class-transformer/esm2015/storage.js').defaultMetadataStorage,
+    ];
+  } catch {
+    return [];
+  }
+}
 
 /** Zod is optional, so this one is kept from bundlers, which would warn every project that lacks it. */
 function loadZodCore(): unknown {
@@ -12,4 +23,4 @@ function loadZodCore(): unknown {
   return optional(optional.resolve('zod/v4/core', { paths: [__dirname, process.cwd()] }));
 }
 
-export = { loadAjv, loadAjvFormats, loadClassTransformer, loadZodCore };
+export = { loadAjv, loadAjvFormats, loadTransformerStorages, loadZodCore };

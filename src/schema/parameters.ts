@@ -78,6 +78,8 @@ function parametersOf(plan: Plan, schema = emitSchema(plan), finalCheck?: FinalC
     names: () => argumentNames([plan]),
     undecoratedFields: () =>
       allPlans(plan).flatMap((inner) => (inner.kind === 'object' && inner.undecorated) || []),
+    untypedFields: () =>
+      allPlans(plan).flatMap((inner) => (inner.kind === 'object' && inner.untyped) || []),
   };
 }
 

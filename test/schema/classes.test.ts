@@ -415,8 +415,6 @@ describe('what cannot be seen is refused at start-up', () => {
     }
   }
   test.each<[string, object, RegExp]>([
-    ['an item type', classWith(Array, v.IsArray()), /item type of `value`.*\n.*each: true/],
-    ['a type', classWith(Object, v.IsOptional()), /type of `value`.*\n.*@IsString/],
     ['a nested class', classWith(Object, v.IsObject(), v.ValidateNested()), /`value`.*\n.*@Type/],
     ['a Set', classWith(Set, v.IsString({ each: true })), /`value`.*Set/],
     ['a rule without each', classWith(Array, v.IsString()), /`value`.*each: true/],

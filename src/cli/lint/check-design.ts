@@ -1,5 +1,10 @@
 import type { ToolInfo } from '../../index.js';
-import { thinDescription, undecoratedFields, undescribedArguments } from './descriptions.js';
+import {
+  thinDescription,
+  undecoratedFields,
+  undescribedArguments,
+  untypedFields,
+} from './descriptions.js';
 import type { Finding } from './finding.js';
 import {
   longDescription,
@@ -20,6 +25,7 @@ export function checkDesign(tools: readonly ToolInfo[]): Finding[] {
     thinDescription,
     undescribedArguments,
     undecoratedFields,
+    untypedFields,
     refusedKeys,
     notStrict,
   ];

@@ -66,3 +66,18 @@ export function undecoratedFields(tool: ToolInfo): Finding[] {
     ),
   ];
 }
+
+/** Finds the fields whose type neither a decorator nor the compiler tells. */
+export function untypedFields(tool: ToolInfo): Finding[] {
+  if (!tool.untypedFields) return [];
+  const fields = [...new Set(tool.untypedFields)].map((field) => `\`${field}\``).join(', ');
+  return [
+    finding(
+      'warning',
+      'untyped-field',
+      tool,
+      `The model isn't told what goes in ${fields}, since the type can't be seen at run time.`,
+      'Add a rule such as @IsString() or @IsString({ each: true }), @Type(() => Class), or a `type` in @ApiProperty.',
+    ),
+  ];
+}

@@ -10,6 +10,7 @@ export const RULES = [
   'thin-description',
   'undescribed-argument',
   'undecorated-field',
+  'untyped-field',
   'similar-tools',
   'not-strict',
   'unnamed-state',

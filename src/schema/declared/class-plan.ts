@@ -10,10 +10,12 @@ import {
 } from '../../core/types.js';
 import { ANY, type Definition, type Field, type Plan, takes } from '../plan/plan.js';
 import { type Declaration, declarationsOf } from './declarations.js';
+import { scopeFor } from './declared-type.js';
 import { fieldPlan } from './field-plan.js';
 import { ownRecordsOf } from './library-metadata.js';
+import { mappedSources } from './mapped-types.js';
+import { resultField, unreadResultPlan } from './result-plan.js';
 import { type ClassUse, scopeAt, type Tag, type TypeScope } from './shape-plan.js';
-import { resultTaker } from './transforms.js';
 
 type Instance = Record<string, unknown>;
 /** A class's plans, by its use and the discriminator that it is known by. */
@@ -28,8 +30,8 @@ export function withScope<T>(where: string, use: ClassUse, read: (scope: TypeSco
     where,
     use,
     shapes: new Map(),
-    classPlan(type, from, tag) {
-      const variant = tag ? use + JSON.stringify(tag) : use;
+    classPlan(type, from, tag, as = use) {
+      const variant = tag ? as + JSON.stringify(tag) : as;
       let definition = finished.get(type)?.get(variant) ?? started.get(type)?.get(variant);
       if (!definition) {
         definition = { name: type.name, plan: ANY };
@@ -37,7 +39,8 @@ export function withScope<T>(where: string, use: ClassUse, read: (scope: TypeSco
           type,
           (started.get(type) ?? new Map(finished.get(type))).set(variant, definition),
         );
-        definition.plan = objectPlan(type, tag, scopeAt(scope, `${from} (class ${type.name})`));
+        const inner = scopeAt(scope, `${from} (class ${type.name})`);
+        definition.plan = objectPlan(type, tag, as === use ? inner : scopeFor(inner, as));
       }
       return { kind: 'ref', definition };
     },
@@ -61,11 +64,13 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
 
   const fields: Field[] = [];
   const undecorated: string[] = [];
+  const untyped: string[] = [];
   for (const declaration of inWrittenOrder(declarations, names)) {
     if (declaration.excluded || declaration.key === tag?.key) continue;
     if (scope.use === 'whitelist' && declaration.rules.length === 0) continue;
     if (isResult) {
-      fields.push(resultField(declaration, first, scope));
+      const initial = initialValue(first, declaration.property);
+      fields.push(resultField(fieldPlan(declaration, initial, scope, 'field'), declaration, first));
       continue;
     }
     if (!isAssignable(first, declaration, scope.where)) continue;
@@ -76,6 +81,7 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
       () => fieldPlan(declaration, initial, scope, 'field'),
     );
     fields.push(field);
+    if (field.untyped) untyped.push(`${type.name}.${declaration.property}`);
     if (initial === undefined) continue;
     // A second instance tells a constant default from one that is computed or shared.
     second ??= instantiate(type, scope.where);
@@ -93,7 +99,11 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     });
   }
   refuseRepeatedKeys(fields, scope.where);
-  if (isResult) return { kind: 'object', fields };
+  if (isResult) {
+    return listsEveryField(type)
+      ? { kind: 'object', fields }
+      : unreadResultPlan(type, first, declarations, fields, scope.where, tag?.key);
+  }
   const hasRules =
     undecorated.length > 0 && [...declarations.values()].some(({ rules }) => rules.length > 0);
   return {
@@ -101,19 +111,7 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     fields,
     type: type as Constructor,
     undecorated: hasRules ? undecorated : undefined,
-  };
-}
-
-/** A result is plain data, so it has no defaults. A getter's value is there only if the tool returns an instance. */
-function resultField(declaration: Declaration, instance: Instance, scope: TypeScope): Field {
-  const { property, key } = declaration;
-  const field = fieldPlan(declaration, initialValue(instance, property), scope, 'field');
-  const isComputed = property in instance && !Object.hasOwn(instance, property);
-  return {
-    ...field,
-    property: key,
-    required: field.required && !isComputed,
-    take: resultTaker(declaration),
+    untyped: untyped.length > 0 ? untyped : undefined,
   };
 }
 
@@ -121,6 +119,7 @@ function isUnmarked({
   rules,
   transforms,
   type,
+  api,
   exposed,
   description,
   source,
@@ -128,6 +127,7 @@ function isUnmarked({
   return (
     rules.length + transforms.length === 0 &&
     !type &&
+    !api &&
     !exposed &&
     !description &&
     !source?.description
@@ -159,14 +159,22 @@ function instantiate(type: AbstractConstructor, where: string): Instance {
   }
 }
 
+/** Whether its source was read, or else it has no fields but those that it exposes. */
+function listsEveryField(type: AbstractConstructor): boolean {
+  return (
+    hasSource(type) || lineageOf(type).some((one) => ownRecordsOf(one).excluded?.has(undefined))
+  );
+}
+
+function hasSource(type: AbstractConstructor): boolean {
+  return lineageOf(type).every(
+    (one) => mappedSources(one)?.every(hasSource) ?? classSignatureOf(one),
+  );
+}
+
 /** Without the source, an undecorated field may be a forgotten argument or a private one. */
 function refuseUndeclared(type: AbstractConstructor, name: string, where: string): void {
-  const lineage = lineageOf(type);
-  if (
-    lineage.every(classSignatureOf) ||
-    lineage.some((one) => ownRecordsOf(one).excluded?.has(undefined))
-  )
-    return;
+  if (listsEveryField(type)) return;
   throw new ConfigError(
     `${where}: \`${name}\` has no decorator, so its type can't be seen at run time.\n` +
       "Add a rule such as @IsString(), or @Exclude() if it isn't an argument; " +

@@ -17,6 +17,7 @@ import {
 } from './library-metadata.js';
 import { mappedFields } from './mapped-types.js';
 import { type ReadRule, readRule } from './rule-meanings.js';
+import { type ApiRecord, apiRecordsOf } from './swagger-metadata.js';
 
 export type Definitions = Record<string, TypeShape> | undefined;
 
@@ -35,6 +36,8 @@ export interface Declaration {
   /** From `@Describe` or `@Param`. */
   description?: string | undefined;
   type?: TypeRecord | undefined;
+  /** From `@ApiProperty`. */
+  api?: ApiRecord | undefined;
   /** The `type` of `@Param`. */
   given?: unknown;
   reflected?: unknown;
@@ -59,6 +62,7 @@ export function blankDeclaration(property: string): Declaration {
     grouped: false,
     description: undefined,
     type: undefined,
+    api: undefined,
     given: undefined,
     reflected: undefined,
     source: undefined,
@@ -72,11 +76,14 @@ export function declarationsOf(type: AbstractConstructor, isResult = false): Fie
   let onlyExposed = false;
   for (const ancestor of lineageOf(type)) {
     const records = ownRecordsOf(ancestor);
-    for (const origin of mappedFields(ancestor, records, (from) => declarationsOf(from, isResult)))
+    for (const origin of mappedFields(ancestor, records.rules, (from) =>
+      declarationsOf(from, isResult),
+    ))
       addMapped(fields, origin);
     addSource(fields, classSignatureOf(ancestor));
     addRules(fields, records.rules);
     addTransformerRecords(fields, records, isResult);
+    addEach(fields, apiRecordsOf(ancestor), (field, api) => (field.api = { ...field.api, ...api }));
     addEach(
       fields,
       descriptionsOf(ancestor.prototype as object),
@@ -88,15 +95,20 @@ export function declarationsOf(type: AbstractConstructor, isResult = false): Fie
   fields.forEach((field) => {
     // Reflection is slow, and adds nothing to a scalar that the source names.
     if (!SCALARS.has(field.source?.type?.kind)) {
-      field.reflected = Reflect.getMetadata(
-        'design:type',
-        type.prototype as object,
-        field.property,
-      );
+      field.reflected =
+        Reflect.getMetadata('design:type', type.prototype as object, field.property) ??
+        field.reflected;
     }
     if (field.grouped || (onlyExposed && !field.exposed)) field.excluded = true;
+    if (isOnlyDocumented(field) && field.api![isResult ? 'writeOnly' : 'readOnly'])
+      field.excluded = true;
   });
   return fields;
+}
+
+/** Whether nothing but `@ApiProperty` declares the field. */
+export function isOnlyDocumented({ api, source, rules, exposed, type }: Declaration): boolean {
+  return api !== undefined && !source && rules.length === 0 && !exposed && !type;
 }
 
 function fieldOf(fields: Fields, property: string): Declaration {
@@ -113,15 +125,17 @@ function addEach<T>(
   records?.forEach((record, name) => name !== undefined && add(fieldOf(fields, name), record));
 }
 
-/** A mapped type copies the libraries' records itself. This adds what only the source and `@Describe` say. */
+/** A mapped type copies the libraries' records itself. This adds the rest. */
 function addMapped(fields: Fields, origin: Declaration): void {
-  const { property, source, definitions, description, optional, excluded } = origin;
+  const { property, source, definitions, description, optional, excluded, api, reflected } = origin;
   Object.assign(fieldOf(fields, property), {
     source,
     definitions,
     description,
     optional,
     excluded,
+    api,
+    reflected,
   });
 }
 

@@ -3,7 +3,7 @@ import { type AbstractConstructor, isRecord } from '../../core/types.js';
 import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
 import type { Declaration } from './declarations.js';
-import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
+import { type ClassUse, shapePlan, type TypeScope, unionOf } from './shape-plan.js';
 import { hasVagueLeaf, isVaguePlan } from './unseen.js';
 
 const PLANS = new Map<unknown, Plan>([
@@ -53,6 +53,16 @@ function isVague(type: unknown): boolean {
   return Array.isArray(type) ? isVague(type[0]) : type === Object || type === Array;
 }
 
+/** A scope in which classes are read for another use. */
+export function scopeFor(scope: TypeScope, use: ClassUse): TypeScope {
+  return {
+    ...scope,
+    use,
+    shapes: new Map(),
+    classPlan: (type, where, tag) => scope.classPlan(type, where, tag, use),
+  };
+}
+
 /** A class that a decorator replaces may be abstract, so it isn't read. */
 function withoutClasses(scope: TypeScope): TypeScope {
   return { ...scope, shapes: new Map(), classPlan: () => ({ kind: 'unseen' }) };
@@ -75,7 +85,8 @@ function annotated(
   return PLANS.get(Array)!;
 }
 
-function constructorPlan(type: unknown, scope: TypeScope): Plan {
+/** The plan of a class or an enum that reflection or a decorator gives. */
+export function constructorPlan(type: unknown, scope: TypeScope): Plan {
   // swc reflects an imported enum as the enum itself.
   if (isRecord(type)) return { kind: 'enum', values: enumMeaning(type).values! };
   if (typeof type !== 'function') return { kind: 'unseen' };

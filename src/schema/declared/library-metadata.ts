@@ -2,7 +2,7 @@
 // the process, and drop a parent's rules on a field that a subclass decorates.
 
 import { ConfigError } from '../../core/errors.js';
-import type { Awaitable, Constructor } from '../../core/types.js';
+import type { AbstractConstructor, Awaitable, Constructor } from '../../core/types.js';
 import { transformerRecords } from './transformer-registries.js';
 
 const FORWARDS = /^\w*\s*\((\w+),\s*(\w+)\)\s*\{\s*return [\w$]+\.validate\(\1,\s*\2\);?\s*\}$/;
@@ -90,6 +90,31 @@ export function ownRecordsOf(type: object): OwnRecords {
     exposed: transformerRecords('Expose', type),
     excluded: transformerRecords('Exclude', type),
   };
+}
+
+/** The library's own records are instances of a class. The copies that Nest's mapped types make are plain. */
+export function isCopy(rule: RuleRecord): boolean {
+  return Object.getPrototypeOf(rule) === Object.prototype;
+}
+
+const authors = new WeakMap<object, AbstractConstructor>();
+
+/** The class on which a copied rule was written. */
+export function authorOf(copy: RuleRecord): AbstractConstructor | undefined {
+  const mark = markOf(copy);
+  if (mark && !authors.has(mark)) {
+    validatorStorage()!.validationMetadatas.forEach((rules, type) => {
+      for (const own of rules.filter((rule) => !isCopy(rule)).map(markOf))
+        if (own) authors.set(own, type as AbstractConstructor);
+    });
+  }
+  return mark && authors.get(mark);
+}
+
+/** An object that a rule shares only with its copies. */
+function markOf(rule: RuleRecord): object | undefined {
+  if (rule.constraintCls && isInline(rule)) return rule.constraintCls;
+  return rule.type === 'conditionalValidation' ? rule.constraints : undefined;
 }
 
 /** Whether a class-transformer decorator applies to arguments, or else to a result. */

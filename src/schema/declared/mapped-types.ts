@@ -1,58 +1,80 @@
 // Nest's PartialType, PickType, OmitType and IntersectionType make a class that has copies of other
-// classes' rules, and no link back to them. But its constructor makes an instance of each, lists that
-// instance's fields, and copies the values of those that it keeps. Watching this tells which they are.
+// classes' rules, and no link back to them. The loader adds one. Without it, the copies are traced.
 
-import { classSignatureOf } from '../../core/signature.js';
 import type { AbstractConstructor } from '../../core/types.js';
-import type { OwnRecords } from './library-metadata.js';
+import { authorOf, isCopy, type RuleRecord } from './library-metadata.js';
 
-const MAPPED_NAME = /^(?:Partial|Pick|Omit|Intersection)/;
+/** `decotool build` bakes this key and its value into users' JavaScript. */
+const MAPPING = Symbol.for('decotool.mapped');
+
+interface Mapping {
+  kind: 'Partial' | 'Pick' | 'Omit' | 'Intersection';
+  /** The arguments of the call that made the class. */
+  args: [AbstractConstructor, ...unknown[]];
+}
 
 interface Origin {
+  property: string;
   optional: boolean;
 }
+
+type FieldsOf<Field> = (source: AbstractConstructor) => Map<string, Field>;
 
 /** The declarations of the fields that a mapped type takes from other classes. Any other class has none. */
 export function mappedFields<Field extends Origin>(
   type: AbstractConstructor,
-  { rules }: OwnRecords,
-  fieldsOf: (source: AbstractConstructor) => Map<string, Field>,
+  rules: readonly RuleRecord[],
+  fieldsOf: FieldsOf<Field>,
 ): Field[] {
-  // The library's own records are instances of a class, and the copies are plain objects.
-  const hasCopies = rules.length > 0 && Object.getPrototypeOf(rules[0]) === Object.prototype;
-  if (!hasCopies && (!MAPPED_NAME.test(type.name) || classSignatureOf(type))) return [];
+  const mapping = mappingOf(type);
+  if (!mapping && !(rules[0] && isCopy(rules[0]))) return [];
+  const fields = mapping ? namedFields(mapping, fieldsOf) : tracedFields(type, rules, fieldsOf);
+  const isPartial = mapping ? mapping.kind === 'Partial' : type.name.startsWith('Partial');
+  // Where two classes have a field, the first one's counts.
+  return fields
+    .filter((field) => field === fields.find(({ property }) => property === field.property))
+    .map((field) => (isPartial ? { ...field, optional: true } : field));
+}
 
-  const offered = new Set<unknown>();
-  const listNames = Object.getOwnPropertyNames;
-  const offerFields = (instance: object): string[] => {
-    Object.getOwnPropertyNames = listNames;
-    try {
-      if (typeof instance !== 'object' || !instance.constructor) return listNames(instance);
-      for (const [name, field] of fieldsOf(instance.constructor as AbstractConstructor)) {
-        offered.add(field);
-        Reflect.defineProperty(instance, name, {
-          value: field,
-          writable: true,
-          configurable: true,
-        });
-      }
-      return listNames(instance);
-    } finally {
-      Object.getOwnPropertyNames = offerFields;
-    }
-  };
-  Object.getOwnPropertyNames = offerFields;
-  try {
-    const kept = Object.values(Reflect.construct(type, []) as object).filter((value) =>
-      offered.has(value),
-    ) as Field[];
-    return type.name.startsWith('Partial')
-      ? kept.map((field) => ({ ...field, optional: true }))
-      : kept;
-  } catch {
-    // A constructor that throws is reported when the class is read.
-    return [];
-  } finally {
-    Object.getOwnPropertyNames = listNames;
+/** The classes that the loader saw a mapped type being made from. */
+export function mappedSources(type: AbstractConstructor): AbstractConstructor[] | undefined {
+  const mapping = mappingOf(type);
+  return mapping && sourcesOf(mapping);
+}
+
+function mappingOf(type: AbstractConstructor): Mapping | undefined {
+  return Object.hasOwn(type, MAPPING) ? (Reflect.get(type, MAPPING) as Mapping) : undefined;
+}
+
+function sourcesOf({ kind, args }: Mapping): AbstractConstructor[] {
+  if (kind !== 'Intersection') return [args[0]];
+  return args.filter((one): one is AbstractConstructor => typeof one === 'function');
+}
+
+function namedFields<Field extends Origin>(mapping: Mapping, fieldsOf: FieldsOf<Field>): Field[] {
+  const { kind, args } = mapping;
+  const fields = sourcesOf(mapping).flatMap((source) => [...fieldsOf(source).values()]);
+  if (kind !== 'Pick' && kind !== 'Omit') return fields;
+  const keys = new Set((args[1] as unknown[]).map(String));
+  return fields.filter(({ property }) => keys.has(property) === (kind === 'Pick'));
+}
+
+/** A field was taken if its rules or its default were, or if the name says that all of its class was. */
+function tracedFields<Field extends Origin>(
+  type: AbstractConstructor,
+  rules: readonly RuleRecord[],
+  fieldsOf: FieldsOf<Field>,
+): Field[] {
+  const taken = new Map<AbstractConstructor, Set<string>>();
+  for (const rule of rules.filter(isCopy)) {
+    const author = authorOf(rule);
+    if (author) taken.set(author, (taken.get(author) ?? new Set<string>()).add(rule.propertyName));
   }
+  const defaults = Reflect.construct(type, []) as object;
+  return [...taken].flatMap(([author, names]) => {
+    const isWhole = type.name === `Partial${author.name}`;
+    return [...fieldsOf(author).values()].filter(
+      ({ property }) => isWhole || names.has(property) || Object.hasOwn(defaults, property),
+    );
+  });
 }

@@ -21,8 +21,8 @@ export interface TypeScope {
   /** The tool, and the way from it to here. */
   where: string;
   use: ClassUse;
-  /** The plan of a class. `tag` is the discriminator that it is known by. */
-  classPlan(this: void, type: AbstractConstructor, where: string, tag?: Tag): Plan;
+  /** The plan of a class. `tag` is the discriminator that it is known by. `use` overrides the scope's. */
+  classPlan(this: void, type: AbstractConstructor, where: string, tag?: Tag, use?: ClassUse): Plan;
   /** The recursive types that have been met. */
   shapes: Map<TypeShape, Definition>;
 }

@@ -1,32 +1,30 @@
-import type { Field, Transform } from '../plan/plan.js';
+import type { Transform } from '../plan/plan.js';
 import type { Declaration } from './declarations.js';
+import type { TransformRecord } from './library-metadata.js';
 
 /** class-transformer's `TransformationType`. */
 const PLAIN_TO_CLASS = 0;
-const CLASS_TO_PLAIN = 1;
+export const CLASS_TO_PLAIN = 1;
 
 /** An argument's `@Transform`s, as `plainToInstance` runs them. */
 export function transformOf(declaration: Declaration): Transform | undefined {
-  if (declaration.transforms.length === 0) return undefined;
+  const { transforms, property } = declaration;
+  if (transforms.length === 0) return undefined;
   return {
     afterConversion: declaration.type !== undefined,
     whenAbsent: declaration.exposed === true,
-    apply: (given, owner) => runTransforms(declaration, given, owner, PLAIN_TO_CLASS),
+    apply: (given, owner) => runTransforms(transforms, property, given, owner, PLAIN_TO_CLASS),
   };
 }
 
-/** Takes a result's field through its `@Transform`s, as `instanceToPlain` does. */
-export function resultTaker(declaration: Declaration): NonNullable<Field['take']> {
-  const { property, exposed } = declaration;
-  return (owner) => {
-    const value: unknown = Reflect.get(owner, property);
-    if (value === undefined && !exposed) return undefined;
-    return runTransforms(declaration, value, owner, CLASS_TO_PLAIN);
-  };
+/** Whether one of its `@Transform`s is seen to parse JSON. */
+export function parsesJson({ transforms }: Declaration): boolean {
+  return transforms.some(({ transformFn }) => String(transformFn).includes('JSON.parse('));
 }
 
-function runTransforms(
-  { transforms, property: key }: Declaration,
+export function runTransforms(
+  transforms: readonly TransformRecord[],
+  key: string,
   given: unknown,
   obj: object,
   type: number,

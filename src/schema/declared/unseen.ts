@@ -1,5 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
-import type { Definition, Plan } from '../plan/plan.js';
+import { ANY, type Definition, type Plan } from '../plan/plan.js';
 
 const SCALARS = new Set(['string', 'number', 'integer', 'boolean', 'date', 'url', 'enum']);
 const LOADER =
@@ -81,6 +81,13 @@ function decoratorFor(role: Unseen['role'], subject: Subject): string {
   return role === 'item type'
     ? '@IsString({ each: true }) or the like, or @Type(() => Item) for objects'
     : '@IsString(), @IsInt(), @IsEnum(…) or the like, or @Type(() => Class) for an object';
+}
+
+/** Takes any JSON where the compiler recorded no type. A type that JSON can't hold stays unseen. */
+export function withAnyForUnseen(plan: Plan): Plan {
+  if (plan.kind === 'unseen') return (plan.reason ?? plan.error) ? plan : ANY;
+  if (plan.kind === 'union') return { ...plan, options: plan.options.map(withAnyForUnseen) };
+  return plan.kind === 'array' ? { ...plan, items: withAnyForUnseen(plan.items) } : plan;
 }
 
 export function hasUnseenLeaf(plan: Plan): boolean {

@@ -1,4 +1,10 @@
-import type { Awaitable, Constructor, Json, JsonSchema } from '../../core/types.js';
+import type {
+  AbstractConstructor,
+  Awaitable,
+  Constructor,
+  Json,
+  JsonSchema,
+} from '../../core/types.js';
 import type { Reader } from '../parse/reading.js';
 
 /**
@@ -27,6 +33,12 @@ export type Plan = PlanBase &
         type?: Constructor;
         /** The class's fields that nothing marks as arguments, though others have rules. */
         undecorated?: readonly string[];
+        /** The class's fields that are `untyped`. */
+        untyped?: readonly string[];
+        /** The class whose class-transformer rules decide what a result keeps. */
+        shownAs?: AbstractConstructor;
+        /** Hears of each undeclared key that is dropped from a result. */
+        onDropped?: (key: string) => void;
       }
     | { kind: 'union'; options: readonly Plan[] }
     | { kind: 'all'; parts: readonly Plan[] }
@@ -96,8 +108,12 @@ export interface Field {
   fillLast?: boolean;
   missingMessage?: Message | undefined;
   transform?: Transform | undefined;
+  /** For what its transform makes of text, where only the annotation says that the field is text. */
+  parsed?: Plan | undefined;
   /** Its transform makes a value when none is given, so the model may leave it out. */
   supplied?: boolean;
+  /** Its type, or its items', can't be seen, so any JSON is taken there. */
+  untyped?: boolean;
   /** Takes a result's field from the object that the tool returned. */
   take?: (owner: object) => unknown;
   rules?: readonly OwnerRule[] | undefined;

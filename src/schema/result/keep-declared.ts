@@ -8,6 +8,7 @@ import {
   resolved,
   takes,
 } from '../plan/plan.js';
+import { hides, plainForm, shownValue } from './class-rules.js';
 
 type Data = Record<string, unknown>;
 
@@ -30,11 +31,15 @@ export function keepDeclared(given: unknown, declared: Plan): unknown {
 
   const fields = fieldsOf(plan);
   const kept: Data = {};
-  for (const key of new Set([...fields.keys(), ...Object.keys(value)])) {
+  const shown = plainForm(value) as Data;
+  for (const key of new Set([...fields.keys(), ...Object.keys(shown)])) {
     const inner = planAt(plan, key);
-    if (!inner) continue;
+    if (!inner) {
+      if (plan.kind === 'object') plan.onDropped?.(key);
+      continue;
+    }
     const field = fields.get(key);
-    const one = field ? read(field, value as Data) : (value as Data)[key];
+    const one = field ? read(field, value as Data) : shown[key];
     // A database gives null for an optional column.
     const absent = one === null && field && !field.required && !takes(inner, 'null');
     if (one !== undefined && !absent) setOwn(kept, key, keepDeclared(one, inner));
@@ -44,17 +49,37 @@ export function keepDeclared(given: unknown, declared: Plan): unknown {
 
 function read({ key, take }: Field, owner: Data): unknown {
   if (take) return take(owner);
-  return key in Object.prototype && !Object.hasOwn(owner, key) ? undefined : owner[key];
+  return key in Object.prototype && !Object.hasOwn(owner, key) ? undefined : shownValue(owner, key);
 }
 
 /** What `JSON.stringify` would take the value for. A `Date` stays one where its plan has a date. */
 function jsonForm(value: object, plan: Plan): unknown {
-  const kinds = casesOf(plan).map(({ kind }) => kind);
+  const cases = casesOf(plan);
+  const kinds = cases.map(({ kind }) => kind);
   if (kinds.includes('any') || (value instanceof Date && kinds.includes('date'))) return value;
   if (value instanceof Set) return [...value];
   if (value instanceof Map) return Object.fromEntries(value);
+  if (Array.isArray(value) && !('toJSON' in value)) return value;
+
+  const objects = cases.filter((one) => one.kind === 'object');
+  // A plain object could be any class of a union, so it keeps only what they all show.
+  const unread = objects.flatMap(({ shownAs }) => shownAs ?? []);
+  const own = unread.filter((type) => value instanceof type);
+  const shown = (own.length > 0 ? own : unread).reduce<unknown>(
+    (form, type) => (isRecord(form) ? plainForm(form, type) : form),
+    value,
+  );
+  if (shown !== value) return shown;
+
   const { toJSON } = value as { toJSON?: unknown };
-  return typeof toJSON === 'function' ? toJSON.call(value) : value;
+  if (typeof toJSON !== 'function') return value;
+  // A class's fields apply their own rules.
+  const isClass = objects.some(({ fields }) => fields.some(({ take }) => take));
+  const form = isClass ? value : plainForm(value);
+  if (form !== value) return form;
+  const json: unknown = toJSON.call(value);
+  if (!isRecord(json) || !Object.keys(json).some((key) => hides(value, key))) return json;
+  return Object.fromEntries(Object.entries(json).filter(([key]) => !hides(value, key)));
 }
 
 /** A plan with only those of its unions' options that the value is most like. */
