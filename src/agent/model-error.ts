@@ -35,15 +35,23 @@ export class ModelError extends Error {
    * again. Where it isn't given, a `rejected` error's status and wording decide.
    */
   readonly contextFull: boolean;
+  /** Whether no response came at all, so that the error says nothing of the model. */
+  readonly unreachable?: boolean;
 
   constructor(
     kind: ModelError['kind'],
     message: string,
-    options?: { status?: number | undefined; cause?: unknown; contextFull?: boolean | undefined },
+    options?: {
+      status?: number | undefined;
+      cause?: unknown;
+      contextFull?: boolean | undefined;
+      unreachable?: boolean | undefined;
+    },
   ) {
     super(message, options?.cause === undefined ? undefined : { cause: options.cause });
     this.kind = kind;
     this.status = options?.status;
+    this.unreachable = options?.unreachable ?? false;
     this.contextFull =
       options?.contextFull ??
       (kind === 'rejected' && (this.status === PAYLOAD_TOO_LARGE || FULL_CONTEXT.test(message)));
