@@ -7,7 +7,7 @@ const ROOT = resolve(import.meta.dirname, '..');
 const SOURCE = join(ROOT, 'src');
 const LAYERS = [
   ['core'],
-  ['decorators'],
+  ['decorators', 'network'],
   ['schema', 'loader'],
   ['formats', 'wiring', 'store'],
   ['catalogue', 'effects'],

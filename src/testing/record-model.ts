@@ -11,6 +11,7 @@ import { redactor } from './redact.js';
 /**
  * Wraps a model, and saves each request and reply to a file for `replayModel`. The file is
  * replaced. It gets no header and none of a provider's opaque state, and secrets in the text are masked.
+ * A request that didn't reach the model isn't saved.
  */
 export function recordModel(
   model: Model,
@@ -38,7 +39,7 @@ export function recordModel(
       try {
         reply = await model.respond(asked);
       } catch (error) {
-        if (error instanceof ModelError) {
+        if (error instanceof ModelError && !error.unreachable) {
           const { kind, message, status, contextFull } = error;
           await save({
             request,

@@ -1,11 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent, ModelError, ToolManager, type Model } from 'decotool';
 import { OpenAIModel } from 'decotool/openai';
 import { ScriptedModel, recordModel, replayModel } from 'decotool/testing';
+import { OpenAI } from 'openai';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
-import { chatReply, serve } from '../adapters/openai/loopback.js';
+import { chatReply, failure, serve } from '../adapters/openai/loopback.js';
 import { calls, tool } from '../agent/set-up.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'decotool-replay-'));
@@ -77,6 +78,22 @@ test("a provider's failure and minted ids replay too", async () => {
   expect(await run(replayModel(file))).toMatchObject({
     reason: 'model_unavailable',
     detail: 'Down.',
+  });
+});
+
+test("a failure to connect isn't recorded, though a provider's refusal is", async () => {
+  const file = newFile();
+  const { baseURL } = await serve(
+    (response) => response.destroy(),
+    failure(503, { message: 'Down.' }),
+  );
+  const client = new OpenAI({ baseURL, apiKey: 'test', maxRetries: 0 });
+  const model = recordModel(new OpenAIModel({ model: 'm', client }), file);
+  expect(await run(model)).toMatchObject({ detail: expect.stringContaining("can't be reached") });
+  expect(existsSync(file)).toBe(false);
+  await run(model);
+  expect(await run(replayModel(file))).toMatchObject({
+    detail: expect.stringContaining('503 Down.'),
   });
 });
 

@@ -1,6 +1,5 @@
 import { OpenAI } from 'openai';
-import { untimedFetch } from '../../core/untimed-fetch.js';
-import { keepErrorBodies } from './client-internals.js';
+import { untimedFetch } from '../../network/untimed-fetch.js';
 import { refuse, type OpenAIClient, type OpenAIModelOptions } from './options.js';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -26,10 +25,8 @@ export function openEndpoint(options: OpenAIModelOptions): Endpoint {
     );
   }
   const isOpenAI = /(^|\.)api\.openai\.com$/.test(url.hostname);
-  const client = options.client ?? makeClient(baseURL, options.apiKey, isOpenAI);
-  keepErrorBodies(client);
   return {
-    client,
+    client: options.client ?? makeClient(baseURL, options.apiKey, isOpenAI),
     label: url.origin + url.pathname.replace(/\/+$/, ''),
     isOpenAI,
     timeoutMs: options.timeoutMs ?? options.client?.timeout ?? TIMEOUT_MS,

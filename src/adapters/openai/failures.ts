@@ -3,6 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import { clip } from '../../core/text.js';
 import { ModelError } from '../../index.js';
 import type { Endpoint } from './endpoint.js';
+import type { OpenAIClient } from './options.js';
 import { NotAnApi } from './read-payloads.js';
 import { ReportedFailure } from './reported-failure.js';
 import { askedWaitMs } from './retry-after.js';
@@ -35,6 +36,7 @@ export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
     return new ModelError(
       'unavailable',
       `${label} can't be reached: ${reasonOf(error.cause, endpoint)}`,
+      { unreachable: true },
     );
   }
   const reason = reasonOf(error, endpoint);
@@ -92,11 +94,14 @@ function adviceFor(failure: ReportedFailure): string {
   return status === 404 ? `\n${CHECK_URL}, and the model's name.` : '';
 }
 
-function reasonOf(error: unknown, { client: { apiKey } }: Endpoint): string {
+function reasonOf(error: unknown, { client }: Endpoint): string {
   let root = error;
   for (let depth = 0; depth < 4 && root instanceof Error && root.cause; depth++) root = root.cause;
   const detail = root === error ? '' : ` (${textOf(fieldsOf(root).code) || messageOf(root)})`;
-  const reason = messageOf(error) + detail;
+  return clip(redact(messageOf(error) + detail, client), LONGEST_REASON);
+}
+
+export function redact(text: string, { apiKey }: OpenAIClient): string {
   const isSecret = typeof apiKey === 'string' && apiKey.length >= SHORTEST_SECRET;
-  return clip(isSecret ? reason.replaceAll(apiKey, '[redacted]') : reason, LONGEST_REASON);
+  return isSecret ? text.replaceAll(apiKey, '[redacted]') : text;
 }

@@ -1,17 +1,16 @@
 // The client's own retries are off: they obey any Retry-After, and repeat what can never succeed.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bodyOf, withoutFetchTimeouts } from './client-internals.js';
+import { tryParseJson } from '../../core/json.js';
 import type { Endpoint } from './endpoint.js';
 import { kindOf, Unreachable } from './failures.js';
 import { ReportedFailure } from './reported-failure.js';
 import { askedWaitMs } from './retry-after.js';
+import { openRoute } from './route.js';
 import { fieldsOf, type Fields, type Target } from './wire.js';
 import { within } from './within.js';
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 8000;
-/** How long Node's `fetch` waits by itself. */
-const FETCH_TIMEOUT_MS = 300_000;
 
 /** Gives a successful response, after as many retries as the client allows. `signal` closes it. */
 export async function send(
@@ -37,31 +36,35 @@ export async function send(
 }
 
 async function attempt(
-  { client, timeoutMs }: Endpoint,
+  endpoint: Endpoint,
   api: Target['api'],
   body: Fields,
   signal: AbortSignal,
 ): Promise<Response> {
-  const resource = api === 'chat' ? client.chat.completions : client.responses;
+  const { timeoutMs } = endpoint;
+  const route = await openRoute(endpoint, api);
+  signal.throwIfAborted();
   const failed = new AbortController();
   signal.addEventListener('abort', () => failed.abort(), { once: true, signal: failed.signal });
   const options = {
     signal: failed.signal,
     timeout: timeoutMs,
     maxRetries: 0,
-    ...(timeoutMs > FETCH_TIMEOUT_MS && withoutFetchTimeouts(client)),
+    ...route.options,
   };
   try {
     // The client's timeout ends with the headers, and an error's body may never come.
     return (await within(
       timeoutMs,
-      resource.create(body as never, options as never).asResponse(),
+      route.resource.create(body as never, options as never).asResponse(),
     )) as Response;
   } catch (cause) {
+    const { status, headers, error, message } = fieldsOf(cause);
+    const text = typeof status === 'number' ? await route.errorText() : undefined;
     failed.abort();
-    const { status, headers } = fieldsOf(cause);
     if (typeof status !== 'number') throw new Unreachable(undefined, { cause });
-    throw new ReportedFailure(bodyOf(cause as object), { status, headers: headers as Headers });
+    const said = text === undefined ? (error ?? message) : (tryParseJson(text) ?? error ?? text);
+    throw new ReportedFailure(said, { status, headers: headers as Headers });
   }
 }
 

@@ -32,7 +32,10 @@ export function toModelError(error: unknown, provider: string, started: boolean)
     return new ModelError('interrupted', `The reply from ${provider} broke off: ${reason}`);
   }
   if (isRetryable && !isFinal) {
-    return new ModelError('unavailable', `${provider} is unavailable: ${reason}`, { status });
+    return new ModelError('unavailable', `${provider} is unavailable: ${reason}`, {
+      status,
+      unreachable: status === undefined,
+    });
   }
   const options = { status, contextFull };
   return new ModelError('rejected', `${provider} rejected the request: ${reason}`, options);

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/client';
 import { printable } from '../../../core/text.js';
-import { untimedFetch } from '../../../core/untimed-fetch.js';
+import { untimedFetch } from '../../../network/untimed-fetch.js';
 import { LARGEST_STDIO_MESSAGE } from '../protocol.js';
 import type { StdioTarget } from './options.js';
 import { loadStdioSdk, type ClientSdk } from './sdk.js';
