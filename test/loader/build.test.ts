@@ -110,3 +110,31 @@ test('a file built with a newer format says to upgrade', async () => {
   const newer = FORMAT_1.replaceAll('version: 1', 'version: 2');
   await expect(discover({ 'toolsets/a.mjs': newer })).rejects.toThrow(/newer decotool.*Upgrade/);
 });
+
+test("a package's source is built with its own dependencies, for import and for require", async () => {
+  const dual = { version: '2.0.0', exports: { import: './a.mjs', require: './a.cjs' } };
+  const root = project({
+    'node_modules/prices/package.json': '{ "exports": "./index.ts" }',
+    'node_modules/prices/index.ts': `import imported from 'dual'; import { Rate } from 'types-only';
+      export const rate: Rate = imported + require('dual');`,
+    'node_modules/prices/node_modules/dual/package.json': JSON.stringify(dual),
+    'node_modules/prices/node_modules/dual/a.mjs': 'export default 40',
+    'node_modules/prices/node_modules/dual/a.cjs': 'module.exports = 2',
+    'node_modules/prices/node_modules/types-only/package.json': '{}',
+    'node_modules/prices/node_modules/types-only/index.js': '',
+    'src/main.ts': `import { rate } from 'prices'; console.log(rate);`,
+  });
+  const { stderr } = await build(root, 'dist', 'src');
+  expect(new Set(stderr.match(/imports [\w-]+/g))).toEqual(new Set(['imports dual']));
+  expect(await node(root, 'dist/main.js')).toEqual({ failed: false, stdout: '42\n', stderr: '' });
+});
+
+test("a build warns of a package that can't be found from its output", async () => {
+  const root = project({
+    'api/node_modules/rates/package.json': '{}',
+    'api/node_modules/rates/index.js': '',
+    'api/src/main.ts': `import 'rates';`,
+  });
+  expect((await build(root, 'api/dist', 'api/src')).stderr).toBe('');
+  expect((await build(root, 'dist', 'api/src')).stderr).toContain("rates, which can't be found");
+});

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { counted, printable } from '../../core/text.js';
-import { writeOut } from '../output.js';
+import { writeNote, writeOut } from '../output.js';
 
 /** `decotool build`: compiles toolsets for production. */
 export function buildCommand(): Command {
@@ -16,7 +16,8 @@ export function buildCommand(): Command {
     .addHelpText('after', '\nExample:\n  decotool build src --out dist && node dist/app.js')
     .action(async (dir: string, { out }: { out: string }) => {
       const { build } = await import('../../loader/build/build.js');
-      const { length } = await build(dir, out);
-      writeOut(`Built ${counted(length, 'file')} into ${printable(out)}.\n`);
+      const { modules, warnings } = await build(dir, out);
+      for (const warning of warnings) writeNote(printable(`Warning: ${warning}`));
+      writeOut(`Built ${counted(modules.length, 'file')} into ${printable(out)}.\n`);
     });
 }

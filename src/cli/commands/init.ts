@@ -7,6 +7,8 @@ import { notBlank } from '../options.js';
 import { writeNote, writeOut } from '../output.js';
 import { STARTER_FILES } from '../starter-files.js';
 
+const PEERS = `npm installs the packages that toolsets import. With pnpm or Yarn, add them yourself:
+  pnpm add class-validator class-transformer tsyringe`;
 const NEXT_STEPS = `  npx decotool list
   npx decotool call add_note '{"text": "Buy milk"}'`;
 
@@ -32,6 +34,7 @@ function init(dir: string): void {
       writeNote('Your tsconfig.json needs experimentalDecorators and emitDecoratorMetadata on.');
     }
   }
+  writeNote(`\n${PEERS}`);
   writeNote(`\nNext${resolve(dir) === process.cwd() ? '' : `, in ${dir}`}:\n${NEXT_STEPS}`);
 }
 

@@ -9,11 +9,17 @@ import { readText } from '../read-text.js';
 import { buildFile } from './build-file.js';
 import { Layout } from './layout.js';
 
+export interface Build {
+  /** The paths of the modules. */
+  modules: string[];
+  warnings: string[];
+}
+
 /**
  * Compiles a folder, and the project's files that it imports, into JavaScript that needs no loader.
- * Nothing is written unless every file compiles. It gives the paths of the modules.
+ * Nothing is written unless every file compiles.
  */
-export async function build(sourcePath: string, outPath: string): Promise<string[]> {
+export async function build(sourcePath: string, outPath: string): Promise<Build> {
   try {
     return await buildFolder(realPath(sourcePath), realPath(outPath), process.cwd());
   } catch (cause) {
@@ -24,7 +30,7 @@ export async function build(sourcePath: string, outPath: string): Promise<string
   }
 }
 
-async function buildFolder(source: string, out: string, root: string): Promise<string[]> {
+async function buildFolder(source: string, out: string, root: string): Promise<Build> {
   if (!existsSync(source) || !(await stat(source)).isDirectory()) {
     throw new ConfigError(
       `There is no folder at ${source}. Name the folder that holds the toolsets.`,
@@ -43,12 +49,15 @@ async function buildFolder(source: string, out: string, root: string): Promise<s
 
   const writes = new Map<string, string | Buffer>();
   const sources = new Map<string, string>();
+  const warnings = new Set<string>();
   for (const [file, target] of layout.targets) {
     const rival = sources.get(target);
     if (rival)
       throw new ConfigError(`${rival} and ${file} would both become ${target}. Rename one.`);
     sources.set(target, file);
-    for (const [path, content] of buildFile(file, layout, root)) writes.set(path, content);
+    const built = buildFile(file, layout, root);
+    for (const [path, content] of built.writes) writes.set(path, content);
+    for (const warning of built.warnings) warnings.add(warning);
   }
   const clash = [...writes.keys()].find((path) => layout.targets.has(path));
   if (clash)
@@ -68,7 +77,7 @@ async function buildFolder(source: string, out: string, root: string): Promise<s
     await writeFile(path, content);
   }
   await removeOrphans(leftOver, root);
-  return [...sources.keys()];
+  return { modules: [...sources.keys()], warnings: [...warnings] };
 }
 
 function sourcesIn(source: string, out: string): string[] {

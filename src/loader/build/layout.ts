@@ -5,15 +5,17 @@ import { hasDecorators, parseSource } from '../signatures/source.js';
 
 // Discovery skips a name that starts with `_`, so what is built here adds no toolsets.
 const IMPORTS = '_imports';
+// Below a folder named node_modules, Node forgets that the output is ES modules.
+const LEFT_OUT = new Set(['..', 'node_modules']);
 
 /** Where each source file goes in a build. */
 export class Layout {
-  readonly #source: string;
+  readonly source: string;
   readonly #out: string;
   readonly #targets = new Map<string, string>();
 
   constructor(source: string, out: string) {
-    this.#source = source;
+    this.source = source;
     this.#out = out;
   }
 
@@ -25,9 +27,9 @@ export class Layout {
   place(file: string, named: string = file): string {
     let target = this.#targets.get(file);
     if (target) return target;
-    const path = relative(this.#source, named);
-    const folder = isInside(this.#source, named) ? this.#out : join(this.#out, IMPORTS);
-    const parts = path.split(/[\\/]/).filter((part) => part !== '..');
+    const path = relative(this.source, named);
+    const folder = isInside(this.source, named) ? this.#out : join(this.#out, IMPORTS);
+    const parts = path.split(/[\\/]/).filter((part) => !LEFT_OUT.has(part));
     target = join(folder, ...parts).replace(/\.\w+$/, extensionFor(file));
     this.#targets.set(file, target);
     return target;
