@@ -91,7 +91,10 @@ describe.each(pages)('%s', (page) => {
       .map(({ title }) => title);
     if (files.length > 0) {
       const { compilerOptions } = JSON.parse(fs.readFileSync(join(ROOT, 'tsconfig.json'), 'utf8'));
-      const config = { compilerOptions: { ...compilerOptions, lib: undefined }, files };
+      // A Next.js app's imports have no extension.
+      const isBundled = examples.some(({ title }) => title === 'next.config.mjs');
+      const modules = isBundled && { module: 'preserve', moduleResolution: 'bundler' };
+      const config = { compilerOptions: { ...compilerOptions, lib: undefined, ...modules }, files };
       write(join(project, 'tsconfig.check.json'), JSON.stringify(config));
       await run(
         project,

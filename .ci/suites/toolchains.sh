@@ -7,6 +7,7 @@ node20="$(node_bin 20)"
 node22="$(node_bin 22)"
 node24="$(node_bin 24)"
 TOOLCHAIN_NODES="$node20/node:$node22/node:$node24/node" npm run test:package -- toolchains
+npm run test:package -- test/package/{next,jest,pnpm}.test.ts
 
 # Module hooks differ from one version to the next.
 for folder in "$node22" "$node24"; do

@@ -9,8 +9,8 @@ const STORED_POLICIES: Record<string, (policy: ToolPolicy) => unknown> = {
   'a budget': (policy) => policy.budgets.length > 0,
 };
 
-/** An app may make a manager for each request, and needs telling only once. */
-let hasWarned = false;
+/** Set for the whole process, since a Next.js server has a copy of this module for each bundle. */
+const HAS_WARNED = Symbol.for('decotool.warnedOfDefaultStore');
 
 /** The store of a manager that was given none. In production, it warns if a policy rests on it. */
 export function defaultStore(registry: Registry): MemoryStore {
@@ -19,11 +19,11 @@ export function defaultStore(registry: Registry): MemoryStore {
 }
 
 function warnIfReliedOn(registry: Registry): void {
-  if (hasWarned) return;
+  if (HAS_WARNED in globalThis) return;
   for (const { spec, policy } of registry.all()) {
     const found = Object.entries(STORED_POLICIES).find(([, isSet]) => isSet(policy));
     if (!found) continue;
-    hasWarned = true;
+    Reflect.defineProperty(globalThis, HAS_WARNED, { value: true });
     process.emitWarning(
       `The tool ${spec.name} has ${found[0]}, but its manager has no \`store\`, so its records are kept in memory. ` +
         'A restart loses them, and no other manager or process sees them. ' +
