@@ -118,6 +118,19 @@ test('a field that nothing marks is a warning in a class that has rules', async 
   ]);
 });
 
+test("a field whose type can't be seen is named", async () => {
+  const source = `
+    import { IsArray } from 'class-validator';
+    import { defineTool } from 'decotool';
+    class Labels {}
+    IsArray()(Labels.prototype, 'names');
+    export const label = defineTool({ name: 'label', description: 'Label the order.', parameters: Labels, run() {} });`;
+  const project = new ScratchProject({ 'toolsets/labels.ts': source });
+  expect(await lint(project, 'untyped-field')).toMatchObject([
+    { severity: 'warning', tool: 'label', message: expect.stringContaining('`Labels.names`') },
+  ]);
+});
+
 test("arguments, values, fields and ordinary snake_case words aren't taken for tools", async () => {
   const parameters = object({ search_term: { type: 'string' }, mode: { enum: ['send_later'] } });
   const tools = described([

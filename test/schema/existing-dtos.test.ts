@@ -61,6 +61,68 @@ describe('transforms', () => {
   });
 });
 
+describe('a transform that was written for a query string', () => {
+  const parse = Transform(({ value }) => JSON.parse(value));
+  const parseOr = (fallback: () => unknown) =>
+    Transform(({ value }) => {
+      try {
+        return JSON.parse(value);
+      } catch {
+        return fallback();
+      }
+    });
+  const split = Transform(({ value }) => value.split(','));
+  const city = { city: 'Kobe' };
+  const texts = v.IsString({ each: true });
+
+  test.each<[string, unknown, PropertyDecorator[], unknown, string?]>([
+    ['a record', Object, [parse, v.IsObject()], city],
+    ['a class', Address, [parse, v.ValidateNested()], city],
+    ['a class under @Type', Address, [parse, Type(() => Address)], city],
+    ['a field that is annotated as text', String, [parse, v.IsNotEmpty()], city],
+    ['a list of one number', Array, [parse, v.IsInt({ each: true })], [1]],
+    ['an empty list', Array, [parse, v.IsArray()], []],
+    ['a parser with a fallback', Object, [parseOr(() => ({})), v.IsObject()], city],
+    ['a parser with its own error', Object, [parseOr(() => BigInt('x')), v.IsObject()], city],
+    ['a split', Array, [split, texts], ['a', 'b'], 'a,b'],
+    ['a flag', Boolean, [Transform(({ value }) => value === 'true'), v.IsBoolean()], true],
+    ['a number', Number, [Transform(({ value }) => Number(value.trim())), v.IsInt()], 3],
+  ])('takes the value or its text: %s', async (_name, type, decorators, value, text) => {
+    const tool = await probe(classWith(type, ...decorators));
+    for (const given of [value, text ?? JSON.stringify(value)])
+      expect(plain((await tool.accept({ value: given })).value)).toEqual(value);
+  });
+
+  test('what it parses is held to the rules', async () => {
+    const tool = await probe(classWith(Address, parse, Type(() => Address)));
+    for (const value of [{ city: 'K' }, '{"city":"K"}'])
+      expect(await tool.refuse({ value })).toContain('value.city: expected at least');
+  });
+
+  test("text that isn't JSON is the model's mistake", async () => {
+    const tool = await probe(classWith(String, parse, v.IsNotEmpty()));
+    expect(tool.schema['properties'].value.description).toContain('JSON text');
+    expect(await tool.refuse({ value: 'open' })).toContain('expected JSON text');
+  });
+
+  test('an item is never cut at its comma, and a transform that flips a flag still does', async () => {
+    await (await probe(classWith(Array, split, texts))).refuse({ value: ['a,b'] }, 'INTERNAL_ERROR');
+    const flipping = await probe(classWith(Boolean, Transform(({ value }) => !value)));
+    for (const value of [true, false]) expect((await flipping.accept({ value })).value).toBe(!value);
+  });
+});
+
+test.each<[string, unknown, PropertyDecorator, unknown[], unknown[]]>([
+  ['an array', Array, v.IsArray(), [['a'], [1, {}]], ['a', undefined]],
+  ['a nullable or a record', Object, v.IsOptional(), ['a', null, { a: 'b' }, undefined], []],
+  ['a union', Object, v.IsNotEmpty(), ['a', 7], ['', null, undefined]],
+  ['anything', Object, v.Allow(), ['a', undefined], []],
+])("%s whose type can't be seen takes what its rule takes", async (_name, type, rule, good, bad) => {
+  const tool = await probe(classWith(type, rule));
+  for (const value of good) expect((await tool.accept({ value })).value).toEqual(value);
+  for (const value of bad) await tool.refuse({ value });
+});
+
 describe("Nest's mapped types", async () => {
   const tools = await ToolManager.create({ toolsets: [FIXTURE] });
   const schemaOf = (name: string): Record<string, any> =>
