@@ -43,6 +43,8 @@ export interface ToolSpec {
   readonly location: { readonly file: string; readonly line: number } | undefined;
   readonly parameters: Parameters;
   readonly returns?: Returns | undefined;
+  /** Makes the result of what `run` gave, for a tool that has no `returns`. */
+  readonly serialise?: ((returned: unknown) => unknown) | undefined;
   /** Its own policy, without its toolset's or the manager's. */
   readonly policy: Policy<never>;
   /** Its toolset's policy, and the arguments of all the tools that share that. */

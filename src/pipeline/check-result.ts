@@ -12,7 +12,7 @@ writeResultsBy(plainForm);
 /** Makes the result of what a method returned, held to the tool's `returns`. It never throws or rejects. */
 export function checkResult(call: StageCall, data: unknown): Answer {
   const { spec, policy } = call.tool;
-  if (!spec.returns) return succeeded(call, data);
+  if (!spec.returns) return spec.serialise ? serialised(call, data) : succeeded(call, data);
   if (isToolOutput(data))
     return conclude(call, { ok: false, issues: ['result: it is a toolOutput'] });
   try {
@@ -25,6 +25,16 @@ export function checkResult(call: StageCall, data: unknown): Answer {
     );
   } catch (error) {
     return uncheckable(call, error);
+  }
+}
+
+function serialised(call: StageCall, data: unknown): ToolResult {
+  const { serialise, origin } = call.tool.spec;
+  try {
+    return succeeded(call, isToolOutput(data) ? data : serialise!(data));
+  } catch (cause) {
+    const message = `${origin}: its result couldn't be written by its @SerializeOptions.`;
+    return invalidResult(call, new Error(message, { cause }));
   }
 }
 

@@ -3,6 +3,7 @@
 
 const loadAjv = (): unknown => require('ajv/dist/2020.js');
 const loadAjvFormats = (): unknown => require('ajv-formats/dist/formats.js');
+const loadClassTransformer = (): unknown => require('class-transformer');
 
 /** The storages of class-transformer's ES builds. Only a bundler can load those, or give them to an app. */
 function loadTransformerStorages(): object[] {
@@ -23,4 +24,4 @@ function loadZodCore(): unknown {
   return optional(optional.resolve('zod/v4/core', { paths: [__dirname, process.cwd()] }));
 }
 
-export = { loadAjv, loadAjvFormats, loadTransformerStorages, loadZodCore };
+export = { loadAjv, loadAjvFormats, loadClassTransformer, loadTransformerStorages, loadZodCore };

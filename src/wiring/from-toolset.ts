@@ -7,6 +7,7 @@ import type { ToolSpec } from '../core/tool.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { annotatedReturns, declaredReturns } from '../schema/result/returns.js';
+import { nestSerialiser } from '../schema/result/serialize-options.js';
 import { bindParameters } from './bind-parameters.js';
 import { companionMethods, type Method } from './companion-methods.js';
 import { checkPolicy } from './policy.js';
@@ -139,6 +140,7 @@ function fromMethod(
         : returns === undefined
           ? undefined
           : declaredReturns(returns, where),
+    serialise: nestSerialiser(declared as object, type),
     policy: checkPolicy(options, where),
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),

@@ -1,6 +1,7 @@
+import { SerializeOptions } from '@nestjs/common';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
 import { IsInt, IsString } from 'class-validator';
-import { Agent, MemoryStore } from 'decotool';
+import { Agent, MemoryStore, Tool, ToolManager, Toolset } from 'decotool';
 import { ScriptedModel } from 'decotool/testing';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -84,7 +85,9 @@ describe('a result with no `returns`', () => {
           list.forEach((decorate) => decorate(type.prototype, key));
       }
       current = new Child();
-      expect(JSON.parse((await tools.call('get')).content)).toEqual(plain(instanceToPlain(current)));
+      expect(JSON.parse((await tools.call('get')).content)).toEqual(
+        plain(instanceToPlain(current)),
+      );
     });
     await fc.assert(agrees, { seed: 23, numRuns: 300 });
   });
@@ -168,8 +171,8 @@ describe('a result with no `returns`', () => {
 test('no receipt, approval, preview, event or conversation holds an excluded field', async () => {
   const written: unknown[] = [];
   const store = new MemoryStore();
-  const commit = store.commit.bind(store);
-  store.commit = (...args) => (written.push(args), commit(...args));
+  const write = store.write.bind(store);
+  store.write = (...args) => (written.push(args[0]), write(...args));
   const policy = { approval: true, once: () => 'A', check: () => ({ user: new User() }) };
   const tools = await managerOf([tool('ban', () => [new User()], policy)], { store });
   const call = { toolCalls: [{ name: 'ban', arguments: {} }] };
@@ -177,11 +180,11 @@ test('no receipt, approval, preview, event or conversation holds an excluded fie
 
   const events: unknown[] = [];
   const onEvent = (event: unknown) => void events.push(event);
-  const paused = await agent.run('Ban her.', { onEvent });
+  const paused = await agent.run('Ban her.', { session: 'ann', onEvent });
   const [request] = await tools.pendingApprovals();
   expect(request!.preview).toEqual({ user: SHOWN });
   const decided = await tools.decide(request!.id, { approve: true });
-  const resumed = await agent.resume({ onEvent });
+  const resumed = await agent.resume({ session: 'ann', onEvent });
   const replayed = await tools.call('ban');
   expect(dataOf(replayed)).toEqual([SHOWN]);
 
@@ -201,6 +204,32 @@ test('an approver sees every argument, and one that results hide still tells two
   expect(pins.toSorted()).toEqual(['1', '2']);
 });
 
+test("Nest's @SerializeOptions holds, on a method or on its class", async () => {
+  class Staff extends User {
+    @Expose({ groups: ['admin'] }) salary = 10;
+    _cache = 1;
+  }
+  const loop: Record<string, unknown> = {};
+  loop['next'] = loop;
+  @Toolset()
+  @SerializeOptions({ type: User })
+  class People {
+    @Tool('Rows.') rows() {
+      return [{ ...new User() }];
+    }
+    @Tool('Staff.') @SerializeOptions({ groups: ['admin'], excludePrefixes: ['_'] }) staff() {
+      return new Staff();
+    }
+    @Tool('A cycle.') cycle() {
+      return loop;
+    }
+  }
+  const tools = await ToolManager.create({ toolsets: [People], onError() {} });
+  expect(dataOf(await tools.call('rows'))).toEqual([SHOWN]);
+  expect(dataOf(await tools.call('staff'))).toEqual({ ...SHOWN, salary: 10 });
+  expect(codeOf(await tools.call('cycle'))).toBe('INVALID_RESULT');
+});
+
 describe('a result with `returns`', () => {
   class Row {
     @IsInt() id!: number;
@@ -211,7 +240,11 @@ describe('a result with `returns`', () => {
     ['a record', z.record(z.string(), z.unknown()), SHOWN],
     ['anything', z.unknown(), SHOWN],
     ['a free-form object', { type: 'object' }, SHOWN],
-    ['a schema that names it', z.object({ id: z.int(), passwordHash: z.string().optional() }), { id: 7 }],
+    [
+      'a schema that names it',
+      z.object({ id: z.int(), passwordHash: z.string().optional() }),
+      { id: 7 },
+    ],
     ['another class that names it', Row, { id: 7 }],
   ])("%s doesn't bring back an excluded field", async (_name, returns, expected) => {
     class Written extends User {
@@ -219,7 +252,8 @@ describe('a result with `returns`', () => {
         return { ...this };
       }
     }
-    for (const user of [new User(), new Written()]) expect(await shown(user, returns)).toEqual(expected);
+    for (const user of [new User(), new Written()])
+      expect(await shown(user, returns)).toEqual(expected);
   });
 
   test("a misfit's details don't quote an excluded field", async () => {

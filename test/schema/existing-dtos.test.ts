@@ -94,7 +94,13 @@ describe('a transform that was written for a query string', () => {
   });
 
   test('what it parses is held to the rules', async () => {
-    const tool = await probe(classWith(Address, parse, Type(() => Address)));
+    const tool = await probe(
+      classWith(
+        Address,
+        parse,
+        Type(() => Address),
+      ),
+    );
     for (const value of [{ city: 'K' }, '{"city":"K"}'])
       expect(await tool.refuse({ value })).toContain('value.city: expected at least');
   });
@@ -106,9 +112,17 @@ describe('a transform that was written for a query string', () => {
   });
 
   test('an item is never cut at its comma, and a transform that flips a flag still does', async () => {
-    await (await probe(classWith(Array, split, texts))).refuse({ value: ['a,b'] }, 'INTERNAL_ERROR');
-    const flipping = await probe(classWith(Boolean, Transform(({ value }) => !value)));
-    for (const value of [true, false]) expect((await flipping.accept({ value })).value).toBe(!value);
+    await (
+      await probe(classWith(Array, split, texts), { onError() {} })
+    ).refuse({ value: ['a,b'] }, 'INTERNAL_ERROR');
+    const flipping = await probe(
+      classWith(
+        Boolean,
+        Transform(({ value }) => !value),
+      ),
+    );
+    for (const value of [true, false])
+      expect((await flipping.accept({ value })).value).toBe(!value);
   });
 });
 
@@ -117,11 +131,14 @@ test.each<[string, unknown, PropertyDecorator, unknown[], unknown[]]>([
   ['a nullable or a record', Object, v.IsOptional(), ['a', null, { a: 'b' }, undefined], []],
   ['a union', Object, v.IsNotEmpty(), ['a', 7], ['', null, undefined]],
   ['anything', Object, v.Allow(), ['a', undefined], []],
-])("%s whose type can't be seen takes what its rule takes", async (_name, type, rule, good, bad) => {
-  const tool = await probe(classWith(type, rule));
-  for (const value of good) expect((await tool.accept({ value })).value).toEqual(value);
-  for (const value of bad) await tool.refuse({ value });
-});
+])(
+  "%s whose type can't be seen takes what its rule takes",
+  async (_name, type, rule, good, bad) => {
+    const tool = await probe(classWith(type, rule));
+    for (const value of good) expect((await tool.accept({ value })).value).toEqual(value);
+    for (const value of bad) await tool.refuse({ value });
+  },
+);
 
 describe("Nest's mapped types", async () => {
   const tools = await ToolManager.create({ toolsets: [FIXTURE] });

@@ -33,5 +33,8 @@ test("importing decotool and reading an app's classes changes no built-in, and r
     cwd: resolve(import.meta.dirname, '../..'),
     encoding: 'utf8',
   });
-  expect(JSON.parse(printed)).toEqual({ decorated: ['PickupRequest'], shops: ['Main Street', 'Main Street'] });
+  expect(JSON.parse(printed)).toEqual({
+    decorated: ['PickupRequest'],
+    shops: ['Main Street', 'Main Street'],
+  });
 });

@@ -17,7 +17,12 @@ const statuses = { ...text, enum: ['open', 'shipped'] };
 class Line {
   @ApiProperty() @v.IsString() sku!: string;
 }
-const line = { type: 'object', properties: { sku: text }, required: ['sku'], additionalProperties: false };
+const line = {
+  type: 'object',
+  properties: { sku: text },
+  required: ['sku'],
+  additionalProperties: false,
+};
 
 test.each<[string, unknown, PropertyDecorator[], object]>([
   [
@@ -26,13 +31,28 @@ test.each<[string, unknown, PropertyDecorator[], object]>([
     [ApiProperty({ description: 'The card.', example: 'C-1' })],
     { ...text, description: 'The card.', examples: ['C-1'] },
   ],
-  ['named examples', Number, [ApiProperty({ examples: { few: { value: 2 } } })], { type: 'number', examples: [2] }],
+  [
+    'named examples',
+    Number,
+    [ApiProperty({ examples: { few: { value: 2 } } })],
+    { type: 'number', examples: [2] },
+  ],
   ['an enum', String, [ApiProperty({ enum: Status }), v.IsString()], statuses],
   ['an enum of an unseen type', Object, [ApiProperty({ enum: Status })], statuses],
   ['a list of an enum', Array, [ApiProperty({ enum: Status, isArray: true })], listOf(statuses)],
   ['a list', Array, [ApiProperty({ type: [String] }), v.IsArray()], listOf(text)],
-  ['a list of lists', Array, [ApiProperty({ type: [[Number]] })], listOf(listOf({ type: 'number' }))],
-  ['a list of a class', Array, [ApiProperty({ type: () => [Line] }), v.ValidateNested({ each: true })], listOf(line)],
+  [
+    'a list of lists',
+    Array,
+    [ApiProperty({ type: [[Number]] })],
+    listOf(listOf({ type: 'number' })),
+  ],
+  [
+    'a list of a class',
+    Array,
+    [ApiProperty({ type: () => [Line] }), v.ValidateNested({ each: true })],
+    listOf(line),
+  ],
   ['a class', Object, [ApiProperty({ type: () => Line }), v.IsObject(), v.ValidateNested()], line],
   [
     'a nullable',
@@ -40,8 +60,18 @@ test.each<[string, unknown, PropertyDecorator[], object]>([
     [ApiPropertyOptional({ type: String, nullable: true }), v.IsOptional()],
     { anyOf: [text, { type: 'null' }] },
   ],
-  ['a type that a rule contradicts', Object, [ApiProperty({ type: String }), v.Min(1)], { type: 'number', minimum: 1 }],
-  ['@Describe beside it', String, [Describe('Ours.'), ApiProperty({ description: 'Theirs.' })], { ...text, description: 'Ours.' }],
+  [
+    'a type that a rule contradicts',
+    Object,
+    [ApiProperty({ type: String }), v.Min(1)],
+    { type: 'number', minimum: 1 },
+  ],
+  [
+    '@Describe beside it',
+    String,
+    [Describe('Ours.'), ApiProperty({ description: 'Theirs.' })],
+    { ...text, description: 'Ours.' },
+  ],
 ])('@ApiProperty with %s is listed', async (_name, type, decorators, schema) => {
   expect((await probe(classWith(type, ...decorators))).schema['properties'].value).toEqual(schema);
 });
@@ -75,7 +105,10 @@ test("what Swagger's plugin for `nest build` writes is read", async () => {
       value: { required: true, type: () => [String], description: 'Labels.' },
     }),
   });
-  expect((await probe(type)).schema['properties'].value).toEqual({ ...listOf(text), description: 'Labels.' });
+  expect((await probe(type)).schema['properties'].value).toEqual({
+    ...listOf(text),
+    description: 'Labels.',
+  });
 });
 
 test('a result has the fields that it documents, but for those that are only written', async () => {

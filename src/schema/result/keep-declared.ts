@@ -21,7 +21,8 @@ export function keepDeclared(given: unknown, declared: Plan): unknown {
   const value = jsonForm(given, declared);
   if (typeof value !== 'object' || value === null || value instanceof Date) return value;
   const plan = narrowed(declared, value);
-  if (isFreeForm(plan)) return value;
+  // Checking an object copies it, and the copy has no class.
+  if (isFreeForm(plan)) return plan.kind === 'any' ? value : plainForm(value);
   if (Array.isArray(value)) {
     return Array.from(value, (item: unknown, index) => {
       const inner = planAt(plan, index);

@@ -1,3 +1,4 @@
+import { Exclude } from 'class-transformer';
 import { defineTool, ToolError, type ToolManagerOptions } from 'decotool';
 import { connectMcp } from 'decotool/mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -40,6 +41,29 @@ describe.each(REVISIONS)('a tool with `returns` on %s', (revision) => {
       content: [{ text: expect.stringContaining('[truncated') }],
       structuredContent: long,
     });
+  });
+
+  test("an entity's excluded field is in neither the text nor the structured content", async () => {
+    class Card {
+      card = 'a';
+      @Exclude() pin = '1234';
+    }
+    const tools = [undefined, { type: 'object' }].map((declared, at) =>
+      defineTool({
+        name: `get${at}`,
+        description: 'A card.',
+        returns: declared,
+        run: () => new Card() as never,
+      }),
+    );
+    const client = await connect(http((await serve({ tools })).url), revision);
+    for (const name of ['get0', 'get1']) {
+      const { content, structuredContent } = await client.callTool({ name });
+      expect([content, structuredContent]).toEqual([
+        [{ type: 'text', text: '{"card":"a"}' }],
+        { card: 'a' },
+      ]);
+    }
   });
 
   test.each([
