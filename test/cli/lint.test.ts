@@ -121,10 +121,12 @@ test('a field that nothing marks is a warning in a class that has rules', async 
 test("a field whose type can't be seen is named", async () => {
   const source = `
     import { IsArray } from 'class-validator';
-    import { defineTool } from 'decotool';
+    import { Args, Tool, Toolset } from 'decotool';
     class Labels {}
     IsArray()(Labels.prototype, 'names');
-    export const label = defineTool({ name: 'label', description: 'Label the order.', parameters: Labels, run() {} });`;
+    @Toolset() export class Orders {
+      @Tool('Label the order.') label(@Args() _labels: Labels) {}
+    }`;
   const project = new ScratchProject({ 'toolsets/labels.ts': source });
   expect(await lint(project, 'untyped-field')).toMatchObject([
     { severity: 'warning', tool: 'label', message: expect.stringContaining('`Labels.names`') },

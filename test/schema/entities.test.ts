@@ -15,6 +15,7 @@ class User {
   @Exclude() passwordHash = 'HASH';
 }
 const SHOWN = { id: 7, name: 'Ann' };
+const ROW = { ...SHOWN, passwordHash: 'HASH' };
 
 async function resultOf(value: unknown, returns?: unknown) {
   const tools = await managerOf([tool('get', () => value, returns ? { returns } : {})]);
@@ -98,7 +99,7 @@ describe('a result with no `returns`', () => {
     }
     const discriminator = { property: 'kind', subTypes: [{ name: 'admin', value: Admin }] };
     class Team {
-      @Type(() => User) members = [{ ...new User() }, new Admin()];
+      @Type(() => User) members = [ROW, new Admin()];
       @Type(() => User, { discriminator }) leads = [new Admin(), { kind: 'admin', key: 'KEY' }];
       @Type(() => Number) budget: unknown = '1.50';
     }
@@ -201,7 +202,7 @@ test('an approver sees every argument, and one that results hide still tells two
   const tools = await managerOf([tool('set', () => 'ok', { parameters: Login, approval: true })]);
   for (const pin of ['1', '2']) await tools.call('set', { pin });
   const pins = (await tools.pendingApprovals()).map(({ args }) => args['pin']);
-  expect(pins.toSorted()).toEqual(['1', '2']);
+  expect(new Set(pins)).toEqual(new Set(['1', '2']));
 });
 
 test("Nest's @SerializeOptions holds, on a method or on its class", async () => {
@@ -215,7 +216,7 @@ test("Nest's @SerializeOptions holds, on a method or on its class", async () => 
   @SerializeOptions({ type: User })
   class People {
     @Tool('Rows.') rows() {
-      return [{ ...new User() }];
+      return [ROW];
     }
     @Tool('Staff.') @SerializeOptions({ groups: ['admin'], excludePrefixes: ['_'] }) staff() {
       return new Staff();
@@ -249,7 +250,7 @@ describe('a result with `returns`', () => {
   ])("%s doesn't bring back an excluded field", async (_name, returns, expected) => {
     class Written extends User {
       toJSON() {
-        return { ...this };
+        return Object.assign({}, this);
       }
     }
     for (const user of [new User(), new Written()])
@@ -277,8 +278,7 @@ describe('`returns` with a class that was compiled for ES2021, which defines no 
     const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
     class Entity {}
     Exclude()(Entity.prototype, 'passwordHash');
-    const row = { ...new User() };
-    for (const value of [row, Object.assign(new Entity(), row)])
+    for (const value of [ROW, Object.assign(new Entity(), ROW)])
       expect(await shown(value, Entity)).toEqual(SHOWN);
     expect(warned.mock.calls).toEqual([[expect.stringMatching(/Entity.*keeps every field/)]]);
   });

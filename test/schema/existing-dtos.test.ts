@@ -130,6 +130,15 @@ test.each<[string, unknown, PropertyDecorator, unknown[], unknown[]]>([
   ['an array', Array, v.IsArray(), [['a'], [1, {}]], ['a', undefined]],
   ['a nullable or a record', Object, v.IsOptional(), ['a', null, { a: 'b' }, undefined], []],
   ['a union', Object, v.IsNotEmpty(), ['a', 7], ['', null, undefined]],
+  [
+    'a class with no decorators',
+    class {
+      size = 1;
+    },
+    v.IsObject(),
+    [{ size: 2 }],
+    ['a'],
+  ],
   ['anything', Object, v.Allow(), ['a', undefined], []],
 ])(
   "%s whose type can't be seen takes what its rule takes",

@@ -2,7 +2,7 @@ import { ConfigError, messageOf } from '../../core/errors.js';
 import { type AbstractConstructor, isRecord } from '../../core/types.js';
 import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
-import type { Declaration } from './declarations.js';
+import { type Declaration, declarationsOf } from './declarations.js';
 import { type ClassUse, shapePlan, type TypeScope, unionOf } from './shape-plan.js';
 import { hasVagueLeaf, isVaguePlan } from './unseen.js';
 
@@ -68,21 +68,26 @@ function withoutClasses(scope: TypeScope): TypeScope {
   return { ...scope, shapes: new Map(), classPlan: () => ({ kind: 'unseen' }) };
 }
 
-function annotated(
-  { source, definitions, reflected }: Declaration,
-  initial: unknown,
-  scope: TypeScope,
-): Plan {
+function annotated(field: Declaration, initial: unknown, scope: TypeScope): Plan {
+  const { source, definitions, reflected } = field;
   const written = shapePlan(source?.type, definitions, scope);
   if (written.kind !== 'unseen') return written;
   // Reflection would show an inexpressible type as something vaguer, so only decorators can save it.
   if (source?.type?.kind === 'unsupported' || written.error)
     return reflected === Array ? { kind: 'array', items: written } : written;
+  if (scope.use !== 'result' && isBlankClass(field)) return written;
   const seen = constructorPlan(reflected, scope);
   if (seen.kind !== 'unseen' || seen.reason) return seen;
   if (written.reason || initial == null) return written;
   if (!Array.isArray(initial)) return PLANS.get(initial.constructor) ?? written;
   return PLANS.get(Array)!;
+}
+
+/** Whether the compiler names a class of which nothing is known, and which class-validator wouldn't look into. */
+function isBlankClass({ source, reflected, rules }: Declaration): boolean {
+  if (source || typeof reflected !== 'function' || PLANS.has(reflected)) return false;
+  if (rules.length === 0 || rules.some(({ type }) => type === 'nestedValidation')) return false;
+  return declarationsOf(reflected as AbstractConstructor).size === 0;
 }
 
 /** The plan of a class or an enum that reflection or a decorator gives. */
