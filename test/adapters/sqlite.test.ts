@@ -9,6 +9,7 @@ import { SqliteStore } from 'decotool/sqlite';
 import Database from 'libsql';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFolder } from '../scratch-folder.js';
+import { expectFailuresToBeTheirOwn } from './shared-transaction.js';
 import { expectFixtureContents } from './sqlite-and-postgres-fixture.js';
 
 const ID = { kind: 'state', group: 'alice', key: 'cart' } as const;
@@ -125,6 +126,46 @@ test('a write that fails halfway changes nothing, and the store carries on', asy
   await store.write([changes[0]!], []);
   expect(await store.read(ID)).toBe('after');
 });
+
+test('writes that are ready together share a transaction', async () => {
+  const store = open();
+  await store.read(ID);
+  const database = openDirectly();
+  database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  const keys = Array.from({ length: 50 }, (_, index) => `${index}`);
+  await Promise.all(keys.map((key) => store.write([{ ...ID, key, value: 1 }], [])));
+  // Each transaction adds at least one page to the log.
+  const [checkpoint] = database.prepare('PRAGMA wal_checkpoint').all() as { log: number }[];
+  expect(checkpoint!.log).toBeLessThan(keys.length);
+  expect(await store.list({ kind: 'state' })).toHaveLength(keys.length);
+});
+
+test.for(['ABORT', 'ROLLBACK'])(
+  'among writes that share a transaction, one that is fenced off or fails with %s does so alone',
+  async (how) => {
+    const store = open();
+    await store.read(ID);
+    const database = openDirectly();
+    database.exec(`
+      CREATE TRIGGER refuse BEFORE INSERT ON decotool_records
+      WHEN new.group_id = 'refused' AND new.key = 'second' BEGIN SELECT raise(${how}, 'No.'); END`);
+    await expectFailuresToBeTheirOwn(store, async (sql) => database.exec(sql));
+  },
+);
+
+test.for([{ group: 'alice' }, { key: 'cart' }])(
+  'a list by kind and %j is served by an index',
+  async (query) => {
+    const store = open();
+    const prepare = vi.spyOn(Database.prototype, 'prepare');
+    onTestFinished(() => prepare.mockRestore());
+    await store.list({ kind: 'claim', ...query });
+    const [sql] = prepare.mock.lastCall!;
+    const plan = openDirectly().prepare(`EXPLAIN QUERY PLAN ${sql}`).all(['claim', 'x']);
+    const columns = query.group ? '(group_id=? AND kind=?)' : '(kind=? AND key=?)';
+    expect(plan).toMatchObject([{ detail: expect.stringContaining(columns) }]);
+  },
+);
 
 test('a store that has waited for a lock gets it before the last holder can have it again', async () => {
   const [busy, waiter] = [open(), open()];

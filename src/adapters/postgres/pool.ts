@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NoAnswer, TIMEOUT_MS } from '../../store/sql/tables.js';
-import { Turns } from '../../store/sql/turns.js';
+import { Turns } from './turns.js';
 
 /** As in `pg`. */
 export const DEFAULT_POOL_SIZE = 10;

@@ -1,15 +1,14 @@
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setTimeout } from 'node:timers/promises';
 import { TIMEOUT_MS } from '../../store/sql/tables.js';
-import { Turns } from '../../store/sql/turns.js';
+import { type WriteOptions, WriteQueue } from './write-queue.js';
 
 const SLOWEST_RETRY_MS = 16;
-const WRITING_BEFORE_REST_MS = 20;
-const REST_MS = 2;
 
 type Bindings = Record<string, string | number> | string[];
 
 interface Statement {
   all(parameters: unknown): unknown[];
+  get(parameters: unknown): unknown;
   run(parameters: unknown): { changes: number };
 }
 
@@ -25,14 +24,14 @@ export class BusyError extends Error {}
 
 /**
  * One connection. libsql is synchronous, so waiting for another process happens on timers here,
- * never inside SQLite, and the event loop gets a turn between transactions.
+ * never inside SQLite.
  */
 export class Connection {
   readonly #database: Database;
   readonly #statements = new Map<string, Statement>();
-  readonly #turns = new Turns(1);
-  #committedAt = 0;
-  #writingMs = 0;
+  readonly #writes = new WriteQueue((durable, work, since) =>
+    this.retrying(() => this.#transact(durable, work), since),
+  );
   #closed = false;
 
   constructor(database: Database) {
@@ -47,26 +46,27 @@ export class Connection {
     return this.#prepared(sql).all(parameters) as Row[];
   }
 
+  /** Gives the first row, at a fraction of the cost of `all`. */
+  get<Row>(sql: string, parameters: Bindings): Row | undefined {
+    try {
+      return this.#prepared(sql).get(parameters) as Row | undefined;
+    } catch (error) {
+      // libsql leaves a failed statement as it was, with its old parameters.
+      this.#statements.delete(sql);
+      throw error;
+    }
+  }
+
   /** Gives the number of rows changed. */
   run(sql: string, parameters: Bindings = []): number {
     return this.#prepared(sql).run(parameters).changes;
   }
 
-  /**
-   * Runs `work` in a write transaction. A `durable` one is on the disk when it ends. An `urgent`
-   * one goes before this connection's others, and an `immediate` one doesn't queue at all.
-   */
-  transaction<T>(
-    options: { durable?: boolean; urgent?: boolean; immediate?: boolean },
-    work: () => T,
-  ): Promise<T> {
-    const queuedAt = performance.now();
-    const attempt = (): T => this.#transact(options.durable ?? false, work);
-    if (options.immediate) return this.retrying(attempt);
-    return this.#turns.run(options.urgent ?? false, async () => {
-      await this.#giveWay();
-      return this.retrying(attempt, Math.max(queuedAt, this.#committedAt));
-    });
+  /** Runs `work` in a write transaction, which it may share. An `immediate` one doesn't queue. */
+  transaction<T>(options: WriteOptions & { immediate?: boolean }, work: () => T): Promise<T> {
+    return options.immediate
+      ? this.retrying(() => this.#transact(options.durable ?? false, work))
+      : this.#writes.add(options, work);
   }
 
   /** Repeats `work` while another process has the database locked. */
@@ -90,7 +90,8 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    await this.#turns.run(false, async () => (this.#closed = true));
+    await this.#writes.drained();
+    this.#closed = true;
     try {
       // libsql keeps the file open until its statements are collected, so fold the log in now.
       this.exec('PRAGMA wal_checkpoint(TRUNCATE)');
@@ -101,21 +102,11 @@ export class Connection {
     this.#database.close();
   }
 
-  /** SQLite has no queue for writers, so another process can only get in during a gap. */
-  #giveWay(): Promise<void> {
-    if (this.#writingMs < WRITING_BEFORE_REST_MS) return setImmediate();
-    this.#writingMs = 0;
-    return setTimeout(REST_MS);
-  }
-
   #transact<T>(durable: boolean, work: () => T): T {
-    const startedAt = performance.now();
     this.exec(`PRAGMA synchronous = ${durable ? 'FULL' : 'NORMAL'}; BEGIN IMMEDIATE`);
     try {
       const result = work();
       this.exec('COMMIT');
-      this.#committedAt = performance.now();
-      this.#writingMs += this.#committedAt - startedAt;
       return result;
     } catch (error) {
       if (this.#database.inTransaction) this.exec('ROLLBACK');

@@ -35,8 +35,8 @@ const LIVE = `SELECT token FROM decotool_locks WHERE ${LIVE_TOKENS}`;
 const REPLACE_TOKEN = `UPDATE decotool_locks SET token = :token WHERE ${TOKENS} RETURNING group_id`;
 const DROP_LOCKS = `DELETE FROM decotool_locks WHERE ${TOKENS} AND ${UNRESERVED}`;
 const END_LEASES = `UPDATE decotool_locks SET expires_at = 0 WHERE ${TOKENS}`;
-const MOVE_LOCKS = `
-  UPDATE decotool_locks SET group_id = token WHERE ${TOKENS} AND ${UNRESERVED} RETURNING token`;
+const IS_LIVE = `SELECT 1 FROM decotool_locks WHERE token = ? AND expires_at > ${NOW}`;
+const MOVE_LOCK = `UPDATE decotool_locks SET group_id = token WHERE token = ? AND ${UNRESERVED}`;
 
 const READ = `SELECT value FROM decotool_records WHERE ${THIS_ID}`;
 const PUT = `
@@ -81,8 +81,9 @@ export class SqliteTables implements Tables {
 
   renew(tokens: readonly string[], leaseMs: number): Promise<string[]> {
     return this.#db.transaction({ immediate: true }, () => {
-      this.#db.run(RENEW, { tokens: JSON.stringify(tokens), leaseMs });
-      return this.#tokens(LIVE, tokens);
+      const list = { tokens: JSON.stringify(tokens) };
+      this.#db.run(RENEW, { ...list, leaseMs });
+      return this.#db.all<{ token: string }>(LIVE, list).map((row) => row.token);
     });
   }
 
@@ -113,10 +114,10 @@ export class SqliteTables implements Tables {
 
   commit({ put, erase, tokens, release }: Commit): Promise<string[] | undefined> {
     return this.#db.transaction({ durable: true, urgent: true }, () => {
-      if (this.#tokens(LIVE, tokens).length < tokens.length) return undefined;
+      if (!tokens.every((token) => this.#db.get(IS_LIVE, [token]))) return undefined;
       for (const id of erase) this.#db.run(ERASE, columnsOf(id));
       for (const row of put) this.#db.run(PUT, { ...columnsOf(row), text: row.text });
-      return release.length > 0 ? this.#tokens(MOVE_LOCKS, release) : [];
+      return release.filter((token) => this.#db.run(MOVE_LOCK, [token]) > 0);
     });
   }
 
@@ -137,12 +138,7 @@ export class SqliteTables implements Tables {
   }
 
   #texts(ids: readonly RecordId[]): Text[] {
-    return ids.map((id) => this.#db.all<{ value: string }>(READ, columnsOf(id))[0]?.value);
-  }
-
-  #tokens(sql: string, tokens: readonly string[]): string[] {
-    const rows = this.#db.all<{ token: string }>(sql, { tokens: JSON.stringify(tokens) });
-    return rows.map((row) => row.token);
+    return ids.map((id) => this.#db.get<{ value: string }>(READ, columnsOf(id))?.value);
   }
 }
 
