@@ -170,7 +170,9 @@ function stores() {
     runs.map((run) => [
       name,
       ...[run.active, run.stored].map((count) => count.toLocaleString('en')),
-      ...[Math.round(run.perSecond), run.medianMs, run.p99Ms].map(show),
+      show(Math.round(run.perSecond)),
+      `${show(run.toOneSession)}×`,
+      ...[run.medianMs, run.p99Ms].map(show),
     ]);
   table(
     [
@@ -178,6 +180,7 @@ function stores() {
       'Active sessions',
       'Stored sessions',
       'Calls a second',
+      'To one session',
       'Median, ms',
       '99th percentile, ms',
     ],
@@ -194,13 +197,15 @@ function roundTrips() {
     return [`Asking for an approval with 1,000 pending, to 100, ${store}`, versus(many, few, 'ms')];
   };
   const onPostgres = (url) => {
-    const { state, stateFloor, once, onceFloor } = scenario('round-trips.ts', url);
+    const { state, stateFloor, once, onceFloor, ...saves } = scenario('round-trips.ts', url);
     const hot = scenario('hot-session.ts', url);
     const beside = (call, floor) =>
       `${versus(call.ms, floor.ms, 'ms')}, in ${show(call.roundTrips)} round trips`;
     return [
       ['A call with 1 KB of state, to a `SELECT` and an `UPDATE`', beside(state, stateFloor)],
       ['A `once` call, to an `INSERT` and an `UPDATE`', beside(once, onceFloor)],
+      ['Saving one record under a held lock, to an `INSERT`', beside(saves.saveOne, saves.insert)],
+      ['The same with two records', beside(saves.saveTwo, saves.insert)],
       ['One session on three replicas, to one replica', versus(hot.three, hot.one, 'calls/s')],
       approvals('on Postgres', url),
     ];

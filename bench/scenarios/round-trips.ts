@@ -32,6 +32,14 @@ const pay = defineTool({
 const onceTools = await ToolManager.create({ tools: [pay], store });
 const call = { id: 'call_1', function: { name: 'cancel_order', arguments: workloads.flat.text } };
 
+const claim = { kind: 'claim', group: 'job', key: '' } as const;
+const lease = (await store.tryLock(claim, () => {}))!;
+const save = (...keys: string[]): Promise<void> =>
+  store.write(
+    keys.map((key) => ({ ...claim, key, value: { version: 1, body: { step: key } } })),
+    [lease],
+  );
+
 const runners: Record<string, (order: number) => Promise<void>> = {
   async stateFloor() {
     const { rows } = await pool.query('SELECT value FROM states WHERE id = $1', ['default']);
@@ -49,6 +57,11 @@ const runners: Record<string, (order: number) => Promise<void>> = {
     await pool.query('UPDATE receipts SET value = $2 WHERE id = $1', [order, 'Paid.']);
   },
   once: async (order) => assert.ok((await onceTools.call('pay', { order })).success),
+  async insert(order) {
+    await pool.query('INSERT INTO receipts VALUES ($1, $2)', [`step ${order}`, 'Paid.']);
+  },
+  saveOne: (order) => save(`one ${order}`),
+  saveTwo: (order) => save(`two ${order}`, ''),
 };
 
 const samples = Object.entries(runners).map(([name, run]) => ({

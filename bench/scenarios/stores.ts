@@ -17,7 +17,7 @@ const store = url
 const tools = await statefulTools(store);
 const call = { id: 'call_1', function: { name: 'cancel_order', arguments: workloads.flat.text } };
 
-async function load(active: number, stored: number): Promise<object> {
+async function load(active: number, stored: number): Promise<Record<string, number>> {
   const sessions = Array.from({ length: active }, (_, index) => `active-${index}`);
   for (const session of sessions) await fill(tools, 1024, session);
   const latencies: number[] = [];
@@ -41,7 +41,13 @@ async function load(active: number, stored: number): Promise<object> {
   };
 }
 
-const rows = [await load(1, 1), await load(100, 100)];
+/** Many sessions' commits are ready together, and share a transaction. */
+async function oneAndMany(stored = 0): Promise<object[]> {
+  const runs = [await load(1, stored || 1), await load(100, stored || 100)];
+  return runs.map((run) => ({ ...run, toOneSession: run.perSecond! / runs[0]!.perSecond! }));
+}
+
+const rows = await oneAndMany();
 const [model] = await store.list({ kind: 'state' });
 for (let first = 0; first < STORED; first += 1000) {
   await store.write(
@@ -49,7 +55,7 @@ for (let first = 0; first < STORED; first += 1000) {
     [],
   );
 }
-rows.push(await load(1, STORED), await load(100, STORED));
+rows.push(...(await oneAndMany(STORED)));
 await store.close();
 rmSync(folder, { recursive: true });
 publish(rows);

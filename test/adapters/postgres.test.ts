@@ -23,6 +23,16 @@ test.for([
   expect(inspect(create.mock.results[0]!.value)).not.toContain('hunter2');
 });
 
+test.for(['', 7, null, 'a\0b', 'pg_mine', 'é'.repeat(32)])('the schema %j is refused', (schema) => {
+  const create = () => new PostgresStore('postgres://127.0.0.1/db', { schema } as object);
+  expect(create).toThrow('`schema` must be a name');
+});
+
+test('a misspelt option is refused', () => {
+  const create = () => new PostgresStore('postgres://127.0.0.1/db', { shema: 'shop' } as object);
+  expect(create).toThrow('Did you mean `schema`?');
+});
+
 test('a server that hangs up fails the call, and no password is shown', async () => {
   const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
   onTestFinished(() => void server.close());

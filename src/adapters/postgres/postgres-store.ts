@@ -1,8 +1,21 @@
+import { checkOptions } from '../../core/check-options.js';
 import { ConfigError } from '../../core/errors.js';
 import { isRecord } from '../../core/types.js';
 import { SqlStore, type SqlStoreOptions } from '../../store/sql/sql-store.js';
 import { openTables } from './open.js';
 import type { PostgresPool } from './pool.js';
+
+/** PostgreSQL would cut a longer name short, so two names could mean one schema. */
+const LONGEST_NAME_BYTES = 63;
+
+/** The options of `PostgresStore`. */
+export interface PostgresStoreOptions extends SqlStoreOptions {
+  /**
+   * The schema that holds the tables, by its exact name. It is created if it is missing. Default:
+   * the first schema on the connection's `search_path`.
+   */
+  schema?: string | undefined;
+}
 
 /**
  * Keeps state, receipts, approvals and conversations in PostgreSQL, which any number of machines
@@ -10,14 +23,27 @@ import type { PostgresPool } from './pool.js';
  */
 export class PostgresStore extends SqlStore {
   /** @param database A connection URL, or a `pg` pool, which `close` leaves open. */
-  constructor(database: string | URL | PostgresPool, options: SqlStoreOptions = {}) {
+  constructor(database: string | URL | PostgresPool, options: PostgresStoreOptions = {}) {
     const source = isPool(database) ? database : checkUrl(database);
-    super('PostgresStore', () => openTables(source), options);
+    checkOptions(options, ['leaseMs', 'schema'], 'PostgresStore');
+    const { schema, leaseMs } = options;
+    checkSchema(schema);
+    super('PostgresStore', () => openTables(source, schema), { leaseMs });
   }
 }
 
 function isPool(value: unknown): value is PostgresPool {
   return isRecord(value) && typeof value.connect === 'function' && 'totalCount' in value;
+}
+
+function checkSchema(name: unknown): void {
+  if (name === undefined) return;
+  const isText = typeof name === 'string' && /^(?!pg_)[^\p{Cc}\p{Cs}]+$/u.test(name);
+  if (isText && Buffer.byteLength(name) <= LONGEST_NAME_BYTES) return;
+  throw new ConfigError(
+    `PostgresStore: \`schema\` must be a name of 1 to ${LONGEST_NAME_BYTES} bytes that doesn't ` +
+      "start with pg_, as in { schema: 'shop' }.",
+  );
 }
 
 /** No message shows the URL, since it may hold a password. */

@@ -108,7 +108,7 @@ export class SqliteTables implements Tables {
   }
 
   select(query: RecordQuery): Promise<Row[]> {
-    const { text, values } = selectRecords(query, () => '?');
+    const { text, values } = selectRecords('decotool_records', query, () => '?');
     return this.#db.retrying(() => this.#db.all<Row>(text, values));
   }
 

@@ -109,6 +109,7 @@ export function checkSchemaVersion(found: unknown, where: string): void {
 
 /** The statement that finds records, given how the database writes its nth parameter. */
 export function selectRecords(
+  table: string,
   { kind, group, key }: RecordQuery,
   placeholder: (position: number) => string,
 ): { text: string; values: string[] } {
@@ -117,7 +118,7 @@ export function selectRecords(
   );
   const conditions = given.map(([column], index) => `${column} = ${placeholder(index + 1)}`);
   return {
-    text: `SELECT kind, group_id AS "group", key, value AS text FROM decotool_records
+    text: `SELECT kind, group_id AS "group", key, value AS text FROM ${table}
            WHERE ${conditions.join(' AND ')}`,
     values: given.map(([, value]) => value),
   };
