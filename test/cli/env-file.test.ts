@@ -21,6 +21,12 @@ test('inner quotes and a final backslash are kept', async () => {
   expect(JSON.parse(run.stdout)).toEqual(['C:\\data\\', '{"a": 1}', '3']);
 });
 
+test('a # inside quotes is kept, double quotes take \\n, and the last value of a name wins', async () => {
+  const text = `FIRST="#fff" # a "note"\nSECOND="a\\nb"\nTHIRD=1\nTHIRD: 'a\\nb'`;
+  const run = await sampleProject({ '.env': text }).run(...CALL);
+  expect(JSON.parse(run.stdout)).toEqual(['#fff', 'a\nb', 'a\\nb']);
+});
+
 test('a folder named .env is passed over', async () => {
   expect((await sampleProject({ '.env/pyvenv.cfg': '' }).run('call', 'count')).status).toBe(0);
 });
