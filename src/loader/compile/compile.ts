@@ -84,20 +84,13 @@ export function compile(file: string, text: string, options: CompileOptions): Co
       `${file}:${line}: ${sentences(error?.message ?? null, error?.helpMessage ?? null)}`,
     );
   }
-  const { version, names, mappings } = map;
   return {
     code: withRuntime(
       isTypeScript(file) ? linkCommonJsImports(compilation, code) : code,
       Object.keys(helpersUsed),
       file,
     ),
-    map: {
-      version,
-      names,
-      sources: [file],
-      sourcesContent: [text],
-      mappings: edits.mapBack(mappings),
-    },
+    map: { version: 3, sources: [file], sourcesContent: [text], ...edits.mapBack(map) },
     isModule,
   };
 }

@@ -1,4 +1,3 @@
-import { decode, encode, type SourceMapSegment } from '@jridgewell/sourcemap-codec';
 import { transform } from 'sucrase';
 import type { Compiled } from '../compile/compile.js';
 import { Edits } from '../compile/edits.js';
@@ -44,16 +43,9 @@ export function toCommonJs(compiled: Compiled): Compiled {
     filePath: file,
     sourceMapOptions: { compiledFilename: file },
   });
-  const mappings = chain(edits.mapBack(sourceMap!.mappings), compiled.map.mappings);
-  return { ...compiled, code, map: { ...compiled.map, mappings } };
-}
-
-/** Mappings from the last output to the source, through the output in between. */
-function chain(last: string, first: string): string {
-  const earlier = decode(first);
-  const follow = ([generated, , line, column]: SourceMapSegment): SourceMapSegment[] => {
-    const found = earlier[line!]?.findLast(([start]) => start <= column!);
-    return found && found.length > 1 ? [[generated, 0, found[2]!, found[3]!]] : [];
+  return {
+    ...compiled,
+    code,
+    map: { ...compiled.map, ...edits.mapBack(sourceMap!, compiled.map) },
   };
-  return encode(decode(last).map((segments) => segments.flatMap(follow)));
 }
