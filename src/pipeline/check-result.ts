@@ -1,14 +1,18 @@
 import type { CheckedResult } from '../core/parameters.js';
 import type { ToolResult } from '../core/result.js';
+import { writeResultsBy } from '../core/serialise.js';
 import { isToolOutput } from '../core/tool-output.js';
+import { plainForm } from '../schema/result/class-rules.js';
 import { report, type StageCall } from './call.js';
 import { within } from './deadline.js';
 import { failed, succeeded } from './results.js';
 
+writeResultsBy(plainForm);
+
 /** Makes the result of what a method returned, held to the tool's `returns`. It never throws or rejects. */
 export function checkResult(call: StageCall, data: unknown): ToolResult | Promise<ToolResult> {
   const { spec, policy } = call.tool;
-  if (!spec.returns) return succeeded(call, data);
+  if (!spec.returns) return spec.serialise ? serialised(call, data) : succeeded(call, data);
   if (isToolOutput(data))
     return conclude(call, { ok: false, issues: ['result: it is a toolOutput'] });
   try {
@@ -21,6 +25,16 @@ export function checkResult(call: StageCall, data: unknown): ToolResult | Promis
     );
   } catch (error) {
     return uncheckable(call, error);
+  }
+}
+
+function serialised(call: StageCall, data: unknown): ToolResult {
+  const { serialise, origin } = call.tool.spec;
+  try {
+    return succeeded(call, isToolOutput(data) ? data : serialise!(data));
+  } catch (cause) {
+    const message = `${origin}: its result couldn't be written by its @SerializeOptions.`;
+    return invalidResult(call, new Error(message, { cause }));
   }
 }
 

@@ -3,6 +3,7 @@ import { ConfigError } from '../core/errors.js';
 import type { ToolCall } from '../core/middleware.js';
 import type { ToolResult } from '../core/result.js';
 import { checkScope } from '../core/scope.js';
+import { withSafeJson } from '../core/serialise.js';
 import type { Awaitable } from '../core/types.js';
 import { approvalOf } from '../jobs/parent.js';
 import type { Call } from './call.js';
@@ -29,7 +30,9 @@ export function runMiddleware(
       );
     }
     // A cached result must still answer this call, or the provider refuses the conversation.
-    return result.toolCallId === call.id ? result : { ...result, toolCallId: call.id };
+    return withSafeJson(
+      result.toolCallId === call.id ? result : { ...result, toolCallId: call.id },
+    );
   };
   return run().catch((error: unknown) => threw(call, error));
 }

@@ -2,8 +2,8 @@ import { ConfigError, messageOf } from '../../core/errors.js';
 import { type AbstractConstructor, isRecord } from '../../core/types.js';
 import { ANY_OBJECT, type JsonType, type Plan, takes } from '../plan/plan.js';
 import { enumMeaning } from './built-in-rules.js';
-import type { Declaration } from './declarations.js';
-import { shapePlan, type TypeScope, unionOf } from './shape-plan.js';
+import { type Declaration, declarationsOf } from './declarations.js';
+import { type ClassUse, shapePlan, type TypeScope, unionOf } from './shape-plan.js';
 import { hasVagueLeaf, isVaguePlan } from './unseen.js';
 
 const PLANS = new Map<unknown, Plan>([
@@ -53,21 +53,29 @@ function isVague(type: unknown): boolean {
   return Array.isArray(type) ? isVague(type[0]) : type === Object || type === Array;
 }
 
+/** A scope in which classes are read for another use. */
+export function scopeFor(scope: TypeScope, use: ClassUse): TypeScope {
+  return {
+    ...scope,
+    use,
+    shapes: new Map(),
+    classPlan: (type, where, tag) => scope.classPlan(type, where, tag, use),
+  };
+}
+
 /** A class that a decorator replaces may be abstract, so it isn't read. */
 function withoutClasses(scope: TypeScope): TypeScope {
   return { ...scope, shapes: new Map(), classPlan: () => ({ kind: 'unseen' }) };
 }
 
-function annotated(
-  { source, definitions, reflected }: Declaration,
-  initial: unknown,
-  scope: TypeScope,
-): Plan {
+function annotated(field: Declaration, initial: unknown, scope: TypeScope): Plan {
+  const { source, definitions, reflected } = field;
   const written = shapePlan(source?.type, definitions, scope);
   if (written.kind !== 'unseen') return written;
   // Reflection would show an inexpressible type as something vaguer, so only decorators can save it.
   if (source?.type?.kind === 'unsupported' || written.error)
     return reflected === Array ? { kind: 'array', items: written } : written;
+  if (scope.use !== 'result' && isBlankClass(field)) return written;
   const seen = constructorPlan(reflected, scope);
   if (seen.kind !== 'unseen' || seen.reason) return seen;
   if (written.reason || initial == null) return written;
@@ -75,7 +83,15 @@ function annotated(
   return PLANS.get(Array)!;
 }
 
-function constructorPlan(type: unknown, scope: TypeScope): Plan {
+/** Whether the compiler names a class of which nothing is known, and which class-validator wouldn't look into. */
+function isBlankClass({ source, reflected, rules }: Declaration): boolean {
+  if (source || typeof reflected !== 'function' || PLANS.has(reflected)) return false;
+  if (rules.length === 0 || rules.some(({ type }) => type === 'nestedValidation')) return false;
+  return declarationsOf(reflected as AbstractConstructor).size === 0;
+}
+
+/** The plan of a class or an enum that reflection or a decorator gives. */
+export function constructorPlan(type: unknown, scope: TypeScope): Plan {
   // swc reflects an imported enum as the enum itself.
   if (isRecord(type)) return { kind: 'enum', values: enumMeaning(type).values! };
   if (typeof type !== 'function') return { kind: 'unseen' };
