@@ -13,6 +13,14 @@ export type {
   ToolProgress,
 } from './core/context.js';
 export type { ToolDefinition, ToolSource } from './core/definition.js';
+export type {
+  ChildCall,
+  ChildSettings,
+  DurableContext,
+  StepContext,
+  StepSettings,
+  Undo,
+} from './core/durable.js';
 export { ConfigError, ToolError } from './core/errors.js';
 export type { Limits } from './core/limits.js';
 export type {
@@ -71,14 +79,16 @@ export type {
   ProviderToolCall,
   ResponsesCall,
 } from './formats/provider-calls.js';
+export type { CallArguments } from './manager/typed-calls.js';
+export type { DefinitionTypes, ToolArgs, ToolData, ToolName, Tools } from './core/tool-types.js';
 export type {
-  CallArguments,
-  DefinitionTypes,
-  ToolArgs,
-  ToolData,
-  ToolName,
-  Tools,
-} from './manager/typed-calls.js';
+  CancelJobOptions,
+  Job,
+  JobStep,
+  ListJobsOptions,
+  ResumeJobOptions,
+} from './manager/job-api.js';
+export type { Verdict } from './manager/job-outcomes.js';
 export { ToolManager } from './manager/tool-manager.js';
 export { toToolMessages, type ToolMessages } from './formats/tool-messages.js';
 export type { ListedSchema, ToolEntries, ToolFormat } from './formats/list-entry.js';
@@ -97,7 +107,11 @@ export type {
   WriteOptions,
 } from './store/store.js';
 export type { ToolItem } from './wiring/collect.js';
-export { defineTool, type DefineToolOptions } from './wiring/define-tool.js';
+export {
+  defineTool,
+  type DefineToolOptions,
+  type DurableToolOptions,
+} from './wiring/define-tool.js';
 export { defineToolSource, type ToolSourceOptions } from './wiring/define-tool-source.js';
 export type { Patterns } from './wiring/discover.js';
 export type { Container, Provider, Token } from './wiring/providers.js';

@@ -4,7 +4,7 @@ import type { CallContext } from '../core/context.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { DELEGATION } from '../core/delegation.js';
 import { ConfigError, isConfigError, ToolError } from '../core/errors.js';
-import { TOOL_POLICY, type Policy } from '../core/policy.js';
+import { POLICY, type Policy } from '../core/policy.js';
 import { sessionGroup } from '../core/scope.js';
 import { markingInner } from '../jobs/legacy.js';
 import { outlivesAbort } from '../jobs/parent.js';
@@ -65,7 +65,7 @@ const PARAMETERS = {
 };
 
 export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDefinition {
-  checkOptions(options, ['name', 'description', ...TOOL_POLICY], 'Agent.asTool');
+  checkOptions(options, ['name', 'description', ...POLICY], 'Agent.asTool');
   const subAgent: SubAgent = {
     runtime: internalsOf(settings.tools).runtime,
     policy: { isAgent: true },

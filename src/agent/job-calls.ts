@@ -50,7 +50,10 @@ export async function cancelCall(
   const { runtime, locals } = context;
   const call = turn.steps.at(-1)!.reply.calls[index]!;
   const job = jobId === undefined ? undefined : await readJob(runtime.store, jobId);
-  const cancellation: Cancellation = { code: 'APPROVAL_DENIED', reason };
+  const cancellation: Cancellation = {
+    code: job && job.inner === undefined ? 'CANCELLED' : 'APPROVAL_DENIED',
+    reason,
+  };
   if (job) {
     const { result, outcome } = await cancel(runtime, job, cancellation, { locals });
     if (outcome?.interruption) throw outcome.interruption.cause;

@@ -13,7 +13,7 @@ export function nameTaken(spec: ToolSpec, holder: ToolSpec): ConfigError {
   );
 }
 
-function placeOf({ origin, location }: ToolSpec): string {
+export function placeOf({ origin, location }: ToolSpec): string {
   return location ? `${origin} (${location.file}:${location.line})` : origin;
 }
 

@@ -10,12 +10,13 @@ import type {
   ToolPolicy,
 } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
+import { placeOf } from './conflicts.js';
 import { guardArguments } from './guard-arguments.js';
 
 export interface Resolved {
   readonly policy: ToolPolicy;
   /** Set where each call of the tool is a job. */
-  readonly job: 'delegated' | undefined;
+  readonly job: 'durable' | 'delegated' | undefined;
   /** The outermost first. */
   readonly arounds: readonly Around<never>[];
   readonly meta: Partial<ToolMeta>;
@@ -40,6 +41,13 @@ export function resolvePolicy(
     guardCallbacks(spec.policy, spec, spec.name),
   ] as const;
   const own: Policy<never> = { ...levels[1], ...levels[2] };
+  const { durable } = spec.policy;
+  if (durable && (spec.state || reconcile)) {
+    const option = spec.state ? 'state' : 'a way to reconcile';
+    throw new ConfigError(
+      `${placeOf(spec)}: a durable tool can't have ${option}, since its method runs again after a pause. Give that to a tool that it calls with \`call\`.`,
+    );
+  }
   if (reconcile && !own.once) {
     throw new ConfigError(
       `${spec.origin}: only a tool with \`once\` can be reconciled. Give it a key, as in once: (args) => args.order_id.`,
@@ -47,13 +55,13 @@ export function resolvePolicy(
   }
   const effect = own.effect ?? defaults.effect ?? 'write';
   // Retrying a write rests on its author's promise, which the manager's defaults can't make.
-  const retry = own.retry ?? (effect !== 'write' && (defaults.retry ?? true));
+  const retry = own.retry ?? ((effect !== 'write' || !!durable) && (defaults.retry ?? true));
   const pace = [retry, defaults.retry].find((setting) => typeof setting === 'object');
   const { retries = 3, baseDelayMs = 1000 } = pace ?? {};
   const budgets = levels.flatMap(({ budget }) => (budget ? { ...budget, name: budget.name! } : []));
   const delegation = delegateIn(own.meta);
   return {
-    job: delegation && 'delegated',
+    job: durable ? 'durable' : delegation && 'delegated',
     policy: {
       effect,
       timeoutMs: own.timeoutMs ?? defaults.timeoutMs ?? 60_000,
@@ -63,6 +71,7 @@ export function resolvePolicy(
       once: own.once,
       defer: own.defer ?? defaults.defer ?? false,
       ...(own.ends && { ends: own.ends }),
+      ...(durable && { durable }),
       ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.

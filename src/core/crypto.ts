@@ -11,3 +11,8 @@ export function nodeCrypto(): typeof Crypto {
 export function digest(text: string): string {
   return nodeCrypto().createHash('sha256').update(text).digest('hex');
 }
+
+/** A digest in the form of a UUID, which is what services expect of a key. */
+export function asUuid(hex: string): string {
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+}

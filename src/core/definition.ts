@@ -1,5 +1,5 @@
 import type { ToolContext } from './context.js';
-import type { Policy, ToolPolicy } from './policy.js';
+import type { OwnPolicy, ToolPolicy } from './policy.js';
 import type { Migration } from './tool.js';
 
 export const TOOL_DEFINITION: unique symbol = Symbol.for('decotool.ToolDefinition');
@@ -9,7 +9,7 @@ export const TOOL_SOURCE: unique symbol = Symbol.for('decotool.ToolSource');
  * A tool without a class, as `defineTool` makes it. `tools.call` reads its type arguments. No member
  * uses them, so that any definition is assignable to any other.
  */
-export interface ToolDefinition<_Args = object, _Data = unknown> extends Policy<never> {
+export interface ToolDefinition<_Args = object, _Data = unknown> extends OwnPolicy<never> {
   readonly [TOOL_DEFINITION]: true;
   readonly name: string;
   readonly description: string;

@@ -15,7 +15,8 @@ export const SHARED_POLICY = [
   'defer',
   'whitelist',
 ] as const;
-export const TOOL_POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
+export const POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
+export const TOOL_POLICY = [...POLICY, 'durable'] as const;
 
 /** What a tool does to the world outside its state. */
 export type Effect = 'read' | 'idempotent' | 'write';
@@ -94,6 +95,12 @@ export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Arg
   ends?: 'completed' | 'escalated' | undefined;
 }
 
+/** The policy of a tool whose method is your own. */
+export interface OwnPolicy<Args = Record<string, unknown>> extends Policy<Args> {
+  /** Makes each call a job, whose `step`s and `call`s are remembered, and undone if it fails. */
+  durable?: boolean | undefined;
+}
+
 /** The policy that applies to a tool, with every default filled in. */
 export interface ToolPolicy {
   readonly effect: Effect;
@@ -104,6 +111,8 @@ export interface ToolPolicy {
   readonly approval: boolean | PolicyCallback<never, boolean>;
   readonly once: PolicyCallback<never, string> | undefined;
   readonly ends?: Policy['ends'];
+  /** Set for a durable tool. Its `timeoutMs` and `retry` then apply to its steps. */
+  readonly durable?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & { name: string })[];
   readonly defer: boolean;

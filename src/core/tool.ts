@@ -1,6 +1,6 @@
 import type { CallContext } from './context.js';
 import type { Parameters, Returns } from './parameters.js';
-import type { Policy, PolicyCallback, SharedPolicy, ToolPolicy } from './policy.js';
+import type { OwnPolicy, PolicyCallback, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
 /** Turns stored state of one version into the next. It gets plain data, with no defaults filled in. */
@@ -46,7 +46,7 @@ export interface ToolSpec {
   /** Makes the result of what `run` gave, for a tool that has no `returns`. */
   readonly serialise?: ((returned: unknown) => unknown) | undefined;
   /** Its own policy, without its toolset's or the manager's. */
-  readonly policy: Policy<never>;
+  readonly policy: OwnPolicy<never>;
   /** Its toolset's policy, and the arguments of all the tools that share that. */
   readonly shared?: { policy: SharedPolicy<never>; parameters: readonly Parameters[] };
   /** Runs on every pass, once the arguments are parsed. It refuses the caller by throwing a `ToolError`. */

@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import type { Policy, SharedPolicy } from '../core/policy.js';
+import type { OwnPolicy, SharedPolicy } from '../core/policy.js';
 import type { AbstractConstructor, Constructor } from '../core/types.js';
 
 /** The options of `@Toolset`. Its policy is the default for its tools. */
@@ -11,7 +11,7 @@ export interface ToolsetOptions extends SharedPolicy {
 }
 
 /** The options of `@Tool`. */
-export interface ToolOptions<Args = Record<string, unknown>> extends Policy<Args> {
+export interface ToolOptions<Args = Record<string, unknown>> extends OwnPolicy<Args> {
   /** Default: the method's name. */
   name?: string;
   /** What the model reads. Required, here or as a doc comment. */

@@ -57,6 +57,8 @@ export interface ApprovalRecord extends Fingerprints {
   /** Whether a person has changed the arguments that the model gave. */
   edited?: true;
   lineage?: Lineage;
+  /** The `only` that a durable tool was called with. */
+  only?: readonly string[];
 }
 
 /** What a person is shown of a call. */
@@ -126,7 +128,8 @@ export async function findRequest(store: Store, id: string): Promise<FoundReques
   if (waiting) return { group: waiting.group, request: fromRecord<ApprovalRecord>(waiting.value) };
   const [decided] = await store.list({ kind: 'decision', key: id });
   if (!decided) return undefined;
-  const decision = fromRecord<DecisionRecord>(decided.value);
+  const decision = fromRecord<DecisionRecord | null>(decided.value);
+  if (!decision) return undefined;
   return { group: decided.group, request: decision.request, decision };
 }
 

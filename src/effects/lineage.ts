@@ -4,6 +4,19 @@ export interface Lineage {
   readonly root: string;
   /** Set where the call belongs to another manager than the root's. */
   readonly owner?: Owner | undefined;
+  /** Set where a durable tool made the call. */
+  readonly step?: ParentStep | undefined;
+}
+
+export interface ParentStep {
+  readonly id: string;
+  readonly name: string;
+  /** The id of the outermost durable job above the call, in the same manager. */
+  readonly top: string;
+  /** Whether the call is part of an undo, and whether a job above may yet undo it. */
+  readonly isUndo: boolean;
+  readonly isUndoable: boolean;
+  readonly byModel?: boolean | undefined;
 }
 
 /** Which manager a call belongs to. */

@@ -1,8 +1,9 @@
 // A `once` key has a claim from just before its tool runs, and a receipt once the tool has finished.
 // A claim whose lock is free is an unknown outcome.
 //
-// A key that a job holds is one record in the receipt's place, which earlier releases refuse, and an
+// A key that a job holds, or has undone, is one record in the receipt's place, which earlier releases refuse, and an
 // empty claim that keeps `prune` away.
+import { digest, nodeCrypto } from '../core/crypto.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
@@ -12,7 +13,7 @@ import { giveBack, NO_CHARGES, type Charged } from './ledger.js';
 import type { Lineage } from './lineage.js';
 import type { Fingerprints, StoredResult } from './stored-values.js';
 
-/** A `once` call that started and never settled. Its key stays blocked until it is resolved. */
+/** A `once` call or a job's step that started and never settled. It stays blocked until it is resolved. */
 export interface UnknownOutcome {
   id: string;
   tool: string;
@@ -24,6 +25,9 @@ export interface UnknownOutcome {
   session: string;
   principal: Principal | undefined;
   startedAt: Date;
+  /** Set where it is part of a job: the job to resume once it is settled, and the step's name. */
+  jobId?: string;
+  step?: string;
 }
 
 /** A call's business key. */
@@ -33,6 +37,8 @@ export interface OnceKey {
   readonly group: string;
   /** Taken before the tool runs, since it may change its arguments. */
   readonly fingerprints: Fingerprints;
+  /** Set where the key was freed by undoing. It makes the idempotency key a new one. */
+  readonly round?: string | undefined;
 }
 
 /** The optional fields are missing from the claims of decotool 0.1.0. */
@@ -50,6 +56,7 @@ export interface ClaimRecord extends Partial<Fingerprints> {
   preview?: Json;
   charged?: Charged;
   lineage?: Lineage;
+  round?: string;
 }
 
 /** It has no result where all that is known is that the effect happened. */
@@ -58,6 +65,8 @@ export interface ReceiptRecord extends Partial<Fingerprints> {
   key: string;
   principalId?: string | null;
   result?: StoredResult;
+  /** The id of the job's step that made the call. */
+  step?: string;
 }
 
 /** All that is stored of a key. A free one has none of it. */
@@ -66,6 +75,7 @@ export interface KeyState {
   readonly receipt?: ReceiptRecord | undefined;
   /** The job that holds it. */
   readonly heldBy?: string | undefined;
+  readonly round?: string | undefined;
 }
 
 export const HELD = 'held';
@@ -73,8 +83,29 @@ export const ONCE_PREFIX = 'once:';
 export const claimId = (group: string): RecordId => ({ kind: 'claim', group, key: '' });
 const receiptId = (group: string): RecordId => ({ kind: 'receipt', group, key: '' });
 
-export function idempotencyKeyOf(group: string): string {
-  return group.slice(ONCE_PREFIX.length);
+export function idempotencyKeyOf({ group, round }: Pick<OnceKey, 'group' | 'round'>): string {
+  return round === undefined ? group.slice(ONCE_PREFIX.length) : digest(group + round);
+}
+
+/** A key whose effect has been undone. A service must not take its next call for a repeat. */
+export function freed(): KeyState {
+  return { round: nodeCrypto().randomUUID() };
+}
+
+export function claimed(claim: ClaimRecord): KeyState {
+  return { claim, heldBy: claim.lineage?.step?.top, round: claim.round };
+}
+
+/** A child's receipt is held for as long as its job could undo it. */
+export function settled(receipt: ReceiptRecord, lineage: Lineage | undefined): KeyState {
+  const step = lineage?.step;
+  if (!step) return { receipt };
+  return { receipt: { ...receipt, step: step.id }, heldBy: step.isUndoable ? step.top : undefined };
+}
+
+/** The changes that replace a claim. */
+export function replacingClaim(group: string, claim: ClaimRecord, state: KeyState): RecordChange[] {
+  return storingKey(group, state, !!(claim.round ?? claim.lineage?.step));
 }
 
 /** What is read under a key's lock. */
@@ -92,13 +123,13 @@ export async function readKey(store: Store, group: string, lease?: Lease): Promi
 
 /** The changes that store a key. `wasHeld` says that a job may have held it. */
 export function storingKey(group: string, state: KeyState, wasHeld = false): RecordChange[] {
-  const { claim, receipt, heldBy } = state;
+  const { claim, receipt, heldBy, round } = state;
   const pin: RecordId = { kind: 'claim', group, key: HELD };
-  if (heldBy)
+  if (heldBy || round)
     return [
       { ...claimId(group), value: undefined },
       { ...receiptId(group), value: toJobRecord({ state }) },
-      { ...pin, value: toJobRecord({}) },
+      { ...pin, value: heldBy || claim ? toJobRecord({}) : undefined },
     ];
   return [
     { ...claimId(group), value: claim && toRecord(claim) },
@@ -111,23 +142,28 @@ export function storingKey(group: string, state: KeyState, wasHeld = false): Rec
 export function freeKey(
   store: Store,
   group: string,
-  { charged }: ClaimRecord,
+  claim: ClaimRecord,
   leases: readonly Lease[],
 ): Promise<void> {
-  return giveBack(store, charged ?? NO_CHARGES, storingKey(group, {}), leases);
+  return giveBack(
+    store,
+    claim.charged ?? NO_CHARGES,
+    replacingClaim(group, claim, { round: claim.round }),
+    leases,
+  );
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {
-  const { tool, key, args, session, startedAt } = claim;
-  const id = idempotencyKeyOf(group);
+  const { tool, key, args, session, startedAt, round, lineage } = claim;
   return {
-    id,
+    id: idempotencyKeyOf({ group }),
     tool,
     key,
-    idempotencyKey: id,
+    idempotencyKey: idempotencyKeyOf({ group, round }),
     args: structuredClone(args) as Record<string, unknown>,
     session,
     principal: principalOf(claim),
     startedAt: new Date(startedAt),
+    ...(lineage?.step && { jobId: lineage.step.top, step: lineage.step.name }),
   };
 }

@@ -19,10 +19,13 @@ export async function addingRequest(
   request: ApprovalRecord,
   replacedId: string | undefined,
 ): Promise<{ id: string; changes: RecordChange[] }> {
+  // A job's child never shares its approval.
+  if (request.lineage?.step)
+    return { id: request.id, changes: removingRequest(group, request, true) };
   const marker = requestId(group, 'index:');
   const isIndexed = (await store.read(marker)) !== undefined;
   const found = await (isIndexed ? lookUp(store, group, request) : pendingRequests(store, group));
-  const others = found.filter(({ id }) => id !== replacedId);
+  const others = found.filter(({ id, lineage }) => id !== replacedId && !lineage?.step);
   const twin = others.find(
     (other) => isSameRequest(other, request) && termsOf(other) === termsOf(request),
   );
@@ -50,7 +53,7 @@ export function removingRequest(
     { ...requestId(group, request.id), value: back ? toRecord(request) : undefined },
   ];
   // An expired request's index entries may lead to a newer one by now.
-  if (request.expiresAt <= Date.now()) return changes;
+  if (request.expiresAt <= Date.now() || request.lineage?.step) return changes;
   const value = back ? toRecord({ id: request.id }) : undefined;
   return [...changes, ...indexKeys(request).map((key) => ({ ...requestId(group, key), value }))];
 }

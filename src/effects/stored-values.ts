@@ -31,7 +31,7 @@ function encode(value: unknown, toJson: typeof jsonOf): Json {
   return (tryEncode(json, Infinity) ?? { tree: JSON.stringify(json) }).tree;
 }
 
-function tryEncode(value: unknown, limit: number): { tree: Json } | undefined {
+export function tryEncode(value: unknown, limit: number): { tree: Json } | undefined {
   try {
     return { tree: new Encoder(limit).encode(value) };
   } catch {

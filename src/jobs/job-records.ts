@@ -2,6 +2,7 @@
 //
 // It has a group of its own, and an entry in its session's group. Both are claims while the job is
 // open, so no release's `prune` erases either group.
+import type { ToolFailure } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { principalOf, type Terms } from '../effects/approval-records.js';
@@ -19,6 +20,12 @@ export interface JobRecord extends Terms {
   readonly session: string;
   readonly principal: Json;
   readonly startedAt: number;
+  /** Orders the jobs that one process starts within a millisecond. */
+  readonly sequence: number;
+  /** The globs that bind the calls that a model writes for it. */
+  readonly only?: readonly string[] | undefined;
+  /** Its arguments through the state codec, if that can hold them exactly. */
+  readonly exactArgs?: Json | undefined;
   readonly lineage?: Lineage | undefined;
   readonly once?: OnceKey | undefined;
   readonly charged: Charged;
@@ -26,8 +33,12 @@ export interface JobRecord extends Terms {
   readonly joinedBy: readonly string[];
   /** The session of its children, where they belong to another manager. */
   readonly inner?: string | undefined;
-  /** A running job whose lock is free has lost its process. */
-  readonly phase: 'running' | 'waiting' | 'unknown' | 'finished';
+  /** A running job whose lock is free has lost its process. One that is partly done has ended, and needs a person. */
+  readonly phase: 'running' | 'waiting' | 'unknown' | 'partly done' | 'finished';
+  /** Set once it is being undone: why. */
+  readonly failure?: ToolFailure | undefined;
+  /** Set while its tool's code doesn't fit its records: the step, or `''` for the whole tool. */
+  readonly changed?: string | undefined;
   /** How its latest pass ended. */
   readonly outcome?: StoredOutcome | undefined;
   readonly endedAt?: number | undefined;
@@ -71,7 +82,7 @@ export function groupOf(job: { session: string; principal: Json }): string {
 }
 
 export function isOpen({ phase }: JobRecord): boolean {
-  return phase !== 'finished';
+  return phase !== 'finished' && phase !== 'partly done';
 }
 
 export async function readJob(store: Store, id: string): Promise<JobRecord | undefined> {
@@ -81,9 +92,10 @@ export async function readJob(store: Store, id: string): Promise<JobRecord | und
   );
 }
 
-/** Whether a job was running when its process died. */
-export async function isAbandoned(store: Store, id: string): Promise<boolean> {
-  const lease = await store.tryLock(jobLock(id), () => {});
+/** Whether a delegated job was running when its process died. */
+export async function isAbandoned(store: Store, { id, inner, phase }: JobRecord): Promise<boolean> {
+  const lease =
+    inner !== undefined && phase === 'running' && (await store.tryLock(jobLock(id), () => {}));
   if (!lease) return false;
   try {
     return (await readJob(store, id))?.phase === 'running';
@@ -92,7 +104,12 @@ export async function isAbandoned(store: Store, id: string): Promise<boolean> {
   }
 }
 
-/** The open jobs of every session. */
+export async function finishedJobs(store: Store): Promise<JobRecord[]> {
+  const records = await store.list({ kind: 'receipt', key: HEAD });
+  return records.map(({ value }) => fromRecord<JobRecord>(value));
+}
+
+/** The jobs of every session that are open or partly done. */
 export async function openJobs(store: Store): Promise<JobRecord[]> {
   const records = await store.list({ kind: 'claim', key: HEAD });
   return records.map(({ value }) => fromRecord<JobRecord>(value));

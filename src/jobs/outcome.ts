@@ -25,6 +25,8 @@ export interface Facts {
   /** The job that the call started or joined, and whether that has yet to end. */
   readonly jobId?: string | undefined;
   readonly isOpen?: boolean | undefined;
+  /** The group of a child's `once` key. */
+  readonly key?: string | undefined;
 }
 
 export interface StoredOutcome extends Facts {
@@ -46,13 +48,14 @@ export interface Outcome extends Facts {
   readonly terms?: Terms | undefined;
 }
 
-export function factsOf({ status, isRepeat, approvalIds, jobId, isOpen }: Facts): Facts {
+export function factsOf({ status, isRepeat, approvalIds, jobId, isOpen, key }: Facts): Facts {
   return {
     status,
     ...(isRepeat && { isRepeat }),
     ...(approvalIds && { approvalIds }),
     ...(jobId && { jobId }),
     ...(isOpen && { isOpen }),
+    ...(key && { key }),
   };
 }
 

@@ -2,8 +2,9 @@
 import type { DecisionRecord } from '../effects/approval-records.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import type { Outcome } from './outcome.js';
+import type { StepRecord } from './step-records.js';
 
-export type Parent = ApprovalParent | RunParent;
+export type Parent = ApprovalParent | RunParent | StepParent;
 
 interface AnyParent {
   /** Names the call, and stays the same when it is replayed. */
@@ -36,6 +37,13 @@ export interface RunParent extends AnyParent {
   readonly kind: 'run';
   /** The changes that store an outcome with the run, or that erase the stored one. */
   keeping(outcome: Outcome | undefined): RecordChange[];
+}
+
+/** A step of a durable tool's job. */
+export interface StepParent extends AnyParent {
+  readonly kind: 'step';
+  readonly jobId: string;
+  readonly step: StepRecord;
 }
 
 export function approvalOf({ parent }: { parent: Parent | undefined }): ApprovalParent | undefined {

@@ -1,8 +1,17 @@
 // The one place where an event in a call's life becomes changes to its records. The changes go into
 // a write that the call makes anyway, so a crash can't leave two records at odds.
 import type { Principal } from '../core/scope.js';
-import { decisionId, type DecisionRecord, type Terms } from '../effects/approval-records.js';
 import {
+  decisionId,
+  type ApprovalRecord,
+  type DecisionRecord,
+  type Terms,
+} from '../effects/approval-records.js';
+import type { Lineage } from '../effects/lineage.js';
+import {
+  claimed,
+  freed,
+  settled,
   storingKey,
   type ClaimRecord,
   type KeyState,
@@ -10,26 +19,29 @@ import {
 } from '../effects/once-records.js';
 import { removingRequest } from '../effects/shared-requests.js';
 import { storeResult } from '../effects/stored-values.js';
-import { toRecord } from '../store/records.js';
+import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
 import {
   delivering,
   groupOf,
   invitingJoins,
+  jobGroup,
+  pinning,
   storingJob,
   type HeldJob,
   type JobRecord,
 } from './job-records.js';
 import { fencingTask } from './legacy.js';
 import { factsOf, storeOutcome, type Outcome } from './outcome.js';
-import type { ApprovalParent, Parent } from './parent.js';
+import type { ApprovalParent, Parent, StepParent } from './parent.js';
+import { storingStep } from './step-records.js';
 
 /** What the records need to know of a call. */
 export interface Subject {
   readonly name: string;
   readonly principal: Principal | undefined;
   readonly parent: Parent | undefined;
-  readonly batch: { readonly resumes?: string | undefined };
+  readonly batch: { readonly resumes?: string | undefined; readonly lineage?: Lineage | undefined };
   readonly job?: HeldJob | undefined;
   readonly once?: OnceKey | undefined;
   readonly terms?: Terms | undefined;
@@ -50,7 +62,7 @@ export type CallEvent =
   /** A pass over its job has ended, and the job hasn't. */
   | { type: 'paused'; outcome: Outcome }
   /** Its method has returned or has failed with no effect, or its job has ended. */
-  | { type: 'ended'; outcome: Outcome }
+  | { type: 'ended'; outcome: Outcome; isListed?: boolean | undefined }
   /** It gets the result of a job that had ended already. */
   | { type: 'collected' }
   /** Its result has been through the middleware. */
@@ -60,7 +72,9 @@ export function transition(call: Subject, event: CallEvent): RecordChange[] {
   const key = call.once && keyAfter(call, call.once, event);
   const job = call.job?.record;
   return [
-    ...(key ? storingKey(call.once!.group, key, !!job) : []),
+    ...(key
+      ? storingKey(call.once!.group, key, !!(job ?? call.once!.round ?? call.batch.lineage?.step))
+      : []),
     ...(job ? jobChanges(call, job, event) : []),
     ...parentChanges(call, event),
   ];
@@ -68,30 +82,30 @@ export function transition(call: Subject, event: CallEvent): RecordChange[] {
 
 /** What the event makes of the call's key, if it changes it. */
 function keyAfter(
-  { name, principal, job }: Subject,
+  { name, principal, job, batch }: Subject,
   once: OnceKey,
   event: CallEvent,
 ): KeyState | undefined {
-  if (event.type === 'started') return job ? { heldBy: job.id } : { claim: event.claim };
-  if (event.type === 'taken back') return {};
+  const { round } = once;
+  if (event.type === 'started') return job ? { heldBy: job.id, round } : claimed(event.claim!);
+  if (event.type === 'taken back') return { round };
   if (event.type !== 'ended') return undefined;
   const { status, result } = event.outcome;
-  if (status === 'unknown') return { claim: claimOf(job!.record!) };
-  if (status !== 'done') return {};
+  if (status === 'unknown') return claimed(claimOf(job!.record!));
+  if (status !== 'done') return job && job.record!.inner === undefined ? freed() : { round };
   const principalId = principal?.id ?? null;
-  return {
-    receipt: {
-      tool: name,
-      key: once.key,
-      principalId,
-      ...once.fingerprints,
-      result: storeResult(result),
-    },
+  const receipt = {
+    tool: name,
+    key: once.key,
+    principalId,
+    ...once.fingerprints,
+    result: storeResult(result),
   };
+  return { ...settled(receipt, batch.lineage), ...(event.isListed && { heldBy: job!.id }) };
 }
 
-/** The claim of a job that has ended, or has been lost, with an unknown outcome. */
-export function claimOf(job: JobRecord): ClaimRecord {
+/** The claim of a job that has ended with an unknown outcome. */
+function claimOf(job: JobRecord): ClaimRecord {
   const { tool, once, input, args, session, principal, startedAt, charged, lineage } = job;
   const call = {
     tool,
@@ -103,30 +117,46 @@ export function claimOf(job: JobRecord): ClaimRecord {
     startedAt,
     charged,
   };
-  return { ...call, ...once?.fingerprints, ...(lineage && { lineage }) };
+  return {
+    ...call,
+    ...once?.fingerprints,
+    ...(lineage && { lineage }),
+    ...(once?.round && { round: once.round }),
+  };
 }
 
 function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent): RecordChange[] {
   // A parent takes the result in by itself, and whoever merely resumes the job doesn't end its joining.
   const delivery = parent || batch.resumes ? [] : [delivering(job.id)];
-  const fence = (isPaused: boolean): RecordChange =>
-    fencingTask(groupOf(job), job.tool, job.args, isPaused);
+  // A durable job can be joined from its start, and a delegated one from its first pause.
+  const isDurable = job.inner === undefined;
+  const fence = (isPaused: boolean): RecordChange[] =>
+    isDurable || job.joinedBy.length === 0
+      ? []
+      : [fencingTask(groupOf(job), job.tool, job.args, isPaused)];
   switch (event.type) {
     case 'started':
-    case 'taken back':
-      return storingJob(job, event.type === 'taken back');
+    case 'taken back': {
+      const erase = event.type === 'taken back';
+      return [...storingJob(job, erase), ...(isDurable ? invitingJoins(job, erase) : [])];
+    }
     case 'paused': {
       const phase = event.outcome.status === 'waiting' ? 'waiting' : 'unknown';
-      const changes = storingJob({ ...job, phase, outcome: storeOutcome(event.outcome) });
-      return job.joinedBy.length > 0 ? [...changes, ...invitingJoins(job), fence(true)] : changes;
+      const paused = storingJob({ ...job, phase, outcome: storeOutcome(event.outcome) });
+      return [...paused, ...(isDurable ? [] : invitingJoins(job)), ...fence(true)];
     }
     case 'ended': {
-      const outcome = storeOutcome(event.outcome);
-      const changes = [
-        ...storingJob({ ...job, phase: 'finished', outcome, endedAt: Date.now() }),
-        ...delivery,
-      ];
-      return job.joinedBy.length > 0 ? [...changes, fence(false)] : changes;
+      const phase = event.isListed ? 'partly done' : 'finished';
+      const ended = storingJob({
+        ...job,
+        phase,
+        outcome: storeOutcome(event.outcome),
+        endedAt: Date.now(),
+      });
+      // A child's job is pruned with the job at its top, which unpins it.
+      const pin =
+        job.lineage?.step && job.phase !== 'partly done' ? [pinning(jobGroup(job.id), true)] : [];
+      return [...ended, ...pin, ...delivery, ...fence(false)];
     }
     case 'collected':
       return delivery;
@@ -139,9 +169,33 @@ function parentChanges(call: Subject, event: CallEvent): RecordChange[] {
   const { parent } = call;
   if (!parent || event.type === 'collected') return [];
   if (parent.kind === 'approval') return decisionChanges(parent, call.terms, event);
+  if (parent.kind === 'step') return stepChanges(parent, call.once?.group, event);
   if (event.type !== 'taken back' && event.outcome) return parent.keeping(event.outcome);
   // Where middleware tries again, the key must answer for that try, and not the first one's result.
   return call.once || call.job ? parent.keeping(undefined) : [];
+}
+
+function stepChanges(
+  { jobId, step, earlier }: StepParent,
+  key: string | undefined,
+  event: Exclude<CallEvent, { type: 'collected' }>,
+): RecordChange[] {
+  if (event.type === 'taken back') return [storingStep(jobId, step, !earlier)];
+  const outcome = event.outcome && storeOutcome(event.outcome);
+  if (!outcome && !key && step.effect === 'read') return [];
+  return [
+    storingStep(jobId, {
+      ...step,
+      key,
+      outcome,
+      phase: event.type === 'requested' ? 'waiting' : 'running',
+    }),
+  ];
+}
+
+/** What stands in a decision's place until there is one. Earlier releases refuse it, and so can't run a job's child. */
+export function undecided(group: string, { id, lineage }: ApprovalRecord): RecordChange {
+  return { ...decisionId(group, id), value: lineage?.step && toJobRecord(null) };
 }
 
 /** A request stays pending until its method is about to start. Then the decision replaces it. */
@@ -152,9 +206,9 @@ function decisionChanges(
 ): RecordChange[] {
   const { request } = decision;
   const ran = edit && terms ? { ...request, ...terms } : request;
-  const storing = (more: Partial<DecisionRecord> | undefined): RecordChange => ({
+  const storing = (more: Partial<DecisionRecord>): RecordChange => ({
     ...decisionId(group, request.id),
-    value: more && toRecord({ ...decision, request: ran, ...more }),
+    value: (request.lineage?.step ? toJobRecord : toRecord)({ ...decision, request: ran, ...more }),
   });
   const committing = (outcome: Outcome): RecordChange =>
     storing({ committed: storeResult(outcome.result), facts: factsOf(outcome) });
@@ -165,7 +219,9 @@ function decisionChanges(
     return [...(earlier ? [] : removingRequest(group, request)), started];
   }
   if (event.type === 'taken back')
-    return earlier ? [storing({})] : [...removingRequest(group, request, true), storing(undefined)];
+    return earlier
+      ? [storing({})]
+      : [...removingRequest(group, request, true), undecided(group, request)];
 
   const { result, isRepeat } = event.outcome;
   if (event.type === 'ended' || event.type === 'paused') return [committing(event.outcome)];

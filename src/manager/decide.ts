@@ -13,6 +13,7 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { restoreResult } from '../effects/stored-values.js';
+import { readCancellation } from '../jobs/job-records.js';
 import type { Facts, Outcome } from '../jobs/outcome.js';
 import type { ApprovalParent } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
@@ -53,6 +54,7 @@ const PASSING = new Set([
   'CANCELLED',
   'UNKNOWN_TOOL',
   'BUDGET_EXCEEDED',
+  'IN_PROGRESS',
 ]);
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
@@ -106,7 +108,7 @@ function settle(
   runtime: Runtime,
   group: string,
   id: string,
-  action: Action,
+  given: Action,
 ): Promise<Outcome | null | undefined> {
   const { store } = runtime;
   let lost = false;
@@ -115,8 +117,11 @@ function settle(
     const earlier = fromRecord<DecisionRecord | null>(await store.read(decisionId(group, id)));
     const result = earlier && finalResult(earlier);
     if (result) return { status: 'done', ...(earlier.facts as Partial<Facts>), result };
-    const decision =
-      earlier ?? newDecision(fromRecord(await store.read(requestId(group, id))), action);
+    const asked = earlier
+      ? undefined
+      : fromRecord<ApprovalRecord>(await store.read(requestId(group, id)));
+    const action = await unlessCancelled(runtime, asked, given);
+    const decision = earlier ?? newDecision(asked, action);
     if (!decision) return decision;
 
     const { request, committed, facts } = decision;
@@ -159,21 +164,34 @@ function settle(
     }
 
     if (!earlier) runtime.registry.require(request.tool, 'decide');
-    const { result: given, outcome } = await dispatchFor(call);
+    const { result: told, outcome } = await dispatchFor(call);
     const answered: Outcome = {
       ...(outcome ?? parent.earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused' }),
-      result: given,
+      result: told,
     };
-    if (!isFinal(outcome ?? given, parent, action)) return answered;
+    if (!isFinal(outcome ?? told, parent, action)) return answered;
     // The call is over, so its result is given even if it can't be stored.
     const unsaved = await answer(answered);
     if (unsaved) report(call, unsaved.error);
     return answered;
   };
   return withLock(store, decisionId(group, id), underLock, {
-    signal: action.signal,
+    signal: given.signal,
     onLost: () => (lost = true),
   });
+}
+
+/** A job that couldn't be taken further when it was cancelled may have left a child's request pending. */
+async function unlessCancelled(
+  { store }: Runtime,
+  request: ApprovalRecord | undefined,
+  action: Action,
+): Promise<Action> {
+  const step = request?.lineage?.step;
+  const cancellation = step && !step.isUndo && (await readCancellation(store, step.top));
+  return cancellation && action.approve
+    ? { approve: false, withdrawal: cancellation.reason }
+    : action;
 }
 
 function newDecision(
@@ -210,7 +228,7 @@ function isFinal(given: Outcome | ToolResult, { edit }: ApprovalParent, action: 
   // Only a person can try again. What a run takes in is final, since the run goes on from it.
   if ('content' in given) return given.success || !action.approve;
   const { status, result, thrown, jobId, interruption } = given;
-  // A request for a new approval has been stored as this one's result.
+  // A request for a new approval has been stored as this one's result. A wait for a key leaves it pending.
   if (interruption || (status === 'waiting' && !jobId)) return false;
   if (status !== 'refused' || result.success || !action.approve) return true;
   return !edit && !PASSING.has(result.error.code) && !providerRefusals.has(thrown!);

@@ -6,6 +6,7 @@ import { MemoryStore } from '../store/memory-store.js';
 const STORED_POLICIES: Record<string, (policy: ToolPolicy) => unknown> = {
   '`once`': (policy) => policy.once,
   'an approval': (policy) => policy.approval,
+  '`durable`': (policy) => policy.durable,
   'a budget': (policy) => policy.budgets.length > 0,
 };
 

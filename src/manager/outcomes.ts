@@ -1,20 +1,28 @@
 import type { Locals } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
+import { contentOf } from '../core/serialise.js';
 import {
   claimId,
   freeKey,
+  HELD,
   ONCE_PREFIX,
   readKey,
-  storingKey,
+  replacingClaim,
+  settled,
   toUnknownOutcome,
   type ClaimRecord,
   type UnknownOutcome,
 } from '../effects/once-records.js';
+import { encodeResult } from '../effects/stored-values.js';
+import { jobLock, openJobs } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
 import { reconcileKey } from '../pipeline/reconcile.js';
 import { saveOrThrow } from '../store/save.js';
-import type { Lease, Store } from '../store/store.js';
+import type { Lease, RecordId, Store } from '../store/store.js';
+import { unsettledIn, type Unsettled, type Verdict } from './job-outcomes.js';
+import { managersOf, onePerStore, ownerOf } from './owners.js';
+import { principalOf } from '../effects/approval-records.js';
 
 /** How many unknown keys `reconcile` settled as done, freed, and left as they were. */
 export interface Reconciled {
@@ -31,73 +39,163 @@ export interface ReconcileOptions {
 
 const LOCK_TRIES = 5;
 
-export async function unknownOutcomes({ store, limits }: Runtime): Promise<UnknownOutcome[]> {
-  const outcomes: UnknownOutcome[] = [];
-  await forEachAbandoned(store, limits.concurrency, async (group, claim) => {
-    outcomes.push(toUnknownOutcome(group, claim));
-  });
-  return outcomes.sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
+export async function unknownOutcomes(runtime: Runtime): Promise<UnknownOutcome[]> {
+  // By id, since two store objects may lead to one database.
+  const outcomes = new Map<string, UnknownOutcome>();
+  const add = (outcome: UnknownOutcome): unknown => outcomes.set(outcome.id, outcome);
+  for (const keeper of onePerStore(runtime)) {
+    await forEachAbandoned(
+      keeper,
+      async (group, claim) => void add(toUnknownOutcome(group, claim)),
+    );
+    await forEachUnsettled(keeper, async ({ outcome }) => void add(outcome));
+  }
+  return [...outcomes.values()].sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }
 
 export async function reconcile(runtime: Runtime, options: ReconcileOptions): Promise<Reconciled> {
   checkCallOptions(options);
   if (runtime.activity.closed) throw new ConfigError('reconcile: the manager is closed.');
+  const found = new Map<string, keyof Reconciled>();
+  for (const keeper of onePerStore(runtime)) {
+    await forEachAbandoned(keeper, async (group, claim, lease) => {
+      const owner = claimantOf(runtime, keeper, claim);
+      found.set(
+        group,
+        owner
+          ? await reconcileKey({ ...owner, store: keeper.store }, group, claim, [lease], {
+              locals: options.locals,
+            })
+          : 'unknown',
+      );
+    });
+  }
   const counts: Reconciled = { happened: 0, freed: 0, unknown: 0 };
-  await forEachAbandoned(runtime.store, runtime.limits.concurrency, async (group, claim, lease) => {
-    const found = await reconcileKey(runtime, group, claim, [lease], { locals: options.locals });
-    counts[typeof found === 'string' ? found : 'happened']++;
-  });
+  for (const answer of found.values()) counts[answer]++;
   return counts;
 }
 
+/** The manager that made a claim. One that names none was made by a manager on that store with its tool. */
+function claimantOf(
+  runtime: Runtime,
+  keeper: Runtime,
+  { lineage, tool }: ClaimRecord,
+): Runtime | undefined {
+  if (lineage?.owner) return ownerOf(runtime, lineage.owner);
+  return managersOf(runtime).find(
+    ({ store, registry }) => store === keeper.store && registry.get(tool),
+  );
+}
+
 export async function resolveOutcome(
-  { store }: Runtime,
+  runtime: Runtime,
   id: string,
-  verdict: { happened: boolean },
+  verdict: Verdict,
 ): Promise<void> {
   if (typeof verdict?.happened !== 'boolean') {
     throw new ConfigError('resolveOutcome: pass { happened: true } or { happened: false }.');
   }
-  const settle: Work = (group, claim, lease) =>
-    verdict.happened
-      ? saveOrThrow(store, storingKey(group, { receipt: { tool: claim.tool, key: claim.key } }), [
-          lease,
-        ])
-      : freeKey(store, group, claim, [lease]);
-  if (/^[\da-f]{64}$/.test(id) && (await ifAbandoned(store, ONCE_PREFIX + id, settle))) return;
+  let isSettled = false;
+  for (const keeper of /^[\da-f]{64}$/.test(id) ? onePerStore(runtime) : []) {
+    await ifAbandoned(keeper.store, ONCE_PREFIX + id, async (group, claim, lease) => {
+      await settleKey(keeper, group, claim, verdict, lease);
+      isSettled = true;
+    });
+    if (isSettled) return;
+    await forEachUnsettled(keeper, async ({ outcome, settle }) => {
+      if (outcome.id !== id) return;
+      await settle(verdict);
+      isSettled = true;
+    });
+    if (isSettled) return;
+  }
   throw new ConfigError(
     `resolveOutcome: no unknown outcome has the id ${JSON.stringify(id)}. ` +
       'It may be settled already, or running now. unknownOutcomes() lists the ids.',
   );
 }
 
+function settleKey(
+  { store, limits }: Runtime,
+  group: string,
+  claim: ClaimRecord,
+  { happened, result }: Verdict,
+  lease: Lease,
+): Promise<void> {
+  if (!happened) return freeKey(store, group, claim, [lease]);
+  const { tool, key, fingerprint, inputFingerprint, lineage } = claim;
+  const answer = result !== undefined && {
+    principalId: principalOf(claim)?.id ?? null,
+    ...(fingerprint && { fingerprint }),
+    ...(inputFingerprint && { inputFingerprint }),
+    result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
+  };
+  return saveOrThrow(
+    store,
+    replacingClaim(group, claim, settled({ tool, key, ...answer }, lineage)),
+    [lease],
+  );
+}
+
 type Work = (group: string, claim: ClaimRecord, lease: Lease) => Promise<void>;
 
-/** One key's failure is thrown only when the others are done. */
-async function forEachAbandoned(store: Store, concurrency: number, work: Work): Promise<void> {
-  const claims = await store.list({ kind: 'claim', key: '' });
+async function forEachAbandoned({ store, limits }: Runtime, work: Work): Promise<void> {
+  const claims = await Promise.all(['', HELD].map((key) => store.list({ kind: 'claim', key })));
+  await inParallel(claims.flat(), limits.concurrency, ({ group }) =>
+    ifAbandoned(store, group, work),
+  );
+}
+
+async function forEachUnsettled(
+  runtime: Runtime,
+  work: (found: Unsettled) => Promise<void>,
+): Promise<void> {
+  const { store, limits } = runtime;
+  const jobs = (await openJobs(store)).filter(({ phase }) => phase !== 'waiting');
+  await inParallel(jobs, limits.concurrency, ({ id }) =>
+    ifIdle(store, jobLock(id), async (lease) => {
+      for (const found of await unsettledIn(runtime, id, lease)) await work(found);
+    }),
+  );
+}
+
+/** One item's failure is thrown only when the others are done. */
+async function inParallel<Item>(
+  items: Item[],
+  concurrency: number,
+  work: (item: Item) => Promise<void>,
+): Promise<void> {
   const errors: unknown[] = [];
   const worker = async (): Promise<void> => {
-    for (let claim = claims.pop(); claim; claim = claims.pop())
-      await ifAbandoned(store, claim.group, work).catch((error: unknown) => errors.push(error));
+    for (let item = items.pop(); item; item = items.pop())
+      await work(item).catch((error: unknown) => errors.push(error));
   };
-  await Promise.all(Array.from({ length: Math.min(concurrency, claims.length) }, worker));
+  await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, worker));
   if (errors.length > 0) throw errors[0];
 }
 
-/** Runs `work` on a claim whose call is no longer running. It says whether there was one. */
-async function ifAbandoned(store: Store, group: string, work: Work): Promise<boolean> {
-  let lease = await store.tryLock(claimId(group), () => {});
-  // Others hold the lock briefly just to look at the claim. A running call holds it for longer.
-  for (let tries = 1; !lease && tries < LOCK_TRIES; tries++) {
-    await new Promise((resolve) => setTimeout(resolve, 5 * tries));
-    lease = await store.tryLock(claimId(group), () => {});
-  }
-  if (!lease) return false;
-  try {
+/** Runs `work` on a claim whose call is no longer running, if there is one. */
+function ifAbandoned(store: Store, group: string, work: Work): Promise<void> {
+  return ifIdle(store, claimId(group), async (lease) => {
     const { claim } = await readKey(store, group);
     if (claim) await work(group, claim, lease);
-    return claim !== undefined;
+  });
+}
+
+async function ifIdle(
+  store: Store,
+  lock: RecordId,
+  work: (lease: Lease) => Promise<void>,
+): Promise<void> {
+  let lease = await store.tryLock(lock, () => {});
+  // Others hold the lock briefly just to look. A running call holds it for longer.
+  for (let tries = 1; !lease && tries < LOCK_TRIES; tries++) {
+    await new Promise((resolve) => setTimeout(resolve, 5 * tries));
+    lease = await store.tryLock(lock, () => {});
+  }
+  if (!lease) return;
+  try {
+    await work(lease);
   } finally {
     await lease.release();
   }

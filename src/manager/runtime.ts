@@ -10,6 +10,7 @@ import { Activity } from '../pipeline/activity.js';
 import type { ErrorListener, Runtime } from '../pipeline/call.js';
 import { checkPolicy } from '../wiring/policy.js';
 import { defaultStore } from './default-store.js';
+import { runDurable } from './durable/pass.js';
 import type { ToolManagerOptions } from './options.js';
 
 const LISTS = ['toolsets', 'tools', 'providers', 'middleware'] as const;
@@ -54,6 +55,7 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     middleware: [...middleware],
     onError,
     activity: new Activity(),
+    runDurable,
   };
 }
 

@@ -1,11 +1,16 @@
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
-import { isApprovalId } from '../effects/approval-records.js';
+import {
+  isApprovalId,
+  type ApprovalRecord,
+  type DecisionRecord,
+} from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
-import { erasingJob, isOpen, jobsOfSession, pinning } from '../jobs/job-records.js';
+import { erasingJob, isOpen, jobsOfSession, pinning, type JobRecord } from '../jobs/job-records.js';
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
+import { fromRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { decisionOf } from './decide.js';
@@ -54,11 +59,7 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     (await Promise.all(kinds.map((kind) => store.list({ kind, group })))).flat();
   // Locks are taken in the order in which a run and a decision take them, so that no call under way writes back.
   await underLocks(store, [{ kind: 'conversation', group, key: '' }], async (held) => {
-    for (const job of await jobsOfSession(store, group)) {
-      const { outcome } = await cancel(runtime, job, { code: 'CANCELLED', reason: ERASED }, {});
-      if (outcome?.interruption) throw outcome.interruption.cause;
-    }
-    const finished = (await jobsOfSession(store, group, 'decision')).filter((job) => !isOpen(job));
+    const { finished, kept } = await endJobs(runtime, group);
     const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
     const conversation = await listAll(['conversation']);
     for (const inner of innerSessions(runtime, finished, conversation))
@@ -77,16 +78,50 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     ];
     await underLocks(store, locks, async (leases) => {
       const records = [...conversation, ...(await listAll(['state', 'approval', 'decision']))];
+      const erased = records.filter((record) => !belongsTo(kept, record, records));
       const ofJobs = await Promise.all(finished.map(({ id }) => erasingJob(store, id)));
       await store.write(
         [
-          ...records.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
+          ...erased.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
           pinning(group, false),
           ...ofJobs.flat(),
         ],
         [...held, ...leases],
       );
     });
+  });
+}
+
+/** Cancels a session's open jobs. Those that are still undoing, unknown or partly done are kept, with their children. */
+async function endJobs(
+  runtime: Runtime,
+  group: string,
+): Promise<{ finished: JobRecord[]; kept: Set<string> }> {
+  const { store } = runtime;
+  for (const job of await jobsOfSession(store, group)) {
+    if (!isOpen(job) || job.lineage?.step) continue;
+    const { outcome } = await cancel(runtime, job, { code: 'CANCELLED', reason: ERASED }, {});
+    if (outcome?.interruption && job.inner !== undefined) throw outcome.interruption.cause;
+  }
+  const kept = new Set((await jobsOfSession(store, group)).map(({ id }) => id));
+  const finished = await jobsOfSession(store, group, 'decision');
+  for (const { id, lineage } of finished) if (kept.has(lineage?.step?.top ?? '')) kept.add(id);
+  return { finished: finished.filter(({ id }) => !kept.has(id)), kept };
+}
+
+/** Whether a session's record is the entry of one of these jobs, or the request or decision of a child of one. */
+function belongsTo(
+  jobs: ReadonlySet<string>,
+  { kind, key }: StoredRecord,
+  all: readonly StoredRecord[],
+): boolean {
+  if (jobs.size === 0 || (kind !== 'approval' && kind !== 'decision')) return false;
+  if (!isApprovalId(key)) return jobs.has(key.slice(key.indexOf(':') + 1));
+  return all.some((record) => {
+    const body =
+      record.key === key &&
+      fromRecord<(ApprovalRecord & Partial<DecisionRecord>) | null>(record.value);
+    return !!body && jobs.has((body.request ?? body).lineage?.step?.top ?? '');
   });
 }
 

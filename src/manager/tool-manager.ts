@@ -9,6 +9,7 @@ import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
+import type { DefinitionTypes, ToolArgs, ToolData, ToolName } from '../core/tool-types.js';
 import { type Approval, type ApprovalState } from '../effects/approval-records.js';
 import type { UnknownOutcome } from '../effects/once-records.js';
 import type { ToolEntries, ToolFormat } from '../formats/list-entry.js';
@@ -22,6 +23,17 @@ import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/di
 import { findApproval, pendingApprovals } from './approvals.js';
 import { decide, type Decision } from './decide.js';
 import { attachInternals } from './internals.js';
+import {
+  cancelJob,
+  findJob,
+  listJobs,
+  resumeJob,
+  type CancelJobOptions,
+  type Job,
+  type ListJobsOptions,
+  type ResumeJobOptions,
+} from './job-api.js';
+import type { Verdict } from './job-outcomes.js';
 import type { ToolManagerOptions } from './options.js';
 import {
   reconcile,
@@ -33,13 +45,7 @@ import {
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 import { watchSource } from './sources.js';
-import type {
-  CallArguments,
-  DefinitionTypes,
-  ToolArgs,
-  ToolData,
-  ToolName,
-} from './typed-calls.js';
+import type { CallArguments } from './typed-calls.js';
 
 const NO_OPTIONS: CallOptions = {};
 const FROM_CREATE = Symbol('create');
@@ -201,7 +207,7 @@ export class ToolManager {
     await importState(this.#runtime, await readSnapshotFile(pathOf(path)), scope, pathOf(path));
   }
 
-  /** Erases a session's state, conversation and approvals. `once` receipts stay. */
+  /** Cancels a session's jobs, and erases them with its state, conversation and approvals. `once` receipts stay. */
   deleteSession(scope: Scope): Promise<void> {
     return deleteSession(this.#runtime, scope);
   }
@@ -227,7 +233,27 @@ export class ToolManager {
     return this.#runtime.activity.track(() => decide(this.#runtime, id, decision));
   }
 
-  /** The `once` keys whose call started and never settled. */
+  /** A job and its steps, or `undefined` if there is none. It never runs anything. */
+  findJob(id: string): Promise<Job | undefined> {
+    return findJob(this.#runtime, id);
+  }
+
+  /** The jobs of every session, newest first. */
+  listJobs(options: ListJobsOptions = {}): Promise<Job[]> {
+    return listJobs(this.#runtime, options);
+  }
+
+  /** Takes a job as far as it can go, and gives its result. A finished job gives the same result again. */
+  resumeJob(id: string, options: ResumeJobOptions = {}): Promise<ToolResult> {
+    return this.#runtime.activity.track(() => resumeJob(this.#runtime, id, options));
+  }
+
+  /** Stops a job, withdraws what it waits for and undoes its steps. Steps that are running finish first. */
+  cancelJob(id: string, options: CancelJobOptions = {}): Promise<ToolResult> {
+    return this.#runtime.activity.track(() => cancelJob(this.#runtime, id, options));
+  }
+
+  /** What started and never settled: `once` keys, jobs' steps, and jobs that are partly done. */
   unknownOutcomes(): Promise<UnknownOutcome[]> {
     return unknownOutcomes(this.#runtime);
   }
@@ -237,8 +263,8 @@ export class ToolManager {
     return this.#runtime.activity.track(() => reconcile(this.#runtime, options));
   }
 
-  /** Settles an unknown outcome. `true` gives later calls `ALREADY_DONE`, and `false` frees the key. */
-  resolveOutcome(id: string, verdict: { happened: boolean }): Promise<void> {
+  /** Settles an unknown outcome. `true` gives later calls `ALREADY_DONE`, and `false` frees the key. A job can then be resumed. */
+  resolveOutcome(id: string, verdict: Verdict): Promise<void> {
     return resolveOutcome(this.#runtime, id, verdict);
   }
 

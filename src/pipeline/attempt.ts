@@ -23,7 +23,8 @@ export function runAttempt(call: StageCall): Answer {
   let returned: unknown;
   try {
     const state = transaction?.freshState();
-    if (spec.usesContext || spec.open || arounds.length > 0) context = new LiveContext(call, state);
+    if (spec.usesContext || spec.open || call.runMethod || arounds.length > 0)
+      context = new LiveContext(call, state);
     if (spec.open) {
       dependencies = new AttemptDependencies(call, context!);
       returned = dependencies.before(() => start(call, state, context));
@@ -35,7 +36,7 @@ export function runAttempt(call: StageCall): Answer {
   const answer = new Promise<Outcome>((resolve) => {
     const deadline = new Deadline(
       returned as PromiseLike<unknown>,
-      policy.timeoutMs,
+      call.runMethod ? Infinity : policy.timeoutMs,
       call.signal,
       (data) => resolve(finish(call, context, data)),
       (error) => resolve(fail(call, context, error, dependencies?.areReady)),
@@ -50,8 +51,19 @@ function start(
   state: object | undefined,
   context: LiveContext | undefined,
 ): unknown {
-  const { spec, arounds } = call.tool;
-  return arounds.length > 0 ? runAround(call, context!, 0) : spec.run(call.args, state, context);
+  return call.tool.arounds.length > 0
+    ? runAround(call, context!, 0)
+    : runMethod(call, state, context);
+}
+
+function runMethod(
+  call: StageCall,
+  state: object | undefined,
+  context: LiveContext | undefined,
+): unknown {
+  const { spec } = call.tool;
+  if (!call.runMethod) return spec.run(call.args, state, context);
+  return call.runMethod(() => spec.run(call.args, state, context), context!);
 }
 
 async function runAround(
@@ -64,7 +76,7 @@ async function runAround(
   if (LiveContext.hasEnded(context)) throw new DOMException('The call has ended.', 'AbortError');
   const around = arounds[position];
   if (!around) {
-    const data = await spec.run(call.args, context.state, context);
+    const data = await runMethod(call, context.state, context);
     if (isToolError(data)) throw data;
     return data;
   }

@@ -39,7 +39,9 @@ export function runBatch(
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];
     for (const raw of calls)
-      opened.push(openCall(batch, readCall(raw), options, recording?.parents[opened.length]));
+      opened.push(
+        openCall(batch, readCall(raw), options, recording?.parents[opened.length], opened.length),
+      );
 
     const results: ToolResult[] = [];
     const work = runtime.activity.begin();

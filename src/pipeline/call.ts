@@ -2,7 +2,7 @@ import type { NameFilter } from '../catalogue/access.js';
 import type { RegisteredTool } from '../catalogue/policy.js';
 import type { Registry } from '../catalogue/registry.js';
 import type { Search } from '../catalogue/search/search.js';
-import type { Locals, ToolProgress } from '../core/context.js';
+import type { CallContext, Locals, ToolProgress } from '../core/context.js';
 import type { Limits } from '../core/limits.js';
 import { guarded } from '../core/listeners.js';
 import type { Middleware } from '../core/middleware.js';
@@ -42,6 +42,8 @@ export interface Runtime {
   readonly middleware: readonly Middleware[];
   readonly onError: ErrorListener;
   readonly activity: Activity;
+  /** The stage that runs a durable tool. It is given, since its children go through the pipeline again. */
+  readonly runDurable: Stage;
 }
 
 /** The options of `callTools` and `call`. */
@@ -86,6 +88,8 @@ export interface Call {
   readonly repairs: string[] | undefined;
   /** `call_tool`, if the model made the call through it. The result goes back under that name. */
   readonly outerName: string | undefined;
+  /** Its place in its batch. */
+  readonly position: number;
   readonly parent: Parent | undefined;
   /** Whether an earlier run may have had an effect, so that no refusal can say that nothing ran. */
   readonly inDoubt: boolean;
@@ -113,6 +117,10 @@ export interface StageCall extends Call {
   /** From reserve.ts: what an approved call runs with, and what says whether a retry may go ahead. */
   readonly terms?: Terms | undefined;
   readonly beforeRetry?: (() => Promise<boolean>) | undefined;
+  /** From a durable tool's pass, which runs the method and bounds it step by step. */
+  readonly runMethod?:
+    | ((method: () => unknown, context: CallContext) => Promise<unknown>)
+    | undefined;
   /** From retry.ts. Default: 1. */
   readonly attempt?: number;
 }

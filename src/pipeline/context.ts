@@ -1,8 +1,9 @@
 import type { CallContext, Locals, ProgressUpdate } from '../core/context.js';
-import { digest, nodeCrypto } from '../core/crypto.js';
+import { asUuid, digest, nodeCrypto } from '../core/crypto.js';
 import type { Principal } from '../core/scope.js';
 import { idempotencyKeyOf } from '../effects/once-records.js';
 import { fingerprint } from '../effects/stored-values.js';
+import { idempotencyKeyOfStep } from '../jobs/step-records.js';
 import { notify, type StageCall } from './call.js';
 
 /** By the call's arguments, which all its attempts and callbacks share. */
@@ -78,8 +79,18 @@ export class LiveContext implements CallContext {
   }
 }
 
-function idempotencyKeyFor({ once, parent, name, arguments: input, args }: StageCall): string {
-  if (once) return idempotencyKeyOf(once.group);
+function idempotencyKeyFor({
+  once,
+  job,
+  batch,
+  parent,
+  name,
+  arguments: input,
+  args,
+}: StageCall): string {
+  if (once) return idempotencyKeyOf(once);
+  if (job?.record) return job.id;
+  if (batch.lineage?.step) return idempotencyKeyOfStep(batch.lineage.step.id);
   let key = randomKeys.get(args);
   // A call that is replayed after a crash must give the key that it gave before.
   key ??= parent
@@ -87,8 +98,4 @@ function idempotencyKeyFor({ once, parent, name, arguments: input, args }: Stage
     : nodeCrypto().randomUUID();
   randomKeys.set(args, key);
   return key;
-}
-
-function asUuid(hex: string): string {
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }

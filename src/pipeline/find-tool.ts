@@ -24,6 +24,7 @@ export function openCall(
   request: { id: string; name: string; arguments: unknown },
   scope: CallOptions,
   parent?: Parent,
+  position = 0,
 ): Call {
   let { name } = request;
   let tool = visibleTool(batch, name);
@@ -45,6 +46,7 @@ export function openCall(
     tool,
     repairs,
     outerName: undefined,
+    position,
     parent,
     inDoubt: false,
     queue: undefined,
@@ -61,7 +63,7 @@ function unwrapped(call: Call, scope: CallOptions): Call {
   if (!parsed.ok) return call;
   const { name, arguments: args = {} } = parsed.value as { name: string; arguments?: object };
   if (repaired(name) === CALL_TOOL) return call;
-  const inner = openCall(batch, { id, name, arguments: args }, scope, parent);
+  const inner = openCall(batch, { id, name, arguments: args }, scope, parent, call.position);
   const repairs = [call.repairs, parsed.repairs, inner.repairs].flatMap((each) => each ?? []);
   return { ...inner, outerName: CALL_TOOL, repairs: repairs.length > 0 ? repairs : undefined };
 }

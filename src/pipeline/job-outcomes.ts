@@ -1,17 +1,26 @@
-// What a caller is told of a job that hasn't ended.
-import type { ToolResult } from '../core/result.js';
+// What a caller is told of a job that hasn't simply succeeded or failed.
+import type { ToolFailure, ToolResult } from '../core/result.js';
 import type { Outcome } from '../jobs/outcome.js';
+import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
 
 const GOES_ON = 'the same call goes on with it';
 
-export function jobWaits(call: Named, jobId: string, approvalIds: readonly string[]): Outcome {
+export function jobWaits(
+  call: Named,
+  jobId: string,
+  approvalIds: readonly string[],
+  failure?: ToolFailure,
+): Outcome {
+  const undoing = failure
+    ? ` It has failed (${failure.code}: ${failure.message}), and is being undone.`
+    : '';
   const result = failed(
     call,
     approvalIds.length > 0
       ? {
           code: 'APPROVAL_REQUIRED',
-          message: "The task isn't finished: a person must approve one of its calls.",
+          message: `The task isn't finished: a person must approve one of its calls.${undoing}`,
           suggestion: `Tell the user that it is waiting for approval. Once that is decided, ${GOES_ON}.`,
           approvalId: approvalIds[0]!,
           approvalIds: [...approvalIds],
@@ -19,7 +28,7 @@ export function jobWaits(call: Named, jobId: string, approvalIds: readonly strin
         }
       : {
           code: 'IN_PROGRESS',
-          message: "The task has started, and isn't finished yet.",
+          message: `The task has started, and isn't finished yet.${undoing}`,
           suggestion: `Tell the user that it is under way. Later, ${GOES_ON}.`,
           jobId,
         },
@@ -44,6 +53,22 @@ export function jobInterrupted(
   const cause = 'cause' in by ? by.cause : (failure?.cause ?? new Error(failure?.message));
   const why = `the task has started, but couldn't go on just now${failure ? ` (${failure.code})` : ''}`;
   return { ...jobUnknown(call, jobId, why, cause), interruption: { cause } };
+}
+
+export function partlyDone(
+  call: Named & { job: { id: string } },
+  { code, message }: ToolFailure,
+  remaining: readonly StepRecord[],
+): Outcome {
+  const names = remaining.map(({ name, tool }) => (tool ? `${name} (${tool})` : name)).join(', ');
+  const result = failed(call, {
+    code: 'PARTLY_DONE',
+    message: `The task stopped part of the way, and these steps remain done: ${names}. It stopped with ${code}: ${message}`,
+    suggestion:
+      "Don't repeat it. Tell the user what has been done, and offer to hand over to a person.",
+    jobId: call.job.id,
+  });
+  return { status: 'done', result };
 }
 
 export function toolChanged(call: Named, jobId: string): Outcome {

@@ -13,9 +13,10 @@ import {
 } from '../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
 import { transition } from '../jobs/transition.js';
+import { decode } from '../store/codec.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
-import type { Store } from '../store/store.js';
+import type { RecordChange, Store } from '../store/store.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
 import { jobErased, jobInterrupted, toolChanged } from './job-outcomes.js';
 import { ask, Stop } from './stop.js';
@@ -53,7 +54,12 @@ export async function resumeJob(call: Call, id: string, next: Next): Promise<Out
       readCancellation(store, id),
     ]);
     if (!record) return jobErased(call);
-    const job = { ...held, record, cancellation, isResumed: true };
+    const job = {
+      ...held,
+      record: { ...record, changed: undefined },
+      cancellation,
+      isResumed: true,
+    };
     const { tool: name, session, once, preview, lineage } = record;
     const tool = registry.get(name);
     const batch = { ...call.batch, lineage };
@@ -70,7 +76,10 @@ export async function resumeJob(call: Call, id: string, next: Next): Promise<Out
     } as JobCall;
     if (!isOpen(record)) return collect(resumed);
     if (!tool?.job || (tool.job === 'delegated') !== (record.inner !== undefined))
-      return endPass(resumed, toolChanged(call, id));
+      return endPass(
+        { ...resumed, job: { ...job, record: { ...record, changed: '' } } },
+        toolChanged(call, id),
+      );
     const outcome = await next(resumed);
     return outcome.status === 'refused' ? jobInterrupted(call, id, outcome.result) : outcome;
   };
@@ -92,7 +101,10 @@ export const readmit: Stage = async (given, next) => {
   if (!given.job?.isResumed) return next(given);
   const { job, tool, batch } = given as JobCall;
   // What has begun goes on with its arguments, even if today's rules would refuse them.
-  const args = await restoreArguments(given, job.record).catch(() => undefined);
+  const { exactArgs } = job.record;
+  const args = exactArgs
+    ? (decode(exactArgs) as object)
+    : await restoreArguments(given, job.record).catch(() => undefined);
   const call = { ...given, args: args ?? (structuredClone(job.record.args) as object) };
   if (job.cancellation || (await mayGoOn(call))) return next(call);
   const cancellation = {
@@ -122,16 +134,26 @@ export function firstPassOnly(stage: Stage): Stage {
 }
 
 /** Stores how a pass ended. A job that has failed with no effect gets its key and its charge back. */
-export async function endPass(call: JobCall, ended: Outcome): Promise<Outcome> {
+export async function endPass(
+  call: JobCall,
+  ended: Outcome,
+  { isListed, more = [] }: { isListed?: boolean; more?: RecordChange[] } = {},
+): Promise<Outcome> {
   if (ended.status === 'refused' || ended.interruption) return ended;
   const { job, parent, transaction } = call;
-  const outcome = { ...ended, jobId: job.id };
+  const outcome = { ...ended, jobId: job.id, key: job.record.lineage?.step && call.once?.group };
   const leases = [job.lease, ...(transaction?.leases ?? (parent ? [parent.lease] : []))];
   try {
     await giveBack(
       call.batch.runtime.store,
       outcome.status === 'failed' ? job.record.charged : NO_CHARGES,
-      transition(call, { type: outcome.isOpen ? 'paused' : 'ended', outcome }),
+      [
+        ...transition(
+          call,
+          outcome.isOpen ? { type: 'paused', outcome } : { type: 'ended', outcome, isListed },
+        ),
+        ...more,
+      ],
       leases,
       () => job.lost.aborted,
     );

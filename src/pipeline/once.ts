@@ -1,7 +1,13 @@
 import type { ToolResult } from '../core/result.js';
-import { claimId, keyRecords, readKey, type ReceiptRecord } from '../effects/once-records.js';
+import {
+  claimId,
+  keyRecords,
+  readKey,
+  type KeyState,
+  type ReceiptRecord,
+} from '../effects/once-records.js';
 import { fingerprintsOf, isSameRequest, restoreResult } from '../effects/stored-values.js';
-import { isAbandoned } from '../jobs/job-records.js';
+import { isAbandoned, isOpen, readJob } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { onceGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
@@ -15,7 +21,8 @@ import { askKey } from './stop.js';
 export const findKey: Stage = async (call, next) => {
   const key = await askKey(call, 'once', call.tool.policy.once!);
   const group = onceGroup(call.principal?.tenant, call.name, key);
-  return next({ ...call, once: { key, group, fingerprints: fingerprintsOf(call) } });
+  const outcome = await next({ ...call, once: { key, group, fingerprints: fingerprintsOf(call) } });
+  return call.batch.lineage?.step ? { ...outcome, key: group } : outcome;
 };
 
 /** Answers from the key's earlier call, after waiting for one that is running. A free key goes on. */
@@ -23,34 +30,58 @@ export const consultKey: Stage = async (call, next) => {
   const { store } = call.batch.runtime;
   const { transaction, signal } = call;
   const { group } = call.once!;
-  const answer = transaction
-    ? await earlierAnswer(call, transaction.locks.at(-1)!, transaction.leases)
-    : await withLock(store, claimId(group), (lease) => earlierAnswer(call, lease, [lease]), {
+  const found = transaction
+    ? await lookUp(call, transaction.locks.at(-1)!, transaction.leases)
+    : await withLock(store, claimId(group), (lease) => lookUp(call, lease, [lease]), {
         signal,
         reads: keyRecords(group),
       });
+  if ('status' in found) return found;
   // A free key shows that any earlier run had no effect.
-  return answer ?? next(call.inDoubt ? { ...call, inDoubt: false } : call);
+  if (!call.inDoubt && !found.round) return next(call);
+  return next({ ...call, inDoubt: false, once: { ...call.once!, round: found.round } });
+};
+
+/** A job holds its key's lock for its whole first pass, which another call needn't wait out. */
+export const refuseHeldKey: Stage = async (call, next) => {
+  const state = await readKey(call.batch.runtime.store, call.once!.group);
+  return (await heldByAnother(call, state)) ?? next(call);
 };
 
 /** A repeat needn't wait for the state. A call that won't wait anyway consults its key under the locks. */
 export const consultKeyIfQueued: Stage = (call, next) =>
   call.queue?.isFirst ? next(call) : consultKey(call, next);
 
-async function earlierAnswer(
+/** The outcome that the key gives the call, or else the key, which is free. */
+async function lookUp(
   call: StageCall,
-  keyLease: Lease,
+  keyLease: Lease | undefined,
   leases: readonly Lease[],
-): Promise<Outcome | undefined> {
-  const { store } = call.batch.runtime;
+): Promise<Outcome | KeyState> {
+  const { runtime } = call.batch;
   const { group } = call.once!;
-  const { receipt, claim, heldBy } = await readKey(store, group, keyLease);
+  const state = await readKey(runtime.store, group, keyLease);
+  const { receipt, claim } = state;
+  const held = state.heldBy && (await heldByAnother(call, state));
+  if (held) return held;
   if (receipt) return repeated(call, receipt);
-  if (heldBy) return (await isAbandoned(store, heldBy)) ? neverFinished(call) : inProgress(call);
-  if (!claim) return undefined;
-  const found = await reconcileKey(call.batch.runtime, group, claim, leases, call);
-  if (found === 'freed') return undefined;
-  return found === 'unknown' ? neverFinished(call) : repeated(call, found);
+  if (!claim) return state;
+  const found = await reconcileKey(runtime, group, claim, leases, call);
+  return found === 'unknown' ? neverFinished(call) : lookUp(call, undefined, leases);
+}
+
+/** A job's child waits for a key that another job holds. Any other call is refused. */
+async function heldByAnother(
+  call: StageCall,
+  { heldBy, claim }: KeyState,
+): Promise<Outcome | undefined> {
+  const { runtime, lineage } = call.batch;
+  if (!heldBy || claim || heldBy === lineage?.step?.top) return undefined;
+  const holder = await readJob(runtime.store, heldBy);
+  if (!holder || !isOpen(holder)) return undefined;
+  if (await isAbandoned(runtime.store, holder)) return neverFinished(call);
+  const refused = inProgress({ ...call, inDoubt: false });
+  return lineage?.step ? { ...refused, status: 'waiting' } : refused;
 }
 
 function inProgress(call: StageCall): Outcome {
@@ -67,6 +98,14 @@ function neverFinished(call: StageCall): Outcome {
 }
 
 function repeated(call: StageCall, receipt: ReceiptRecord): Outcome {
+  const { id, name, batch } = call;
+  if (receipt.step !== undefined && receipt.step === batch.lineage?.step?.id) {
+    // It is this very call, which a crash cut short and someone has since found to have happened.
+    const result = receipt.result
+      ? restoreResult(call, receipt.result)
+      : { toolCallId: id, name, success: true as const, data: undefined, content: 'Done.' };
+    return { status: 'done', result };
+  }
   const result = answerFrom(call, receipt);
   const terms = result.success && call.parent?.kind === 'approval' ? termsOf(call) : undefined;
   return { status: 'done', result, isRepeat: true, terms };

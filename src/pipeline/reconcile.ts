@@ -2,7 +2,10 @@ import { ConfigError } from '../core/errors.js';
 import type { Reconciliation } from '../core/policy.js';
 import { principalOf } from '../effects/approval-records.js';
 import {
+  claimed,
   freeKey,
+  replacingClaim,
+  settled,
   storingKey,
   type ClaimRecord,
   type ReceiptRecord,
@@ -26,13 +29,13 @@ export async function reconcileKey(
   claim: ClaimRecord,
   leases: readonly Lease[],
   asker: Asker,
-): Promise<ReceiptRecord | 'freed' | 'unknown'> {
+): Promise<'happened' | 'freed' | 'unknown'> {
   const { store, limits, registry } = runtime;
   if (!registry.get(claim.tool)?.policy.reconcile) return 'unknown';
   const beganAt = Date.now();
   const endsAt = claim.endsAt ?? beganAt;
   if (claim.endsAt === undefined)
-    await saveOrThrow(store, storingKey(group, { claim: { ...claim, endsAt } }), leases);
+    await saveOrThrow(store, storingKey(group, claimed({ ...claim, endsAt })), leases);
 
   const call = await claimedCall(runtime, group, claim, asker);
   const answer = await lookUp(call);
@@ -46,8 +49,8 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, storingKey(group, { receipt }), leases);
-    return receipt;
+    await saveOrThrow(store, replacingClaim(group, claim, settled(receipt, claim.lineage)), leases);
+    return 'happened';
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.
   if (!answer || beganAt < endsAt + limits.settleMs) return 'unknown';
@@ -75,7 +78,7 @@ async function claimedCall(
   const fingerprints = { fingerprint: print, inputFingerprint: claim.inputFingerprint ?? print };
   const call = {
     ...openCall({ runtime, options, filter: undefined }, request, options),
-    once: { key: claim.key, group, fingerprints },
+    once: { key: claim.key, group, fingerprints, round: claim.round },
     preview: claim.preview,
   } as StageCall;
   const args = await restoreArguments(call, claim).catch(() => undefined);

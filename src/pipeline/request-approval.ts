@@ -4,11 +4,12 @@ import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
 import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
+import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf } from '../jobs/parent.js';
-import { transition } from '../jobs/transition.js';
+import { transition, undecided } from '../jobs/transition.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
@@ -21,6 +22,7 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
   if (!call.transaction) call.queue?.leave();
   const { parent, signal } = call;
   const { lineage } = call.batch;
+  const only = onlyOf(call);
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   let lost = false;
@@ -30,7 +32,8 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
     const request: ApprovalRecord = {
       ...termsOf(call),
       ...(overBudget.length > 0 && { overBudget }),
-      ...(lineage && { lineage }),
+      ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
+      ...(only && { only }),
       id: nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
@@ -45,6 +48,7 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
       result: approvalRequired(call, id),
       approvalIds: [id],
     };
+    if (lineage?.step) changes.push(undecided(group, request));
     // The request that this one replaces may have the same keys in the index.
     const isNew = ({ kind, key }: RecordChange): boolean =>
       !changes.some((change) => change.kind === kind && change.key === key);
@@ -54,6 +58,12 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
     return outcome;
   };
   return withLock(store, requestsLock(group), add, { signal, onLost: () => (lost = true) });
+}
+
+/** The globs that a durable tool's call is bound by. */
+export function onlyOf(call: StageCall): readonly string[] | undefined {
+  if (call.tool.job !== 'durable') return undefined;
+  return approvalOf(call)?.decision.request.only ?? call.batch.options.only;
 }
 
 export function termsOf(call: StageCall): Terms {

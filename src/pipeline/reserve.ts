@@ -3,9 +3,9 @@
 import { isWrite } from '../catalogue/policy.js';
 import { jsonOf } from '../core/serialise.js';
 import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
-import { storingKey, type ClaimRecord } from '../effects/once-records.js';
+import { claimed, storingKey, type ClaimRecord } from '../effects/once-records.js';
+import type { Lineage } from '../effects/lineage.js';
 import { encodeValue } from '../effects/stored-values.js';
-import type { JobRecord } from '../jobs/job-records.js';
 import { approvalOf } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { withLocks } from '../store/locks.js';
@@ -13,6 +13,7 @@ import type { Lease, RecordChange } from '../store/store.js';
 import { checkBudgets, priceCall, type Price } from './budgets.js';
 import { report, type Stage, type StageCall } from './call.js';
 import { jobWaits } from './job-outcomes.js';
+import { jobFor } from './new-job.js';
 import { requestApproval, termsOf } from './request-approval.js';
 import { interrupted, refusal } from './results.js';
 
@@ -138,33 +139,8 @@ function claimFor(call: StageCall, charged: Charged): ClaimRecord {
     ...deadlineOf(call),
     ...(preview !== undefined && { preview }),
     ...(charged.charges.length > 0 && { charged }),
-    ...(call.batch.lineage && { lineage: call.batch.lineage }),
-  };
-}
-
-function jobFor(call: StageCall, charged: Charged): JobRecord {
-  const { name, session, parent, once } = call;
-  const terms = termsOf(call);
-  const { id } = call.job!;
-  const asked = approvalOf(call)?.decision.request;
-  const prints = [terms, asked].flatMap((one) =>
-    one ? [one.fingerprint, one.inputFingerprint ?? []].flat() : [],
-  );
-  return {
-    ...terms,
-    id,
-    toolCallId: call.id,
-    tool: name,
-    session,
-    principal: encodeValue(call.principal),
-    startedAt: charged.at,
-    lineage: call.batch.lineage,
-    once,
-    charged,
-    joinedBy: parent?.kind === 'run' ? [] : [...new Set(prints)],
-    // The random end of its name keeps a client that names its own sessions out of it.
-    inner: call.adopts ?? `${session}/${name}@${id}`,
-    phase: 'running',
+    ...(call.batch.lineage && { lineage: jsonOf(call.batch.lineage) as unknown as Lineage }),
+    ...(call.once!.round && { round: call.once!.round }),
   };
 }
 
@@ -175,7 +151,7 @@ function deadlineOf({ tool: { policy } }: StageCall): { endsAt?: number } {
 /** Stores when the claim's last attempt ends, which is what reconciling counts from. */
 async function extendClaim(call: StageCall, claim: ClaimRecord): Promise<boolean> {
   if (!call.tool.policy.reconcile) return true;
-  const unsaved = await call.transaction!.save(storingKey(call.once!.group, { claim }));
+  const unsaved = await call.transaction!.save(storingKey(call.once!.group, claimed(claim)));
   if (unsaved) report(call, unsaved.error);
   return !unsaved;
 }

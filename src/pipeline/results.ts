@@ -14,7 +14,8 @@ export interface Named {
 }
 
 export function succeeded(call: Call, data: unknown): ToolResult {
-  const { resultChars } = call.batch.runtime.limits;
+  const { runtime, lineage } = call.batch;
+  const resultChars = lineage?.step?.byModel ? Infinity : runtime.limits.resultChars;
   const plain = plainContentOf(data, resultChars);
   const content = plain ?? contentOf(data, resultChars);
   const result = withRepairs(call, {

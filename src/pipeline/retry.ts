@@ -16,12 +16,17 @@ export const retry: Stage = (call, next) => {
   return retryIfDue(call, answer, next);
 };
 
+/** The pause after an attempt, counting from 1. */
+export function delayAfter(attempt: number, { baseDelayMs }: { baseDelayMs: number }): number {
+  return baseDelayMs * 2 ** (attempt - 1) * (1 + Math.random() / 4);
+}
+
 function retryIfDue(call: StageCall, outcome: Outcome, next: Next): Answer {
   const { result, thrown } = outcome;
   if (result.success || !RETRIED_CODES.has(result.error.code)) return outcome;
-  const { retries, baseDelayMs } = call.tool.policy.retry!;
+  const pace = call.tool.policy.retry!;
   const { attempt = 1 } = call;
-  if (attempt > retries) {
+  if (attempt > pace.retries) {
     const exceeded = failed(call, {
       code: 'MAX_RETRIES_EXCEEDED',
       message: `The tool failed ${attempt} times. The last error was ${result.error.code}: ${result.error.message}`,
@@ -30,8 +35,7 @@ function retryIfDue(call: StageCall, outcome: Outcome, next: Next): Answer {
     });
     return { ...outcome, result: exceeded };
   }
-  const delay = baseDelayMs * 2 ** (attempt - 1) * (1 + Math.random() / 4);
-  return pause(delay, call.signal).then(async () =>
+  return pause(delayAfter(attempt, pace), call.signal).then(async () =>
     (await call.beforeRetry?.()) === false
       ? outcome
       : afterBoth(outcome, await retry({ ...call, attempt: attempt + 1 }, next)),

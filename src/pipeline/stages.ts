@@ -19,7 +19,7 @@ import { unknownTool } from './find-tool.js';
 import { firstPassOnly, openJob, readmit } from './job.js';
 import { adoptWork, joinJob } from './join.js';
 import { takeLocks } from './locks.js';
-import { consultKey, consultKeyIfQueued, findKey } from './once.js';
+import { consultKey, consultKeyIfQueued, findKey, refuseHeldKey } from './once.js';
 import { parseArguments } from './parse.js';
 import { reserve } from './reserve.js';
 import { cancelled, refused } from './results.js';
@@ -27,8 +27,8 @@ import { retry } from './retry.js';
 import { checkRoles } from './roles.js';
 import { catchFailures } from './stop.js';
 
-/** Why a call is in the pipeline: it is new, it is made with `askOnly`, or a person has approved it. */
-type Occasion = 'new' | 'asking' | 'decided';
+/** Why a call is in the pipeline: it is new, it is a job's child, it is made with `askOnly`, or a person has approved it. */
+type Occasion = 'new' | 'child' | 'asking' | 'decided';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
 function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): Stage[] {
@@ -36,7 +36,7 @@ function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): S
   const asking = occasion === 'asking';
   const decided = occasion === 'decided';
   const locks = spec.state || lock || once || job;
-  const reserves = once || budgets.length > 0 || decided || job;
+  const reserves = once || budgets.length > 0 || decided || job || occasion === 'child';
   const asks = (approval && !decided) || asking;
   // A job's own policies apply once, before it starts.
   const first = job ? firstPassOnly : (stage: Stage): Stage => stage;
@@ -54,6 +54,7 @@ function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): S
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && first(findKey),
+    once && job === 'durable' && first(refuseHeldKey),
     once && (asks || check ? first(consultKey) : spec.state && consultKeyIfQueued),
     check && !!(asks || locks || decided) && first(runCheck),
     asks && first(askApproval),
@@ -66,16 +67,21 @@ function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): S
     check && !!(locks || !asks) && first(runCheck),
     !!(decided || (asks && check && locks)) && first(reviewPreview),
     !!reserves && first(reserve),
-    job ? runDelegated : !!(locks || reserves) && commit,
-    policy.retry && retry,
+    job === 'durable' && runDurable,
+    job === 'delegated' && runDelegated,
+    !job && !!(locks || reserves) && commit,
+    job !== 'durable' && policy.retry && retry,
   ];
   return stages.filter((stage) => !!stage);
 }
+
+const runDurable: Stage = (call, next) => call.batch.runtime.runDurable(call, next);
 
 type Pipeline = (call: Call) => Answer;
 
 const pipelines: Record<Occasion, WeakMap<RegisteredTool, Pipeline>> = {
   new: new WeakMap(),
+  child: new WeakMap(),
   asking: new WeakMap(),
   decided: new WeakMap(),
 };
@@ -93,7 +99,7 @@ export function runStages(call: Call): Answer {
 
 function occasionOf({ batch, parent }: Call): Occasion {
   if (batch.options.askOnly) return 'asking';
-  return parent?.kind === 'approval' ? 'decided' : 'new';
+  return parent?.kind === 'approval' ? 'decided' : parent?.kind === 'step' ? 'child' : 'new';
 }
 
 /** At the centre is one attempt: timeout { fresh state → around { the method } }. */

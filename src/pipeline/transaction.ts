@@ -17,6 +17,7 @@ export class Transaction {
   lost = false;
   /** The deadline of the attempt under way, for a lost lease to interrupt. */
   deadline: Deadline | undefined;
+  #whenLost: (() => void) | undefined;
   #unused: WorkingState | undefined;
   #working: WorkingState | undefined;
 
@@ -28,7 +29,14 @@ export class Transaction {
   readonly onLost = (): void => {
     this.lost = true;
     this.deadline?.interrupt('lease');
+    this.#whenLost?.();
   };
+
+  /** For work that has no deadline to interrupt. Gives the function that stops listening. */
+  whenLost(listener: () => void): () => void {
+    this.#whenLost = listener;
+    return () => (this.#whenLost = undefined);
+  }
 
   /** The state is opened now, so that one which can't be read fails before anything is claimed. */
   begin(locks: readonly Lease[], parents: Lease | undefined, storedState: Json | undefined): void {

@@ -1,5 +1,6 @@
 import type { CallContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
+import type { DurableContext } from '../core/durable.js';
 import type { ToolError } from '../core/errors.js';
 import type { Policy, PolicyCallback, Reconciliation } from '../core/policy.js';
 import type { Migration } from '../core/tool.js';
@@ -49,6 +50,7 @@ export interface DefineToolOptions<
   Returns = object,
 > extends Policy<Args> {
   name: string;
+  durable?: false | undefined;
   /** What the model reads. */
   description: string;
   /** An argument class, a JSON Schema, or a Standard Schema such as Zod's. Default: no arguments. */
@@ -66,6 +68,21 @@ export interface DefineToolOptions<
   run(this: void, args: Args, context: CallContext & { readonly state: StateOf<State> }): Result;
 }
 
+/** The options of `defineTool` for a durable tool. It has no state, and nothing to reconcile. */
+export interface DurableToolOptions<
+  Parameters,
+  Args,
+  Result = unknown,
+  Returns = object,
+> extends Omit<
+  DefineToolOptions<Parameters, undefined, Args, Result, Returns>,
+  'durable' | 'state' | 'migrations' | 'reconcile' | 'run'
+> {
+  /** Makes each call a job, whose `step`s and `call`s are remembered, and undone if it fails. */
+  durable: true;
+  run(this: void, args: Args, context: DurableContext): Result;
+}
+
 /** Declares a tool without a class. The manager checks it when it is added. */
 export function defineTool<
   Parameters extends object | undefined = undefined,
@@ -73,7 +90,9 @@ export function defineTool<
   Result = unknown,
   Returns extends object | undefined = object | undefined,
 >(
-  options: DefineToolOptions<Parameters, State, ArgsOf<Parameters>, Result, Returns>,
+  options:
+    | DefineToolOptions<Parameters, State, ArgsOf<Parameters>, Result, Returns>
+    | DurableToolOptions<Parameters, ArgsOf<Parameters>, Result, Returns>,
 ): ToolDefinition<DeclaredBy<Parameters, 'input', object>, DataOf<Returns, Result>>;
 /** Declares a tool with a JSON Schema, whose arguments have the type that you give them. */
 export function defineTool<
@@ -82,7 +101,9 @@ export function defineTool<
   Result = unknown,
   Returns extends object | undefined = object | undefined,
 >(
-  options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args, Result, Returns>,
+  options:
+    | DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args, Result, Returns>
+    | DurableToolOptions<JsonSchema & { '~standard'?: never }, Args, Result, Returns>,
 ): ToolDefinition<Args, DataOf<Returns, Result>>;
 export function defineTool(options: object): ToolDefinition {
   return { ...options, [TOOL_DEFINITION]: true } as ToolDefinition;

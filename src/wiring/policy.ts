@@ -1,10 +1,10 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { TOOL_POLICY, type Budget, type Policy } from '../core/policy.js';
+import { TOOL_POLICY, type Budget, type OwnPolicy } from '../core/policy.js';
 import { isRecord } from '../core/types.js';
 
 /** The policy among some options, checked, and without what they leave unsaid. */
-export function checkPolicy(options: Policy<never>, where: string): Policy<never> {
+export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy<never> {
   const { effect, timeoutMs, retry, roles, approval, once, lock, budget, around, meta } = options;
   const refuse = (option: string, expected: string): never => {
     throw new ConfigError(`${where}: \`${option}\` must be ${expected}.`);
@@ -51,10 +51,9 @@ export function checkPolicy(options: Policy<never>, where: string): Policy<never
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
   if (meta !== undefined && !isRecord(meta))
     refuse('meta', "an object, such as { team: 'billing' }");
-  if (options.whitelist !== undefined && typeof options.whitelist !== 'boolean')
-    refuse('whitelist', 'true or false');
-  if (options.defer !== undefined && typeof options.defer !== 'boolean')
-    refuse('defer', 'true or false');
+  for (const option of ['whitelist', 'defer', 'durable'] as const)
+    if (options[option] !== undefined && typeof options[option] !== 'boolean')
+      refuse(option, 'true or false');
   const policy: Record<string, unknown> = {};
   for (const option of TOOL_POLICY)
     if (options[option] !== undefined) policy[option] = options[option];

@@ -20,6 +20,7 @@ import {
   type ResultRecord,
 } from './records.js';
 
+const WAITING = ['APPROVAL_REQUIRED', 'IN_PROGRESS'];
 const UNCUT: Cut = { from: 0 };
 
 /** A conversation's lock, and where it is stored. */
@@ -136,7 +137,7 @@ export class Conversation {
     const media: Media = new Map();
     const body = resultBody(withinMediaLimit(result, this.#mediaLimit), media);
     // An earlier release would start a waiting job again, so it gets a record that it refuses.
-    const waits = !result.success && result.error.jobId && result.error.code !== 'OUTCOME_UNKNOWN';
+    const waits = !result.success && result.error.jobId && WAITING.includes(result.error.code);
     return [
       this.#change(key, (waits ? toJobRecord : recordOf)(wrap(body))),
       ...this.#mediaChanges(media),

@@ -124,7 +124,9 @@ export class TypeReader {
     if (target?.kind !== 'imported') return unsupported(name, "its declaration can't be found");
     const outside = targets.filter((each) => each.kind === 'imported');
     if (
-      outside.some((each) => each.specifier === 'decotool' && each.path.join() === 'ToolContext')
+      outside.some(
+        (each) => each.specifier === 'decotool' && /^(Tool|Durable)Context$/.test(each.path.join()),
+      )
     ) {
       return { kind: 'context' };
     }

@@ -1,0 +1,69 @@
+import type { CallContext } from './context.js';
+import type { ToolDefinition } from './definition.js';
+import type { Effect } from './policy.js';
+import type { DefinitionTypes, ToolArgs, ToolData, ToolName } from './tool-types.js';
+import type { Awaitable } from './types.js';
+
+/** What the function of a step, or of an undo, is given. */
+export interface StepContext {
+  /** A key for the service that it calls. It differs for each job and step, and is the same for every try. */
+  readonly idempotencyKey: string;
+  /** Aborts when the step times out, or the job loses its lock. */
+  readonly signal: AbortSignal;
+}
+
+/** Takes back what a step or a child call did. It may run more than once, and may use `call`. */
+export type Undo<Value> = (value: Value, context: StepContext) => unknown;
+
+/** The options of `step`. */
+export interface StepSettings<Value = unknown> {
+  /** A `'write'` runs at most once. The others are retried, and run again after a crash. Default: `'write'`. */
+  effect?: Effect | undefined;
+  /** Runs if the job later fails or is cancelled. */
+  undo?: Undo<Value> | undefined;
+}
+
+/** The options of a job's `call`. */
+export interface ChildSettings<Value = unknown> {
+  /** Runs if the job later fails or is cancelled. */
+  undo?: Undo<Value> | undefined;
+  /** Says that a model wrote the call. The job's `only` applies, and it returns what a model would read. */
+  byModel?: boolean | undefined;
+}
+
+/** A job's `call`. It returns the tool's `data`, or throws its failure as a `ToolError`. */
+export interface ChildCall {
+  (
+    name: string,
+    tool: string | ToolDefinition,
+    args: object | string | undefined,
+    settings: ChildSettings & { byModel: true },
+  ): Promise<unknown>;
+  <Definition extends ToolDefinition>(
+    name: string,
+    tool: Definition,
+    args?: DefinitionTypes<Definition>['args'],
+    settings?: ChildSettings<DefinitionTypes<Definition>['data']>,
+  ): Promise<DefinitionTypes<Definition>['data']>;
+  <Name extends string>(
+    name: string,
+    tool: ToolName<Name>,
+    args?: ToolArgs<NoInfer<Name>>,
+    settings?: ChildSettings<ToolData<NoInfer<Name>>>,
+  ): Promise<ToolData<Name>>;
+}
+
+/**
+ * The context of a tool with `durable: true`. After a pause or a crash its method runs again from
+ * the top, so put every effect in a `step` or a `call`, each with a name of its own.
+ */
+export interface DurableContext extends CallContext {
+  /** Runs a function, and remembers its value or its `ToolError`. The value may be whatever state can hold. */
+  readonly step: <Value>(
+    name: string,
+    run: (context: StepContext) => Awaitable<Value>,
+    settings?: StepSettings<NoInfer<Value>>,
+  ) => Promise<Value>;
+  /** Calls another tool, with all its policies, and remembers the result. If that call waits, the job does. */
+  readonly call: ChildCall;
+}

@@ -1,0 +1,45 @@
+// What a job's children leave behind when it ends: their keys, and their own jobs.
+import { freed, readKey, storingKey } from '../effects/once-records.js';
+import type { RecordChange, Store } from '../store/store.js';
+import { jobGroup, pinning, type JobRecord } from './job-records.js';
+import { readSteps, undoneAmong, type StepRecord } from './step-records.js';
+
+/**
+ * The changes that end a job's hold on its children. The keys of those that were undone are freed,
+ * and with `areAllUndone`, every key. No lock is needed, since nobody else changes a key's receipt.
+ */
+export async function releasingChildren(
+  store: Store,
+  job: JobRecord,
+  steps: readonly StepRecord[],
+  areAllUndone = false,
+): Promise<RecordChange[]> {
+  // The job above may yet undo this one, and then frees these keys too.
+  const above = job.lineage?.step;
+  const changes = new Map<string, RecordChange[]>();
+  const walk = async (within: readonly StepRecord[], isUndone: boolean): Promise<void> => {
+    const undone = undoneAmong(within);
+    for (const { id, kind, name, undoing, key, outcome } of within) {
+      if (kind !== 'call') continue;
+      const isFreed = isUndone || undone.has(undoing ?? name);
+      const { receipt, claim, heldBy } = key === undefined ? {} : await readKey(store, key);
+      if (receipt?.step === id && isFreed) changes.set(key!, storingKey(key!, freed(), true));
+      else if (receipt?.step === id && heldBy && !above?.isUndoable)
+        changes.set(key!, storingKey(key!, { receipt }, true));
+      else if (claim?.lineage?.step?.id === id)
+        changes.set(
+          key!,
+          storingKey(
+            key!,
+            { claim: { ...claim, lineage: { ...claim.lineage, step: undefined } } },
+            true,
+          ),
+        );
+      if (!outcome?.jobId) continue;
+      if (!above) changes.set(outcome.jobId, [pinning(jobGroup(outcome.jobId), false)]);
+      await walk(await readSteps(store, outcome.jobId), isFreed);
+    }
+  };
+  await walk(steps, areAllUndone);
+  return [...changes.values()].flat();
+}

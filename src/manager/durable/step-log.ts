@@ -1,0 +1,71 @@
+import { cancelling, readCancellation, type Cancellation } from '../../jobs/job-records.js';
+import { storingStep, type StepRecord } from '../../jobs/step-records.js';
+import type { JobCall } from '../../pipeline/job.js';
+import { saveOrThrow } from '../../store/save.js';
+import type { RecordChange } from '../../store/store.js';
+
+/** A job's steps during one pass, and what has happened to the job meanwhile. */
+export class StepLog {
+  readonly steps: Map<string, StepRecord>;
+  cancellation: Cancellation | undefined;
+  /** Set once the pass can't go on, though the job may. */
+  interruption: { cause: unknown } | undefined;
+  /** Tells the replay under way that either of those has been set. */
+  onChange: () => void = () => {};
+  #position = 0;
+  #order = 0;
+
+  constructor(
+    readonly call: JobCall,
+    steps: readonly StepRecord[],
+  ) {
+    this.steps = new Map(steps.map((step) => [step.id, step]));
+    this.cancellation = call.job.cancellation;
+    for (const { position, order = -1 } of steps) {
+      this.#position = Math.max(this.#position, position + 1);
+      this.#order = Math.max(this.#order, order + 1);
+    }
+  }
+
+  nextPosition(): number {
+    return this.#position++;
+  }
+
+  nextOrder(): number {
+    return this.#order++;
+  }
+
+  async save(step: StepRecord): Promise<void> {
+    await this.write([storingStep(this.call.job.id, step)]);
+    this.steps.set(step.id, step);
+  }
+
+  write(changes: readonly RecordChange[]): Promise<void> {
+    const { batch, job } = this.call;
+    return saveOrThrow(batch.runtime.store, changes, [job.lease], () => job.lost.aborted);
+  }
+
+  interrupt(cause: unknown): void {
+    this.interruption ??= { cause };
+    this.onChange();
+  }
+
+  async cancel(cancellation: Cancellation): Promise<void> {
+    if (this.cancellation) return;
+    this.cancellation = cancellation;
+    this.onChange();
+    await this.write([cancelling(this.call.job.id, cancellation)]).catch((cause: unknown) =>
+      this.interrupt(cause),
+    );
+  }
+
+  /** Any process may cancel this job, or the one at its top. If the store doesn't answer, the next look will tell. */
+  async lookForCancellation(): Promise<void> {
+    const { batch, job } = this.call;
+    const above = job.record.lineage?.step;
+    for (const id of above && !above.isUndo ? [job.id, above.top] : [job.id]) {
+      const found = await readCancellation(batch.runtime.store, id).catch(() => undefined);
+      this.cancellation ??= found;
+    }
+  }
+}

@@ -1,0 +1,186 @@
+// What a manager's `findJob`, `listJobs`, `resumeJob` and `cancelJob` do.
+import { checkOptions } from '../core/check-options.js';
+import { ConfigError } from '../core/errors.js';
+import type { ToolResult } from '../core/result.js';
+import type { Principal } from '../core/scope.js';
+import { isApprovalId, principalOf } from '../effects/approval-records.js';
+import { finishedJobs, isOpen, openJobs, readJob, type JobRecord } from '../jobs/job-records.js';
+import { restoreOutcome } from '../jobs/outcome.js';
+import { readSteps, undoneAmong, type StepRecord } from '../jobs/step-records.js';
+import { checkCallOptions } from '../pipeline/batch.js';
+import type { CallOptions, Runtime } from '../pipeline/call.js';
+import type { Store } from '../store/store.js';
+import { cancel, passOver } from './jobs.js';
+import { findInStores, onePerStore, requireOwner } from './owners.js';
+
+/** A call that can wait, and go on later in any process. */
+export interface Job {
+  id: string;
+  tool: string;
+  args: Record<string, unknown>;
+  session: string;
+  principal: Principal | undefined;
+  /** A job whose process has died stays `running` until it is resumed. */
+  status: 'running' | 'waiting' | 'unknown' | 'finished';
+  /** Its steps and child calls, in the order in which they started. */
+  steps: JobStep[];
+  /** The result of a finished job, before any middleware saw it. */
+  result?: ToolResult;
+}
+
+/** A step of a job, or a call that it made. */
+export interface JobStep {
+  name: string;
+  /** The tool, for a child call. */
+  tool?: string;
+  status: 'running' | 'waiting' | 'unknown' | 'succeeded' | 'failed' | 'undone';
+}
+
+/** The options of `listJobs`. */
+export interface ListJobsOptions {
+  status?: Job['status'] | undefined;
+  /** The most jobs to give. Default: 100. */
+  limit?: number | undefined;
+  /** A job's id. Only the jobs that started before it are given. */
+  before?: string | undefined;
+}
+
+/** The options of `resumeJob`. */
+export type ResumeJobOptions = Pick<CallOptions, 'locals' | 'signal' | 'onProgress'>;
+
+/** The options of `cancelJob`. */
+export interface CancelJobOptions extends Pick<CallOptions, 'locals'> {
+  /** Why. The model reads it. */
+  reason?: string | undefined;
+}
+
+const STATUSES = ['running', 'waiting', 'unknown', 'finished'];
+
+export async function findJob(runtime: Runtime, id: string): Promise<Job | undefined> {
+  const located = await locate(runtime, id);
+  return located && toJob(located.keeper.store, located.found);
+}
+
+export async function listJobs(runtime: Runtime, options: ListJobsOptions): Promise<Job[]> {
+  checkOptions(options, ['status', 'limit', 'before'], 'listJobs');
+  const { status, limit = 100, before } = options;
+  if (status !== undefined && !STATUSES.includes(status))
+    throw new ConfigError(`listJobs: \`status\` must be one of ${STATUSES.join(', ')}.`);
+  if (limit !== Infinity && !(Number.isInteger(limit) && limit >= 0))
+    throw new ConfigError('listJobs: `limit` must be a whole number, 0 or more.');
+  const last =
+    before === undefined ? undefined : (await requireJob(runtime, before, 'listJobs')).found;
+
+  const found = new Map<string, { store: Store; job: JobRecord }>();
+  for (const { store } of onePerStore(runtime)) {
+    const open = await openJobs(store);
+    for (const job of status && status !== 'finished'
+      ? open
+      : [...open, ...(await finishedJobs(store))])
+      if (!job.lineage?.step) found.set(job.id, { store, job });
+  }
+  const page = [...found.values()]
+    .filter(
+      ({ job }) => (!status || statusOf(job) === status) && (!last || newestFirst(last, job) < 0),
+    )
+    .sort((a, b) => newestFirst(a.job, b.job))
+    .slice(0, limit);
+  return Promise.all(page.map(({ store, job }) => toJob(store, job)));
+}
+
+export async function resumeJob(
+  runtime: Runtime,
+  id: string,
+  options: ResumeJobOptions,
+): Promise<ToolResult> {
+  checkOptions(options, ['locals', 'signal', 'onProgress'], 'resumeJob');
+  checkCallOptions(options);
+  const { owner, job } = await topOf(runtime, id, 'resumeJob');
+  return (await owner.activity.track(() => passOver(owner, job, options))).result;
+}
+
+export async function cancelJob(
+  runtime: Runtime,
+  id: string,
+  options: CancelJobOptions,
+): Promise<ToolResult> {
+  checkOptions(options, ['reason', 'locals'], 'cancelJob');
+  checkCallOptions(options);
+  const { owner, job } = await topOf(runtime, id, 'cancelJob');
+  const reason = `A person cancelled it.${options.reason ? ` The reason: ${options.reason}` : ''}`;
+  return (
+    await owner.activity.track(() => cancel(owner, job, { code: 'CANCELLED', reason }, options))
+  ).result;
+}
+
+/** A child job goes on, and is cancelled, with the job at its top. */
+async function topOf(
+  runtime: Runtime,
+  id: string,
+  where: string,
+): Promise<{ owner: Runtime; job: JobRecord }> {
+  if (runtime.activity.closed) throw new ConfigError(`${where}: the manager is closed.`);
+  const { found: job, keeper } = await requireJob(runtime, id, where);
+  const top = isOpen(job) && job.lineage?.step?.top;
+  return top
+    ? topOf(runtime, top, where)
+    : { job, owner: requireOwner(runtime, keeper, job.lineage, where) };
+}
+
+async function locate(
+  runtime: Runtime,
+  id: string,
+): Promise<{ found: JobRecord; keeper: Runtime } | undefined> {
+  return isApprovalId(id) ? findInStores(runtime, (store) => readJob(store, id)) : undefined;
+}
+
+async function requireJob(
+  runtime: Runtime,
+  id: string,
+  where: string,
+): Promise<{ found: JobRecord; keeper: Runtime }> {
+  const located = await locate(runtime, id);
+  if (located) return located;
+  throw new ConfigError(
+    `${where}: no job has the id ${JSON.stringify(id)}. listJobs() lists the ids.`,
+  );
+}
+
+function newestFirst(a: JobRecord, b: JobRecord): number {
+  return b.startedAt - a.startedAt || b.sequence - a.sequence || b.id.localeCompare(a.id);
+}
+
+function statusOf({ phase }: JobRecord): Job['status'] {
+  return phase === 'partly done' ? 'finished' : phase;
+}
+
+async function toJob(store: Store, job: JobRecord): Promise<Job> {
+  const { id, tool, session, toolCallId, outcome } = job;
+  const steps = await readSteps(store, id);
+  const undone = undoneAmong(steps);
+  const toStep = ({ name, tool: called, phase, undoing, outcome: ended }: StepRecord): JobStep => {
+    const finished =
+      undoing === undefined && undone.has(name)
+        ? 'undone'
+        : ended && 'error' in ended.result
+          ? 'failed'
+          : 'succeeded';
+    return {
+      name,
+      ...(called && { tool: called }),
+      status: phase === 'finished' ? finished : phase,
+    };
+  };
+  return {
+    id,
+    tool,
+    args: structuredClone(job.args) as Record<string, unknown>,
+    session,
+    principal: principalOf(job),
+    status: statusOf(job),
+    steps: steps.filter(({ kind }) => kind !== 'undo').map(toStep),
+    ...(!isOpen(job) && {
+      result: restoreOutcome({ id: toolCallId, name: tool }, outcome!).result,
+    }),
+  };
+}

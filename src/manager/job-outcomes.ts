@@ -1,0 +1,158 @@
+// What a person must settle in a job: a step whose outcome is unknown, or the job as a whole.
+import { digest } from '../core/crypto.js';
+import type { ToolResult } from '../core/result.js';
+import { principalOf } from '../effects/approval-records.js';
+import { giveBack, NO_CHARGES } from '../effects/ledger.js';
+import {
+  idempotencyKeyOf,
+  ONCE_PREFIX,
+  storingKey,
+  type UnknownOutcome,
+} from '../effects/once-records.js';
+import { encodeResult } from '../effects/stored-values.js';
+import { releasingChildren } from '../jobs/children.js';
+import { cancelling, readJob, storingJob, type JobRecord } from '../jobs/job-records.js';
+import type { StoredOutcome } from '../jobs/outcome.js';
+import {
+  idempotencyKeyOfStep,
+  readSteps,
+  storingStep,
+  type StepRecord,
+} from '../jobs/step-records.js';
+import { transition } from '../jobs/transition.js';
+import type { Runtime } from '../pipeline/call.js';
+import { failed } from '../pipeline/results.js';
+import { saveOrThrow } from '../store/save.js';
+import type { Lease, Store } from '../store/store.js';
+import { decisionOf } from './decide.js';
+
+/** What a person has found out about an unknown outcome. */
+export interface Verdict {
+  happened: boolean;
+  /** What the step or the call gave, if it happened. */
+  result?: unknown;
+}
+
+export interface Unsettled {
+  readonly outcome: UnknownOutcome;
+  settle(verdict: Verdict): Promise<void>;
+}
+
+const SETTLED = 'A person has settled the task, so the request was withdrawn.';
+
+/** What is unsettled in a job whose lock is held. A child's `once` key is listed with the other keys. */
+export async function unsettledIn(
+  runtime: Runtime,
+  id: string,
+  lease: Lease,
+): Promise<Unsettled[]> {
+  const { store } = runtime;
+  const job = await readJob(store, id);
+  if (!job || job.phase === 'finished') return [];
+  const steps = await readSteps(store, id);
+  const base = {
+    tool: job.tool,
+    key: job.once?.key ?? id,
+    args: structuredClone(job.args) as Record<string, unknown>,
+    session: job.session,
+    principal: principalOf(job),
+    startedAt: new Date(job.startedAt),
+    jobId: job.lineage?.step?.top ?? id,
+  };
+  // A delegated job that lost its process can't say how far it came, unless its parent resumes it.
+  const isLost = job.phase === 'running' && job.inner !== undefined && job.once;
+  if (isLost || job.phase === 'partly done' || job.changed !== undefined) {
+    const outcome = {
+      ...base,
+      id: job.once?.group.slice(ONCE_PREFIX.length) ?? digest(id),
+      idempotencyKey: job.once ? idempotencyKeyOf(job.once) : id,
+      ...(job.changed && { step: job.changed }),
+    };
+    return [{ outcome, settle: (verdict) => settleJob(runtime, job, steps, verdict, lease) }];
+  }
+  return steps.filter(isUnknown).map((step) => ({
+    outcome: {
+      ...base,
+      ...(step.tool && {
+        tool: step.tool,
+        args: structuredClone(step.args) as Record<string, unknown>,
+      }),
+      id: step.id,
+      idempotencyKey: idempotencyKeyOfStep(step.id),
+      startedAt: new Date(step.startedAt),
+      step: step.name,
+    },
+    settle: (verdict) => settleStep(store, job, steps, step, verdict, lease),
+  }));
+}
+
+function isUnknown({ phase, effect, key, outcome }: StepRecord): boolean {
+  if (key !== undefined || outcome?.isOpen) return false;
+  return phase === 'unknown' || (phase === 'running' && effect === 'write' && !outcome);
+}
+
+/** A step that happened counts as finished. One that didn't is forgotten, so that it runs again. */
+async function settleStep(
+  store: Store,
+  job: JobRecord,
+  steps: readonly StepRecord[],
+  step: StepRecord,
+  { happened, result }: Verdict,
+  lease: Lease,
+): Promise<void> {
+  const order = steps.reduce((next, other) => Math.max(next, (other.order ?? -1) + 1), 0);
+  const outcome: StoredOutcome = {
+    status: 'done',
+    result: { content: '', data: encodeResult(result) },
+  };
+  const isLast =
+    job.phase === 'unknown' && !steps.some((other) => other !== step && other.phase === 'unknown');
+  const changes = [
+    storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened),
+    ...(isLast ? storingJob({ ...job, phase: 'waiting' }) : []),
+  ];
+  await saveOrThrow(store, changes, [lease]);
+}
+
+/** A job that happened keeps its key and its charge. Otherwise a person has undone all of it. */
+async function settleJob(
+  runtime: Runtime,
+  job: JobRecord,
+  steps: readonly StepRecord[],
+  { happened }: Verdict,
+  lease: Lease,
+): Promise<void> {
+  const { store } = runtime;
+  const { id, tool, toolCallId, once } = job;
+  await saveOrThrow(store, [cancelling(id, { code: 'CANCELLED', reason: SETTLED })], [lease]);
+  for (const { phase, outcome } of steps)
+    if (phase === 'waiting' && !outcome?.jobId && outcome?.approvalIds?.[0])
+      await decisionOf(runtime, outcome.approvalIds[0], { withdrawal: SETTLED });
+
+  const result: ToolResult = failed(
+    { id: toolCallId, name: tool },
+    happened
+      ? { code: 'ALREADY_DONE', message: 'A person has confirmed that this task was done.' }
+      : {
+          code: 'CANCELLED',
+          message: 'The task was left unfinished, and a person has undone what it did.',
+        },
+  );
+  const call = {
+    name: tool,
+    principal: principalOf(job),
+    parent: undefined,
+    batch: { resumes: id },
+  };
+  const held = { id, lease, lost: AbortSignal.abort(), record: job };
+  const outcome = { status: happened ? ('done' as const) : ('failed' as const), result, jobId: id };
+  const changes = [
+    ...transition(
+      { ...call, job: held, once: happened ? undefined : once },
+      { type: 'ended', outcome },
+    ),
+    ...(once && happened ? storingKey(once.group, { receipt: { tool, key: once.key } }, true) : []),
+    ...(await releasingChildren(store, job, steps, !happened)),
+  ];
+  await giveBack(store, happened ? NO_CHARGES : job.charged, changes, [lease]);
+}
