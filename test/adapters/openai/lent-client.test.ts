@@ -56,8 +56,11 @@ test.each(Object.entries(CLIENTS))(
     const { baseURL } = await serve(chatReply('Done.'), tooOdd);
     const used = vi.fn<() => void>();
     const client = lend({ baseURL, apiKey: 'a-secret-key' }, used)!;
-    // The client itself keeps the key that a function gave.
-    const stateOf = () => ({ ...Object.getOwnPropertyDescriptors(client), apiKey: undefined });
+    // The client itself keeps track of the keys that a function gave.
+    const stateOf = () =>
+      Object.entries(Object.getOwnPropertyDescriptors(client)).filter(
+        ([name]) => !/apiKey/i.test(name),
+      );
     const before = stateOf();
     const model = new OpenAIModel({ model: 'm', client });
 
