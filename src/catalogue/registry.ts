@@ -3,6 +3,7 @@ import { guarded } from '../core/listeners.js';
 import { nearest } from '../core/nearest.js';
 import type { Parameters } from '../core/parameters.js';
 import type { SharedPolicy } from '../core/policy.js';
+import type { ToolHost } from '../core/tool-host.js';
 import type { StateSpec, ToolSpec } from '../core/tool.js';
 import {
   checkInitialState,
@@ -24,6 +25,7 @@ export class Registry {
   readonly #tools = new Map<string, RegisteredTool>();
   readonly #listeners = new Set<() => unknown>();
   readonly defaults: SharedPolicy;
+  host: ToolHost | undefined;
   #all: readonly RegisteredTool[] | undefined;
 
   constructor(defaults: SharedPolicy) {
@@ -31,11 +33,13 @@ export class Registry {
   }
 
   get(name: string): RegisteredTool | undefined {
+    this.host?.refresh?.();
     return this.#tools.get(name);
   }
 
   /** It is the same list until the tools change. */
   all(): readonly RegisteredTool[] {
+    this.host?.refresh?.();
     return (this.#all ??= [...this.#tools.values()]);
   }
 
@@ -47,7 +51,7 @@ export class Registry {
 
   /** Gives a tool that a program named. A model's wrong name is the pipeline's business. */
   require(name: string, where: string): RegisteredTool {
-    const tool = this.#tools.get(name);
+    const tool = this.get(name);
     if (tool) return tool;
     const near = nearest(String(name), this.#tools.keys(), 3).join(', ');
     throw new ConfigError(
@@ -86,7 +90,8 @@ export class Registry {
     for (const spec of specs) {
       const holder = incoming.get(spec.name);
       if (holder) throw nameTaken(spec, holder);
-      incoming.set(spec.name, spec);
+      // In place, since a source knows its tools by their identity.
+      incoming.set(spec.name, Object.assign(spec, this.host?.adapt?.(spec)));
       if (spec.state) checkInitialState(spec.state, spec.origin);
     }
     const everyTool = (): Parameters[] => this.all().map(({ spec }) => spec.parameters);

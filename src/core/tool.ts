@@ -56,7 +56,7 @@ export interface ToolSpec {
   readonly state: StateSpec | undefined;
   /** Whether `run` reads its context. None is made otherwise. */
   readonly usesContext: boolean;
-  /** Set where `run` needs call-scoped providers. It starts making them, for a `run` with this context. */
-  readonly open?: ((context: CallContext) => CallDependencies) | undefined;
+  /** Set where `run` needs call-scoped providers. It starts making them, for a `run` with this context and these arguments. */
+  readonly open?: ((context: CallContext, args: object) => CallDependencies) | undefined;
   run(args: object, state: object | undefined, context: CallContext | undefined): unknown;
 }

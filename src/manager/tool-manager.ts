@@ -60,6 +60,7 @@ export class ToolManager {
       options.providers ?? [],
       options.defaults ?? {},
     );
+    this.#runtime.registry.host = this.#collector.host;
     attachInternals(this, this.#runtime);
   }
 

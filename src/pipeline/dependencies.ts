@@ -19,7 +19,7 @@ export class AttemptDependencies {
   constructor(call: StageCall, context: LiveContext) {
     this.#context = context;
     this.#call = call;
-    this.#opened = call.tool.spec.open!(context);
+    this.#opened = call.tool.spec.open!(context, call.args);
   }
 
   /** Runs `work` once they are made. */

@@ -58,14 +58,25 @@ const NOT_CLASSES = new Set<unknown>([
 const USE_LOADER =
   'or load the file through decotool (discovery, decotool/register or decotool build)';
 
-export function bindParameters(callable: Callable, whitelist: boolean): Binding {
-  const { where, records, reflected, source, definitions } = callable;
-  const count = Math.max(
-    callable.arity,
-    reflected.length,
-    source?.parameters.length ?? 0,
-    ...records.map(({ index }) => index + 1),
-  );
+export function countParameters({ arity, records, reflected, source }: Callable): number {
+  const decorated = records.map(({ index }) => index + 1);
+  return Math.max(arity, reflected.length, source?.parameters.length ?? 0, ...decorated);
+}
+
+export function slotAt({ source, reflected }: Callable, index: number): Slot {
+  const shape = source?.parameters[index];
+  const label = shape?.name ? `parameter \`${shape.name}\`` : `parameter ${index + 1}`;
+  return { index, label, source: shape, reflected: reflected[index] };
+}
+
+/** `hosted` are the parameters that the method's host fills. */
+export function bindParameters(
+  callable: Callable,
+  whitelist: boolean,
+  hosted: ReadonlySet<number> = new Set(),
+): Binding {
+  const { where, records, definitions } = callable;
+  const count = Math.max(countParameters(callable), ...[...hosted].map((index) => index + 1));
   const binding: Omit<Binding, 'parameters'> = {
     getters: [],
     state: undefined,
@@ -75,9 +86,12 @@ export function bindParameters(callable: Callable, whitelist: boolean): Binding 
   const wholes: Parameters[] = [];
 
   for (let index = 0; index < count; index++) {
-    const shape = source?.parameters[index];
-    const label = shape?.name ? `parameter \`${shape.name}\`` : `parameter ${index + 1}`;
-    const slot: Slot = { index, label, source: shape, reflected: reflected[index] };
+    if (hosted.has(index)) {
+      binding.getters.push(() => undefined);
+      continue;
+    }
+    const slot = slotAt(callable, index);
+    const { label, source: shape } = slot;
     const [record, second] = records.filter((candidate) => candidate.index === index);
     if (second)
       throw new ConfigError(
@@ -148,7 +162,7 @@ function checkUndecorated({ where, isMethod }: Callable, { label, source }: Slot
   );
 }
 
-function declaredField(
+export function declaredField(
   callable: Callable,
   slot: Slot,
   record: (ParameterRecord & { role: 'param' }) | undefined,
@@ -172,7 +186,7 @@ function declaredField(
   };
 }
 
-function wholeArguments(
+export function wholeArguments(
   { where, definitions }: Callable,
   slot: Slot,
   given: object | undefined,

@@ -8,6 +8,7 @@ import {
 import { ConfigError } from '../core/errors.js';
 import type { SharedPolicy } from '../core/policy.js';
 import { clip } from '../core/text.js';
+import { TOOL_HOST, type ToolHost } from '../core/tool-host.js';
 import type { ToolSpec } from '../core/tool.js';
 import { isThenable, type Constructor } from '../core/types.js';
 import { isClass } from './class-source.js';
@@ -17,6 +18,7 @@ import { fromDefinition } from './from-definition.js';
 import { ExportedFunction, fromFunction, type ToolFunction } from './from-function.js';
 import { fromToolset, isToolset } from './from-toolset.js';
 import { Injector } from './injector.js';
+import { NO_HOST } from './no-host.js';
 import type { Container, Provider } from './providers.js';
 
 /** A `@Toolset` class or instance, a `defineTool` result, a documented function, or a remote server's tools. */
@@ -24,6 +26,7 @@ export type ToolItem = object;
 
 /** Turns whatever a user gives a manager into tools, and owns what that takes. */
 export class Collector {
+  readonly host: ToolHost;
   readonly #disposer = new Disposer();
   readonly #injector: Injector;
   readonly #defaults: SharedPolicy;
@@ -35,6 +38,7 @@ export class Collector {
   ) {
     this.#defaults = defaults;
     this.#injector = new Injector(container, providers, this.#disposer);
+    this.host = container?.isRegistered(TOOL_HOST, true) ? container.resolve(TOOL_HOST) : NO_HOST;
   }
 
   /** Awaits promises, discovers paths and runs the providers' factories. */
@@ -89,7 +93,11 @@ export class Collector {
 
   #toolsOf(item: unknown): ToolSpec | ToolSpec[] {
     const defaults = this.#defaults;
-    if (isToolset(item)) return fromToolset(item, defaults, () => this.#injector.toolset(item));
+    const { host } = this;
+    const hasTools = (type: unknown): type is Constructor =>
+      isToolset(type) || !!host.claims?.(type);
+    if (hasTools(item))
+      return fromToolset(item, defaults, host, () => this.#injector.toolset(item));
     if (typeof item === 'function' && !isClass(item))
       return fromFunction(item as ToolFunction, defaults);
     if (typeof item === 'object' && item !== null) {
@@ -97,8 +105,10 @@ export class Collector {
       if (isSource(item))
         return item.tools.map((tool) => fromDefinition(tool, defaults, item.name));
       if (item instanceof ExportedFunction) return fromFunction(item.run, defaults, item.name);
-      if (isToolset(item.constructor))
-        return fromToolset(item.constructor as Constructor, defaults, () => ({ shared: item }));
+      if (hasTools(item.constructor))
+        return fromToolset(item.constructor as Constructor, defaults, host, () => ({
+          shared: item,
+        }));
     }
     throw new ConfigError(whyNotATool(item));
   }

@@ -3,12 +3,14 @@ import { ConfigError } from '../core/errors.js';
 import { atPlace } from '../core/places.js';
 import { type Policy, type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
 import { classSignatureOf } from '../core/signature.js';
+import type { HostedMethod, MethodFacts, ToolHost } from '../core/tool-host.js';
 import type { ToolSpec } from '../core/tool.js';
 import { lineageOf, type Constructor } from '../core/types.js';
 import { toolsetOptionsOf } from '../decorators/metadata.js';
 import { annotatedReturns, declaredReturns } from '../schema/result/returns.js';
 import { nestSerialiser } from '../schema/result/serialize-options.js';
-import { bindParameters } from './bind-parameters.js';
+import { countParameters, slotAt } from './bind-parameters.js';
+import { callDirectly, callThroughHost } from './call-method.js';
 import { companionMethods, type Method } from './companion-methods.js';
 import { checkPolicy } from './policy.js';
 import { classState } from './state.js';
@@ -34,17 +36,22 @@ export function isToolset(type: unknown): type is Constructor {
 export function fromToolset(
   type: Constructor,
   defaults: SharedPolicy,
+  host: ToolHost,
   build: () => ToolsetInstances,
 ): ToolSpec[] {
   const settings = settingsOf(type);
   const methods = toolMethodsOf(type);
   const instances = build();
   const companions = companionMethods(type, methods);
-  const bind = (method: Method | undefined): ToolSpec['reconcile'] => {
+  const bind = (
+    method: Method | undefined,
+    hosted: HostedMethod | undefined,
+  ): ToolSpec['reconcile'] => {
     if (!method) return undefined;
     const { open, call } = bindMethod(type, instances, method);
     if (!open) return (args, context) => call(context, [args, context]) as never;
     return async (args, context) => {
+      hosted?.enter?.(args, context);
       const dependencies = open(context);
       try {
         await dependencies.ready;
@@ -54,14 +61,19 @@ export function fromToolset(
       }
     };
   };
-  const specs = methods.map((method) => ({
-    ...atPlace(
-      () => locationOf(method),
-      () => fromMethod(type, settings, method, bindMethod(type, instances, method), defaults),
-    ),
-    check: bind(companions.get(method)?.Check),
-    reconcile: bind(companions.get(method)?.Reconcile),
-  }));
+  const specs = methods.flatMap((method) => {
+    const hosted = host.adopt(factsOf(type, settings, method));
+    if (hosted === 'left out') return [];
+    const bound = () => bindMethod(type, instances, method);
+    return {
+      ...atPlace(
+        () => locationOf(method),
+        () => fromMethod(type, settings, method, bound(), defaults, hosted),
+      ),
+      check: bind(companions.get(method)?.Check, hosted),
+      reconcile: bind(companions.get(method)?.Reconcile, hosted),
+    };
+  });
   if (specs.some((spec) => spec.state?.keyFromClassName)) warnIfMinified(type);
   const shared = { policy: settings.policy, parameters: specs.map((spec) => spec.parameters) };
   return specs.map((spec) => ({ ...spec, shared }));
@@ -104,52 +116,68 @@ function locationOf({ signature, callable }: ToolMethod): ToolSpec['location'] {
   return signature && { file: signature.file, line: callable.source?.line ?? signature.line };
 }
 
+function factsOf(type: Constructor, settings: Settings, method: ToolMethod): MethodFacts {
+  const { key, isStatic, options, callable } = method;
+  return {
+    type,
+    key,
+    isStatic,
+    isRead: (options.effect ?? settings.policy.effect) === 'read',
+    where: callable.where,
+    name: nameOf(settings, method),
+    parameters: Array.from({ length: countParameters(callable) }, (_, index) => ({
+      ...slotAt(callable, index),
+      role: callable.records.find((record) => record.index === index)?.role,
+    })),
+  };
+}
+
+function nameOf({ prefix }: Settings, { options, key }: ToolMethod): string {
+  return prefix + (options.name ?? String(key));
+}
+
 function fromMethod(
   type: Constructor,
   settings: Settings,
   method: ToolMethod,
-  { declared, open, call }: BoundMethod,
+  bound: BoundMethod,
   defaults: SharedPolicy,
+  hosted: HostedMethod | undefined,
 ): ToolSpec {
-  const { key, options, callable, signature } = method;
+  const { options, callable, signature } = method;
   const { where } = callable;
   checkOptions(options, ['name', 'description', 'returns', ...TOOL_POLICY], `${where}, @Tool`);
   const toolset = settings.name ?? type.name;
-  const name = checkName(settings.prefix + (options.name ?? String(key)), where);
+  const name = checkName(nameOf(settings, method), where);
   const description = checkDescription(
-    options.description ?? method.docComment,
+    options.description ?? method.docComment ?? hosted?.description,
     where,
     signature
       ? "Add a /** doc comment */, or write @Tool('What it does.')."
       : "Write @Tool('What it does.'). A doc comment is read only in a file that passes through decotool's " +
           'loader (discovery, decotool/register, decotool/vite, decotool/unplugin, decotool/jest or decotool build).',
   );
-  checkNotGenerator(declared, where);
+  checkNotGenerator(bound.declared, where);
   const { returns, whitelist = settings.policy.whitelist ?? defaults.whitelist ?? false } = options;
-  const { parameters, getters, state, usesContext } = bindParameters(callable, whitelist);
+  const { state, ...calling } = hosted
+    ? callThroughHost(callable, whitelist, bound, hosted)
+    : callDirectly(callable, whitelist, bound);
   return {
     name,
     description,
     toolset,
     origin: where,
     location: locationOf(method),
-    parameters,
+    ...calling,
     returns:
       returns === true
         ? annotatedReturns(callable.source?.returns, callable.definitions, where)
         : returns === undefined
           ? undefined
           : declaredReturns(returns, where),
-    serialise: nestSerialiser(declared as object, type),
+    serialise: nestSerialiser(bound.declared as object, type),
     policy: checkPolicy(options, where),
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),
-    usesContext,
-    open,
-    run: (args, working, context) =>
-      call(
-        context,
-        getters.map((get) => get(args, working, context)),
-      ),
   };
 }

@@ -1,6 +1,6 @@
 import type { CallContext } from '../core/context.js';
 import { ConfigError } from '../core/errors.js';
-import type { CallDependencies, ToolSpec } from '../core/tool.js';
+import type { CallDependencies } from '../core/tool.js';
 import type { Constructor } from '../core/types.js';
 import type { Method } from './companion-methods.js';
 
@@ -13,7 +13,7 @@ export type ToolsetInstances =
 export interface BoundMethod {
   /** The function, as far as it is known at start-up. */
   readonly declared: unknown;
-  readonly open?: ToolSpec['open'];
+  readonly open?: (context: CallContext) => CallDependencies;
   readonly call: (context: CallContext | undefined, args: unknown[]) => unknown;
 }
 

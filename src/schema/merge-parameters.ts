@@ -1,0 +1,105 @@
+import type { Parameters, Parsed } from '../core/parameters.js';
+import { isThenable, type ObjectSchema } from '../core/types.js';
+import { parserOf } from './parse/parser.js';
+import { argumentNames } from './plan/argument-names.js';
+import { ANY, type Plan } from './plan/plan.js';
+
+/** Several declarations that share one object of arguments. */
+export interface Merged {
+  readonly parameters: Parameters;
+  /** Each part's own value, from what `parameters` has parsed. */
+  split(args: object): readonly object[];
+}
+
+const PLAIN_KEYWORDS = [
+  'type',
+  'properties',
+  'required',
+  'description',
+  'title',
+  '$schema',
+  '$defs',
+];
+
+/** Puts the parts' fields side by side. It returns `undefined` if they can't be told apart again. */
+export function mergeParameters(parts: readonly Parameters[]): Merged | undefined {
+  if (parts.length === 1) return { parameters: parts[0]!, split: (args) => [args] };
+  const schemas = parts.map(({ schema }) => schema);
+  const keys = schemas.map(({ properties = {} }) => Object.keys(properties as object));
+  const definitions = schemas.flatMap((schema) =>
+    Object.entries((schema['$defs'] ?? {}) as object),
+  );
+  const names = [keys.flat(), definitions.map(([name]) => name)];
+  if (!schemas.every(isPlain) || names.some((list) => new Set(list).size < list.length))
+    return undefined;
+
+  const fields = keys.flat().map((key) => ({ key, property: key, plan: ANY, required: false }));
+  const outline: Plan = { kind: 'object', fields };
+  const readOutline = parserOf(outline);
+  const values = new WeakMap<object, object[]>();
+  const required = schemas.flatMap((schema) => schema.required ?? []);
+
+  function join(outcomes: Parsed[], earlier: string[] = []): Parsed {
+    const [refused, ...others] = outcomes.filter((outcome) => !outcome.ok);
+    if (refused) {
+      const more = others.map(({ message }) => message.replace(/^.*/, ''));
+      return { ...refused, message: refused.message + more.join('') };
+    }
+    const accepted = outcomes.filter((outcome) => outcome.ok);
+    const own = accepted.map(({ value }) => value);
+    // An instance's other fields, such as those with no rule, must not hide another part's argument.
+    const declared = own.map((value, at) => pick(value, parts[at]!.names().declared));
+    const value = Object.assign({}, ...declared) as object;
+    values.set(value, own);
+    const repairs = [...earlier, ...accepted.flatMap((outcome) => outcome.repairs ?? [])];
+    return { ok: true, value, repairs: repairs.length > 0 ? repairs : undefined };
+  }
+
+  return {
+    split: (args) => values.get(args)!,
+    parameters: {
+      schema: {
+        type: 'object',
+        properties: Object.assign({}, ...schemas.map(({ properties }) => properties)) as never,
+        ...(required.length > 0 && { required }),
+        additionalProperties: false,
+        ...(definitions.length > 0 && { $defs: Object.fromEntries(definitions) }),
+      },
+      parse(input, limits) {
+        const all = readOutline(input, limits) as Parsed;
+        if (!all.ok) return all;
+        const outcomes = parts.map((part, at) => part.parse(pick(all.value, keys[at]!), limits));
+        if (!outcomes.some(isThenable)) return join(outcomes as Parsed[], all.repairs);
+        return Promise.all(outcomes.map(async (outcome) => outcome)).then((settled) =>
+          join(settled, all.repairs),
+        );
+      },
+      names() {
+        const each = parts.map((part) => part.names());
+        const none = argumentNames([outline]);
+        return {
+          declared: each.flatMap(({ declared }) => declared),
+          open: false,
+          field: (name) =>
+            (each.find(({ declared }) => declared.includes(name)) ?? none).field(name),
+          items: () => none.items(),
+        };
+      },
+      undecoratedFields: () => parts.flatMap((part) => part.undecoratedFields()),
+      untypedFields: () => parts.flatMap((part) => part.untypedFields()),
+    },
+  };
+}
+
+/** Whether a schema is only a list of fields, none of which refers to the whole. */
+function isPlain({ additionalProperties, ...schema }: ObjectSchema): boolean {
+  return (
+    !additionalProperties &&
+    Object.keys(schema).every((keyword) => PLAIN_KEYWORDS.includes(keyword)) &&
+    !/"\$ref":"#(?!\/\$defs\/)/.test(JSON.stringify(schema))
+  );
+}
+
+function pick(value: object, keys: readonly string[]): object {
+  return Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key)));
+}
