@@ -1,24 +1,32 @@
 import type { DynamicModule, FactoryProvider, ModuleMetadata } from '@nestjs/common';
-import { ModuleRef, ModulesContainer } from '@nestjs/core';
+import {
+  ApplicationConfig,
+  ExternalContextCreator,
+  ModuleRef,
+  ModulesContainer,
+} from '@nestjs/core';
 import { checkOptions } from '../../core/check-options.js';
 import { ConfigError } from '../../core/errors.js';
-import { ToolManager, type ToolManagerOptions } from '../../index.js';
+import { TOOL_HOST } from '../../core/tool-host.js';
+import { ToolManager } from '../../index.js';
+import { NestHost } from './nest-host.js';
 import { NestToolsets } from './nest-toolsets.js';
+import { checkNestOptions, type DecotoolOptions } from './options.js';
 
 /** The options of `DecotoolModule.forRootAsync`. */
 export interface DecotoolAsyncOptions {
   /** The modules that export what `inject` names. */
   imports?: ModuleMetadata['imports'];
   inject?: FactoryProvider['inject'];
-  /** Gives the manager's options. */
-  useFactory: FactoryProvider<ToolManagerOptions>['useFactory'];
+  /** Returns what `forRoot` takes. */
+  useFactory: FactoryProvider<DecotoolOptions>['useFactory'];
 }
 
 const OPTIONS = Symbol('decotool options');
 
-/** Provides a `ToolManager`, in every module, whose tools are the app's `@Toolset` providers. */
+/** Provides a `ToolManager`, in every module, with the `@Tool` methods of the app's providers and controllers. */
 export class DecotoolModule {
-  static forRoot(options: ToolManagerOptions = {}): DynamicModule {
+  static forRoot(options: DecotoolOptions = {}): DynamicModule {
     return DecotoolModule.forRootAsync({ useFactory: () => options });
   }
 
@@ -34,7 +42,11 @@ export class DecotoolModule {
       global: true,
       imports,
       providers: [
-        { provide: OPTIONS, inject, useFactory },
+        {
+          provide: OPTIONS,
+          inject,
+          useFactory: async (...given: unknown[]) => checkNestOptions(await useFactory(...given)),
+        },
         {
           provide: NestToolsets,
           inject: [ModulesContainer, ModuleRef],
@@ -43,12 +55,30 @@ export class DecotoolModule {
             return new NestToolsets(modules, moduleRef);
           },
         },
-        { provide: ToolManager, inject: [OPTIONS, NestToolsets], useFactory: createManager },
+        {
+          provide: NestHost,
+          inject: [
+            OPTIONS,
+            NestToolsets,
+            ModulesContainer,
+            ApplicationConfig,
+            ExternalContextCreator,
+          ],
+          useFactory: (...given: ConstructorParameters<typeof NestHost>) => new NestHost(...given),
+        },
+        {
+          provide: ToolManager,
+          inject: [OPTIONS, NestToolsets, NestHost],
+          useFactory: createManager,
+        },
         {
           provide: Symbol('decotool hooks'),
-          inject: [ToolManager, NestToolsets],
-          useFactory: (tools: ToolManager, toolsets: NestToolsets) => ({
-            onModuleInit: () => tools.addTools(toolsets.fromFactories()),
+          inject: [ToolManager, NestToolsets, NestHost],
+          useFactory: (tools: ToolManager, toolsets: NestToolsets, host: NestHost) => ({
+            onModuleInit: () => {
+              tools.addTools(toolsets.fromFactories());
+              host.warn();
+            },
             onModuleDestroy: () => tools.close(),
           }),
         },
@@ -58,17 +88,22 @@ export class DecotoolModule {
   }
 }
 
-function createManager(
-  options: ToolManagerOptions = {},
+async function createManager(
+  { guards: _guards, httpErrors, ...options }: DecotoolOptions,
   found: NestToolsets,
+  host: NestHost,
 ): Promise<ToolManager> {
-  return ToolManager.create({
+  const container = found.guard(options.container);
+  container.registerInstance(TOOL_HOST, host);
+  const tools = await ToolManager.create({
     ...options,
-    toolsets: [...found.classes, ...(options.toolsets ?? [])],
-    providers: [...found.providers, ...(options.providers ?? [])],
-    container: found.guard(options.container),
+    toolsets: [...found.marked, ...(options.toolsets ?? [])],
+    providers: [...found.providers(httpErrors), ...(options.providers ?? [])],
+    container,
     defaults: { whitelist: true, ...options.defaults },
   });
+  host.attach(tools);
+  return tools;
 }
 
 /** Nest shuts a global module down last, when the calls under way would have lost their database. */

@@ -1,0 +1,46 @@
+import { checkOptions } from '../../core/check-options.js';
+import { ConfigError } from '../../core/errors.js';
+import type { ToolContext, ToolManagerOptions } from '../../index.js';
+
+/** How a call is shown to an app's guards, interceptors, pipes, filters and parameter decorators. */
+export interface GuardOptions {
+  /**
+   * Returns what they see as the HTTP request, such as `{ user: context.principal }`. The call's
+   * arguments are added as its `params`, `query` and `body`.
+   */
+  request: (context: ToolContext) => object | Promise<object>;
+  /**
+   * The guards that only authenticate, and whatever else tools don't need. A subclass isn't skipped
+   * with its parent. For a call that has no user, a listed guard still runs.
+   */
+  skip?: readonly object[] | undefined;
+}
+
+/** The options of `DecotoolModule.forRoot`: the manager's, and two more. */
+export interface DecotoolOptions extends ToolManagerOptions {
+  /**
+   * Runs the app's guards, interceptors, pipes and filters on tools. Without it, start-up warns of
+   * those that don't run. `false` ignores them, and Nest's parameter decorators, in silence.
+   */
+  guards?: GuardOptions | false | undefined;
+  /** Makes a 4xx `HttpException` a `ToolError`, with a code such as `HTTP_404`. Default: `false`. */
+  httpErrors?: boolean | undefined;
+}
+
+export function checkNestOptions(options: DecotoolOptions = {}): DecotoolOptions {
+  const { guards, httpErrors } = options;
+  const refuse = (option: string, expected: string): never => {
+    throw new ConfigError(`DecotoolModule: \`${option}\` must be ${expected}.`);
+  };
+  if (httpErrors !== undefined && typeof httpErrors !== 'boolean')
+    refuse('httpErrors', 'true or false');
+  if (guards === undefined || guards === false) return options;
+  if (typeof guards === 'object')
+    checkOptions(guards, ['request', 'skip'], 'DecotoolModule', 'guards.');
+  if (typeof guards?.request !== 'function')
+    refuse('guards', 'false, or like { request: (context) => ({ user: context.principal }) }');
+  const { skip = [] } = guards;
+  if (!Array.isArray(skip) || skip.some((entry) => Object(entry) !== entry))
+    refuse('guards.skip', 'a list of classes, such as [JwtAuthGuard]');
+  return options;
+}

@@ -1,0 +1,328 @@
+import {
+  BadGatewayException,
+  Body,
+  Controller,
+  createParamDecorator,
+  ForbiddenException,
+  Get,
+  Inject,
+  Injectable,
+  Module,
+  NotFoundException,
+  Param,
+  ParseIntPipe,
+  Post,
+  RequestTimeoutException,
+  Scope,
+  UseGuards,
+  UseInterceptors,
+  type CallHandler,
+  type ExecutionContext,
+} from '@nestjs/common';
+import { APP_GUARD, ContextIdFactory, LazyModuleLoader, REQUEST } from '@nestjs/core';
+import { Test } from '@nestjs/testing';
+import { IsString } from 'class-validator';
+import { Check, State, Tool, ToolManager, Toolset } from 'decotool';
+import { DecotoolModule } from 'decotool/nestjs';
+import { throwError, timeout } from 'rxjs';
+import { expect, onTestFinished, test } from 'vitest';
+import { codeOf, dataOf, sleep, tool } from '../../manager/kit.js';
+import { admin, ann, guards, start } from './kit.js';
+
+const requestOf = (context: ExecutionContext) => context.switchToHttp().getRequest();
+const FromRequest = createParamDecorator((name: string, context) => requestOf(context)[name]);
+
+class Admins {
+  canActivate(context: ExecutionContext) {
+    return requestOf(context).user?.roles?.includes('admin');
+  }
+}
+
+class PayDto {
+  @IsString() memo!: string;
+}
+
+test('guards run before a receipt can answer, and again before an approved call', async () => {
+  const allowed = new Set(['ann']);
+  const listed = {
+    canActivate(context: ExecutionContext) {
+      requestOf(context).account = 'found by the guard';
+      return allowed.has(requestOf(context).user.id);
+    },
+  };
+  class Paid {
+    count = 0;
+  }
+  @Controller()
+  class Payments {
+    @Post(':id')
+    @UseGuards(listed)
+    @Tool({ description: 'Pays.', approval: true, once: ({ id }) => String(id) })
+    pay(
+      @Param('id', ParseIntPipe) id: number,
+      @Body() dto: PayDto,
+      @FromRequest('account') account: string,
+      @State() paid: Paid,
+    ) {
+      return [id, dto.memo, account, ++paid.count];
+    }
+
+    @Check('pay')
+    preview({ id, memo }: any) {
+      return `${id} ${memo}`;
+    }
+  }
+  const { tools } = await start({ controllers: [Payments] });
+  const pay = (id: number) => tools.call('pay', { id, memo: 'rent' }, ann);
+  const approve = async () =>
+    tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true });
+
+  expect(codeOf(await pay(1))).toBe('APPROVAL_REQUIRED');
+  expect(await tools.pendingApprovals()).toMatchObject([{ preview: '1 rent' }]);
+  expect(dataOf(await approve())).toEqual([1, 'rent', 'found by the guard', 1]);
+  await pay(2);
+  allowed.clear();
+  expect([await approve(), await pay(1), await pay(3)].map(codeOf)).toEqual(
+    Array(3).fill('FORBIDDEN'),
+  );
+});
+
+test("a model can't fill a parameter that the request gives", async () => {
+  @Toolset()
+  class Me {
+    @Tool('Names the user.')
+    me(@FromRequest('user') user: object) {
+      return user;
+    }
+  }
+  const { tools, schemaOf } = await start({ providers: [Me] });
+  expect(schemaOf('me').properties).toEqual({});
+  expect(dataOf(await tools.call('me', {}, ann))).toEqual(ann.principal);
+  expect((await tools.call('me', { user: { admin: true } }, ann)).content).not.toContain('true');
+});
+
+test('global guards cover every kind of tool, those added later too', async () => {
+  @Injectable({ scope: Scope.REQUEST })
+  class Scoped {
+    constructor(@Inject(REQUEST) readonly request: any) {}
+    canActivate() {
+      return this.request.user.id === 'root' && this.request.params.n === 1;
+    }
+  }
+  const providers = [{ provide: APP_GUARD, useClass: Scoped, scope: Scope.REQUEST }];
+  const { tools } = await start({ providers }, { guards, tools: [tool('first', () => 1)] });
+  tools.addTools([tool('second', () => 2)]);
+  for (const name of ['first', 'second']) {
+    expect(codeOf(await tools.call(name, { n: 1 }, ann))).toBe('FORBIDDEN');
+    expect(codeOf(await tools.call(name, { n: 1 }, admin))).toBe('ok');
+  }
+});
+
+test.each([
+  [
+    'under another token',
+    (type: any) => [{ providers: [{ provide: 'Other', useClass: type }] }, {}],
+  ],
+  [
+    'by a factory',
+    (type: any) => [{ providers: [{ provide: 'Other', useFactory: () => new type() }] }, {}],
+  ],
+  ['outside Nest', (type: any) => [{}, { toolsets: [type] }]],
+])('a toolset that is made %s keeps its guards, as does an override', async (_way, arrange) => {
+  class Base {
+    @UseGuards(Admins)
+    @Tool('Wipes.')
+    wipe() {}
+  }
+  @Toolset()
+  class Wiping extends Base {
+    override wipe() {}
+  }
+  const [metadata, options] = arrange(Wiping);
+  const { tools } = await start(metadata!, { guards, ...options });
+  expect(codeOf(await tools.call('wipe', {}, ann))).toBe('FORBIDDEN');
+  expect(codeOf(await tools.call('wipe', {}, admin))).toBe('ok');
+});
+
+test('`skip` spares a guard, but not its subclass', async () => {
+  class Stricter extends Admins {}
+  @Toolset()
+  class Doors {
+    @UseGuards(Admins) @Tool('Opens.') front() {}
+    @UseGuards(Stricter) @Tool('Opens.') back() {}
+  }
+  const { tools } = await start({ providers: [Doors] }, { guards: { ...guards, skip: [Admins] } });
+  expect(codeOf(await tools.call('front', {}, ann))).toBe('ok');
+  expect(codeOf(await tools.call('back', {}, ann))).toBe('FORBIDDEN');
+});
+
+test('overrideGuard reaches a tool', async () => {
+  @Toolset()
+  @UseGuards(Admins)
+  class Doors {
+    @Tool('Opens.') open() {}
+  }
+  const app = await Test.createTestingModule({
+    imports: [DecotoolModule.forRoot({ guards })],
+    providers: [Doors],
+  })
+    .overrideGuard(Admins)
+    .useValue({ canActivate: () => true })
+    .compile();
+  expect(codeOf(await app.get(ToolManager).call('open'))).toBe('ok');
+});
+
+test.each([
+  [new ForbiddenException('Only on Mondays.'), false, 'FORBIDDEN', false],
+  [new ForbiddenException('Only on Mondays.'), true, 'FORBIDDEN', true],
+  [new Error('Only on Mondays.'), true, 'INTERNAL_ERROR', false],
+])(
+  'a guard that throws %s, with httpErrors %s, stops the call',
+  async (error, httpErrors, code, shown) => {
+    let ran = false;
+    @Toolset()
+    class Doors {
+      @UseGuards({ canActivate: () => throwError(() => error) })
+      @Tool('Opens.')
+      open() {
+        ran = true;
+      }
+    }
+    const { tools } = await start({ providers: [Doors] }, { guards, httpErrors });
+    const result = await tools.call('open');
+    expect([codeOf(result), result.content.includes('Mondays'), ran]).toEqual([code, shown, false]);
+  },
+);
+
+test('httpErrors shows a 4xx message and frees the `once` key, and hides a 5xx one', async () => {
+  const errors = [
+    new NotFoundException('There is no order 7.'),
+    new BadGatewayException('The pool is empty.'),
+  ];
+  const ship = tool('ship', () => Promise.reject(errors.shift()), { once: () => 'key' });
+  const { tools } = await start({}, { httpErrors: true, tools: [ship] });
+  expect(dataOf(await tools.call('ship'))).toMatchObject({
+    code: 'HTTP_404',
+    message: 'There is no order 7.',
+  });
+  expect((await tools.call('ship')).content).toMatch(/^(?!.*pool).*INTERNAL_ERROR/);
+});
+
+test("an interceptor's timeout doesn't say that a method which has started had no effect", async () => {
+  const impatient = {
+    intercept: (_context: unknown, next: CallHandler) =>
+      next
+        .handle()
+        .pipe(timeout({ first: 5, with: () => throwError(() => new RequestTimeoutException()) })),
+  };
+  let charges = 0;
+  @Toolset()
+  class Cards {
+    @UseInterceptors(impatient)
+    @Tool({ description: 'Charges.', once: () => 'key' })
+    async charge() {
+      charges++;
+      await sleep(50);
+    }
+  }
+  const { tools } = await start({ providers: [Cards] }, { guards, httpErrors: true });
+  await tools.call('charge');
+  expect([codeOf(await tools.call('charge')), charges]).toEqual(['OUTCOME_UNKNOWN', 1]);
+});
+
+test('a durable provider is built once for each tenant, or else start-up names it', async () => {
+  const roots = new Map();
+  ContextIdFactory.apply({
+    attach(id, { headers: { tenant } }: any) {
+      if (!roots.has(tenant)) roots.set(tenant, ContextIdFactory.create());
+      return {
+        resolve: (info) => (info.isTreeDurable ? roots.get(tenant) : id),
+        payload: { tenant },
+      };
+    },
+  });
+  onTestFinished(() => ContextIdFactory.apply(undefined as never));
+  let built = 0;
+  @Injectable({ scope: Scope.REQUEST, durable: true })
+  class Connection {
+    readonly number = ++built;
+    constructor(@Inject(REQUEST) readonly payload: any) {}
+  }
+  @Toolset()
+  class Tenants {
+    constructor(readonly connection: Connection) {}
+    @Tool('Names the tenant.')
+    which() {
+      return `${this.connection.payload.tenant} ${this.connection.number}`;
+    }
+  }
+  const providers = [Connection, Tenants];
+  const request = ({ principal }: any) => ({ headers: { tenant: principal.tenant } });
+  const { tools } = await start({ providers }, { guards: { request } });
+  const seen = [];
+  for (const tenant of ['acme', 'globex', 'acme'])
+    seen.push(dataOf(await tools.call('which', {}, { principal: { id: 'ann', tenant } })));
+  expect(seen).toEqual(['acme 1', 'globex 2', 'acme 1']);
+
+  const { warnings } = await start({ providers }, {});
+  expect(warnings()).toContain('Tenants uses durable providers (Connection)');
+});
+
+test("a lazily loaded module's tools are added with their guards, or else are named", async () => {
+  @Toolset()
+  @UseGuards(Admins)
+  class Reports {
+    @Tool('Reports.') report() {}
+  }
+  @Toolset()
+  @Injectable({ scope: Scope.REQUEST })
+  class Drafts {
+    @Tool('Drafts.') draft() {}
+  }
+  @Toolset()
+  class Edits {
+    constructor(readonly drafts: Drafts) {}
+    @Tool('Edits.') edit() {}
+  }
+  const slow = { provide: 'Slow', useFactory: () => sleep(20) };
+  @Injectable()
+  @Toolset()
+  class Late {
+    constructor(@Inject('Slow') readonly value: unknown) {}
+    @Tool('Comes late.') late() {}
+  }
+  @Module({ providers: [Reports, Drafts, Edits, Late, slow] })
+  class Lazy {}
+  const { app, tools, names, warnings } = await start({});
+  const loading = app.get(LazyModuleLoader).load(() => Lazy, { logger: false });
+  await sleep(5);
+  names();
+  await loading;
+  expect(codeOf(await tools.call('report', {}, ann))).toBe('FORBIDDEN');
+  expect(codeOf(await tools.call('late'))).toBe('ok');
+  expect(names()).toEqual(['report', 'late']);
+  expect(warnings()).toMatch(/Drafts are left out[^]*Edits are left out/);
+});
+
+test("a provider sees both the request's fields and the call's in REQUEST", async () => {
+  @Controller()
+  class Me {
+    constructor(@Inject(REQUEST) readonly request: any) {}
+    @Get()
+    @Tool('Names the user.')
+    me() {
+      return [this.request.user.id, this.request.principal.id, this.request.tool];
+    }
+  }
+  const { tools } = await start({ controllers: [Me] });
+  expect(dataOf(await tools.call('me', {}, ann))).toEqual(['ann', 'ann', 'me']);
+});
+
+test.each([
+  [{ guards: true }, '`guards` must be false, or like { request'],
+  [{ guards: { ...guards, skips: [] } }, 'Did you mean `guards.skip`?'],
+  [{ guards: { ...guards, skip: [undefined] } }, '`guards.skip` must be a list of classes'],
+  [{ httpErrors: 'yes' }, '`httpErrors` must be true or false'],
+])('the options %j stop start-up', async (options, message) => {
+  await expect(start({}, options as never)).rejects.toThrow(message);
+});
