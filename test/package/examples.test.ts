@@ -17,10 +17,10 @@ function installExample(name: string, ...packages: string[]): string {
   return folder;
 }
 
-async function bookOverMcp(folder: string): Promise<void> {
+async function bookOverMcp(folder: string, ...flags: string[]): Promise<void> {
   npm(folder, 'run', 'build');
   const env = { ...process.env, PORT: '0' };
-  const app = spawn(process.execPath, ['dist/main.js'], {
+  const app = spawn(process.execPath, ['dist/main.js', ...flags], {
     cwd: folder,
     env,
     stdio: ['ignore', 'pipe', 'inherit'],
@@ -31,13 +31,28 @@ async function bookOverMcp(folder: string): Promise<void> {
   const url = String(line).trim().replace('Listening on ', '');
 
   const client = new Client({ name: 'test', version: '1' });
-  await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url)));
+  const requestInit = { headers: { authorization: 'Bearer ann-token' } };
+  await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url), { requestInit }));
   const { tools } = await client.listTools();
-  expect(tools.map(({ inputSchema }) => Object.keys(inputSchema.properties!))).toEqual([['room']]);
-  const result = await client.callTool({ name: 'book_room', arguments: { room: 'garden' } });
-  expect(result.content).toEqual([{ type: 'text', text: 'Booked the garden.' }]);
-  // The controller sees it, so the toolset has Nest's own service.
-  expect(await (await fetch(new URL('/bookings', url))).json()).toEqual({ garden: 'a guest' });
+  expect(tools.map(({ inputSchema }) => Object.keys(inputSchema.properties!))).toEqual([
+    [],
+    ['room', 'people'],
+    ['id', 'room', 'people'],
+    ['id'],
+  ]);
+  expect(tools[2]!.inputSchema).toMatchObject({
+    properties: { room: { description: 'The room to book.' } },
+    required: ['id'],
+  });
+  const booking = { id: 1, room: 'garden', people: 2, owner: 'ann' };
+  const result = await client.callTool({
+    name: 'book_room',
+    arguments: { room: 'garden', people: 2 },
+  });
+  expect(result.content).toEqual([{ type: 'text', text: JSON.stringify(booking) }]);
+  const refused = await client.callTool({ name: 'cancel_booking', arguments: { id: 1 } });
+  expect(JSON.stringify(refused.content)).toContain('FORBIDDEN');
+  expect(await (await fetch(new URL('/bookings', url), requestInit)).json()).toEqual([booking]);
 
   await client.close();
   app.kill('SIGTERM');
@@ -51,6 +66,8 @@ describe('the NestJS app, on Nest 11', () => {
   });
 
   test('serves its tools over MCP', () => bookOverMcp(folder));
+
+  test('serves them under Fastify too', () => bookOverMcp(folder, '--fastify'));
 
   test("compiles with Nest's older `module: commonjs` too", () => {
     const args = ['--no', '--', 'tsc', '--noEmit', '--module', 'commonjs', '--esModuleInterop'];
@@ -77,12 +94,17 @@ describe('the NestJS app, on Nest 11', () => {
 });
 
 test('the NestJS app serves its tools on Nest 12, as an ES module', async () => {
-  const nest = ['common', 'core', 'platform-express'].map(
+  const nest = ['common', 'core', 'platform-express', 'platform-fastify', 'swagger'].map(
     (name) => `dependencies.@nestjs/${name}=^12`,
   );
-  await bookOverMcp(
-    installExample('nestjs', 'type=module', ...nest, 'devDependencies.@nestjs/testing=^12'),
+  const folder = installExample(
+    'nestjs',
+    'type=module',
+    ...nest,
+    'devDependencies.@nestjs/testing=^12',
   );
+  await bookOverMcp(folder);
+  await bookOverMcp(folder, '--fastify');
 });
 
 test('the bundled function runs with no node_modules and no source', () => {
