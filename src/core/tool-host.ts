@@ -66,6 +66,8 @@ export interface HostedMethod {
   /** Tells which call a context belongs to, before the toolset's instance is made for it. */
   enter?(args: object, context: CallContext): void;
   run(call: HostedCall, invoke: Invoke): unknown;
+  /** Whether `run` has applied the method's `@SerializeOptions` itself. */
+  serialises?(): boolean;
 }
 
 /** Calls the method, with the values of the parameters that the host fills. */

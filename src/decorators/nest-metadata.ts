@@ -72,6 +72,12 @@ export function ownEnhancers(kind: EnhancerKind, type: object, handler: object):
   );
 }
 
+/** Whether an enhancer, given as a class or as an instance, is of a class. */
+export function isA(enhancer: object, type: object): boolean {
+  const instance: unknown = typeof enhancer === 'function' ? enhancer.prototype : enhancer;
+  return enhancer === type || instance instanceof (type as new () => object);
+}
+
 export function enhancerName(enhancer: object): string {
   return (typeof enhancer === 'function' ? enhancer : enhancer.constructor).name;
 }

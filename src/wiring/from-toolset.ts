@@ -159,6 +159,7 @@ function fromMethod(
   );
   checkNotGenerator(bound.declared, where);
   const { returns, whitelist = settings.policy.whitelist ?? defaults.whitelist ?? false } = options;
+  const serialise = nestSerialiser(bound.declared as object, type);
   const { state, ...calling } = hosted
     ? callThroughHost(callable, whitelist, bound, hosted)
     : callDirectly(callable, whitelist, bound);
@@ -175,7 +176,7 @@ function fromMethod(
         : returns === undefined
           ? undefined
           : declaredReturns(returns, where),
-    serialise: nestSerialiser(bound.declared as object, type),
+    serialise: serialise && ((result) => (hosted?.serialises?.() ? result : serialise(result))),
     policy: checkPolicy(options, where),
     state:
       state && classState(state.type, state.key ?? toolset, !state.key && !settings.name, where),

@@ -1,4 +1,9 @@
-import { ForbiddenException, type CanActivate, type NestInterceptor } from '@nestjs/common';
+import {
+  ClassSerializerInterceptor,
+  ForbiddenException,
+  type CanActivate,
+  type NestInterceptor,
+} from '@nestjs/common';
 import type { ExternalContextCreator } from '@nestjs/core';
 import { InterceptorsConsumer } from '@nestjs/core/interceptors/interceptors-consumer.js';
 import type { CallContext } from '../../core/context.js';
@@ -6,8 +11,8 @@ import { ConfigError, isToolError, messageOf } from '../../core/errors.js';
 import type { HostedCall, Invoke } from '../../core/tool-host.js';
 import { isRecord } from '../../core/types.js';
 import { warn } from '../../core/warn.js';
-import { enhancerName } from '../../decorators/nest-metadata.js';
-import type { Enhancers } from './enhancers.js';
+import { enhancerName, isA } from '../../decorators/nest-metadata.js';
+import { isListed, type Enhancers } from './enhancers.js';
 import { fillParameter } from './fill-parameter.js';
 import { filterException } from './filter-exception.js';
 import { forbidden, isClientError, refusal } from './http-errors.js';
@@ -83,6 +88,15 @@ export class GuardedCalls {
       const message = `An interceptor threw after the method had started: ${messageOf(error)}`;
       throw new Error(message, { cause: thrown });
     }
+  }
+
+  serialises(route: Route): boolean {
+    const { skip = [] } = this.options;
+    return this.enhancers
+      .of('interceptors', route)
+      .some(
+        ({ declared }) => isA(declared, ClassSerializerInterceptor) && !isListed(declared, skip),
+      );
   }
 
   async #start(route: Route, call: HostedCall): Promise<Visit> {

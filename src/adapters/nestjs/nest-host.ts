@@ -171,6 +171,7 @@ function guarded(route: Route, calls: GuardedCalls): HostedMethod {
     authorize: (call) => calls.admit(route, call),
     enter: (args, context) => calls.enter(args, context),
     run: (call, invoke) => calls.run(route, call, invoke),
+    serialises: () => calls.serialises(route),
   };
 }
 

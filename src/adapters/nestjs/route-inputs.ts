@@ -13,7 +13,7 @@ import {
 import type { FieldShape, TypeShape } from '../../core/signature.js';
 import type { HostInput, MethodFacts, ParameterFacts } from '../../core/tool-host.js';
 import type { Json } from '../../core/types.js';
-import { PLACES, type NestParameter } from '../../decorators/nest-metadata.js';
+import { isA, PLACES, type NestParameter } from '../../decorators/nest-metadata.js';
 
 export interface RouteInput extends HostInput {
   /** Its name in the request. It has none if it is all of its place. */
@@ -168,11 +168,6 @@ function typeOf(
 
 function parsedBy(pipe: object): ((pipe: Pipe) => TypeShape) | undefined {
   return PARSED.find(([type]) => isA(pipe, type))?.[1];
-}
-
-function isA(pipe: object, type: object): boolean {
-  const instance: unknown = typeof pipe === 'function' ? pipe.prototype : pipe;
-  return pipe === type || instance instanceof (type as new () => object);
 }
 
 function isUnseen(written: TypeShape | undefined, reflected: unknown): boolean {

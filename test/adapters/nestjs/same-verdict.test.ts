@@ -115,7 +115,7 @@ class Stamp {
 }
 
 class Note {
-  id = 7;
+  @Transform(({ value }) => `#${value}`, { toPlainOnly: true }) id = 7;
   @Expose({ groups: ['staff'] }) remark = 'for staff';
 }
 
@@ -176,7 +176,7 @@ class Notes {
 
   @Get(':id')
   @UseInterceptors(ClassSerializerInterceptor)
-  @SerializeOptions({ groups: ['staff'] })
+  @SerializeOptions({ groups: ['staff'], type: Note })
   @Tool('Finds.')
   find(@Param('id', FindNote) note: Note) {
     return note;
