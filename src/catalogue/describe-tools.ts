@@ -40,6 +40,7 @@ export function describeTool(tool: RegisteredTool): ToolInfo {
     const { name, description, toolset, origin, location, parameters, returns, state } = tool.spec;
     const undecoratedFields = parameters.undecoratedFields();
     const untypedFields = parameters.untypedFields();
+    const leftOutMembers = [parameters, returns].flatMap((each) => each?.leftOutMembers() ?? []);
     const frozen = deepFreeze({
       name,
       description,
@@ -48,6 +49,7 @@ export function describeTool(tool: RegisteredTool): ToolInfo {
       ...(returns && { returns: structuredClone(returns.schema) }),
       ...(undecoratedFields.length > 0 && { undecoratedFields }),
       ...(untypedFields.length > 0 && { untypedFields }),
+      ...(leftOutMembers.length > 0 && { leftOutMembers }),
       policy: tool.policy,
       origin,
       ...(location && { location: { ...location } }),

@@ -43,6 +43,14 @@ export interface Parameters {
   undecoratedFields(): string[];
   /** Each `Class.field` whose type, or whose items' type, can't be seen. */
   untypedFields(): string[];
+  leftOutMembers(): LeftOutMember[];
+}
+
+/** A member of a union that JSON can't carry, such as the `RegExp` of `string | RegExp`. */
+export interface LeftOutMember {
+  /** Where the union is, such as `filter.name`. A result's paths start with `result`. */
+  readonly path: string;
+  readonly type: string;
 }
 
 /** A result with only its declared fields, or a line for each way in which it doesn't fit. */
@@ -52,5 +60,6 @@ export type CheckedResult = { ok: true; value: unknown } | { ok: false; issues: 
 export interface Returns {
   /** Plain JSON Schema (2020-12). */
   readonly schema: JsonSchema;
+  leftOutMembers(): LeftOutMember[];
   check(result: unknown): CheckedResult | Promise<CheckedResult>;
 }

@@ -127,6 +127,8 @@ export interface ToolInfo {
   readonly undecoratedFields?: readonly string[] | undefined;
   /** Each argument, as `Class.field`, that takes any JSON because its type, or its items', can't be seen. */
   readonly untypedFields?: readonly string[] | undefined;
+  /** The union members that JSON can't carry, and that its schemas do without. */
+  readonly leftOutMembers?: readonly { readonly path: string; readonly type: string }[] | undefined;
   readonly policy: ToolPolicy;
   readonly meta: Partial<ToolMeta>;
   /** Its state's key in `exportState`, and whether that came from a class's name. */

@@ -6,7 +6,7 @@ import { lineageOf, type AbstractConstructor, type Json } from './types.js';
  * this key. `decotool build` bakes it into users' JavaScript, so it is a stored format.
  */
 export const SIGNATURE: unique symbol = Symbol.for('decotool.signature');
-export const SIGNATURE_VERSION = 1.1;
+export const SIGNATURE_VERSION = 1.2;
 
 /** A type as it was written. Aliases, interfaces and enums are already resolved. */
 export type TypeShape =
@@ -25,11 +25,15 @@ export type TypeShape =
   | { kind: 'object'; fields: FieldShape[]; rest?: TypeShape; keys?: string }
   /** A recursive type, found in the signature's `definitions`. */
   | { kind: 'ref'; name: string }
+  /** A repeated type, found there too. It means just what it would if it were written in place. */
+  | { kind: 'shared'; name: string }
   /** `get` is lazy, since classes may refer to each other. It is missing where the class is out of reach. */
   | { kind: 'class'; name: string; get?: () => AbstractConstructor }
   /** `z.infer<typeof name>` or the like. `get` gives the Standard Schema or JSON Schema, as for a class. */
   | { kind: 'schema'; name: string; get?: () => object }
   | { kind: 'context' }
+  /** A member of a union that JSON can't carry. The other members are offered without it. */
+  | { kind: 'omitted'; text: string }
   /** It is an error only if a tool's schema needs it. */
   | { kind: 'unsupported'; text: string; reason: string };
 

@@ -87,6 +87,7 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
       },
       undecoratedFields: () => parts.flatMap((part) => part.undecoratedFields()),
       untypedFields: () => parts.flatMap((part) => part.untypedFields()),
+      leftOutMembers: () => parts.flatMap((part) => part.leftOutMembers()),
     },
   };
 }

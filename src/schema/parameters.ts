@@ -10,6 +10,7 @@ import { type ClassUse, reachSchema } from './declared/shape-plan.js';
 import { type FinalCheck, parserOf } from './parse/parser.js';
 import { argumentNames } from './plan/argument-names.js';
 import { emitSchema } from './plan/emit-schema.js';
+import { leftOutMembers } from './plan/left-out.js';
 import { allPlans, type Plan, resolved } from './plan/plan.js';
 import { readSchema } from './written/read-schema.js';
 import { isStandardSchema } from './written/standard-schema.js';
@@ -76,6 +77,7 @@ function parametersOf(plan: Plan, schema = emitSchema(plan), finalCheck?: FinalC
     schema: (schema.type ? schema : { type: 'object', ...schema }) as ObjectSchema,
     parse: parserOf(plan, finalCheck),
     names: () => argumentNames([plan]),
+    leftOutMembers: () => leftOutMembers(plan, ''),
     undecoratedFields: () =>
       allPlans(plan).flatMap((inner) => (inner.kind === 'object' && inner.undecorated) || []),
     untypedFields: () =>

@@ -212,3 +212,39 @@ test("a schema that strict mode can't express is a warning that names the argume
     { severity: 'warning', tool: 'tag', message: expect.stringContaining('`labels`') },
   ]);
 });
+
+test('a schema that is too large for a model is a warning, unless only its copies are', async () => {
+  const fields = (count: number, field: (at: number) => object) =>
+    object(Object.fromEntries(Array.from({ length: count }, (_, at) => [`key${at}`, field(at)])));
+  const line = (at: number) => ({
+    type: 'string',
+    description: `Line ${at}. ${'More. '.repeat(30)}`,
+  });
+  const project = projectOf([
+    { name: 'distinct', parameters: fields(100, line) },
+    { name: 'repeated', parameters: fields(20, () => fields(20, line)) },
+  ]);
+  expect(await lint(project, 'large-schema')).toMatchObject([
+    { tool: 'distinct', severity: 'warning', message: expect.stringMatching(/6000 tokens/) },
+  ]);
+});
+
+test('an argument that looks like a credential is a warning, at any depth', async () => {
+  const text = { type: 'string' };
+  const suspect =
+    'token auth apiKey api_key x-api-key APIKey accessToken client_secret password privateKey Authorization secretAccessKey credentials';
+  const harmless =
+    'author page_token nextPageToken max_tokens token_count tokenizer key sort_key secretary idempotencyToken password_hint';
+  const named = (key: string) => ({ name: key, parameters: object({ [key]: text }) });
+  const project = projectOf([
+    ...`${suspect} ${harmless}`.split(' ').map(named),
+    { name: 'nested', parameters: object({ all: { items: object({ token: text }) } }) },
+    { name: 'flag', parameters: object({ auth: { type: 'boolean' }, token: { enum: ['ETH'] } }) },
+  ]);
+  const found = await lint(project, 'credential-argument');
+  expect(found.map(({ tool }) => tool).sort()).toEqual([...suspect.split(' '), 'nested'].sort());
+  expect(found.find(({ tool }) => tool === 'nested')).toMatchObject({
+    severity: 'warning',
+    message: expect.stringContaining('`token`'),
+  });
+});

@@ -1,4 +1,5 @@
 import type { ToolInfo } from '../../index.js';
+import { credentialArguments } from './credentials.js';
 import {
   thinDescription,
   undecoratedFields,
@@ -6,10 +7,12 @@ import {
   untypedFields,
 } from './descriptions.js';
 import type { Finding } from './finding.js';
+import { leftOutMembers } from './left-out-members.js';
 import {
   longDescription,
   notStrict,
   refusedKeys,
+  tooLargeForModel,
   tooManyStrictTools,
   tooManyTools,
 } from './provider-limits.js';
@@ -26,7 +29,10 @@ export function checkDesign(tools: readonly ToolInfo[]): Finding[] {
     undescribedArguments,
     undecoratedFields,
     untypedFields,
+    credentialArguments,
+    leftOutMembers,
     refusedKeys,
+    tooLargeForModel,
     notStrict,
   ];
   return [

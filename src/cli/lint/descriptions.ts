@@ -1,7 +1,8 @@
 import type { ToolInfo } from '../../index.js';
-import { isRecord } from '../../core/types.js';
+import { isRecord, type JsonSchema } from '../../core/types.js';
 import { inlineReferences } from '../../schema/dialects/inline-references.js';
-import { allSchemas, propertiesOf } from '../../schema/dialects/subschemas.js';
+import { reachableSchemas } from '../../schema/dialects/references.js';
+import { propertiesOf } from '../../schema/dialects/subschemas.js';
 import { finding, type Finding } from './finding.js';
 import { termsOf, wordsOf } from './words.js';
 
@@ -29,10 +30,11 @@ function whyThin({ name, description }: ToolInfo): string | undefined {
 /** Finds the arguments that neither their schema nor the tool's description says anything about. */
 export function undescribedArguments(tool: ToolInfo): Finding[] {
   const told = termsOf(`${tool.name} ${tool.description}`);
-  const bare = Object.entries(propertiesOf(inlineReferences(tool.parameters)))
+  const root = inlineReferences(tool.parameters);
+  const bare = Object.entries(propertiesOf(root))
     .filter(
       ([name, schema]) =>
-        !explainsItself(schema) && ![...termsOf(name)].some((term) => told.has(term)),
+        !explainsItself(schema, root) && ![...termsOf(name)].some((term) => told.has(term)),
     )
     .map(([name]) => `\`${name}\``);
   if (bare.length === 0) return [];
@@ -47,8 +49,8 @@ export function undescribedArguments(tool: ToolInfo): Finding[] {
   ];
 }
 
-function explainsItself(schema: unknown): boolean {
-  const parts = isRecord(schema) ? allSchemas(schema) : [];
+function explainsItself(schema: unknown, root: JsonSchema): boolean {
+  const parts = isRecord(schema) ? [...reachableSchemas(root, schema)] : [];
   return parts.some((part) => SELF_EXPLAINING.some((keyword) => keyword in part));
 }
 

@@ -11,6 +11,8 @@ export const RULES = [
   'undescribed-argument',
   'undecorated-field',
   'untyped-field',
+  'credential-argument',
+  'left-out-member',
   'similar-tools',
   'not-strict',
   'unnamed-state',
@@ -38,4 +40,13 @@ export function finding(
   const { name, location, origin } = tool;
   const place = location ? `${relative('.', location.file)}:${location.line}` : origin;
   return { severity, rule, tool: name, place, message, fix };
+}
+
+const MOST_NAMED = 8;
+
+/** A list for a message, without repeats. An SDK's type can have hundreds of entries. */
+export function firstFew(entries: readonly string[]): string {
+  const distinct = [...new Set(entries)];
+  const more = distinct.length - MOST_NAMED;
+  return distinct.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

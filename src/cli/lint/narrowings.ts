@@ -3,6 +3,9 @@ import { listOf, propertiesOf } from '../../schema/dialects/subschemas.js';
 import { casesOf, type Case } from './schema-cases.js';
 import { show, takesValue, tighterRules } from './tighter-rules.js';
 
+/** One change to a shared type shows at every path that leads to it. */
+const MOST_CHANGES = 100;
+
 interface Change {
   /** Such as `.items[].sku`, from the value that was compared. */
   path: string;
@@ -43,14 +46,14 @@ interface Comparison {
   /** OpenAI's strict mode requires every key, and lists an optional one as nullable. */
   nullIsAbsent: boolean;
   says: Wording;
-  /** The pairs under comparison further up. A recursive schema comes back to one. */
-  open: Set<string>;
+  /** The changes of each pair so far. One that a recursive schema comes back to has none yet. */
+  compared: Map<string, Change[]>;
 }
 
 /** Describes each way in which `next` refuses arguments that `old` took. */
 export function narrowings(old: JsonSchema, next: JsonSchema, nullIsAbsent: boolean): string[] {
   return describe(
-    { oldRoot: old, nextRoot: next, nullIsAbsent, says: FOR_ARGUMENTS, open: new Set() },
+    { oldRoot: old, nextRoot: next, nullIsAbsent, says: FOR_ARGUMENTS, compared: new Map() },
     '',
   );
 }
@@ -62,7 +65,7 @@ export function narrowings(old: JsonSchema, next: JsonSchema, nullIsAbsent: bool
 export function resultChanges(saved: JsonSchema, now: JsonSchema | undefined): string[] {
   if (!now) return ['Its result no longer has a schema.'];
   return describe(
-    { oldRoot: now, nextRoot: saved, nullIsAbsent: false, says: FOR_RESULTS, open: new Set() },
+    { oldRoot: now, nextRoot: saved, nullIsAbsent: false, says: FOR_RESULTS, compared: new Map() },
     'result',
   );
 }
@@ -77,14 +80,16 @@ function describe(how: Comparison, root: string): string[] {
 }
 
 function compare(old: unknown, next: unknown, how: Comparison, skipNull = false): Change[] {
-  const pair = JSON.stringify([old ?? true, next ?? true]);
-  if (how.open.has(pair)) return [];
-  how.open.add(pair);
+  const pair = JSON.stringify([old ?? true, next ?? true, skipNull]);
+  const known = how.compared.get(pair);
+  if (known) return known;
+  how.compared.set(pair, []);
   const offered = casesOf(next, how.nextRoot);
   const changes = casesOf(old, how.oldRoot)
     .filter(({ type }) => !skipNull || type !== 'null')
-    .flatMap((each) => compareCase(each, offered, how));
-  how.open.delete(pair);
+    .flatMap((each) => compareCase(each, offered, how))
+    .slice(0, MOST_CHANGES);
+  how.compared.set(pair, changes);
   return changes;
 }
 

@@ -9,6 +9,8 @@ import { finding, type Finding } from './finding.js';
 
 const MOST_TOOLS = { "OpenAI's Chat Completions": 128, Gemini: 512 };
 const LONGEST_DESCRIPTION = 1024;
+const LONGEST_SCHEMA = 20_000;
+const CHARS_PER_TOKEN = 4;
 const ANTHROPIC_KEY = /^[\w.-]{1,64}$/;
 
 export function tooManyTools(tools: readonly ToolInfo[]): Finding[] {
@@ -35,6 +37,22 @@ export function longDescription(tool: ToolInfo): Finding[] {
       tool,
       `Its description has ${length} characters, and Azure OpenAI takes at most ${LONGEST_DESCRIPTION}.`,
       "Move the detail into the arguments' descriptions or the agent's instructions.",
+    ),
+  ];
+}
+
+/** Every request carries the schema, and a model follows a long one badly. */
+export function tooLargeForModel(tool: ToolInfo): Finding[] {
+  const { length } = JSON.stringify(inlineReferences(tool.parameters));
+  if (length <= LONGEST_SCHEMA) return [];
+  const tokens = Math.round(length / CHARS_PER_TOKEN / 1000) * 1000;
+  return [
+    finding(
+      'warning',
+      'large-schema',
+      tool,
+      `Its schema is too large for a model to use well: ${length} characters, or about ${tokens} tokens in every request.`,
+      'Offer only the fields that the model should set, as Pick<…> does, or split the tool.',
     ),
   ];
 }

@@ -1,4 +1,6 @@
 import { isRecord, type JsonSchema } from '../../core/types.js';
+import { inlineReferences } from '../../schema/dialects/inline-references.js';
+import { isLarge } from '../../schema/dialects/share-repeats.js';
 
 const SCALARS: Record<string, string> = {
   string: 'string',
@@ -17,7 +19,9 @@ export class SchemaTypes {
   readonly #names = new Set<string>();
 
   /** `hint` starts the names of the aliases for its references. */
-  typeOf(root: JsonSchema, hint: string, side: 'args' | 'data'): string {
+  typeOf(given: JsonSchema, hint: string, side: 'args' | 'data'): string {
+    // This gives each part that a large schema repeats a definition, and so an alias.
+    const root = isLarge(given) ? inlineReferences(given) : given;
     const modifier = side === 'args' ? 'readonly ' : '';
     const references = new Map<string, string>();
 

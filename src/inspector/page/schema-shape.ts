@@ -71,7 +71,7 @@ function resolve(raw: unknown, root: Schema, hops = 0): Schema {
   return [...parts.map((part) => resolve(part, root, hops + 1)), own].reduce(merge);
 }
 
-/** The server leaves no reference but `#/$defs/name`, for a type that refers to itself. */
+/** The server leaves no reference but `#/$defs/name`, for a type that is recursive or much repeated. */
 function follow(reference: string, { $defs }: Schema): unknown {
   return isObject($defs) ? $defs[reference.slice('#/$defs/'.length)] : undefined;
 }

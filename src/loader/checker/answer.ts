@@ -1,4 +1,4 @@
-import type { CheckedType } from '../../core/signature.js';
+import type { CheckedType, TypeShape } from '../../core/signature.js';
 import {
   defined,
   optionsOf,
@@ -6,12 +6,12 @@ import {
   unsupported,
   unsupportedIn,
 } from '../signatures/shape-algebra.js';
+import { shareRepeats } from '../signatures/share-repeats.js';
 import { CheckedShapes } from './checked-shapes.js';
-import type { Node, Program, Type } from './compiler.js';
+import type { Node, Type } from './compiler.js';
 import { Origins } from './origins.js';
 import type { Question } from './question.js';
 import type { OpenFile } from './session.js';
-import { shareRepeats } from './share-repeats.js';
 import { findFault, type Parts } from './written-type.js';
 
 const MAX_REFUSED_CHARS = 5000;
@@ -22,7 +22,7 @@ export function answer(
   question: Question,
 ): { checked: CheckedType; isFinal: boolean } {
   const { text } = question.unread;
-  const declaration = declarationAt(open.program, question);
+  const declaration = declarationAt(open, question);
   if (!declaration) {
     const type = unsupported(text, 'its file has changed since it was loaded. Start again');
     return { checked: { type, optional: false }, isFinal: false };
@@ -33,9 +33,7 @@ export function answer(
   if (fault) return { checked: { type: fault.shape, optional: false }, isFinal: !fault.isMissing };
 
   const type = typeOf(open, declaration);
-  const shapes = new CheckedShapes(open, origins);
-  let shape = shapes.read(type, false);
-  if (shape.kind === 'ref') shape = shapes.named.expand(shape.name);
+  let { shapes, shape } = readType(open, origins, type);
   if (shapes.named.isExhausted) {
     const reason = 'it is too large, or expands without end. Pick the fields that the tool needs';
     return { checked: { type: unsupported(text, reason), optional: false }, isFinal: true };
@@ -45,13 +43,39 @@ export function answer(
     shape = unsupported(text, 'it has no type. Give it an annotation');
   const optional = optionsOf(shape).includes(UNDEFINED);
   shape = defined(shape);
+  if (shape.kind === 'ref') shape = shapes.named.expand(shape.name);
   const expand = (name: string) => shapes.named.expand(name);
   const [unheld] = unsupportedIn(shape, expand);
   // Baked into a build, a large type that can't be used would be dead weight.
   if (unheld && JSON.stringify([shape, shapes.named.stored()]).length > MAX_REFUSED_CHARS)
     return { checked: { type: unheld, optional }, isFinal: true };
-  const shared = shareRepeats(shape, expand, (each) => shapes.names.get(each) ?? 'Type');
-  return { checked: { ...shared, optional }, isFinal: true };
+  const checked: CheckedType = { type: shape, optional };
+  const style = { typeNames: shapes.names, objects: 'ref' } as const;
+  Object.assign(checked, shareRepeats([checked], shapes.named, style));
+  return { checked, isFinal: true };
+}
+
+/**
+ * A recursive type's fault shows only after it has been referred to. Reading again with the fault
+ * known may leave out what holds it. If that doesn't help, the first reading says best where it is.
+ */
+function readType(
+  open: OpenFile,
+  origins: Origins,
+  type: Type,
+): { shapes: CheckedShapes; shape: TypeShape } {
+  const faults = new Map<Type, TypeShape>();
+  const read = () => {
+    const known = faults.size;
+    const shapes = new CheckedShapes(open, origins, faults);
+    const shape = shapes.read(type, false);
+    const [fault] = unsupportedIn(defined(shape), (name) => shapes.named.expand(name));
+    return { shapes, shape, fault, hasLearnt: faults.size > known && !shapes.named.isExhausted };
+  };
+  const first = read();
+  let last = first;
+  while (last.fault && last.hasLearnt) last = read();
+  return last.fault ? first : last;
 }
 
 function typeOf({ compiler, program: { checker } }: OpenFile, declaration: Parts): Type {
@@ -76,13 +100,18 @@ function documentedType({ parent, name }: Parts): Node | undefined {
 }
 
 /** The loader reads a file with Unix line ends and no byte order mark, so offsets don't carry over. */
-function declarationAt({ source }: Program, { line, column }: Question): Parts | undefined {
+function declarationAt(
+  { compiler, program: { source } }: OpenFile,
+  { line, column }: Question,
+): Parts | undefined {
   const { text } = source;
   const ends = [...text.matchAll(/\r*\n|\r/g)].map((end) => end.index + end[0].length);
   const at = ([text.search(/[^\ufeff]/), ...ends][line - 1] ?? Infinity) + column;
   const holds = (node: Node | undefined) => node && node.pos <= at && at < node.end;
   const find = (node: Parts): Parts | undefined => {
     if (!holds(node)) return undefined;
+    // The loader's parser starts an optional parameter at its decorator.
+    if (node.kind === compiler.enums.SyntaxKind.Parameter && node.getStart() === at) return node;
     return holds(node.name) && node.name!.getStart() === at ? node : node.forEachChild(find);
   };
   return source.forEachChild(find);

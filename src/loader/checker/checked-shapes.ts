@@ -3,15 +3,20 @@ import { clip } from '../../core/text.js';
 import { isProjectFile } from '../file-kinds.js';
 import { NamedTypes } from '../signatures/named-types.js';
 import {
+  cannotBeSent,
   defined,
+  impossible,
+  isEmpty,
   LOSES_DECORATORS,
   NEVER,
   NO_FUNCTIONS,
   isSupported,
+  textOf,
   typed,
   UNDEFINED,
   union,
   unsupported,
+  unsupportedIn,
   type ObjectShape,
 } from '../signatures/shape-algebra.js';
 import type { Compiler, Program, Type, TypeSymbol } from './compiler.js';
@@ -32,8 +37,8 @@ const BUILT_IN: Record<string, TypeShape> = {
 const PLATFORM = /\/lib\.[\w.]+\.d\.ts$|\/@types\/node\//;
 
 /**
- * Turns the checker's types into shapes. In a type that the user can't change, which is `foreign`,
- * the optional fields and union members that JSON can't hold are left out.
+ * Turns the checker's types into shapes. A union's members that JSON can't carry are left out. In a
+ * type that the user can't change, which is `foreign`, so is any member or optional field with a fault.
  */
 export class CheckedShapes {
   readonly named: NamedTypes = new NamedTypes({ maxDepth: 200, maxTypes: 2500 });
@@ -42,8 +47,11 @@ export class CheckedShapes {
   readonly #compiler: Compiler;
   readonly #program: Program;
   readonly #origins: Origins;
+  readonly #faults: Map<Type, TypeShape>;
 
-  constructor(open: OpenFile, origins: Origins) {
+  /** `faults` gathers the recursive types that turn out to have one, for a second reading. */
+  constructor(open: OpenFile, origins: Origins, faults: Map<Type, TypeShape>) {
+    this.#faults = faults;
     this.#open = open;
     this.#compiler = open.compiler;
     this.#program = open.program;
@@ -51,7 +59,7 @@ export class CheckedShapes {
   }
 
   read(type: Type, foreign: boolean): TypeShape {
-    const simple = this.#simple(type);
+    const simple = this.#simple(type) ?? this.#faults.get(type);
     if (simple || this.named.isExhausted) return simple ?? NEVER;
     const { TypeFlags } = this.#compiler.enums;
     const isUnion = type.flags & TypeFlags.Union;
@@ -67,13 +75,30 @@ export class CheckedShapes {
     // A knot is tied at an array's items, which have a name of more use.
     if (!alias && /^(Readonly)?Array$/.test(written)) return this.#structure(type, foreign);
     const name = /^[a-z]\w*$/i.test(written) ? written : 'Type';
-    return this.named.shapeOf(type, name, [], () => {
+    const named = this.named.shapeOf(type, name, [], () => {
       const shape = isUnion
-        ? this.#union(type, this.#isForeign(alias!, foreign))
+        ? defined(this.#union(type, this.#isForeign(alias!, foreign)))
         : this.#structure(type, foreign);
-      this.names.set(shape, name);
+      if (name !== 'Type') this.names.set(shape, name);
       return shape;
     });
+    if (named.kind === 'ref') this.#noteFault(type, this.named.finished(named.name));
+    // Behind a reference, `undefined` couldn't make a field optional.
+    const mayBeAbsent =
+      isUnion &&
+      this.#compiler
+        .members(type)
+        .some(({ flags }) => flags & (TypeFlags.Undefined | TypeFlags.Void));
+    return mayBeAbsent ? union([named, UNDEFINED]) : named;
+  }
+
+  #noteFault(type: Type, shape: TypeShape | undefined): void {
+    const [fault] = shape && !isSupported(shape) ? unsupportedIn(shape) : [];
+    if (fault)
+      this.#faults.set(
+        type,
+        (cannotBeSent(shape!) ? impossible : unsupported)(fault.text, fault.reason),
+      );
   }
 
   #simple(type: Type): TypeShape | undefined {
@@ -88,8 +113,8 @@ export class CheckedShapes {
     if (flags & is.Boolean) return { kind: 'boolean' };
     if (flags & is.Number) return { kind: 'number' };
     if (flags & is.NonPrimitive) return BUILT_IN.Object;
-    if (flags & is.BigIntLike) return this.#refuse(type, 'JSON has no bigint');
-    if (flags & is.ESSymbolLike) return this.#refuse(type, 'JSON has no symbols');
+    if (flags & is.BigIntLike) return this.#notJson(type, 'JSON has no bigint');
+    if (flags & is.ESSymbolLike) return this.#notJson(type, 'JSON has no symbols');
     if (flags & is.BooleanLiteral)
       return { kind: 'literal', value: this.#program.checker.typeToString(type) === 'true' };
     if (flags & (is.StringLiteral | is.NumberLiteral)) {
@@ -105,11 +130,24 @@ export class CheckedShapes {
   }
 
   #union(type: Type, foreign: boolean): TypeShape {
-    const all = this.#compiler.members(type).map((member) => this.read(member, foreign));
-    const held = all.filter((each) => each === UNDEFINED || isSupported(each));
-    const isEnough = held.some((each) => each !== UNDEFINED && each.kind !== 'null');
+    const members = this.#compiler.members(type);
+    const all = members.map((member) => this.read(member, foreign));
+    const kept = all.map((shape, at): TypeShape => {
+      const member = members[at]!;
+      const isOmitted = !isEmpty(shape) && (foreign ? !isSupported(shape) : cannotBeSent(shape));
+      return isOmitted || this.#isPackageObject(member, shape)
+        ? { kind: 'omitted', text: this.#text(member) }
+        : shape;
+    });
+    const isEnough = kept.some((each) => !isEmpty(each) && each.kind !== 'omitted');
     // Each version of TypeScript has an order of its own, and one of them varies between runs.
-    return union((foreign && isEnough ? held : all).toSorted(byValue));
+    return union((isEnough ? kept : all).toSorted(byValue));
+  }
+
+  /** A package's class is out of reach in a union, and one with methods holds no mere arguments. */
+  #isPackageObject(type: Type, shape: TypeShape): boolean {
+    if (shape.kind !== 'class' || isProjectFile((shape as { file?: string }).file!)) return false;
+    return this.#hasMethods(this.#program.checker.getPropertiesOfType(type));
   }
 
   #structure(type: Type, foreign: boolean): TypeShape {
@@ -134,7 +172,7 @@ export class CheckedShapes {
     }
     const kinds = [SignatureKind.Call, SignatureKind.Construct];
     if (kinds.some((kind) => checker.getSignaturesOfType(type, kind).length > 0))
-      return this.#refuse(type, NO_FUNCTIONS);
+      return this.#notJson(type, NO_FUNCTIONS);
     return this.#object(type, foreign);
   }
 
@@ -176,11 +214,10 @@ export class CheckedShapes {
   }
 
   #object(type: Type, foreign: boolean): TypeShape {
-    const { SymbolFlags } = this.#compiler.enums;
     const properties = this.#program.checker.getPropertiesOfType(type);
-    const isMethod = ({ flags }: TypeSymbol) =>
-      flags & SymbolFlags.Method && !(flags & SymbolFlags.Optional);
-    if (properties.some(isMethod)) return this.#refuse(type, `it has methods, and ${NO_FUNCTIONS}`);
+    if (this.#isMappedDate(properties)) return { kind: 'date' };
+    if (this.#hasMethods(properties))
+      return this.#notJson(type, `it has methods, and ${NO_FUNCTIONS}`);
 
     const shape: ObjectShape = { kind: 'object', fields: [] };
     for (const property of properties) {
@@ -211,6 +248,17 @@ export class CheckedShapes {
     };
   }
 
+  #hasMethods(properties: readonly TypeSymbol[]): boolean {
+    const { Method, Optional } = this.#compiler.enums.SymbolFlags;
+    return properties.some(({ flags }) => flags & Method && !(flags & Optional));
+  }
+
+  /** A simple `DeepPartial` maps a `Date`'s methods too, though only a `Date` is meant. */
+  #isMappedDate(properties: readonly TypeSymbol[]): boolean {
+    const mark = properties.find(({ name }) => name === 'getTimezoneOffset');
+    return !!mark && this.#compiler.declarations(mark).some(({ file }) => PLATFORM.test(file));
+  }
+
   #field(property: TypeSymbol, foreign: boolean): FieldShape {
     const type = this.read(this.#program.checker.getTypeOfSymbol(property), foreign);
     const optional = (property.flags & this.#compiler.enums.SymbolFlags.Optional) !== 0;
@@ -228,7 +276,15 @@ export class CheckedShapes {
   }
 
   #refuse(type: Type, reason: string): TypeShape {
-    return unsupported(clip(this.#program.checker.typeToString(type), 80), reason);
+    return unsupported(this.#text(type), reason);
+  }
+
+  #notJson(type: Type, reason: string): TypeShape {
+    return impossible(this.#text(type), reason);
+  }
+
+  #text(type: Type): string {
+    return clip(this.#program.checker.typeToString(type), 80);
   }
 }
 
@@ -238,6 +294,6 @@ function byValue(a: TypeShape, b: TypeShape): number {
   if (a.kind === 'literal' && b.kind === 'literal' && typeof a.value === typeof b.value)
     return a.value < b.value ? -1 : 1;
   const text = (shape: TypeShape) =>
-    JSON.stringify(shape.kind === 'literal' ? typeof shape.value : shape);
+    shape.kind === 'literal' ? typeof shape.value : textOf(shape);
   return rank(a) - rank(b) || (text(a) < text(b) ? -1 : 1);
 }

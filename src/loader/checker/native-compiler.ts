@@ -12,6 +12,18 @@ interface FirstApi {
   updateSnapshot(params: { openProjects: string[]; closeProjects: string[] }): native.Snapshot;
 }
 
+/** What is asked of every type. Each question is a round trip, and a file's tools share many types. */
+const REMEMBERED = [
+  'getIndexInfosOfType',
+  'getPropertiesOfType',
+  'getSignaturesOfType',
+  'getTypeArguments',
+  'getTypeOfSymbol',
+  'isArrayLikeType',
+  'isTupleType',
+  'typeToString',
+];
+
 export function nativeCompiler(require: (name: string) => unknown, version: string): Compiler {
   const isFirst = version.startsWith('7.0.');
   const entry = (name: string) => require(`typescript/${isFirst ? 'unstable/' : ''}${name}`);
@@ -53,7 +65,11 @@ export function nativeCompiler(require: (name: string) => unknown, version: stri
       const { program, checker } = snapshot
         .getProjects()
         .find(({ configFileName }) => configFileName === path)!;
-      return { checker, source: program.getSourceFile(file)!, files: program.getSourceFileNames() };
+      return {
+        checker: remembering(checker),
+        source: program.getSourceFile(file)!,
+        files: program.getSourceFileNames(),
+      };
     },
     close: () => api.close(),
     members: (type) => (type as native.UnionType).getTypes(),
@@ -71,4 +87,27 @@ export function nativeCompiler(require: (name: string) => unknown, version: stri
         node: () => handle.resolve(),
       })),
   };
+}
+
+function remembering(checker: native.Checker): native.Checker {
+  type Method = (subject: object, kind?: number) => unknown;
+  const methods = new Map<string | symbol, Method>();
+  const remembered = (ask: Method): Method => {
+    const answers: WeakMap<object, unknown>[] = [];
+    return (subject, kind) => {
+      const known = (answers[kind ?? 0] ??= new WeakMap());
+      if (!known.has(subject)) known.set(subject, ask(subject, kind));
+      return known.get(subject);
+    };
+  };
+  return new Proxy(checker, {
+    get(_, name) {
+      const value: unknown = Reflect.get(checker, name);
+      if (typeof value !== 'function') return value;
+      const ask = value.bind(checker) as Method;
+      if (!methods.has(name))
+        methods.set(name, REMEMBERED.includes(name as string) ? remembered(ask) : ask);
+      return methods.get(name);
+    },
+  });
 }

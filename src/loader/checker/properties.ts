@@ -6,8 +6,16 @@ import type { Origins } from './origins.js';
 import type { OpenFile } from './session.js';
 import type { Parts } from './written-type.js';
 
+// A file's tools share many types.
+const descriptions = new WeakMap<TypeSymbol, string | undefined>();
+
+export function descriptionOf(open: OpenFile, property: TypeSymbol): string | undefined {
+  if (!descriptions.has(property)) descriptions.set(property, readDescription(open, property));
+  return descriptions.get(property);
+}
+
 /** TypeScript passes over a comment that starts on the last member's line, and `@description`. */
-export function descriptionOf(
+function readDescription(
   { compiler, program }: OpenFile,
   property: TypeSymbol,
 ): string | undefined {

@@ -11,6 +11,7 @@ import { classFields } from './members.js';
 import type { Project } from './project.js';
 import { withCheck } from './questions.js';
 import type { Scope } from './scope.js';
+import { shareRepeats } from './share-repeats.js';
 import { callOf, decoratorsOf, nameOf } from './source.js';
 import { TypeReader } from './type-reader.js';
 
@@ -42,7 +43,7 @@ export function classSignature(
   };
 
   const description = docOf(source, holder)?.description;
-  return {
+  const signature: ClassSignature = {
     version: SIGNATURE_VERSION,
     kind: 'class',
     name,
@@ -56,8 +57,11 @@ export function classSignature(
     })),
     methods: methodsOf(false),
     staticMethods: methodsOf(true),
-    ...reader.named.stored(),
   };
+  const typed = [signature.methods, signature.staticMethods]
+    .flatMap((methods) => Object.values(methods))
+    .flatMap(({ parameters, returns }) => (returns ? [...parameters, returns] : parameters));
+  return { ...signature, ...shareRepeats([...signature.fields, ...typed], reader.named) };
 }
 
 /** A result's type is of use only to the `returns` option, and reading it may load other files. */

@@ -10,7 +10,8 @@ export interface FieldNotes {
 
 export function withNotes(type: TypeShape, { defaults, descriptions }: FieldNotes): TypeShape {
   const describe = (shape: TypeShape, prefix: string): TypeShape => {
-    if (shape.kind !== 'object') return shape;
+    const isNoted = !prefix || descriptions.some(([path]) => path.startsWith(prefix));
+    if (shape.kind !== 'object' || !isNoted) return shape;
     const fields = shape.fields.map((field) => {
       const path = prefix + field.name;
       const description = descriptions.find(([each]) => each === path)?.[1];

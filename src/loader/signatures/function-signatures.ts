@@ -5,6 +5,7 @@ import { callableShape, type Callable } from './callable.js';
 import { docOf } from './doc-comment.js';
 import type { Project } from './project.js';
 import type { ModuleScope } from './scope.js';
+import { shareRepeats } from './share-repeats.js';
 import { declarationOf, nameOf, pathOf, unwrap } from './source.js';
 import { TypeReader } from './type-reader.js';
 
@@ -35,16 +36,17 @@ export function functionSignatures(project: Project, scope: ModuleScope): TopLev
       if (!node || !isCallable(node)) return [];
       const reader = new TypeReader(project);
       const doc = holders.map((holder) => docOf(source, holder)).find(Boolean);
+      // With no description it can't be a tool, and a host's types can be slow to read.
+      const shape = doc?.description
+        ? callableShape(reader, node, scope, { doc, at: node.start, context })
+        : { parameters: [], line: lineAt(source.text, node.start) };
       const signature: FunctionSignature = {
         version: SIGNATURE_VERSION,
         kind: 'function',
         name,
         file: source.file,
-        // With no description it can't be a tool, and a host's types can be slow to read.
-        ...(doc?.description
-          ? callableShape(reader, node, scope, { doc, at: node.start, context })
-          : { parameters: [], line: lineAt(source.text, node.start) }),
-        ...reader.named.stored(),
+        ...shape,
+        ...shareRepeats(shape.parameters, reader.named),
       };
       return [{ node, statement, reference, signature }];
     }),

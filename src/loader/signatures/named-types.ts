@@ -1,5 +1,5 @@
 import type { TypeShape } from '../../core/signature.js';
-import { unsupported } from './shape-algebra.js';
+import { textOf, unsupported } from './shape-algebra.js';
 
 interface Entry {
   name: string;
@@ -20,6 +20,8 @@ const MAX_INLINE_CHARS = 20_000;
 
 /** Reads each interface or alias once for a signature, and ties the knots of recursive ones. */
 export class NamedTypes {
+  /** The name of each shape that was read. */
+  readonly names: Map<TypeShape, string> = new Map();
   readonly #definitions = new Map<string, TypeShape>();
   readonly #byNode = new Map<object, Map<string, Entry>>();
   readonly #byName = new Map<string, Entry>();
@@ -56,11 +58,18 @@ export class NamedTypes {
     this.#depth++;
     const shape = read();
     this.#depth--;
-    if (!entry.isRecursive && JSON.stringify(shape).length <= MAX_INLINE_CHARS) {
+    if (!this.names.has(shape)) this.names.set(shape, entry.name);
+    if (!entry.isRecursive && textOf(shape).length <= MAX_INLINE_CHARS) {
       return (entry.shape = shape);
     }
     this.#definitions.set(entry.name, shape);
+    this.names.set(shape, entry.name);
     return (entry.shape = { kind: 'ref', name: entry.name });
+  }
+
+  /** What a reference stands for, unless it is still being read. */
+  finished(name: string): TypeShape | undefined {
+    return this.#definitions.get(name);
   }
 
   /** What a reference stands for. One still being read, such as a base, is read once more. */
@@ -75,7 +84,7 @@ export class NamedTypes {
     return shape;
   }
 
-  /** The part of a signature that holds what its references stand for. */
+  /** What all the references so far stand for. */
   stored(): { definitions?: Record<string, TypeShape> } {
     return this.#definitions.size > 0 ? { definitions: Object.fromEntries(this.#definitions) } : {};
   }

@@ -1,6 +1,6 @@
 // Hands what the loader's own reader can't read to TypeScript's checker.
 import type { Node } from 'oxc-parser';
-import type { FieldShape } from '../../core/signature.js';
+import type { FieldShape, TypeShape } from '../../core/signature.js';
 import { ask } from '../checker/ask.js';
 import type { Question } from '../checker/question.js';
 import { lineAt } from '../read-text.js';
@@ -8,7 +8,7 @@ import { classShape } from './declared-types.js';
 import type { Written } from './field.js';
 import { isClass, type Project } from './project.js';
 import type { Scope } from './scope.js';
-import { isImpossible, unsupportedIn } from './shape-algebra.js';
+import { hasMemberToOmit, isImpossible, type Unsupported, unsupportedIn } from './shape-algebra.js';
 import { descendantsOf, pathOf } from './source.js';
 import type { TypeReader } from './type-reader.js';
 
@@ -19,8 +19,7 @@ export function withCheck(reader: TypeReader, field: FieldShape, written: Writte
   const { name, source, scope, notes } = written;
   const inferred = source &&
     !('default' in field) && { text: field.name, reason: 'its type comes from its default' };
-  const parts = field.type && [...unsupportedIn(field.type, (each) => reader.named.expand(each))];
-  const unread = parts ? parts.find((part) => !isImpossible(part)) : inferred;
+  const unread = field.type ? unreadIn(field.type, (each) => reader.named.expand(each)) : inferred;
   if (!unread) return field;
   const { file, text } = scope.source;
   const question: Question = {
@@ -34,6 +33,13 @@ export function withCheck(reader: TypeReader, field: FieldShape, written: Writte
   const check = () => ask(question);
   questions.set(check, question);
   return { ...field, check };
+}
+
+/** Only the checker leaves members out of unions, so that a decorator's word comes first. */
+function unreadIn(type: TypeShape, expand: (name: string) => TypeShape): Unsupported | undefined {
+  const parts = unsupportedIn(type, expand);
+  const unread = parts.find((part) => !isImpossible(part));
+  return unread ?? (parts[0] && hasMemberToOmit(type, expand) ? parts[0] : undefined);
 }
 
 /** The question that a `check` asks, if it is one. */

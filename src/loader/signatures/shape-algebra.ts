@@ -10,7 +10,7 @@ export function unsupported(text: string, reason: string): TypeShape {
 
 const impossibles = new WeakSet<TypeShape>();
 
-/** An unsupported type that the checker would refuse too, so that it needn't be asked. */
+/** An unsupported type that JSON can't carry, or that the checker would surely refuse too. */
 export function impossible(text: string, reason: string): TypeShape {
   const shape = unsupported(text, reason);
   impossibles.add(shape);
@@ -45,19 +45,68 @@ export function partsOf(shape: TypeShape): TypeShape[] {
 export type Unsupported = Extract<TypeShape, { kind: 'unsupported' }>;
 
 /** The unsupported types in a shape. With `expand`, those behind its references too. */
-export function* unsupportedIn(
+export function unsupportedIn(
   shape: TypeShape,
   expand?: (name: string) => TypeShape,
-  followed: Set<string> = new Set(),
-): Generator<Unsupported> {
-  if (shape.kind === 'unsupported') yield shape;
-  for (const part of partsOf(shape)) yield* unsupportedIn(part, expand, followed);
-  if (shape.kind !== 'ref' || !expand || followed.has(shape.name)) return;
-  yield* unsupportedIn(expand(shape.name), expand, followed.add(shape.name));
+): Unsupported[] {
+  return shapesIn(shape, expand).filter((each) => each.kind === 'unsupported');
 }
 
+/** A shape and all that it holds, each of them once, in the order in which they were written. */
+function shapesIn(root: TypeShape, expand?: (name: string) => TypeShape): TypeShape[] {
+  const found = new Set<TypeShape>();
+  const followed = new Set<string>();
+  const visit = (shape: TypeShape): void => {
+    if (found.has(shape)) return;
+    found.add(shape);
+    partsOf(shape).forEach(visit);
+    if (shape.kind !== 'ref' || !expand || followed.has(shape.name)) return;
+    followed.add(shape.name);
+    visit(expand(shape.name));
+  };
+  visit(root);
+  return [...found];
+}
+
+const supported = new WeakSet<TypeShape>();
+
 export function isSupported(shape: TypeShape): boolean {
-  return unsupportedIn(shape).next().done === true;
+  if (supported.has(shape)) return true;
+  if (shape.kind === 'unsupported' || !partsOf(shape).every(isSupported)) return false;
+  supported.add(shape);
+  return true;
+}
+
+const texts = new WeakMap<TypeShape, string>();
+
+/** A finished shape as JSON, by which shapes are compared. A named one is asked for at each use. */
+export function textOf(shape: TypeShape): string {
+  if (!texts.has(shape)) texts.set(shape, JSON.stringify(shape));
+  return texts.get(shape)!;
+}
+
+/** Whether no value of a type can be sent, since it is or it requires something impossible. */
+export function cannotBeSent(shape: TypeShape): boolean {
+  if (shape.kind === 'unsupported' || isSupported(shape)) return isImpossible(shape);
+  if (shape.kind === 'union')
+    return shape.options.every((each) => isEmpty(each) || cannotBeSent(each));
+  if (shape.kind !== 'object' || shape.fields.length === 0)
+    return partsOf(shape).some(cannotBeSent);
+  return shape.fields.some(({ type, optional }) => type && !optional && cannotBeSent(type));
+}
+
+/** Whether a member only says that there is no value. */
+export function isEmpty(shape: TypeShape): boolean {
+  return shape === UNDEFINED || shape === NEVER || shape.kind === 'null';
+}
+
+/** Whether a union in a shape has a member that can't be sent, and another that can. */
+export function hasMemberToOmit(shape: TypeShape, expand: (name: string) => TypeShape): boolean {
+  const inside = (each: TypeShape) => (each.kind === 'ref' ? expand(each.name) : each);
+  return shapesIn(shape, expand).some(
+    (each) =>
+      each.kind === 'union' && each.options.map(inside).some(cannotBeSent) && !cannotBeSent(each),
+  );
 }
 
 export function union(shapes: TypeShape[]): TypeShape {
@@ -70,7 +119,7 @@ export function union(shapes: TypeShape[]): TypeShape {
       ? { kind: 'boolean' }
       : shape,
   );
-  const options = [...new Map(merged.map((shape) => [JSON.stringify(shape), shape])).values()];
+  const options = [...new Map(merged.map((shape) => [textOf(shape), shape])).values()];
   return options.length > 1 ? { kind: 'union', options } : (options[0] ?? NEVER);
 }
 

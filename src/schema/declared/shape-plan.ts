@@ -23,8 +23,8 @@ export interface TypeScope {
   use: ClassUse;
   /** The plan of a class. `tag` is the discriminator that it is known by. `use` overrides the scope's. */
   classPlan(this: void, type: AbstractConstructor, where: string, tag?: Tag, use?: ClassUse): Plan;
-  /** The recursive types that have been met. */
-  shapes: Map<TypeShape, Definition>;
+  /** The plans of the signatures' definitions that have been met. */
+  shapes: Map<TypeShape, Plan>;
 }
 
 export function scopeAt({ use, classPlan, shapes }: TypeScope, where: string): TypeScope {
@@ -63,7 +63,7 @@ export function shapePlan(
     case 'tuple':
       return tuplePlan(shape.items.map(inner), shape.required, shape.rest && inner(shape.rest));
     case 'union':
-      return withMemberNames(unionOf(shape.options.map(inner)), shape.options);
+      return unionPlan(shape.options, inner);
     case 'object':
       return {
         kind: 'object',
@@ -71,16 +71,21 @@ export function shapePlan(
         rest: shape.rest && inner(shape.rest),
         ...(shape.keys && keyRule(shape.keys, shape.fields)),
       };
-    case 'ref': {
-      const target = definitions?.[shape.name];
-      if (!target) return { kind: 'unseen', reason: `${shape.name} has no definition` };
-      let definition = scope.shapes.get(target);
-      if (!definition) {
-        definition = { name: shape.name, plan: ANY };
-        scope.shapes.set(target, definition);
+    case 'ref':
+    case 'shared': {
+      const { kind, name } = shape;
+      const target = definitions?.[name];
+      if (!target) return { kind: 'unseen', reason: `${name} has no definition` };
+      const known = scope.shapes.get(target);
+      if (known) return known;
+      if (kind === 'shared') {
+        scope.shapes.set(target, { ...inner(target), name });
+      } else {
+        const definition: Definition = { name, plan: ANY };
+        scope.shapes.set(target, { kind, definition });
         definition.plan = inner(target);
       }
-      return { kind: 'ref', definition };
+      return scope.shapes.get(target)!;
     }
     case 'class': {
       const type = reach(shape.get);
@@ -99,9 +104,17 @@ export function shapePlan(
       );
     case 'unsupported':
       return { kind: 'unseen', reason: `\`${shape.text}\`: ${shape.reason.replace(/\.$/, '')}` };
+    case 'omitted':
+      return NOTHING;
     default:
       return { kind: shape!.kind };
   }
+}
+
+function unionPlan(options: readonly TypeShape[], read: (shape: TypeShape) => Plan): Plan {
+  const plan = withMemberNames(unionOf(options.map(read)), options);
+  const leftOut = options.flatMap((option) => (option.kind === 'omitted' ? option.text : []));
+  return leftOut.length > 0 ? { ...plan, leftOut } : plan;
 }
 
 /** A field's decorators may stand in for a schema that can't be used, so its error waits for them. */

@@ -1,5 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
-import { ANY, type Definition, type Plan } from '../plan/plan.js';
+import { ANY, type Plan } from '../plan/plan.js';
 
 const SCALARS = new Set(['string', 'number', 'integer', 'boolean', 'date', 'url', 'enum']);
 const LOADER =
@@ -17,10 +17,10 @@ export function findUnseen(
   plan: Plan,
   path = '',
   role: Unseen['role'] = 'type',
-  followed?: Set<Definition>,
+  followed?: Set<Plan>,
 ): Unseen | undefined {
-  if (SCALARS.has(plan.kind)) return undefined;
-  followed ??= new Set();
+  if (SCALARS.has(plan.kind) || followed?.has(plan)) return undefined;
+  (followed ??= new Set()).add(plan);
   let found: Unseen | undefined;
   switch (plan.kind) {
     case 'unseen':
@@ -44,8 +44,9 @@ export function findUnseen(
       for (const option of plan.options) found ??= findUnseen(option, path, role, followed);
       return found;
     default:
-      if (plan.kind !== 'ref' || followed.has(plan.definition)) return undefined;
-      return findUnseen(plan.definition.plan, path, role, followed.add(plan.definition));
+      return plan.kind === 'ref'
+        ? findUnseen(plan.definition.plan, path, role, followed)
+        : undefined;
   }
 }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, type JsonSchema } from '../../core/types.js';
 import { reachableSchemas, resolveReference } from './references.js';
+import { freeName, isShared, shareRepeats } from './share-repeats.js';
 import {
   allSchemas,
   ANNOTATIONS,
@@ -22,17 +23,17 @@ const INTERDEPENDENT =
 type Target = JsonSchema | boolean;
 
 /**
- * Replaces each reference with its target, since some clients resolve none. Only recursive
- * definitions stay, under `$defs`. A schema with references that aren't plainly local is returned
- * as it is.
+ * Replaces each reference with its target, since some clients resolve none. What stays under `$defs`
+ * is recursive, or repeated in a large schema. A schema with references that aren't plainly local is
+ * returned as it is.
  */
 export function inlineReferences(root: JsonSchema): JsonSchema {
-  if (!someSchema(root, needsInlining)) return root;
+  if (isShared(root)) return root;
+  if (!someSchema(root, needsInlining)) return shareRepeats(root);
   const targets = findTargets(root);
   if (!targets) return without(root, ['$schema']);
-  const recursive = new Set([...targets.values()].filter((each) => reachesItself(each, targets)));
   return (
-    rewrite(root, targets, recursive, MOST_INLINED) ??
+    rewrite(root, targets, recursiveTargets(targets), MOST_INLINED) ??
     rewrite(root, targets, new Set(targets.values()), Infinity) ??
     root
   );
@@ -50,20 +51,30 @@ function rewrite(
   budget: number,
 ): JsonSchema | undefined {
   const names = new Map<JsonSchema, string>();
+  const taken = new Set<string>();
 
   const nameOf = (target: JsonSchema, reference: string): string => {
     const known = names.get(target);
     if (known) return known;
-    const stem =
-      reference
-        .split(/[#/]/)
-        .at(-1)
-        ?.replace(/[^\w.-]/g, '_') || 'Root';
-    const taken = new Set(names.values());
-    let name = stem;
-    for (let count = 2; taken.has(name); count++) name = `${stem}${count}`;
+    const name = freeName(stemOf(reference), taken);
     names.set(target, name);
     return name;
+  };
+
+  // Each target is rewritten once, and all its uses hold the same parts.
+  const inlined = new Map<JsonSchema, { schema: JsonSchema; cost: number }>();
+  const typeNames: [JsonSchema, string][] = [];
+  const inline = (target: JsonSchema, reference: string): JsonSchema => {
+    const known = inlined.get(target);
+    if (known) {
+      budget -= known.cost;
+      return known.schema;
+    }
+    const before = budget;
+    const schema = visit(target);
+    inlined.set(target, { schema, cost: before - budget || 0 });
+    typeNames.push([schema, stemOf(reference)]);
+    return schema;
   };
 
   const visit = (schema: JsonSchema, isRoot = false): JsonSchema => {
@@ -75,7 +86,7 @@ function rewrite(
     if (kept.has(target) && !isRoot) {
       return { $ref: `#/$defs/${nameOf(target, String(schema.$ref))}`, ...own };
     }
-    return --budget < 0 ? own : combine(visit(target), own);
+    return --budget < 0 ? own : combine(inline(target, String(schema.$ref)), own);
   };
 
   const result = visit(root, true);
@@ -83,7 +94,12 @@ function rewrite(
   // Visiting a definition may add more, which a Map's iterator goes on to.
   for (const [target, name] of names) definitions.push([name, visit(target)]);
   if (budget < 0) return undefined;
-  return definitions.length > 0 ? { ...result, $defs: Object.fromEntries(definitions) } : result;
+  const $defs = Object.fromEntries(definitions);
+  return shareRepeats(definitions.length > 0 ? { ...result, $defs } : result, typeNames);
+}
+
+function stemOf(reference: string): string {
+  return reference.replace(/^.*[#/]/s, '').replace(/[^\w.-]/g, '_') || 'Root';
 }
 
 function combine(target: JsonSchema, siblings: JsonSchema): JsonSchema {
@@ -112,15 +128,30 @@ function findTargets(root: JsonSchema): Map<unknown, Target> | undefined {
   return rebased && targets.size > 0 ? undefined : targets;
 }
 
-function reachesItself(start: Target, targets: Map<unknown, Target>): boolean {
-  const reached = new Set([start]);
-  for (const current of reached) {
-    if (!isRecord(current)) continue;
-    for (const schema of allSchemas(without(current, BOOKKEEPING))) {
-      const next = targets.get(schema.$ref);
-      if (next === start) return true;
-      if (next !== undefined) reached.add(next);
-    }
+/** The targets that lead back to themselves. */
+function recursiveTargets(targets: Map<unknown, Target>): Set<Target> {
+  const next = new Map<Target, Set<Target>>();
+  for (const target of new Set(targets.values())) {
+    const parts = isRecord(target) ? allSchemas(without(target, BOOKKEEPING)) : [];
+    next.set(
+      target,
+      new Set(parts.map(({ $ref }) => targets.get($ref)).filter((each) => each !== undefined)),
+    );
   }
-  return false;
+  const reachesItself = (start: Target): boolean => {
+    const reached = new Set<Target>(next.get(start));
+    for (const current of reached) {
+      if (reached.has(start)) return true;
+      for (const target of next.get(current)!) reached.add(target);
+    }
+    return false;
+  };
+  return new Set([...next.keys()].filter(reachesItself));
+}
+
+/** Gives a test of whether one of a schema's references leads back to itself, or can't be followed. */
+export function recursiveReferences(root: JsonSchema): (reference: unknown) => boolean {
+  const targets = ('$defs' in root && findTargets(root)) || new Map<unknown, Target>();
+  const recursive = recursiveTargets(targets);
+  return (reference) => !targets.has(reference) || recursive.has(targets.get(reference)!);
 }

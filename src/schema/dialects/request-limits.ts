@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../../core/types.js';
-import { allSchemas, listOf, propertiesOf } from './subschemas.js';
+import { measure } from './references.js';
+import { listOf, propertiesOf } from './subschemas.js';
 
 /** What Anthropic takes in one request, over all of its strict tools. */
 const LIMITS = { 'strict tools': 20, 'optional parameters': 24, 'union parameters': 16 };
@@ -25,15 +26,21 @@ export function anthropicRequestLimits(): (schema: JsonSchema) => string | undef
   };
 }
 
+/** A shared definition counts at each use, since a grammar is made from all of them. */
 function count(schema: JsonSchema): Counts {
-  const parts = allSchemas(schema);
-  const optional = parts.flatMap((part) =>
-    Object.keys(propertiesOf(part)).filter((key) => !listOf(part.required).includes(key)),
-  );
-  const unions = parts.filter((part) => 'anyOf' in part || Array.isArray(part.type));
+  const total = (own: (part: JsonSchema) => number): number =>
+    measure(
+      schema,
+      () => false,
+      (part, inner) => inner.reduce((sum, each) => sum + each, own(part)),
+    )(schema);
   return {
     'strict tools': 1,
-    'optional parameters': optional.length,
-    'union parameters': unions.length,
+    'optional parameters': total(
+      (part) =>
+        Object.keys(propertiesOf(part)).filter((key) => !listOf(part.required).includes(key))
+          .length,
+    ),
+    'union parameters': total((part) => Number('anyOf' in part || Array.isArray(part.type))),
   };
 }

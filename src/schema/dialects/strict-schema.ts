@@ -18,6 +18,9 @@ export class TooLarge extends Inexpressible {}
 
 interface Position {
   dialect: StrictDialect;
+  /** The whole schema, which references point into. */
+  root: JsonSchema;
+  isRecursive: (reference: unknown) => boolean;
   path: string;
   /** How many objects enclose it. */
   level: number;
@@ -79,9 +82,13 @@ function hasOwnStructure(schema: JsonSchema, types: string[]): boolean {
   return types.includes('array') ? 'items' in schema : types.length > 0;
 }
 
-function referenceShape(schema: JsonSchema, { dialect, path }: Position): JsonSchema {
-  if (!dialect.recursion) throw new Inexpressible(path, 'is recursive');
-  if ('properties' in schema) throw new Inexpressible(path, 'extends a recursive type');
+function referenceShape(schema: JsonSchema, { dialect, path, isRecursive }: Position): JsonSchema {
+  if (!dialect.recursion && isRecursive(schema.$ref)) throw new Inexpressible(path, 'is recursive');
+  if ('properties' in schema)
+    throw new Inexpressible(
+      path,
+      `extends a ${isRecursive(schema.$ref) ? 'recursive' : 'shared'} type`,
+    );
   return { $ref: schema.$ref };
 }
 
@@ -132,10 +139,10 @@ function objectShape(schema: JsonSchema, position: Position): JsonSchema {
   const declared = propertiesOf(schema);
   const forbidden = Object.keys(declared).filter((name) => declared[name] === false);
   const properties = mapValues(without(declared, forbidden), (source, name) => {
-    const inner = { dialect, path: path ? `${path}.${name}` : name, level: position.level + 1 };
+    const inner = { ...position, path: path ? `${path}.${name}` : name, level: position.level + 1 };
     const strict = strictSchema(source, inner);
     if (!dialect.requiresEveryKey || required.includes(name)) return strict;
-    if (!acceptsNull(strict)) return orNull(strict);
+    if (!acceptsNull(strict, position.root)) return orNull(strict);
     // With a default, leaving the key out is the same as sending that.
     if (isRecord(source) && 'default' in source) return strict;
     throw new Inexpressible(inner.path, "may be absent or null, and strict mode can't say absent");

@@ -1,10 +1,18 @@
 import type { ToolFormat } from '../../core/formats.js';
-import { isRecord, type JsonSchema } from '../../core/types.js';
+import type { JsonSchema } from '../../core/types.js';
 import { withCharacterClasses } from './character-classes.js';
-import { inlineReferences } from './inline-references.js';
+import { inlineReferences, recursiveReferences } from './inline-references.js';
+import { measure } from './references.js';
 import { STRICT_DIALECTS, type StrictDialect } from './strict-dialects.js';
 import { Inexpressible, strictSchema, TooLarge } from './strict-schema.js';
-import { allSchemas, listOf, mapValues, propertiesOf, without } from './subschemas.js';
+import {
+  allSchemas,
+  definitionsOf,
+  listOf,
+  mapValues,
+  propertiesOf,
+  without,
+} from './subschemas.js';
 
 /** Why a format's strict mode can't express a schema, if it has one and it can't. */
 export function whyNotStrict(schema: JsonSchema, format: ToolFormat): string | undefined {
@@ -21,13 +29,15 @@ export function strictForm(schema: JsonSchema, format: ToolFormat): JsonSchema |
 /** The strict form of a schema whose references are inlined, or the reason that it has none. */
 export function toStrict(schema: JsonSchema, dialect: StrictDialect): JsonSchema | Inexpressible {
   try {
-    const root = strictSchema(without(schema, ['$defs']), { dialect, path: '', level: 0 });
+    const whole = { dialect, root: schema, isRecursive: recursiveReferences(schema) };
+    const root = strictSchema(without(schema, ['$defs']), { ...whole, path: '', level: 0 });
     if (root.type !== 'object') throw new Inexpressible('', 'is a union');
-    const definitions = mapValues(isRecord(schema.$defs) ? schema.$defs : {}, (each, path) =>
-      strictSchema(each, { dialect, path, level: 1 }),
+    const definitions = mapValues(definitionsOf(schema), (each, path) =>
+      strictSchema(each, { ...whole, path, level: 1 }),
     );
     if (Object.keys(definitions).length > 0) root.$defs = definitions;
     checkWhole(root, Object.keys(definitions), dialect);
+    if (dialect.limits && root.$defs) checkLevels(root, whole.isRecursive, dialect.limits.levels);
     return root;
   } catch (error) {
     if (error instanceof Inexpressible) return error;
@@ -65,6 +75,20 @@ function checkWhole(root: JsonSchema, definitions: string[], { limits }: StrictD
   for (const [size, limit, of] of sizes) {
     if (size > limit) throw new TooLarge('', `has more than ${limit} ${of}`);
   }
+}
+
+/** A shared definition is nested as deeply as the place that uses it. */
+function checkLevels(
+  root: JsonSchema,
+  isRecursive: (reference: unknown) => boolean,
+  most: number,
+): void {
+  const levels = measure(
+    root,
+    isRecursive,
+    (part, inner) => Math.max(0, ...inner) + Number(part.type === 'object'),
+  );
+  if (levels(root) > most) throw new TooLarge('', `is nested more than ${most} levels deep`);
 }
 
 function characters(values: unknown[]): number {

@@ -40,7 +40,8 @@ export const ANNOTATIONS: ReadonlySet<string> = new Set([
   'writeOnly',
 ]);
 
-type Rewrite = (child: JsonSchema) => unknown;
+/** `name` is the child's key, under a keyword such as `properties`. */
+type Rewrite = (child: JsonSchema, keyword: string, name?: string) => unknown;
 
 /**
  * A schema with each direct subschema replaced, or the same object if none changed. Data that
@@ -53,7 +54,7 @@ export function mapSubschemas(schema: JsonSchema, map: Rewrite): JsonSchema {
     if (typeof value !== 'object') continue;
     const named = HOLDS_NAMED_SCHEMAS.has(keyword);
     if (!named && !HOLDS_SCHEMAS.has(keyword)) continue;
-    const mapped = named ? mapNamed(value, map) : mapHeld(value, map);
+    const mapped = named ? mapNamed(value, map, keyword) : mapHeld(value, map, keyword);
     if (mapped === value) continue;
     if (result === schema) result = { ...schema };
     result[keyword] = mapped;
@@ -61,17 +62,17 @@ export function mapSubschemas(schema: JsonSchema, map: Rewrite): JsonSchema {
   return result;
 }
 
-function mapHeld(value: unknown, map: Rewrite): unknown {
-  if (!Array.isArray(value)) return isRecord(value) ? map(value) : value;
-  const mapped = value.map((child: unknown) => mapHeld(child, map));
+function mapHeld(value: unknown, map: Rewrite, keyword: string, name?: string): unknown {
+  if (!Array.isArray(value)) return isRecord(value) ? map(value, keyword, name) : value;
+  const mapped = value.map((child: unknown) => mapHeld(child, map, keyword, name));
   return mapped.some((child, index) => child !== value[index]) ? mapped : value;
 }
 
-function mapNamed(value: unknown, map: Rewrite): unknown {
+function mapNamed(value: unknown, map: Rewrite, keyword: string): unknown {
   if (!isRecord(value)) return value;
   let result = value;
   for (const name in value) {
-    const mapped = mapHeld(value[name], map);
+    const mapped = mapHeld(value[name], map, keyword, name);
     if (mapped === value[name]) continue;
     if (result === value) result = { ...value };
     result[name] = mapped;
@@ -120,6 +121,10 @@ export function without(schema: JsonSchema, keywords: readonly string[]): JsonSc
 
 export function propertiesOf(schema: JsonSchema): Record<string, unknown> {
   return isRecord(schema.properties) ? schema.properties : {};
+}
+
+export function definitionsOf({ $defs }: JsonSchema): Record<string, unknown> {
+  return isRecord($defs) ? $defs : {};
 }
 
 /** A keyword's value as a list, whether it holds none, one or several. */

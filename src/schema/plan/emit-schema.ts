@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type JsonSchema, setOwn } from '../../core/types.js';
+import { freeName, shareRepeats } from '../dialects/share-repeats.js';
 import {
   type Definition,
   type Field,
@@ -11,31 +12,33 @@ import {
   type Scalar,
 } from './plan.js';
 
-/** Inlining a web of shared types is exponential, so a type with more parts than this is not repeated. */
-const MAX_REPEATED_PARTS = 200;
-
-/** The JSON Schema of a plan. What refers to itself goes in `$defs`; the rest is inlined. */
+/** The JSON Schema of a plan. What refers to itself goes in `$defs`, as does what a large one repeats. */
 export function emitSchema(plan: Plan): JsonSchema {
   const emitter = new Emitter();
   const schema = emitter.emit(
     plan.kind === 'ref' && plan.definition.written ? plan : resolved(plan),
   );
   if (Object.keys(emitter.definitions).length > 0) schema['$defs'] = emitter.definitions;
-  return schema;
+  return shareRepeats(schema, emitter.typeNames);
 }
 
 class Emitter {
   readonly names = new Map<Definition, string>();
   readonly definitions: Record<string, JsonSchema> = {};
+  /** What each schema is called in the source, the innermost first. */
+  readonly typeNames: [JsonSchema, string][] = [];
   readonly #open = new Set<Definition>();
+  readonly #emitted = new Map<Plan, JsonSchema>();
 
-  readonly #large = new Set<Definition>();
-  #parts = 0;
-
+  /** A plan is written once, and its uses share all but the outermost object. */
   emit(plan: Plan): JsonSchema {
-    this.#parts++;
-    const schema = Object.assign(this.#type(plan), plan.keywords);
-    return plan.remarks ? described(schema, plan.remarks.join(' ')) : schema;
+    let schema = this.#emitted.get(plan);
+    if (!schema) {
+      schema = described(Object.assign(this.#type(plan), plan.keywords), plan.remarks?.join(' '));
+      this.#emitted.set(plan, schema);
+      if (plan.name) this.typeNames.push([schema, plan.name]);
+    }
+    return { ...schema };
   }
 
   #type(plan: Plan): JsonSchema {
@@ -102,12 +105,10 @@ class Emitter {
     }
     if (this.#open.has(definition)) this.#name(definition);
     if (!this.names.has(definition)) {
-      if (this.#large.has(definition)) this.#name(definition);
-      const before = this.#parts;
       this.#open.add(definition);
       const schema = this.emit(definition.plan);
       this.#open.delete(definition);
-      if (this.#parts - before > MAX_REPEATED_PARTS) this.#large.add(definition);
+      this.typeNames.push([{ ...schema }, definition.name]);
       if (!this.names.has(definition)) return schema;
       this.definitions[this.names.get(definition)!] = schema;
     }
@@ -117,11 +118,8 @@ class Emitter {
   /** Two classes may share a name. */
   #name(definition: Definition): void {
     if (this.names.has(definition)) return;
-    const taken = new Set(this.names.values());
-    const base = definition.name.replace(/\W+/g, '_') || 'Type';
-    let name = base;
-    for (let number = 2; taken.has(name); number++) name = `${base}${number}`;
-    this.names.set(definition, name);
+    const stem = definition.name.replace(/\W+/g, '_') || 'Type';
+    this.names.set(definition, freeName(stem, new Set(this.names.values())));
   }
 }
 

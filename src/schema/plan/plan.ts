@@ -58,6 +58,10 @@ interface PlanBase {
   remarks?: readonly string[];
   /** For a value of the wrong type. */
   message?: Message | undefined;
+  /** What a large schema calls it, if it is repeated. */
+  name?: string;
+  /** The members of its union that JSON can't carry, as they were written. */
+  leftOut?: readonly string[];
 }
 
 /** A named plan, which may refer to itself. */

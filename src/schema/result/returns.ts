@@ -9,6 +9,7 @@ import { checkValue, type FinalCheck } from '../parse/parser.js';
 import { Reading } from '../parse/reading.js';
 import { linesOf } from '../parse/refusal.js';
 import { emitSchema } from '../plan/emit-schema.js';
+import { leftOutMembers } from '../plan/left-out.js';
 import { type Plan, takes } from '../plan/plan.js';
 import { readSchema } from '../written/read-schema.js';
 import { isStandardSchema } from '../written/standard-schema.js';
@@ -55,7 +56,7 @@ function returnsOf(plan: Plan, schema = emitSchema(plan), finalCheck?: FinalChec
     const parsed = checkValue(keepDeclared(result ?? null, plan), plan, finalCheck, startReading);
     return parsed instanceof Promise ? parsed.then(asChecked) : asChecked(parsed);
   };
-  return { schema, check };
+  return { schema, check, leftOutMembers: () => leftOutMembers(plan, 'result') };
 }
 
 function startReading(maxIssues: number): Reading {

@@ -1,5 +1,7 @@
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { Awaitable, JsonSchema } from '../../core/types.js';
+import { recursiveReferences } from '../dialects/inline-references.js';
+import { measure } from '../dialects/references.js';
 import { loadZodCore } from '../on-demand.cjs';
 
 export interface StandardResult {
@@ -30,6 +32,7 @@ interface ZodSchema {
 
 /** Marks the text that a plan turns into a `Date`. It is never listed. */
 export const DATE_MARK = '~date';
+const MOST_INLINED_PARTS = 5000;
 const NOT_JSON = new Set([
   'bigint',
   'symbol',
@@ -107,12 +110,20 @@ function convert(
     if (part.zodSchema._zod.def.type !== 'date') return;
     Object.assign(part.jsonSchema, { type: 'string', format: 'date-time', [DATE_MARK]: true });
   };
-  try {
+  const convertWith = (reused: 'ref' | 'inline'): JsonSchema => {
     const { $schema: _dialect, ...schema } = converter({
       target: 'draft-2020-12',
-      libraryOptions: vendor === 'zod' ? { override, unrepresentable: 'any' } : undefined,
+      libraryOptions: vendor === 'zod' ? { override, unrepresentable: 'any', reused } : undefined,
     });
     return schema;
+  };
+  try {
+    // Zod would write a shared schema out at each use, however many that makes.
+    const shared = convertWith('ref');
+    const hasRepeats = vendor === 'zod' && '$defs' in shared;
+    return hasRepeats && partsWrittenOut(shared) <= MOST_INLINED_PARTS
+      ? convertWith('inline')
+      : shared;
   } catch (error) {
     throw new ConfigError(
       `${where}: its ${vendor} schema has no JSON Schema: ${messageOf(error)}. ` +
@@ -120,6 +131,11 @@ function convert(
       { cause: error },
     );
   }
+}
+
+function partsWrittenOut(schema: JsonSchema): number {
+  const count = (_: JsonSchema, inner: number[]) => inner.reduce((sum, each) => sum + each, 1);
+  return measure(schema, recursiveReferences(schema), count)(schema);
 }
 
 /** `zod/mini` leaves the converter out of its schemas, to stay small. */
