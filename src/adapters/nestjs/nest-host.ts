@@ -20,6 +20,7 @@ import {
   warnOfHttpRules,
   warnOfMiddleware,
   warnOfOwnRules,
+  warnOfUntyped,
 } from './warnings.js';
 
 /** Decides how each of a Nest app's tools is served, by the module's options. */
@@ -88,7 +89,7 @@ export class NestHost implements ToolHost {
     const isMarked = !this.toolsets.isUnmarked(method.type);
     // Without the option, decotool's own reading of the parameters holds wherever it has one.
     const bindsAlone = !guards && isMarked && method.parameters.every(canBindAlone);
-    if (guards === false && bindsAlone) return undefined;
+    if (guards === false && bindsAlone) return this.#alone(route);
 
     const reason = this.#whyLeftOut(method, route, bindsAlone);
     if (reason) {
@@ -97,9 +98,10 @@ export class NestHost implements ToolHost {
     }
     if (route.http) this.#routes.push(method.name);
     if (guards !== false) warnOfHttpRules(tool, route, guards?.skip ?? []);
+    if (!bindsAlone) warnOfUntyped(tool, route);
     if (this.#calls) return guarded(route, this.#calls);
     if (guards !== false) warnOfOwnRules(tool, route);
-    if (bindsAlone) return undefined;
+    if (bindsAlone) return this.#alone(route);
     return {
       ...this.#unguarded(route),
       authorize:
@@ -132,6 +134,11 @@ export class NestHost implements ToolHost {
     const reason =
       needsRequest(method) ?? (pipe && `a parameter gets its value from ${enhancerName(pipe)}`);
     return reason ? `${reason}. ${ADD_GUARDS}` : undefined;
+  }
+
+  /** A route still has its description, and may return an `Observable`. */
+  #alone(route: Route): HostedMethod | undefined {
+    return route.http && this.#unguarded({ ...route, parameters: [], inputs: [] });
   }
 
   #unguarded(route: Route): HostedMethod {

@@ -38,6 +38,7 @@ interface Documented {
 }
 
 const TEXT: TypeShape = { kind: 'string' };
+const ANY_OBJECT: TypeShape = { kind: 'object', fields: [], rest: { kind: 'unknown' } };
 const SCALARS = new Map<unknown, TypeShape>([
   [String, TEXT],
   [Number, { kind: 'number' }],
@@ -77,10 +78,12 @@ export function routeInputs(
       source: undefined,
       reflected: Object,
     };
-    const type = typeOf(parameter, facts, key !== undefined && place !== 'body');
-    const shape = type ?? facts.source?.type;
+    const known = typeOf(parameter, facts, key !== undefined && place !== 'body');
+    const isUntyped = !key && !facts.role && isUnseen(known ?? facts.source?.type, facts.reflected);
     // `@Param() params` with no type to read is filled from the path's own names.
-    if (!key && place === 'params' && !facts.role && isUnseen(shape, facts.reflected)) return [];
+    if (isUntyped && place === 'params') return [];
+    const type = isUntyped ? ANY_OBJECT : known;
+    const shape = type ?? facts.source?.type;
 
     const { description, required } = about(place, key) ?? {};
     const pipes = parameter.pipes as readonly Pipe[];
@@ -131,6 +134,11 @@ export const PATH_PARAMETER: RegExp = /(?<!\\)[:*]([A-Za-z_$][\w$]*)/g;
 
 function pathNames(path: string): string[] {
   return [...path.matchAll(PATH_PARAMETER)].map((match) => match[1]!);
+}
+
+/** Whether nothing is known of an input's fields. As over HTTP, it then takes any. */
+export function takesAnything({ source }: RouteInput): boolean {
+  return source.type === ANY_OBJECT;
 }
 
 /** Whether a pipe is the app's own, so that nothing is known of what it checks or returns. */

@@ -9,7 +9,7 @@ import {
   type EnhancerKind,
 } from '../../decorators/nest-metadata.js';
 import { isListed, type Enhancers } from './enhancers.js';
-import { choosesRules } from './route-inputs.js';
+import { choosesRules, takesAnything } from './route-inputs.js';
 import type { Route } from './route.js';
 
 export const ADD_GUARDS =
@@ -33,7 +33,8 @@ export function warnOfOwnRules(tool: string, { type, handler, parameters }: Rout
     const found = [...ownEnhancers(kind, type, handler), ...ofParameters].filter(isLost);
     return found.length > 0 ? `its ${kind} (${names(found)})` : [];
   });
-  if (lost.length > 0) warn(`${tool} runs without ${lost.join(' and ')}. ${OR_IGNORE}`);
+  if (lost.length > 0)
+    warn(`${tool} runs without ${new Intl.ListFormat('en').format(lost)}. ${OR_IGNORE}`);
 }
 
 /** For an app with no `guards` option, which has no request to show to a `ContextIdStrategy`. */
@@ -77,6 +78,14 @@ export function warnOfHttpRules(
   if (Reflect.getMetadata('host', type) && !skip.includes(type)) {
     warn(
       `${tool} can be called from anywhere, though its controller has a \`host\`. Check that in a guard, and list ${type.name} in guards.skip.`,
+    );
+  }
+}
+
+export function warnOfUntyped(tool: string, { inputs }: Route): void {
+  for (const { place } of inputs.filter(takesAnything)) {
+    warn(
+      `${tool} takes any ${place}, and can't tell a model what to send, since its type can't be seen. Make it a class with rules, or add @Args(schema).`,
     );
   }
 }

@@ -1,4 +1,5 @@
 import {
+  BadRequestException,
   Body,
   Controller,
   DefaultValuePipe,
@@ -14,7 +15,8 @@ import {
   ValidationPipe,
 } from '@nestjs/common';
 import { IsInt, IsOptional, IsString, Min } from 'class-validator';
-import { Args, Param as Argument, Tool } from 'decotool';
+import { Args, Param as Argument, Tool, Toolset } from 'decotool';
+import { of } from 'rxjs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { codeOf, dataOf } from '../../manager/kit.js';
@@ -152,4 +154,44 @@ test("a route's OpenAPI text describes the tool and its arguments", async () => 
     description: 'Counts the books.',
     parameters: { properties: { by: { description: 'An author.' } }, required: ['by'] },
   });
+});
+
+test("a body whose type can't be seen is left to its pipe, with a warning", async () => {
+  const schema = z.object({ age: z.number() });
+  const parse = {
+    transform(body: unknown) {
+      if (!schema.safeParse(body).success) throw new BadRequestException('Give an age.');
+      return body;
+    },
+  };
+  @Controller()
+  class Cats {
+    @Post()
+    @Tool('Adds.')
+    add(@Body(parse) cat: { age: number }) {
+      return cat;
+    }
+  }
+  const { tools, warnings } = await start({ controllers: [Cats] });
+  expect(warnings()).toMatch(/Cats.add .* takes any body/);
+  expect(dataOf(await tools.call('add', { age: 3 }))).toEqual({ age: 3 });
+  expect(dataOf(await tools.call('add', {}))).toMatchObject({
+    code: 'VALIDATION_ERROR',
+    message: 'Give an age.',
+  });
+});
+
+test("without `guards`, a route keeps the arguments that decotool's decorators declare", async () => {
+  @Toolset()
+  @Controller()
+  class Cats {
+    @SetMetadata('swagger/apiOperation', { summary: 'Finds a cat.' })
+    @Get(':owner/:id')
+    @Tool()
+    find(@Param('id') @Argument('cat') id: string) {
+      return of(id);
+    }
+  }
+  const { tools } = await start({ controllers: [Cats] }, {});
+  expect(dataOf(await tools.call('find', { cat: 'tom' }))).toBe('tom');
 });
