@@ -72,6 +72,12 @@ describe.each<[string, (schema: z.ZodType) => object]>([
     );
   });
 
+  test('an object that could be any of several members is told what each one lacks', async () => {
+    expect(await (await holding(blocks)).refuse({ value: { type: 'image' } })).toContain(
+      'value: expected an object that also has "url", or else "file", "title", got an object',
+    );
+  });
+
   test('each of the members that share a tag is accepted, with repairs', async () => {
     const tool = await holding(blocks);
     const value = { type: 'image', file: 'a', title: 'b' };

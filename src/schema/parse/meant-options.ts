@@ -1,7 +1,9 @@
 import { likelyMeant } from '../../core/nearest.js';
 import { isRecord } from '../../core/types.js';
 import { ownValue } from '../dialects/references.js';
+import { listed } from '../plan/expectation.js';
 import { casesOf, type Field, type Plan, resolved } from '../plan/plan.js';
+import type { Key, Note, Trial } from './reading.js';
 
 // A guess needs only a sample, and the value may be huge.
 const MOST_LEVELS = 4;
@@ -17,6 +19,23 @@ export function meantOptions(options: readonly Plan[], value: unknown): readonly
   for (let levels = 1; levels <= MOST_LEVELS && meant.length > 1; levels++)
     meant = highest(meant, (option) => likeness(option, value, levels));
   return meant.length > 1 ? highest(meant, (option) => misspeltKeys(option, value)) : meant;
+}
+
+/** Where the options that may have been meant only lack different keys, what would complete each. */
+export function alternativesLacked(trials: readonly Trial[]): string | undefined {
+  const lacked = trials.map(({ notes }) => notes.flatMap(missingKey));
+  if (trials.some(({ issues }, at) => issues !== lacked[at]!.length)) return undefined;
+  const isLeast = (keys: Key[]): boolean =>
+    !lacked.some((other) => other.length < keys.length && other.every((key) => keys.includes(key)));
+  const ways = [...new Set(lacked.filter(isLeast).map(listed))];
+  return ways.length > 1 ? `an object that also has ${ways.join(', or else ')}` : undefined;
+}
+
+function missingKey(note: Note): Key[] {
+  const [inner] = note.kind === 'at' ? note.notes : [];
+  return note.kind === 'at' && inner?.kind === 'issue' && inner.value === undefined
+    ? [note.key]
+    : [];
 }
 
 /** Drops an option whose literals for a key lack the value, if another's have it. */

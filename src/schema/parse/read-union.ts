@@ -3,7 +3,7 @@ import { discriminatorOf } from '../plan/discriminator.js';
 import { expectationOf } from '../plan/expectation.js';
 import { JSON_TYPES, jsonTypeOf, type Plan, type PlanOf, resolved, takes } from '../plan/plan.js';
 import { decodeEmbedded } from './decode.js';
-import { meantOptions } from './meant-options.js';
+import { alternativesLacked, meantOptions } from './meant-options.js';
 import { wrapperKey } from './read-object.js';
 import { runChecks } from './read-scalar.js';
 import type { Reader, Reading, Trial } from './reading.js';
@@ -63,6 +63,8 @@ export function unionReader(plan: PlanOf<'union'>, readerOf: (plan: Plan) => Rea
     const near = composite
       ? meantOptions(plans, unwrapped(value)).map((option) => trials[plans.indexOf(option)]!)
       : trials.filter((trial) => trial.repairs > 0);
+    const lacked = composite && alternativesLacked(near);
+    if (lacked) return reading.refuse(lacked, value, plan.message);
     if (near.length > 0) return reading.adopt(least(near, (trial) => trial.issues));
     const certain =
       onlyNullable && trials.some(({ notes: [note] }) => note?.kind === 'issue' && note.certain);
