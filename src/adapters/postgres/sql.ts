@@ -1,4 +1,4 @@
-import { PRUNE_PAGE, RESERVATION_MS } from '../../store/sql/tables.js';
+import { RESERVATION_MS } from '../../store/sql/tables.js';
 import type { RecordId } from '../../store/store.js';
 import { literal, SEE_EACH_COMMIT } from './statement.js';
 
@@ -111,6 +111,9 @@ export const endLeases = ({ locks }: TableNames): string => `
 /** How long a prune waits for a lock, with the writers waiting behind it, before it lets them by. */
 export const PRUNE_PATIENCE_MS = 250;
 
+/** One step of a prune takes the groups of this many records. Even renewals wait while it runs. */
+const PRUNE_RECORDS = 1000;
+
 /** With stale statistics, the planner would read the whole table for every page. */
 const WALK_THE_INDEX = `
   SET LOCAL enable_seqscan = off; SET LOCAL enable_hashagg = off; SET LOCAL enable_bitmapscan = off;
@@ -128,11 +131,17 @@ export function prunePage(
     LOCK TABLE ${locks} IN EXCLUSIVE MODE;
     DELETE FROM ${locks} WHERE expires_at <= ${NOW} AND ${UNRESERVED};
     ${WALK_THE_INDEX};
-    WITH page AS (
+    WITH reach AS (
+      SELECT max(group_id) AS last, count(*) = ${PRUNE_RECORDS} AS has_more FROM (
+        SELECT group_id FROM ${records} WHERE group_id >= ${literal(from)}
+        ORDER BY group_id LIMIT ${PRUNE_RECORDS}
+      ) AS first
+    ),
+    page AS (
       SELECT group_id, max(written_at) AS written_at,
              bool_or(kind = 'claim') AS claim, bool_or(kind = 'receipt') AS receipt
-      FROM ${records} WHERE group_id >= ${literal(from)}
-      GROUP BY group_id ORDER BY group_id LIMIT ${PRUNE_PAGE}
+      FROM ${records} WHERE group_id BETWEEN ${literal(from)} AND (SELECT last FROM reach)
+      GROUP BY group_id
     ),
     idle AS (
       SELECT group_id, receipt FROM page
@@ -145,6 +154,6 @@ export function prunePage(
     )
     SELECT count(*) FILTER (WHERE NOT receipt) AS sessions,
            count(*) FILTER (WHERE receipt) AS receipts,
-           (SELECT max(group_id) FROM page HAVING count(*) = ${PRUNE_PAGE}) AS next
+           (SELECT last || chr(1) FROM reach WHERE has_more) AS next
     FROM idle`;
 }

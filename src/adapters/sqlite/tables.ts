@@ -1,7 +1,6 @@
 import {
   type Commit,
   type LockRequest,
-  PRUNE_PAGE,
   type PrunedPage,
   RESERVATION_MS,
   type Row,
@@ -11,6 +10,9 @@ import {
 } from '../../store/sql/tables.js';
 import type { RecordId, RecordQuery } from '../../store/store.js';
 import type { Connection } from './connection.js';
+
+/** How many groups one step of a prune looks at, which bounds how long it holds up writers. */
+const PRUNE_PAGE = 500;
 
 const NOW = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
 const THIS_ID = 'group_id = :group AND kind = :kind AND key = :key';

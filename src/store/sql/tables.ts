@@ -4,9 +4,6 @@ import type { RecordId, RecordQuery } from '../store.js';
 /** The version of the tables. Raising it needs a migration and a new fixture for each database. */
 export const SCHEMA_VERSION = 1;
 
-/** How many groups one step of a prune looks at, which bounds how long it holds up writers. */
-export const PRUNE_PAGE = 500;
-
 /** How long a lock stays reserved for a waiter that has stopped asking. */
 export const RESERVATION_MS = 1000;
 

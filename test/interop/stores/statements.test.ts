@@ -110,6 +110,20 @@ test("a shared commit whose answer was lost isn't made again over later writes",
   expect(await store.list({ kind: 'state' })).toMatchObject(Array(3).fill({ value: 2 }));
 });
 
+test('a prune takes or spares whole groups that are larger than one of its steps', async () => {
+  const url = await postgres().createDatabase();
+  const store = open(url);
+  await store.write([{ ...idOf(1), kind: 'claim', value: 1 }], []);
+  await query(
+    url,
+    `INSERT INTO decotool_records
+     SELECT n % 3, 'state', n, now(), '1' FROM generate_series(1, 4500) n`,
+  );
+  expect(await store.prune(0)).toEqual({ sessions: 2, receipts: 0 });
+  const left = 'SELECT group_id, count(*)::int FROM decotool_records GROUP BY 1';
+  expect(await query(url, left)).toEqual([{ group_id: '1', count: 1501 }]);
+});
+
 test('a small write under a held lock is one round trip, of a statement that is prepared', async () => {
   const proxy = await PostgresProxy.start(await postgres().createDatabase());
   const store = open(proxy.url);
