@@ -200,7 +200,7 @@ function roundTrips() {
     const { state, stateFloor, once, onceFloor, ...saves } = scenario('round-trips.ts', url);
     const hot = scenario('hot-session.ts', url);
     const beside = (call, floor) =>
-      `${versus(call.ms, floor.ms, 'ms')}, in ${show(call.roundTrips)} round trips`;
+      `${versus(call.ms, floor.ms, 'ms')}, in ${show(call.roundTrips)} round trip${call.roundTrips < 1.5 ? '' : 's'}`;
     return [
       ['A call with 1 KB of state, to a `SELECT` and an `UPDATE`', beside(state, stateFloor)],
       ['A `once` call, to an `INSERT` and an `UPDATE`', beside(once, onceFloor)],
