@@ -56,6 +56,8 @@ export interface ApprovalRecord extends Fingerprints {
   overBudget?: string[];
   /** Whether a person has changed the arguments that the model gave. */
   edited?: true;
+  /** Set where a crash cut an earlier run of the call short. */
+  mayHaveRun?: true;
   lineage?: Lineage;
   /** The `only` that a durable tool was called with. */
   only?: readonly string[];

@@ -80,6 +80,6 @@ function indexKeys(request: ApprovalRecord): string[] {
 }
 
 /** What a person approves besides the arguments. */
-function termsOf({ preview, overBudget, edited }: ApprovalRecord): string {
-  return canonicalJson({ preview, overBudget, edited });
+function termsOf({ preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
+  return canonicalJson({ preview, overBudget, edited, mayHaveRun });
 }

@@ -28,8 +28,15 @@ export interface ApprovalParent extends AnyParent {
   readonly kind: 'approval';
   readonly group: string;
   readonly decision: DecisionRecord;
-  /** The arguments, where the person changed them and they are yet to be stored. */
-  readonly edit?: object | string | undefined;
+  /** Set where the person changed the arguments, and that is yet to be stored. */
+  readonly edit?: Edit | undefined;
+}
+
+export interface Edit {
+  /** The arguments as the person wrote them, if they can be read. */
+  readonly args: object | undefined;
+  /** The same as a model would write them, for the tool's parser. */
+  readonly input: unknown;
 }
 
 /** A run of a loop that stores each of its calls. */

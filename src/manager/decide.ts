@@ -22,8 +22,8 @@ import { report, type Call, type CallOptions, type Runtime } from '../pipeline/c
 import { dispatchFor } from '../pipeline/dispatch.js';
 import { editOf } from '../pipeline/edit.js';
 import { openCall } from '../pipeline/find-tool.js';
-import { failed } from '../pipeline/results.js';
-import { RETRIED_CODES } from '../pipeline/retry.js';
+import { failed, outcomeUnknown } from '../pipeline/results.js';
+import { PASSING_CODES } from '../pipeline/retry.js';
 import { withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { save, type Unsaved } from '../store/save.js';
@@ -45,17 +45,6 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
 type Action = Omit<Decision, 'approve'> & { approve?: boolean; withdrawal?: string };
 
 export const EXPIRED = 'The request expired before anyone decided it.';
-/** Refusals that a later try may not meet. */
-const PASSING = new Set([
-  ...RETRIED_CODES,
-  'MAX_RETRIES_EXCEEDED',
-  'STATE_ERROR',
-  'INTERNAL_ERROR',
-  'CANCELLED',
-  'UNKNOWN_TOOL',
-  'BUDGET_EXCEEDED',
-  'IN_PROGRESS',
-]);
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
@@ -132,7 +121,7 @@ function settle(
       lease,
       group,
       decision,
-      edit: earlier || !decision.approve ? undefined : editOf(request, action.args),
+      edit: earlier || !decision.approve ? undefined : editOf(request, action.args, runtime.limits),
       // A stored decision has no result only if the process that ran it died.
       earlier: earlier
         ? {
@@ -155,7 +144,7 @@ function settle(
       );
     if (!decision.approve) {
       const denial: Outcome = {
-        status: 'refused',
+        status: request.mayHaveRun ? 'unknown' : 'refused',
         result: denied(request, whyDenied(decision, action)),
       };
       const unsaved = await answer(denial);
@@ -214,13 +203,10 @@ function callFor(
   const { request } = parent.decision;
   const { toolCallId: id, tool: name, session, lineage } = request;
   const options = { session, principal: principalOf(request), locals, signal, onProgress };
-  const input = parent.edit ?? structuredClone(request.input);
-  return openCall(
-    { runtime, options, filter: undefined, lineage },
-    { id, name, arguments: input },
-    options,
-    parent,
-  );
+  const input = parent.edit?.input ?? structuredClone(request.input);
+  const batch = { runtime, options, filter: undefined, lineage };
+  const call = openCall(batch, { id, name, arguments: input }, options, parent);
+  return request.mayHaveRun ? { ...call, inDoubt: true } : call;
 }
 
 /** Whether to store what an approved call gave: the stages' outcome, or else middleware's own result. */
@@ -231,7 +217,7 @@ function isFinal(given: Outcome | ToolResult, { edit }: ApprovalParent, action: 
   // A request for a new approval has been stored as this one's result. A wait for a key leaves it pending.
   if (interruption || (status === 'waiting' && !jobId)) return false;
   if (status !== 'refused' || result.success || !action.approve) return true;
-  return !edit && !PASSING.has(result.error.code) && !providerRefusals.has(thrown!);
+  return !edit && !PASSING_CODES.has(result.error.code) && !providerRefusals.has(thrown!);
 }
 
 function whyDenied({ request, decidedAt, reason }: DecisionRecord, { withdrawal }: Action): string {
@@ -239,13 +225,19 @@ function whyDenied({ request, decidedAt, reason }: DecisionRecord, { withdrawal 
   return withdrawal ?? `A person denied this call.${reason ? ` The reason: ${reason}` : ''}`;
 }
 
-export function denied(request: { toolCallId: string; tool: string }, message: string): ToolResult {
-  return failed(
-    { id: request.toolCallId, name: request.tool },
-    {
-      code: 'APPROVAL_DENIED',
-      message,
-      suggestion: "The call didn't run. Tell the user, and don't repeat it unless they ask.",
-    },
-  );
+export function denied(
+  request: Pick<ApprovalRecord, 'toolCallId' | 'tool' | 'mayHaveRun'>,
+  message: string,
+): ToolResult {
+  const call = { id: request.toolCallId, name: request.tool };
+  if (request.mayHaveRun)
+    return outcomeUnknown(
+      call,
+      `the process stopped during this call, and it was not run again (${message})`,
+    );
+  return failed(call, {
+    code: 'APPROVAL_DENIED',
+    message,
+    suggestion: "The call didn't run. Tell the user, and don't repeat it unless they ask.",
+  });
 }

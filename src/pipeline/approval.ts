@@ -1,14 +1,17 @@
-import { canonicalJson } from '../core/json.js';
+import { jsonOf } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import { fingerprint } from '../effects/stored-values.js';
 import type { Outcome } from '../jobs/outcome.js';
-import { approvalOf } from '../jobs/parent.js';
+import { approvalOf, type ApprovalParent } from '../jobs/parent.js';
 import { checkBudgets, priceCall } from './budgets.js';
 import type { Call, Stage, StageCall } from './call.js';
+import { previewOf } from './check.js';
+import { leavesTheRest } from './edit.js';
 import { requestApproval } from './request-approval.js';
 import { cancelled, failed, refusal, refused } from './results.js';
+import { PASSING_CODES } from './retry.js';
 import { ask, callbackFailed, Stop } from './stop.js';
-import { restoreArguments } from './stored-arguments.js';
+import { isSame, keepDefaults, restoreArguments } from './stored-arguments.js';
 
 const SHOWN_CHARS = 2000;
 
@@ -31,6 +34,7 @@ export const stopBeforeRunning: Stage = async (call) => {
 export const keepApprovedArguments: Stage = async (call, next) => {
   const { decision, edit } = approvalOf(call)!;
   const { request } = decision;
+  if (edit) keepDefaults(call.args, edit.args, edit.input);
   if (edit || fingerprint(call.name, call.args) === request.fingerprint) return next(call);
   const args = await restoreArguments(call, request).catch((error: unknown) => {
     throw new Stop(call, callbackFailed(call, error));
@@ -45,14 +49,34 @@ export const keepApprovedArguments: Stage = async (call, next) => {
 };
 
 /** After the last check: a preview that has changed needs the person, or the rule, again. */
-export const reviewPreview: Stage = (call, next) => {
+export const reviewPreview: Stage = async (call, next) => {
   if (call.adopts) return next(call);
   const approved = approvalOf(call);
   const accepted =
     approved && !approved.edit ? approved.decision.request.preview : call.earlierPreview;
-  if (canonicalJson(accepted) === canonicalJson(call.preview)) return next(call);
+  if (isSame(accepted, call.preview) && (!approved?.edit || (await standsAsShown(call, approved))))
+    return next(call);
   return approved ? askPerson(call) : askApproval(call, next);
 };
+
+/** Whether an edit changes only what the person changed, and what they were shown still holds. */
+async function standsAsShown(
+  call: StageCall,
+  { decision: { request }, edit }: ApprovalParent,
+): Promise<boolean> {
+  if (!leavesTheRest(edit!.args, request.args, jsonOf(call.args))) return false;
+  if (!call.tool.policy.check) return true;
+  const args = await restoreArguments(call, request).catch(() => undefined);
+  try {
+    return (
+      !!args && isSame(await previewOf({ ...call, args, preview: undefined }), request.preview)
+    );
+  } catch (error) {
+    const result = error instanceof Stop ? error.result : undefined;
+    if (result?.success === false && !PASSING_CODES.has(result.error.code)) return false;
+    throw error;
+  }
+}
 
 /** Nobody is asked about a call that its budget would refuse. */
 async function askPerson(call: StageCall): Promise<Outcome> {

@@ -21,7 +21,7 @@ export const runCheck: Stage = async (call, next) => {
   return next({ ...call, preview, earlierPreview: call.transaction ? call.preview : preview });
 };
 
-async function previewOf(call: StageCall): Promise<Json | undefined> {
+export async function previewOf(call: StageCall): Promise<Json | undefined> {
   const { check, timeoutMs } = call.tool.policy;
   return ask(
     call,

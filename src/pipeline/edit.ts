@@ -1,30 +1,67 @@
-import { canonicalJson, tryParseJson } from '../core/json.js';
-import { jsonOf } from '../core/serialise.js';
+// A person edits the arguments as they were shown, which have been through the tool's transforms.
+// What they leave alone must not go through those again.
+import type { ArgumentLimits } from '../core/parameters.js';
 import { isRecord } from '../core/types.js';
 import type { ApprovalRecord } from '../effects/approval-records.js';
+import type { Edit } from '../jobs/parent.js';
+import { nestsDeeper } from '../schema/parse/limits.js';
+import { fieldOf, isSame, repaired } from './stored-arguments.js';
 
-type Edit = object | string | undefined;
+/** A person's edit, or undefined if they changed nothing. One that can't be read is left for the parser to refuse. */
+export function editOf(
+  request: ApprovalRecord,
+  given: object | string | undefined,
+  limits: ArgumentLimits,
+): Edit | undefined {
+  if (given === undefined) return undefined;
+  const args = repaired(given, limits);
+  if (!isRecord(args) || nestsDeeper(args, limits.argumentDepth))
+    return { input: given, args: undefined };
+  if (isSame(args, request.args)) return undefined;
 
-/** The input for a person's edit, or undefined if they changed nothing. */
-export function editOf(request: ApprovalRecord, given: Edit): Edit {
-  const args = typeof given === 'string' ? tryParseJson(given) : given;
-  if (!isRecord(args)) return given;
-  if (canonicalJson(jsonOf(args)) === canonicalJson(request.args)) return undefined;
-  const input = typeof request.input === 'string' ? tryParseJson(request.input) : request.input;
-  const shown = request.args as Record<string, unknown>;
-  if (!isRecord(input)) return given;
-  // What the person saw had been transformed, so a field that they left alone mustn't be again.
-  const transformed = Object.keys(args).filter((key) => {
-    const seen = canonicalJson(shown[key]);
-    return (
-      Object.hasOwn(input, key) &&
-      canonicalJson(input[key]) !== seen &&
-      canonicalJson(jsonOf(args[key])) === seen
+  const asInput = (edited: unknown, shown: unknown, written: unknown): unknown => {
+    if (written !== undefined && isSame(edited, shown)) return structuredClone(written);
+    // The model may have written an object as JSON text.
+    const input = typeof written === 'string' ? repaired(written, limits) : written;
+    if (Array.isArray(edited) && Array.isArray(shown) && Array.isArray(input))
+      return edited.map((item, index) => {
+        const place = placeAmong(shown, edited, index);
+        return asInput(item, shown[place], input[place]);
+      });
+    if (!isRecord(edited) || !isRecord(shown)) return edited;
+    return Object.fromEntries(
+      Object.entries(edited).map(([key, value]) => [
+        key,
+        asInput(value, fieldOf(shown, key), fieldOf(input, key)),
+      ]),
     );
-  });
-  if (transformed.length === 0) return given;
-  return {
-    ...args,
-    ...Object.fromEntries(transformed.map((key) => [key, structuredClone(input[key])])),
   };
+  return { input: asInput(args, request.args, repaired(request.input, limits)), args };
+}
+
+/** Whether all that an edit left as it was shown has come out of the parser that way. */
+export function leavesTheRest(edited: unknown, shown: unknown, parsed: unknown): boolean {
+  if (isSame(edited, shown)) return isSame(parsed, shown);
+  if (Array.isArray(edited) && Array.isArray(shown))
+    return edited.every((item, index) =>
+      leavesTheRest(item, shown[placeAmong(shown, edited, index)], fieldOf(parsed, index)),
+    );
+  if (!isRecord(edited) || !isRecord(shown)) return true;
+  return Object.entries(edited).every(([key, value]) =>
+    leavesTheRest(value, fieldOf(shown, key), fieldOf(parsed, key)),
+  );
+}
+
+/** Which of the shown items an edited one is, though others may have been added, removed or moved. */
+function placeAmong(shown: readonly unknown[], edited: readonly unknown[], index: number): number {
+  const item = edited[index];
+  if (isSame(item, shown[index])) return index;
+  const likeness = (other: unknown): number => {
+    if (isSame(item, other)) return Infinity;
+    return isRecord(item)
+      ? Object.keys(item).filter((key) => isSame(item[key], fieldOf(other, key))).length
+      : 0;
+  };
+  const scores = shown.map(likeness);
+  return scores.reduce((best, score, place) => (score > (scores[best] ?? 0) ? place : best), index);
 }

@@ -18,7 +18,8 @@ import { failed, interrupted } from './results.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
 export async function requestApproval(call: StageCall, overBudget: string[]): Promise<Outcome> {
-  if (call.inDoubt) return interrupted(call);
+  // Only someone who has approved the call can be asked about what is left of it.
+  if (call.inDoubt && !approvalOf(call)) return interrupted(call);
   if (!call.transaction) call.queue?.leave();
   const { parent, signal } = call;
   const { lineage } = call.batch;
@@ -34,6 +35,7 @@ export async function requestApproval(call: StageCall, overBudget: string[]): Pr
       ...(overBudget.length > 0 && { overBudget }),
       ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
       ...(only && { only }),
+      ...(call.inDoubt && { mayHaveRun: true }),
       id: nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
@@ -86,7 +88,7 @@ export function approvalRequired(
     code: 'APPROVAL_REQUIRED',
     message:
       call.parent?.kind === 'approval'
-        ? "This call hasn't run: things have changed since it was approved, so a person must approve it again."
+        ? `This call ${call.inDoubt ? 'was cut short' : "hasn't run"}: things have changed since it was approved, so a person must approve it again.`
         : "This call hasn't run: a person must approve it first.",
     suggestion: "Tell the user that it is waiting for approval. Don't repeat it.",
     approvalId,

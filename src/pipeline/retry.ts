@@ -9,6 +9,18 @@ export const RETRIED_CODES: ReadonlySet<string> = new Set([
   'TIMEOUT',
 ]);
 
+/** Refusals that a later try may not meet. */
+export const PASSING_CODES: ReadonlySet<string> = new Set([
+  ...RETRIED_CODES,
+  'MAX_RETRIES_EXCEEDED',
+  'STATE_ERROR',
+  'INTERNAL_ERROR',
+  'CANCELLED',
+  'UNKNOWN_TOOL',
+  'BUDGET_EXCEEDED',
+  'IN_PROGRESS',
+]);
+
 /** Tries again after a pause, for as long as the tool's policy allows. */
 export const retry: Stage = (call, next) => {
   const answer = next(call);

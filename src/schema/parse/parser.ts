@@ -100,7 +100,7 @@ function isTooDeep({ json, value }: Decoded, { argumentDepth }: ArgumentLimits):
   return json !== undefined && json.length > 2 * argumentDepth && nestsDeeper(value, argumentDepth);
 }
 
-function decodeInput(input: unknown, limits: ArgumentLimits): Decoded | Refused {
+export function decodeInput(input: unknown, limits: ArgumentLimits): Decoded | Refused {
   let decoded: Decoded | Refused;
   if (typeof input !== 'string') decoded = copyInput(input ?? {}, limits);
   else decoded = isTooLong(input, limits) ? tooLarge(limits) : decode(input);
