@@ -1,17 +1,15 @@
 // What a call uses up: its budgets, its `once` key and its approval. They are taken in one write
 // just before the method starts, and given back if it surely had no effect.
 import { isWrite } from '../catalogue/policy.js';
-import { jsonOf } from '../core/serialise.js';
 import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
-import { claimed, storingKey, type ClaimRecord } from '../effects/once-records.js';
-import type { Lineage } from '../effects/lineage.js';
-import { encodeValue } from '../effects/stored-values.js';
+import type { ClaimRecord } from '../effects/once-records.js';
 import { approvalOf } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { withLocks } from '../store/locks.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import { checkBudgets, priceCall, type Price } from './budgets.js';
 import { report, type Stage, type StageCall } from './call.js';
+import { claimFor, coverAttempt, extendClaim } from './claim.js';
 import { jobWaits } from './job-outcomes.js';
 import { jobFor } from './new-job.js';
 import { requestApproval, termsOf } from './request-approval.js';
@@ -39,8 +37,7 @@ export const reserve: Stage = async (given, next) => {
   const { call, claim, charged } = reserved;
   const takeBack = (): Promise<void> =>
     release(call, charged, transition(call, { type: 'taken back' }));
-  // After a stall this long, another process may have reconciled the claim as "didn't happen".
-  const isLate = Date.now() > (claim?.endsAt ?? Infinity) + call.batch.runtime.limits.settleMs;
+  const isLate = claim && !(await coverAttempt(call, claim, true));
   if (isLate || transaction.lost || call.signal?.aborted) {
     await takeBack();
     call.signal?.throwIfAborted();
@@ -51,7 +48,7 @@ export const reserve: Stage = async (given, next) => {
     });
   }
 
-  const beforeRetry = claim && (() => extendClaim(call, { ...claim, ...deadlineOf(call) }));
+  const beforeRetry = claim && (() => coverAttempt(call, claim, false));
   const outcome = await next({ ...call, beforeRetry });
   const { status } = outcome;
   // A call-scoped provider may have failed before the method could start.
@@ -123,35 +120,4 @@ async function release(
     transaction.leases,
     () => transaction.lost,
   ).catch((error: unknown) => report(call, error));
-}
-
-function claimFor(call: StageCall, charged: Charged): ClaimRecord {
-  const { name, session, preview } = call;
-  return {
-    tool: name,
-    key: call.once!.key,
-    input: jsonOf(call.arguments),
-    args: jsonOf(call.args),
-    ...call.once!.fingerprints,
-    session,
-    principal: encodeValue(call.principal),
-    startedAt: charged.at,
-    ...deadlineOf(call),
-    ...(preview !== undefined && { preview }),
-    ...(charged.charges.length > 0 && { charged }),
-    ...(call.batch.lineage && { lineage: jsonOf(call.batch.lineage) as unknown as Lineage }),
-    ...(call.once!.round && { round: call.once!.round }),
-  };
-}
-
-function deadlineOf({ tool: { policy } }: StageCall): { endsAt?: number } {
-  return Number.isFinite(policy.timeoutMs) ? { endsAt: Date.now() + policy.timeoutMs } : {};
-}
-
-/** Stores when the claim's last attempt ends, which is what reconciling counts from. */
-async function extendClaim(call: StageCall, claim: ClaimRecord): Promise<boolean> {
-  if (!call.tool.policy.reconcile) return true;
-  const unsaved = await call.transaction!.save(storingKey(call.once!.group, claimed(claim)));
-  if (unsaved) report(call, unsaved.error);
-  return !unsaved;
 }
