@@ -45,16 +45,26 @@ export function checkOneClassPerKey(specs: readonly ToolSpec[]): void {
   }
 }
 
+type NamedBudget = ToolPolicy['budgets'][number];
+
+/** A toolset and a tool may have one name, but their own budgets are two. */
+export function isOneBudget(one: NamedBudget, other: NamedBudget): boolean {
+  const areApart = one.declaredBy && other.declaredBy && one.declaredBy !== other.declaredBy;
+  return one.name === other.name && !areApart;
+}
+
 export function checkOneLimitPerBudget(
   tools: readonly { spec: ToolSpec; policy: ToolPolicy }[],
 ): void {
-  const first = new Map<string, { terms: string; spec: ToolSpec }>();
+  const seen = new Map<string, { budget: NamedBudget; terms: string; spec: ToolSpec }[]>();
   for (const { spec, policy } of tools) {
-    for (const { name, limit, windowMs } of policy.budgets) {
+    for (const budget of policy.budgets) {
+      const { name, limit, windowMs } = budget;
       const terms = `${limit} in ${windowMs} ms`;
-      const earlier = first.get(name) ?? { terms, spec };
-      first.set(name, earlier);
-      if (earlier.terms === terms) continue;
+      const namesakes = seen.get(name) ?? [];
+      const earlier = namesakes.find((other) => isOneBudget(other.budget, budget));
+      if (!earlier) seen.set(name, [...namesakes, { budget, terms, spec }]);
+      if (!earlier || earlier.terms === terms) continue;
       throw new ConfigError(
         `${placeOf(spec)}: the budget "${name}" allows ${terms} here, but ${earlier.terms} in ` +
           `${placeOf(earlier.spec)}. Give both the same terms, or give one its own \`name\`.`,

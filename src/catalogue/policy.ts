@@ -10,7 +10,7 @@ import type {
   ToolPolicy,
 } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
-import { placeOf } from './conflicts.js';
+import { isOneBudget, placeOf } from './conflicts.js';
 import { guardArguments } from './guard-arguments.js';
 
 export interface Resolved {
@@ -36,9 +36,9 @@ export function resolvePolicy(
 ): Resolved {
   const { shared, check, reconcile } = spec;
   const levels = [
-    guardCallbacks(defaults, spec, 'defaults', everyTool),
-    guardCallbacks(shared?.policy ?? {}, spec, spec.toolset ?? '', () => shared!.parameters),
-    guardCallbacks(spec.policy, spec, spec.name),
+    guardCallbacks(defaults, spec, everyTool),
+    guardCallbacks(shared?.policy ?? {}, spec, () => shared!.parameters),
+    guardCallbacks(spec.policy, spec),
   ] as const;
   const own: Policy<never> = { ...levels[1], ...levels[2] };
   const { durable } = spec.policy;
@@ -58,7 +58,16 @@ export function resolvePolicy(
   const retry = own.retry ?? ((effect !== 'write' || !!durable) && (defaults.retry ?? true));
   const pace = [retry, defaults.retry].find((setting) => typeof setting === 'object');
   const { retries = 3, baseDelayMs = 1000 } = pace ?? {};
-  const budgets = levels.flatMap(({ budget }) => (budget ? { ...budget, name: budget.name! } : []));
+  const declarers = [
+    ['defaults', 'defaults'],
+    ['toolset', spec.toolset ?? ''],
+    ['tool', spec.name],
+  ] as const;
+  const budgets = declarers.flatMap(([declaredBy, name], level): ToolPolicy['budgets'] => {
+    const { budget } = levels[level]!;
+    if (!budget) return [];
+    return [budget.name ? { ...budget, name: budget.name } : { ...budget, name, declaredBy }];
+  });
   const delegation = delegateIn(own.meta);
   return {
     job: durable ? 'durable' : delegation && 'delegated',
@@ -75,7 +84,9 @@ export function resolvePolicy(
       ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.
-      budgets: [...new Map(budgets.map((budget) => [budget.name, budget])).values()],
+      budgets: budgets.filter(
+        (budget, level) => !budgets.slice(level + 1).some((nearer) => isOneBudget(budget, nearer)),
+      ),
       check: check && guardArguments(check, 'check', spec, { shallow: true }),
       reconcile: reconcile && guardArguments(reconcile, 'reconcile', spec, { shallow: true }),
     },
@@ -94,11 +105,10 @@ export function isWrite({ policy: { effect, once }, job }: Resolved): boolean {
   return effect === 'write' && !once && !job;
 }
 
-/** One level's policy with its callbacks guarded, and its budget named. */
+/** One level's policy with its callbacks guarded. */
 function guardCallbacks(
   policy: Policy<never>,
   spec: ToolSpec,
-  declarer: string,
   siblings?: () => readonly Parameters[],
 ): Policy<never> {
   const guard = <Value>(callback: PolicyCallback<never, Value>, option: string): typeof callback =>
@@ -112,7 +122,6 @@ function guardCallbacks(
     ...(budget && {
       budget: {
         ...budget,
-        name: budget.name ?? declarer,
         amount: budget.amount && guard(budget.amount, 'budget.amount'),
         per: budget.per && guard(budget.per, 'budget.per'),
       },

@@ -18,6 +18,7 @@ import { resolvePolicy, type RegisteredTool } from './policy.js';
 export class Registry {
   readonly #tools = new Map<string, RegisteredTool>();
   readonly #listeners = new Set<() => unknown>();
+  readonly #everAdded = new Set<string>();
   readonly defaults: SharedPolicy;
   host: ToolHost | undefined;
   #all: readonly RegisteredTool[] | undefined;
@@ -29,6 +30,11 @@ export class Registry {
   get(name: string): RegisteredTool | undefined {
     this.host?.refresh?.();
     return this.#tools.get(name);
+  }
+
+  /** Whether a tool of this name has been under its default budget. */
+  hasHad(name: string): boolean {
+    return this.#everAdded.has(name);
   }
 
   /** It is the same list until the tools change. */
@@ -106,6 +112,8 @@ export class Registry {
     }
     for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
     for (const tool of added) this.#tools.set(tool.spec.name, tool);
+    // What a deleted tool spent of the default budget still counts.
+    if (this.defaults.budget) for (const name of incoming.keys()) this.#everAdded.add(name);
     this.#announce();
   }
 

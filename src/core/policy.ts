@@ -114,7 +114,11 @@ export interface ToolPolicy {
   /** Set for a durable tool. Its `timeoutMs` and `retry` then apply to its steps. */
   readonly durable?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
-  readonly budgets: readonly (Budget<never> & { name: string })[];
+  readonly budgets: readonly (Budget<never> & {
+    name: string;
+    /** Set where it was given no `name`: what declares it. */
+    declaredBy?: 'defaults' | 'toolset' | 'tool';
+  })[];
   readonly defer: boolean;
   readonly check: PolicyCallback<never, unknown> | undefined;
   readonly reconcile: PolicyCallback<never, Reconciliation | undefined | void> | undefined;

@@ -1,5 +1,8 @@
 // What a budget has spent lately. It is one small record, however many calls there were.
+//
+// Ledgers go by name. Budgets that were given none may meet in one, so each marks its own entries.
 import { digest } from '../core/crypto.js';
+import { canonicalJson } from '../core/json.js';
 import { withLocks } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
@@ -14,6 +17,17 @@ export interface Charge {
   readonly group: string;
   readonly amount: number;
   readonly windowMs: number;
+  readonly spender?: Spender | undefined;
+}
+
+/** Tells a budget that has no `name` from others, across replicas and deploys. */
+export interface Spender {
+  readonly level: string;
+  readonly limit: number;
+  readonly windowMs: number;
+  readonly hasAmount: boolean;
+  /** For a budget in `defaults`, which only its manager's tools tell apart: the one that was called. */
+  readonly tool?: string;
 }
 
 /** Charges as they were made, for giving back. */
@@ -25,7 +39,7 @@ export interface Charged {
 export const NO_CHARGES: Charged = { charges: [], at: 0 };
 
 /** An amount that was spent between two times. It counts until a window after the last. */
-type Entry = readonly [first: number, last: number, amount: number];
+type Entry = readonly [first: number, last: number, amount: number, spender?: Spender];
 
 interface LedgerRecord {
   windowMs: number;
@@ -46,45 +60,54 @@ const ledgerId = (group: string): RecordId => ({ kind: 'claim', group, key: KEY 
 
 /** The locks to hold while changing these charges' ledgers. */
 export function ledgerLocks(charges: readonly Charge[]): RecordId[] {
-  return charges
-    .map(({ group }) => group)
-    .sort()
-    .map(ledgerId);
+  return [...new Set(charges.map(({ group }) => group))].sort().map(ledgerId);
 }
 
-/** One ledger as it was read, for one charge. */
+/** One ledger as it was read, for one call's charges. */
 export class Ledger<Asked extends Charge = Charge> {
-  readonly charge: Asked;
   readonly #entries: readonly Entry[];
+  readonly #windowMs: number;
 
-  private constructor(charge: Asked, entries: readonly Entry[]) {
-    this.charge = charge;
-    this.#entries = entries;
+  private constructor(
+    readonly charges: readonly Asked[],
+    record: LedgerRecord | undefined,
+    private readonly hasTool: (name: string) => boolean,
+  ) {
+    const longest = Math.max(...charges.map(({ windowMs }) => windowMs));
+    const now = Date.now();
+    this.#entries = (record?.entries ?? []).filter(
+      ([, last, , spender]) => last + Math.max(longest, (spender ?? record!).windowMs) > now,
+    );
+    this.#windowMs = Math.max(
+      longest,
+      ...this.#entries.map(([, , , spender]) => (spender ?? record!).windowMs),
+    );
   }
 
+  /** `hasTool` says whether a tool is one of the charging manager's. */
   static readAll<Asked extends Charge>(
     store: Store,
     charges: readonly Asked[],
+    hasTool: (name: string) => boolean = () => true,
   ): Promise<Ledger<Asked>[]> {
     return Promise.all(
-      charges.map(async (charge) => {
-        const record = fromRecord<LedgerRecord>(await store.read(ledgerId(charge.group)));
-        const cutoff = Date.now() - charge.windowMs;
-        return new Ledger(
-          charge,
-          (record?.entries ?? []).filter(([, last]) => last > cutoff),
-        );
+      ledgerLocks(charges).map(async (id) => {
+        const own = charges.filter(({ group }) => group === id.group);
+        return new Ledger(own, fromRecord<LedgerRecord>(await store.read(id)), hasTool);
       }),
     );
   }
 
-  /** When the charge will fit: `undefined` if it does now, and `Infinity` if it never will. */
-  roomAt(limit: number): number | undefined {
-    const { amount, windowMs } = this.charge;
+  /** When a charge will fit: `undefined` if it does now, and `Infinity` if it never will. */
+  roomAt(charge: Asked, limit: number): number | undefined {
+    const { amount, windowMs } = charge;
     if (amount === 0) return undefined;
     if (amount > limit) return Infinity;
+    const cutoff = Date.now() - windowMs;
     let total = amount;
-    for (const [, last, spent] of this.#entries.toReversed()) {
+    for (const entry of this.#entries.toReversed()) {
+      const [, last, spent] = entry;
+      if (last <= cutoff || !this.#counts(entry, charge)) continue;
       // Rounded, so that 0.1 and 0.2 fit in 0.3.
       total += spent;
       if (total > limit && Number(total.toPrecision(15)) > limit) return last + windowMs;
@@ -93,20 +116,36 @@ export class Ledger<Asked extends Charge = Charge> {
   }
 
   charging(at: number): RecordChange {
-    const entries = [...this.#entries, [at, at, this.charge.amount] as const].sort(
-      (a, b) => a[1] - b[1],
-    );
-    if (entries.length > MOST_ENTRIES) mergeNearest(entries);
-    return this.#saving(entries);
+    let entries = this.#entries;
+    for (const charge of this.charges) {
+      const { amount, spender } = charge;
+      const isOwn = (entry: Entry): boolean =>
+        !entry[3] === !spender && this.#counts(entry, charge);
+      const added: Entry = spender ? [at, at, amount, spender] : [at, at, amount];
+      const own = [...entries.filter(isOwn), added].sort(byEnd);
+      if (own.length > MOST_ENTRIES) mergeNearest(own);
+      entries = [...entries.filter((entry) => !isOwn(entry)), ...own];
+    }
+    return this.#saving(entries.toSorted(byEnd));
   }
 
   givingBack(at: number): RecordChange {
-    let owed = this.charge.amount;
-    const entries = this.#entries.map(([first, last, spent]): Entry => {
-      const back = first <= at && at <= last ? Math.min(owed, spent) : 0;
-      owed -= back;
-      return [first, last, spent - back];
-    });
+    const entries = [...this.#entries];
+    for (const charge of this.charges) {
+      let owed = charge.amount;
+      // Its own entry may have been merged with another tool's, or have lost its mark to an earlier release.
+      for (const isExact of [true, false]) {
+        for (const [index, entry] of entries.entries()) {
+          const [first, last, spent, spender] = entry;
+          const isOwn = isExact
+            ? canonicalJson(spender) === canonicalJson(charge.spender)
+            : this.#counts(entry, charge);
+          const back = isOwn && first <= at && at <= last ? Math.min(owed, spent) : 0;
+          owed -= back;
+          entries[index] = entry.with(2, spent - back) as unknown as Entry;
+        }
+      }
+    }
     return this.#saving(entries);
   }
 
@@ -114,12 +153,29 @@ export class Ledger<Asked extends Charge = Charge> {
     return this.#saving(this.#entries);
   }
 
-  #saving(all: readonly Entry[]): RecordChange {
-    const { group, windowMs } = this.charge;
-    const entries = all.filter(([, , spent]) => spent > 0);
-    const value = entries.length > 0 ? toRecord<LedgerRecord>({ windowMs, entries }) : undefined;
-    return { ...ledgerId(group), value };
+  /** A deploy may change a budget's limit or its window, and what was spent still counts. */
+  #counts([, , , theirs]: Entry, { spender: ours }: Charge): boolean {
+    if (!theirs || !ours) return true;
+    return (
+      theirs.level === ours.level &&
+      theirs.hasAmount === ours.hasAmount &&
+      (theirs.limit === ours.limit || theirs.windowMs === ours.windowMs) &&
+      (theirs.tool === undefined || this.hasTool(theirs.tool))
+    );
   }
+
+  #saving(all: readonly Entry[]): RecordChange {
+    const entries = all.filter(([, , spent]) => spent > 0);
+    const value =
+      entries.length > 0
+        ? toRecord<LedgerRecord>({ windowMs: this.#windowMs, entries })
+        : undefined;
+    return { ...ledgerId(this.charges[0]!.group), value };
+  }
+}
+
+function byEnd(a: Entry, b: Entry): number {
+  return a[1] - b[1];
 }
 
 /** Makes `changes` and gives the charges back, in one write. */
@@ -157,5 +213,9 @@ function mergeNearest(entries: Entry[]): void {
   for (let index = 1; index < entries.length - 1; index++)
     if (span(index) < span(nearest)) nearest = index;
   const [a, b] = entries.slice(nearest, nearest + 2) as [Entry, Entry];
-  entries.splice(nearest, 2, [Math.min(a[0], b[0]), b[1], a[2] + b[2]]);
+  entries.splice(
+    nearest,
+    2,
+    b.with(0, Math.min(a[0], b[0])).with(2, a[2] + b[2]) as unknown as Entry,
+  );
 }

@@ -24,7 +24,15 @@ export async function priceCall(call: StageCall): Promise<Price[]> {
     });
     const per = budget.per ? await askKey(call, 'budget.per', budget.per) : call.principal?.id;
     const group = ledgerGroup(call.principal?.tenant, budget.name, per);
-    prices.push({ budget, group, amount, windowMs: budget.windowMs });
+    const { declaredBy: level, limit, windowMs } = budget;
+    const spender = level && {
+      level,
+      limit,
+      windowMs,
+      hasAmount: !!budget.amount,
+      ...(level === 'defaults' && { tool: call.name }),
+    };
+    prices.push({ budget, group, amount, windowMs, ...(spender && { spender }) });
   }
   return prices;
 }
@@ -34,11 +42,13 @@ export async function checkBudgets(
   call: StageCall,
   prices: readonly Price[],
 ): Promise<{ ledgers: Ledger<Price>[]; overBudget: string[] }> {
-  const ledgers = await Ledger.readAll(call.batch.runtime.store, prices);
-  const over = ledgers.flatMap((ledger) => {
-    const { budget } = ledger.charge;
-    const roomAt = ledger.roomAt(budget.limit);
-    return roomAt === undefined ? [] : { ...budget, roomAt };
+  const { store, registry } = call.batch.runtime;
+  const ledgers = await Ledger.readAll(store, prices, (name) => registry.hasHad(name));
+  const over = prices.flatMap((price) => {
+    const roomAt = ledgers
+      .find(({ charges }) => charges.includes(price))!
+      .roomAt(price, price.budget.limit);
+    return roomAt === undefined ? [] : { ...price.budget, roomAt };
   });
   const [refusing] = over
     .filter((budget) => budget.over !== 'approval')

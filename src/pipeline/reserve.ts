@@ -78,7 +78,7 @@ async function take(
   const waived = approved?.edit ? [] : approved?.decision.request.overBudget;
   if (!overBudget.every((name) => waived?.includes(name))) return { overBudget };
 
-  const charges = prices.map(({ group, amount, windowMs }) => ({ group, amount, windowMs }));
+  const charges = prices.map(({ budget: _budget, ...charge }) => charge);
   const charged = { charges, at: Date.now() };
   // The terms are taken now, since the tool may change its arguments.
   const call: StageCall = {
