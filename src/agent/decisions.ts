@@ -8,9 +8,10 @@ import { decisionOf } from '../manager/decide.js';
 import { locateRequest } from '../manager/owners.js';
 import { failed } from '../pipeline/results.js';
 import { callKey, committedOutcome, parentOf } from './call-parent.js';
+import { rememberDenial } from './denials.js';
 import { isAnswer } from './final-answer.js';
 import { cancelCall, innerRun, takeResult } from './job-calls.js';
-import { runAsParent, toolOf } from './run-calls.js';
+import { runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import type { Step, Turn } from './turn.js';
 
@@ -22,6 +23,11 @@ const MAY_HAVE_RUN: ToolFailure = {
   code: 'OUTCOME_UNKNOWN',
   message: 'The run was interrupted during this call, so it may or may not have taken effect.',
   suggestion: 'Check whether it did before you repeat it.',
+};
+const TURN_NEVER_CAME: ToolFailure = {
+  code: 'CANCELLED',
+  message:
+    "This call didn't run: it came after one that waited for approval, and the run was stopped.",
 };
 const SHARED_RUN: ToolFailure = {
   code: 'ALREADY_DONE',
@@ -54,9 +60,9 @@ export async function collectDecisions(context: RunContext, turn: Turn): Promise
     if (pausedJob(result) && !(await awaitedApprovals(context, { results: [result] })))
       ready.push(index);
   }
-  if (ready.length === 0) return;
   const parents = await Promise.all(ready.map((index) => goingOn(context, turn, index)));
-  await runAsParent(context, turn, ready, parents);
+  if (ready.length > 0) await runAsParent(context, turn, ready, parents);
+  await runThoseInTurn(context, turn);
 }
 
 /** The failure of a call that has started, and waits for its children's approvals. */
@@ -92,6 +98,8 @@ export async function withdrawApprovals(
   const step = turn.steps.at(-1);
   for (const [index, call] of step?.reply.calls.entries() ?? []) {
     const result = step!.results[index];
+    if (waitsItsTurn(result))
+      await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME));
     const paused = pausedJob(result);
     if (paused) await cancelCall(context, turn, index, paused.jobId, reason);
     if (result || !toolOf(context, call)?.job) continue;
@@ -151,6 +159,8 @@ async function takeDecided(
   }
   for (const [id, { outcome, places }] of waiting) {
     const decided = outcome.result;
+    if (!withdrawal)
+      await rememberDenial(context, turn, decided, [...awaitedIds(step.results[places[0]!]), id]);
     // The first call gets the success, and gets it last, so that a crash here can't give it twice.
     for (const index of places.toReversed()) {
       const { toolCallId, name } = step.results[index]!;

@@ -12,6 +12,7 @@ import {
   type InnerScope,
 } from '../pipeline/delegate.js';
 import { callKey } from './call-parent.js';
+import { rememberDeniedJob } from './denials.js';
 import type { Usage } from './model.js';
 import type { RunContext } from './run-context.js';
 import type { Turn } from './turn.js';
@@ -36,6 +37,7 @@ export async function takeResult(
     turn.spent = { ...turn.spent, [`${turn.steps.length - 1}.${index}`]: usage };
     await conversation.saveTurn(turn);
   }
+  if (jobId) await rememberDeniedJob(context, turn, result, jobId);
   await conversation.setResult(turn, index, result, jobId && !isOpen ? [delivering(jobId)] : []);
 }
 

@@ -1,6 +1,6 @@
 // Runs the calls of a turn's last step.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
-import { awaitedApproval } from '../core/result.js';
+import { awaitedApproval, type ToolResult } from '../core/result.js';
 import type { Parent } from '../jobs/parent.js';
 import { runBatch } from '../pipeline/batch.js';
 import { NOT_WAITED_FOR } from '../pipeline/delegate.js';
@@ -56,12 +56,38 @@ export async function runCalls(
   );
   for (const index of open) context.emit({ type: 'call', call: { ...reply.calls[index]! } });
   await runAsParent(context, turn, ofTools, parents);
+  await runThoseInTurn(context, turn);
 
   for (const index of open.filter((position) => isAnswer(reply, reply.calls[position]!))) {
     if (!context.output) throw outputMissing();
     const result = await takeAnswer(context.output, reply.calls[index]!, context.runtime.limits);
     await context.conversation.setResult(turn, index, result);
     context.emit({ type: 'result', result });
+  }
+}
+
+export function waitsItsTurn(result: ToolResult | undefined): boolean {
+  return result?.success === false && result.error.waitsItsTurn === true;
+}
+
+/** Runs the calls that were held back, once no call before them waits for a person. */
+export async function runThoseInTurn(context: RunContext, turn: Turn): Promise<void> {
+  const results = turn.steps.at(-1)?.results ?? [];
+  for (let first = -1; !context.signal.aborted;) {
+    const blocked = results.findIndex((result) => awaitedApproval(result));
+    const due = [...results.keys()].filter(
+      (index) => waitsItsTurn(results[index]) && index > first && (blocked < 0 || index < blocked),
+    );
+    if (due.length === 0) return;
+    first = due[0]!;
+    // With no result stored, a crash from here on leaves them in doubt, as it does any call.
+    await context.conversation.clearResults(turn, due);
+    await runAsParent(
+      context,
+      turn,
+      due,
+      due.map((index) => parentOf(context, turn, index)),
+    );
   }
 }
 

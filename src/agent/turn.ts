@@ -1,6 +1,7 @@
 import type { MessagePart } from '../core/parts.js';
 import type { ToolResult } from '../core/result.js';
 import type { Json } from '../core/types.js';
+import type { Denial } from '../jobs/parent.js';
 import type { ModelMessage, ModelToolCall, Usage } from './model.js';
 import type { AgentRun } from './run.js';
 
@@ -28,6 +29,8 @@ export interface Turn extends Opening {
   overflow?: Overflow | undefined;
   /** Tokens spent outside its own requests: on summaries, and by each sub-agent. */
   spent?: Readonly<Record<string, Usage>> | undefined;
+  /** The calls that a person has denied. */
+  denials?: readonly Denial[] | undefined;
   escalation?: Escalation | undefined;
   /** The result of the tool that completed it. */
   ending?: string | undefined;

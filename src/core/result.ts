@@ -13,6 +13,8 @@ export interface ToolFailure {
   approvalIds?: string[];
   /** The call's job, where that has started and isn't finished. */
   jobId?: string;
+  /** In an agent's paused run, set where the call has no approval of its own, and runs after one that has. */
+  waitsItsTurn?: true;
 }
 
 /** The outcome of one call. */

@@ -109,17 +109,23 @@ export function isApprovalId(id: unknown): boolean {
   return typeof id === 'string' && /^[\w-]{1,64}$/.test(id);
 }
 
-/** The unexpired requests of one session's group, or of all, oldest first. */
-export async function pendingRequests(
+/** The undecided requests of one session's group, or of all. */
+export async function storedRequests(
   store: Store,
   group: string | undefined,
 ): Promise<ApprovalRecord[]> {
   const records = await store.list({ kind: 'approval', group });
   return records
     .filter(({ key }) => isApprovalId(key))
-    .map(({ value }) => fromRecord<ApprovalRecord>(value))
-    .filter(({ expiresAt }) => expiresAt > Date.now())
-    .sort((a, b) => a.requestedAt - b.requestedAt);
+    .map(({ value }) => fromRecord<ApprovalRecord>(value));
+}
+
+/** Those that haven't expired. */
+export async function pendingRequests(
+  store: Store,
+  group: string | undefined,
+): Promise<ApprovalRecord[]> {
+  return (await storedRequests(store, group)).filter(({ expiresAt }) => expiresAt > Date.now());
 }
 
 /** The request or the decision with this id, in whichever session it is. */

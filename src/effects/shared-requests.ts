@@ -1,10 +1,10 @@
-// Identical pending requests in a session share one approval. A session with many gets an index,
+// Identical pending requests in a session share one approval. A session with many, expired or not, gets an index,
 // so that asking doesn't read them all.
 import { digest } from '../core/crypto.js';
 import { canonicalJson } from '../core/json.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { RecordChange, RecordId, Store } from '../store/store.js';
-import { pendingRequests, requestId, type ApprovalRecord } from './approval-records.js';
+import { requestId, storedRequests, type ApprovalRecord } from './approval-records.js';
 import { isSameRequest } from './stored-values.js';
 
 const MOST_UNINDEXED = 16;
@@ -24,15 +24,17 @@ export async function addingRequest(
     return { id: request.id, changes: removingRequest(group, request, true) };
   const marker = requestId(group, 'index:');
   const isIndexed = (await store.read(marker)) !== undefined;
-  const found = await (isIndexed ? lookUp(store, group, request) : pendingRequests(store, group));
-  const others = found.filter(({ id, lineage }) => id !== replacedId && !lineage?.step);
+  const found = await (isIndexed ? lookUp(store, group, request) : storedRequests(store, group));
+  const others = found.filter(
+    ({ id, lineage, expiresAt }) => id !== replacedId && !lineage?.step && expiresAt > Date.now(),
+  );
   const twin = others.find(
     (other) => isSameRequest(other, request) && termsOf(other) === termsOf(request),
   );
   if (twin) return { id: twin.id, changes: [] };
 
   const changes = new Map([[request.id, toRecord<object>(request)]]);
-  if (isIndexed || others.length >= MOST_UNINDEXED) {
+  if (isIndexed || found.length >= MOST_UNINDEXED) {
     if (!isIndexed) changes.set(marker.key, toRecord({}));
     for (const indexed of isIndexed ? [request] : [...others, request])
       for (const key of indexKeys(indexed)) changes.set(key, toRecord({ id: indexed.id }));
@@ -71,7 +73,7 @@ async function lookUp(
       return entry && read<ApprovalRecord>(entry.id);
     }),
   );
-  return found.flatMap((other) => (other && other.expiresAt > Date.now() ? other : []));
+  return found.flatMap((other) => other ?? []);
 }
 
 function indexKeys(request: ApprovalRecord): string[] {

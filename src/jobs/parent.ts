@@ -44,6 +44,14 @@ export interface RunParent extends AnyParent {
   readonly kind: 'run';
   /** The changes that store an outcome with the run, or that erase the stored one. */
   keeping(outcome: Outcome | undefined): RecordChange[];
+  /** What a person has denied since the user's message. */
+  readonly denials: readonly Denial[] | undefined;
+}
+
+export interface Denial {
+  /** The fingerprints of the calls that it answers. */
+  readonly prints: readonly string[];
+  readonly message: string;
 }
 
 /** A step of a durable tool's job. */

@@ -1,6 +1,6 @@
 import { jsonOf } from '../core/serialise.js';
 import { clip } from '../core/text.js';
-import { fingerprint } from '../effects/stored-values.js';
+import { fingerprint, fingerprintsOf } from '../effects/stored-values.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf, type ApprovalParent } from '../jobs/parent.js';
 import { checkBudgets, priceCall } from './budgets.js';
@@ -14,6 +14,20 @@ import { ask, callbackFailed, Stop } from './stop.js';
 import { isSame, keepDefaults, restoreArguments } from './stored-arguments.js';
 
 const SHOWN_CHARS = 2000;
+
+/** A denial answers the repeats of its call, so that nobody is asked the same thing again. */
+export const refuseDenied: Stage = (call, next) => {
+  const denials = call.parent?.kind === 'run' && call.parent.denials;
+  if (!denials) return next(call);
+  const own = Object.values(fingerprintsOf(call));
+  const denial = denials.find(({ prints }) => prints.some((print) => own.includes(print)));
+  if (!denial) return next(call);
+  return refusal(call, {
+    code: 'APPROVAL_DENIED',
+    message: `This same call was denied earlier, so nobody was asked again. ${denial.message}`,
+    suggestion: "The call didn't run. Tell the user, and don't repeat it unless they ask.",
+  });
+};
 
 /** Stores the call for a person to decide, if the tool's rule says so. */
 export const askApproval: Stage = async (call, next) => {

@@ -9,6 +9,7 @@ import type { Parent } from '../jobs/parent.js';
 import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
 import { dispatch, dispatchFor, notAdmitted, type Dispatched } from './dispatch.js';
 import { openCall } from './find-tool.js';
+import { turnsAmong } from './order.js';
 import { failed } from './results.js';
 
 /** What a loop adds to a batch, if it stores each call. */
@@ -43,6 +44,8 @@ export function runBatch(
         openCall(batch, readCall(raw), options, recording?.parents[opened.length], opened.length),
       );
 
+    if (recording) batch.turns = turnsAmong(opened);
+
     const results: ToolResult[] = [];
     const work = runtime.activity.begin();
     let started = 0;
@@ -52,6 +55,7 @@ export function runBatch(
       const given = 'content' in answer ? answer : answer.result;
       const result = outerName ? { ...given, name: outerName } : given;
       results[index] = result;
+      batch.turns?.finish(index, false);
       if (recording)
         notify(opened[index]!, () =>
           recording.onResult({ ...(answer as Dispatched), result }, index),

@@ -18,6 +18,7 @@ import type { Store } from '../store/store.js';
 import type { Activity } from './activity.js';
 import type { StateQueue } from './state-queue.js';
 import type { Transaction } from './transaction.js';
+import type { Turns } from './turns.js';
 
 /** A stage answers at once where it can, so that a call pays only for the waiting that it does. */
 export type Answer = Outcome | Promise<Outcome>;
@@ -71,6 +72,8 @@ export interface Batch {
   readonly lineage?: Lineage | undefined;
   /** The id of the job that its one call takes further, where no caller asks for the result. */
   readonly resumes?: string | undefined;
+  /** Set where a run's calls must keep their order around one that waits. */
+  turns?: Turns | undefined;
 }
 
 /** One call, as it enters the pipeline. */
@@ -112,6 +115,8 @@ export interface StageCall extends Call {
   /** From check.ts: what the latest check gave, and what the one before it did. */
   readonly preview?: Json | undefined;
   readonly earlierPreview?: Json | undefined;
+  /** From order.ts, which needs it before the locks are taken. */
+  readonly lockKey?: string | undefined;
   /** From locks.ts. */
   readonly transaction?: Transaction;
   /** From reserve.ts: what an approved call runs with, and what says whether a retry may go ahead. */

@@ -14,7 +14,7 @@ import { Transaction } from './transaction.js';
 export const takeLocks: Stage = async (call, next) => {
   const { store } = call.batch.runtime;
   const { spec, policy } = call.tool;
-  const key = policy.lock && (await askKey(call, 'lock', policy.lock));
+  const key = call.lockKey ?? (policy.lock && (await askKey(call, 'lock', policy.lock)));
   const state = spec.state && (call.queue?.take() ?? new LockRequest(store, stateIdOf(call)!));
   const locks: (LockRequest | RecordId)[] = state ? [state] : [];
   if (key) locks.push(claimId(lockGroup(call.principal?.tenant, key)));

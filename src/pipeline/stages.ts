@@ -6,6 +6,7 @@ import type { RegisteredTool } from '../catalogue/policy.js';
 import {
   askApproval,
   keepApprovedArguments,
+  refuseDenied,
   reviewPreview,
   stopBeforeRunning,
 } from './approval.js';
@@ -20,6 +21,7 @@ import { firstPassOnly, openJob, readmit } from './job.js';
 import { adoptWork, joinJob } from './join.js';
 import { takeLocks } from './locks.js';
 import { consultKey, consultKeyIfQueued, findKey, refuseHeldKey } from './once.js';
+import { awaitTurn, takeTurn } from './order.js';
 import { parseArguments } from './parse.js';
 import { reserve } from './reserve.js';
 import { cancelled, refused } from './results.js';
@@ -27,14 +29,18 @@ import { retry } from './retry.js';
 import { checkRoles } from './roles.js';
 import { catchFailures } from './stop.js';
 
-/** Why a call is in the pipeline: it is new, it is a job's child, it is made with `askOnly`, or a person has approved it. */
-type Occasion = 'new' | 'child' | 'asking' | 'decided';
+/**
+ * Why a call is in the pipeline. It is new, or new and must keep its place in a reply, or a job's child,
+ * or made with `askOnly`, or approved by a person.
+ */
+type Occasion = 'new' | 'ordered' | 'child' | 'asking' | 'decided';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
 function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): Stage[] {
   const { roles, once, check, approval, lock, budgets } = policy;
   const asking = occasion === 'asking';
   const decided = occasion === 'decided';
+  const ordered = occasion === 'ordered' && !!(spec.state ?? lock);
   const locks = spec.state || lock || once || job;
   const reserves = once || budgets.length > 0 || decided || job || occasion === 'child';
   const asks = (approval && !decided) || asking;
@@ -51,13 +57,16 @@ function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): S
     job === 'delegated' && first(adoptWork),
     decided && first(keepApprovedArguments),
     spec.authorize && first(authorize),
+    !!(approval || budgets.length > 0 || job) && first(refuseDenied),
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && first(findKey),
     once && job === 'durable' && first(refuseHeldKey),
     once && (asks || check ? first(consultKey) : spec.state && consultKeyIfQueued),
     check && !!(asks || locks || decided) && first(runCheck),
+    ordered && takeTurn,
     asks && first(askApproval),
+    ordered && first(awaitTurn),
     asking && stopBeforeRunning,
 
     // The locks on the job, the state, the `lock` key and the `once` key are held from here on.
@@ -81,6 +90,7 @@ type Pipeline = (call: Call) => Answer;
 
 const pipelines: Record<Occasion, WeakMap<RegisteredTool, Pipeline>> = {
   new: new WeakMap(),
+  ordered: new WeakMap(),
   child: new WeakMap(),
   asking: new WeakMap(),
   decided: new WeakMap(),
@@ -99,7 +109,9 @@ export function runStages(call: Call): Answer {
 
 function occasionOf({ batch, parent }: Call): Occasion {
   if (batch.options.askOnly) return 'asking';
-  return parent?.kind === 'approval' ? 'decided' : parent?.kind === 'step' ? 'child' : 'new';
+  if (parent?.kind === 'approval') return 'decided';
+  if (parent?.kind === 'step') return 'child';
+  return batch.turns ? 'ordered' : 'new';
 }
 
 /** At the centre is one attempt: timeout { fresh state → around { the method } }. */

@@ -128,6 +128,13 @@ export class Conversation {
     return this.write([...this.storing(`${turn.index}.${step}.${call}`, result), ...more]);
   }
 
+  /** Takes away the results of calls of the turn's last step that are about to run. */
+  async clearResults(turn: Turn, calls: readonly number[]): Promise<void> {
+    const step = turn.steps.length - 1;
+    await this.write(calls.map((call) => this.#change(`${turn.index}.${step}.${call}`, undefined)));
+    for (const call of calls) turn.steps[step]!.results[call] = undefined;
+  }
+
   /** The changes that store a result under a key, with its media apart. */
   storing(
     key: string,
@@ -136,8 +143,11 @@ export class Conversation {
   ): RecordChange[] {
     const media: Media = new Map();
     const body = resultBody(withinMediaLimit(result, this.#mediaLimit), media);
-    // An earlier release would start a waiting job again, so it gets a record that it refuses.
-    const waits = !result.success && result.error.jobId && WAITING.includes(result.error.code);
+    // An earlier release would start a waiting job again, or never run a call that waits its turn, so it gets a record that it refuses.
+    const waits =
+      !result.success &&
+      (result.error.jobId ?? result.error.waitsItsTurn) &&
+      WAITING.includes(result.error.code);
     return [
       this.#change(key, (waits ? toJobRecord : recordOf)(wrap(body))),
       ...this.#mediaChanges(media),
@@ -152,7 +162,7 @@ export class Conversation {
     return Array.from(media, ([hash, data]) => this.#change(mediaKey(hash), recordOf({ data })));
   }
 
-  #change(key: string, value: Json): RecordChange {
+  #change(key: string, value: Json | undefined): RecordChange {
     return { kind: 'conversation', group: this.group, key, value };
   }
 }
