@@ -1,8 +1,8 @@
 // What a budget has spent lately. It is one small record, however many calls there were.
 //
 // Ledgers go by name. Budgets that were given none may meet in one, so each marks its own entries.
+import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../core/crypto.js';
-import { canonicalJson } from '../core/json.js';
 import { withLocks } from '../store/locks.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
@@ -39,11 +39,13 @@ export interface Charged {
 export const NO_CHARGES: Charged = { charges: [], at: 0 };
 
 /** An amount that was spent between two times. It counts until a window after the last. */
-type Entry = readonly [first: number, last: number, amount: number, spender?: Spender];
+type Entry = readonly [first: number, last: number, amount: number, spender: Spender | undefined];
 
 interface LedgerRecord {
   windowMs: number;
-  entries: readonly Entry[];
+  /** An entry's spender is a place in `spenders`. An earlier release drops that list when it writes. */
+  entries: readonly (readonly [number, number, number, number?])[];
+  spenders?: readonly Spender[];
 }
 
 /** The group of one ledger. It is part of the stored format. */
@@ -75,7 +77,13 @@ export class Ledger<Asked extends Charge = Charge> {
   ) {
     const longest = Math.max(...charges.map(({ windowMs }) => windowMs));
     const now = Date.now();
-    this.#entries = (record?.entries ?? []).filter(
+    const entries = (record?.entries ?? []).map(([first, last, spent, place = -1]): Entry => [
+      first,
+      last,
+      spent,
+      record!.spenders?.[place],
+    ]);
+    this.#entries = entries.filter(
       ([, last, , spender]) => last + Math.max(longest, (spender ?? record!).windowMs) > now,
     );
     this.#windowMs = Math.max(
@@ -121,7 +129,7 @@ export class Ledger<Asked extends Charge = Charge> {
       const { amount, spender } = charge;
       const isOwn = (entry: Entry): boolean =>
         !entry[3] === !spender && this.#counts(entry, charge);
-      const added: Entry = spender ? [at, at, amount, spender] : [at, at, amount];
+      const added: Entry = [at, at, amount, spender];
       const own = [...entries.filter(isOwn), added].sort(byEnd);
       if (own.length > MOST_ENTRIES) mergeNearest(own);
       entries = [...entries.filter((entry) => !isOwn(entry)), ...own];
@@ -138,11 +146,11 @@ export class Ledger<Asked extends Charge = Charge> {
         for (const [index, entry] of entries.entries()) {
           const [first, last, spent, spender] = entry;
           const isOwn = isExact
-            ? canonicalJson(spender) === canonicalJson(charge.spender)
+            ? isDeepStrictEqual(spender, charge.spender)
             : this.#counts(entry, charge);
           const back = isOwn && first <= at && at <= last ? Math.min(owed, spent) : 0;
           owed -= back;
-          entries[index] = entry.with(2, spent - back) as unknown as Entry;
+          entries[index] = [first, last, spent - back, spender];
         }
       }
     }
@@ -165,11 +173,18 @@ export class Ledger<Asked extends Charge = Charge> {
   }
 
   #saving(all: readonly Entry[]): RecordChange {
-    const entries = all.filter(([, , spent]) => spent > 0);
-    const value =
-      entries.length > 0
-        ? toRecord<LedgerRecord>({ windowMs: this.#windowMs, entries })
-        : undefined;
+    const spenders: Spender[] = [];
+    const entries = all
+      .filter(([, , spent]) => spent > 0)
+      .map(([first, last, spent, spender]): LedgerRecord['entries'][number] => {
+        if (!spender) return [first, last, spent];
+        const place = spenders.findIndex(
+          (other) => other === spender || isDeepStrictEqual(other, spender),
+        );
+        return [first, last, spent, place < 0 ? spenders.push(spender) - 1 : place];
+      });
+    const record = { windowMs: this.#windowMs, entries, ...(spenders.length > 0 && { spenders }) };
+    const value = entries.length > 0 ? toRecord<LedgerRecord>(record) : undefined;
     return { ...ledgerId(this.charges[0]!.group), value };
   }
 }
@@ -213,9 +228,5 @@ function mergeNearest(entries: Entry[]): void {
   for (let index = 1; index < entries.length - 1; index++)
     if (span(index) < span(nearest)) nearest = index;
   const [a, b] = entries.slice(nearest, nearest + 2) as [Entry, Entry];
-  entries.splice(
-    nearest,
-    2,
-    b.with(0, Math.min(a[0], b[0])).with(2, a[2] + b[2]) as unknown as Entry,
-  );
+  entries.splice(nearest, 2, [Math.min(a[0], b[0]), b[1], a[2] + b[2], b[3]]);
 }
