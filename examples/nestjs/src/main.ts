@@ -5,7 +5,10 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 import { AppModule } from './app.module.js';
 
 async function main(): Promise<void> {
-  const adapter = process.argv.includes('--fastify') ? new FastifyAdapter() : new ExpressAdapter();
+  // Fastify would otherwise wait at shutdown for a connection that a client has opened and not used.
+  const adapter = process.argv.includes('--fastify')
+    ? new FastifyAdapter({ forceCloseConnections: true })
+    : new ExpressAdapter();
   const app = await NestFactory.create(AppModule, adapter, { logger: ['error', 'warn'] });
   const document = SwaggerModule.createDocument(app, new DocumentBuilder().build());
   SwaggerModule.setup('openapi', app, document, { ui: false });
