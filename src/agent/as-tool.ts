@@ -132,6 +132,7 @@ async function delegate(settings: Settings, task: string, context: CallContext):
 
   const onEvent = (event: AgentEvent): void => {
     if (event.type === 'usage') runOf(call.parent)?.emit({ ...event, subAgent: tool });
+    if (event.type === 'call') context.progress(`Calling ${event.call.name}`);
     if (event.type === 'progress') context.progress(event.progress);
   };
   const { principal, locals, signal } = context;

@@ -244,3 +244,15 @@ test("a sub-agent that shares its manager can't call itself", async () => {
     usage: { totalTokens: 8 },
   });
 });
+
+test("a sub-agent's calls show in the outer run as progress", async () => {
+  const { agent } = await desk('two stores', { pay: { approval: false } });
+  const events: AgentEvent[] = [];
+  await agent.run('Go', { onEvent: (event) => events.push(event) });
+  expect(events.filter(({ type }) => type === 'progress')).toEqual([
+    {
+      type: 'progress',
+      progress: { toolCallId: 'c0', name: 'billing', message: 'Calling refund' },
+    },
+  ]);
+});
