@@ -14,6 +14,7 @@ export type {
 } from './core/context.js';
 export type { ToolDefinition, ToolSource } from './core/definition.js';
 export type {
+  ChildArguments,
   ChildCall,
   ChildSettings,
   DurableContext,
@@ -27,6 +28,7 @@ export type {
   Around,
   Budget,
   Effect,
+  OwnPolicy,
   Policy,
   PolicyCallback,
   Reconciliation,

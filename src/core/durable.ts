@@ -31,6 +31,11 @@ export interface ChildSettings<Value = unknown> {
   byModel?: boolean | undefined;
 }
 
+/** What follows the tool in a job's `call`. The arguments may be left out if none is required. */
+export type ChildArguments<Args, Data> = {} extends Args
+  ? [args?: Args, settings?: ChildSettings<Data>]
+  : [args: Args, settings?: ChildSettings<Data>];
+
 /** A job's `call`. It returns the tool's `data`, or throws its failure as a `ToolError`. */
 export interface ChildCall {
   (
@@ -42,14 +47,15 @@ export interface ChildCall {
   <Definition extends ToolDefinition>(
     name: string,
     tool: Definition,
-    args?: DefinitionTypes<Definition>['args'],
-    settings?: ChildSettings<DefinitionTypes<Definition>['data']>,
+    ...rest: ChildArguments<
+      DefinitionTypes<Definition>['args'],
+      DefinitionTypes<Definition>['data']
+    >
   ): Promise<DefinitionTypes<Definition>['data']>;
   <Name extends string>(
     name: string,
     tool: ToolName<Name>,
-    args?: ToolArgs<NoInfer<Name>>,
-    settings?: ChildSettings<ToolData<NoInfer<Name>>>,
+    ...rest: ChildArguments<ToolArgs<NoInfer<Name>>, ToolData<NoInfer<Name>>>
   ): Promise<ToolData<Name>>;
 }
 

@@ -94,6 +94,16 @@ export function defineTool<
     | DefineToolOptions<Parameters, State, ArgsOf<Parameters>, Result, Returns>
     | DurableToolOptions<Parameters, ArgsOf<Parameters>, Result, Returns>,
 ): ToolDefinition<DeclaredBy<Parameters, 'input', object>, DataOf<Returns, Result>>;
+/** Declares a durable tool with a JSON Schema, whose arguments have the type that you give them. */
+export function defineTool<
+  Args extends object,
+  _State extends undefined = undefined,
+  Result = unknown,
+  Returns extends object | undefined = object | undefined,
+>(
+  options: DurableToolOptions<JsonSchema & { '~standard'?: never }, Args, Result, Returns>,
+): ToolDefinition<Args, DataOf<Returns, Result>>;
+// The last overload is the one that `Parameters<typeof defineTool>` reads, so it is a plain tool's.
 /** Declares a tool with a JSON Schema, whose arguments have the type that you give them. */
 export function defineTool<
   Args extends object,
@@ -101,9 +111,7 @@ export function defineTool<
   Result = unknown,
   Returns extends object | undefined = object | undefined,
 >(
-  options:
-    | DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args, Result, Returns>
-    | DurableToolOptions<JsonSchema & { '~standard'?: never }, Args, Result, Returns>,
+  options: DefineToolOptions<JsonSchema & { '~standard'?: never }, State, Args, Result, Returns>,
 ): ToolDefinition<Args, DataOf<Returns, Result>>;
 export function defineTool(options: object): ToolDefinition {
   return { ...options, [TOOL_DEFINITION]: true } as ToolDefinition;
