@@ -35,7 +35,7 @@ export interface Verdict {
 
 export interface Unsettled {
   readonly outcome: UnknownOutcome;
-  settle(verdict: Verdict): Promise<void>;
+  readonly settle: (verdict: Verdict) => Promise<void>;
 }
 
 const SETTLED = 'A person has settled the task, so the request was withdrawn.';

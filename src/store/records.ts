@@ -3,7 +3,7 @@ import { isRecord, type Json } from '../core/types.js';
 
 /** The version of the records that the manager and the agent write. */
 const RECORD_VERSION = 1;
-/** The version of what belongs to a job. Releases before 0.3.0 would mishandle it, and refuse it. */
+/** The version of what belongs to a job. 0.2.0 would mishandle it, and so refuses it. */
 const JOB_VERSION = 1.1;
 
 /** Wraps a record's body with its format version. */

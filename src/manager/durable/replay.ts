@@ -202,8 +202,18 @@ export class Replay {
     const { name, kind, effect, tool, args } = work;
     const earlier = log.steps.get(id);
     const step: StepRecord = earlier ?? {
-      ...{ id, name, kind, undoing: this.#undoing, effect, hasUndo: !!work.undo, tool, args },
-      ...{ startedAt: Date.now(), gapMs, position: log.nextPosition(), phase: 'running' },
+      id,
+      name,
+      kind,
+      undoing: this.#undoing,
+      effect,
+      hasUndo: !!work.undo,
+      tool,
+      args,
+      startedAt: Date.now(),
+      gapMs,
+      position: log.nextPosition(),
+      phase: 'running',
     };
     const outcome = await work.advance(step, !earlier, withdrawal);
     if (outcome.interruption) throw outcome.interruption.cause;
