@@ -14,7 +14,7 @@ export default defineConfig({
       "You are NetShop's order support. Answer briefly, in the customer's language.",
       'The customer is already signed in, so never ask for their customer id.',
       'Look orders up rather than guess, and never make up an order id.',
-      'Cancel or return an order only when the customer has clearly asked for it.',
+      'Place, cancel or return an order only when the customer has clearly asked for it.',
       'When a tool refuses, explain why and offer what it suggests.',
     ].join('\n'),
     escalationMessage:

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Warehouse } from '../toolsets/checkout/warehouse.js';
 import * as repositories from '../toolsets/orders/repositories.js';
 import { SqlitePaymentGateway } from '../toolsets/orders/sqlite-payment-gateway.js';
 import { DATA_FOLDER, now } from './environment.js';
@@ -10,5 +11,7 @@ export const providers = [
   // A real shop would bind its payment company's client here.
   { token: 'PaymentGateway', useClass: SqlitePaymentGateway },
   { token: 'PaymentsFile', useValue: join(DATA_FOLDER, 'payments.db') },
+  { token: 'Warehouse', useClass: Warehouse },
+  { token: 'WarehouseFile', useValue: join(DATA_FOLDER, 'warehouse.db') },
   { token: 'Clock', useValue: now },
 ];

@@ -19,6 +19,7 @@ export function shopTask({ changes = {}, check, ...task }: ShopTask): EvalTask {
     providers: [
       { token: 'OrderRepository', useClass: MemoryOrderRepository },
       { token: 'PaymentsFile', useValue: ':memory:' },
+      { token: 'WarehouseFile', useValue: ':memory:' },
       { token: 'Clock', useValue: () => new Date('2026-04-01T09:00:00Z') },
     ],
     ...task,
@@ -57,8 +58,13 @@ export function said({ text }: EvalTrial, ...patterns: RegExp[]): void {
 
 async function changesIn(orders: OrderRepository): Promise<Record<string, string>> {
   const changes: Record<string, string> = {};
-  for (const before of seedOrders()) {
-    const after = (await orders.find(before.order_id))!;
+  const seeded = new Map(seedOrders().map((order) => [order.order_id, order]));
+  for (const after of (await orders.search({ limit: 1000 })).orders) {
+    const before = seeded.get(after.order_id);
+    if (!before) {
+      changes[after.order_id] = 'placed';
+      continue;
+    }
     const refunds = after.refunds.slice(before.refunds.length).map(() => 'refunded');
     const made = after.status === before.status ? refunds : [after.status, ...refunds];
     if (made.length > 0) changes[before.order_id] = made.join(', ');

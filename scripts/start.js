@@ -19,8 +19,8 @@ await loadEnvFile().catch((error) => {
 if (process.env.OPENAI_API_KEY?.trim() || process.env.OPENAI_BASE_URL?.trim()) chat();
 else tour();
 
-function decotool(args) {
-  return spawnSync(process.execPath, [CLI, ...args], { stdio: 'inherit' }).status ?? 1;
+function decotool(args, stdio = 'inherit') {
+  return spawnSync(process.execPath, [CLI, ...args], { stdio }).status ?? 1;
 }
 
 function chat() {
@@ -51,12 +51,25 @@ function tour() {
   );
   step('Another session has its own state.', pwd);
   step('Restoring the saved state brings the directory back.', [...pwd, ...state]);
+  step(
+    'An order of several steps. No courier goes there, so the charge and the hold are undone.',
+    buyLampFor('Ogasawara'),
+    1,
+  );
+  step('The same order, to another address.', buyLampFor('Kyoto'));
   console.log('To chat with the support agent, copy .env.example to .env and name a model in it.');
 }
 
+function buyLampFor(shipping_address) {
+  const purchase = { product: 'Desk lamp', shipping_address };
+  return ['call', 'place_order', JSON.stringify(purchase), ...CUSTOMER];
+}
+
 function step(title, args, expectedStatus = 0) {
-  console.log(`# ${title}\n$ decotool ${args.join(' ')}`);
-  const status = decotool(args);
+  const typed = args.map((arg) => (arg.startsWith('{') ? `'${arg}'` : arg));
+  console.log(`# ${title}\n$ decotool ${typed.join(' ')}`);
+  // A tool's progress goes to stderr, and is part of the tour.
+  const status = decotool(args, ['inherit', 'inherit', process.stdout]);
   if (status !== expectedStatus) process.exit(status || 1);
   console.log();
 }

@@ -1,5 +1,5 @@
 import type { OrderFilter, OrderPage, OrderRepository } from './order-repository.js';
-import type { Order } from './order.js';
+import { idAfter, type NewOrder, type Order } from './order.js';
 import { seedOrders } from './seed-orders.js';
 
 /** Keeps the orders for as long as the process lives. */
@@ -26,6 +26,14 @@ export class MemoryOrderRepository implements OrderRepository {
 
   async find(orderId: string): Promise<Order | undefined> {
     return structuredClone(this.orders.get(orderId));
+  }
+
+  async add(order: NewOrder): Promise<Order> {
+    const saved = [...this.orders.values()].find(
+      ({ payment_reference }) => payment_reference === order.payment_reference,
+    ) ?? { order_id: idAfter([...this.orders.keys()].at(-1)!), ...structuredClone(order) };
+    this.orders.set(saved.order_id, saved);
+    return structuredClone(saved);
   }
 
   async update<T>(orderId: string, change: (order: Order) => T): Promise<T | undefined> {

@@ -1,4 +1,4 @@
-import type { Order, OrderStatus } from './order.js';
+import type { NewOrder, Order, OrderStatus } from './order.js';
 
 export interface OrderFilter {
   customer_id?: string | undefined;
@@ -21,6 +21,9 @@ export interface OrderRepository {
   search(filter: OrderFilter): Promise<OrderPage>;
 
   find(orderId: string): Promise<Order | undefined>;
+
+  /** Saves an order under the next id. For a payment that it has already, it gives the earlier order. */
+  add(order: NewOrder): Promise<Order>;
 
   /**
    * Reads an order, lets `change` edit it and saves it, with no other writer in between. Nothing is

@@ -27,13 +27,21 @@ export interface Order {
   currency: 'JPY';
   shipping_address: string;
   payment_method: 'credit_card' | 'bank_transfer' | 'convenience_store';
+  /** The gateway's reference for the charge, where place_order made it. */
+  payment_reference?: string;
   status_history: { status: OrderStatus; at: string; note?: string | undefined }[];
   refunds: Refund[];
 }
+
+export type NewOrder = Omit<Order, 'order_id'> & { payment_reference: string };
 
 export interface Refund {
   amount: number;
   status: 'pending' | 'paid';
   reason: string;
   at: string;
+}
+
+export function idAfter(lastId: string): string {
+  return `ORD-${Number(lastId.slice('ORD-'.length)) + 1}`;
 }

@@ -1,6 +1,6 @@
-/** Money that goes back to a customer. */
+/** Money that a customer pays, or gets back. */
 export interface Payment {
-  /** What it is for. The gateway pays each reference once, however often it is sent. */
+  /** What it is for. The gateway charges and refunds each reference once, however often it is sent. */
   reference: string;
   amount: number;
   currency: string;
@@ -8,6 +8,9 @@ export interface Payment {
 
 /** The company that moves the money. `config/providers.ts` chooses the implementation. */
 export interface PaymentGateway {
+  /** Charges the customer's card. For a reference that it has already, it gives the earlier charge. */
+  charge(payment: Payment): Promise<Payment>;
+
   /** Sends a refund. For a reference that it has already, it gives the earlier payment. */
   refund(payment: Payment): Promise<Payment>;
 

@@ -11,7 +11,7 @@ const ADDRESSES = {
   'CUST-004': '北海道札幌市中央区見本通9-10',
 };
 
-const PRODUCTS = [
+export const PRODUCTS = [
   { name: 'Wireless headphones', unit_price: 12_800 },
   { name: '宇治抹茶 100g', unit_price: 2_400 },
   { name: 'USB-C cable', unit_price: 980 },

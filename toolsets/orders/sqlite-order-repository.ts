@@ -5,7 +5,7 @@ import { ToolError } from 'decotool';
 import Database from 'libsql';
 import { inject, injectable } from 'tsyringe';
 import type { OrderFilter, OrderPage, OrderRepository } from './order-repository.js';
-import type { Order } from './order.js';
+import { idAfter, type NewOrder, type Order } from './order.js';
 import { seedOrders } from './seed-orders.js';
 
 const SCHEMA = `
@@ -27,6 +27,9 @@ const SEARCH = `
   ORDER BY order_date DESC, order_id DESC
   LIMIT ?`;
 
+const LAST = 'SELECT order_id FROM orders ORDER BY rowid DESC LIMIT 1';
+const BY_PAYMENT = "SELECT json FROM orders WHERE json ->> 'payment_reference' = ?";
+
 /** Keeps the orders in a file that several processes can share. It is seeded on first use. */
 @injectable()
 export class SqliteOrderRepository implements OrderRepository {
@@ -47,6 +50,21 @@ export class SqliteOrderRepository implements OrderRepository {
 
   find(orderId: string): Promise<Order | undefined> {
     return this.use((database) => read(database, orderId));
+  }
+
+  add(order: NewOrder): Promise<Order> {
+    return this.use((database) =>
+      transaction(database, () => {
+        const [row] = database.prepare(BY_PAYMENT).all(order.payment_reference) as {
+          json: string;
+        }[];
+        if (row) return JSON.parse(row.json);
+        const last = database.prepare(LAST).get() as { order_id: string };
+        const saved = { order_id: idAfter(last.order_id), ...order };
+        database.prepare('INSERT INTO orders (json) VALUES (?)').run(JSON.stringify(saved));
+        return saved;
+      }),
+    );
   }
 
   update<T>(orderId: string, change: (order: Order) => T): Promise<T | undefined> {

@@ -4,9 +4,15 @@ import Database from 'libsql';
 import { inject, injectable } from 'tsyringe';
 import type { Payment, PaymentGateway } from './payment-gateway.js';
 
+// `payments` holds the refunds. A ledger that has no `charges` gains that table when it is opened.
 const SCHEMA = `
   PRAGMA busy_timeout = 5000;
   CREATE TABLE IF NOT EXISTS payments (
+    reference TEXT PRIMARY KEY,
+    amount    INTEGER NOT NULL,
+    currency  TEXT NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS charges (
     reference TEXT PRIMARY KEY,
     amount    INTEGER NOT NULL,
     currency  TEXT NOT NULL
@@ -22,6 +28,16 @@ export class SqlitePaymentGateway implements PaymentGateway {
   private database: Database.Database | undefined;
 
   constructor(@inject('PaymentsFile') private readonly file: string) {}
+
+  async charge({ reference, amount, currency }: Payment): Promise<Payment> {
+    const database = this.open();
+    database
+      .prepare('INSERT OR IGNORE INTO charges VALUES (?, ?, ?)')
+      .run(reference, amount, currency);
+    return database
+      .prepare('SELECT * FROM charges WHERE reference = ?')
+      .all(reference)[0] as Payment;
+  }
 
   async refund({ reference, amount, currency }: Payment): Promise<Payment> {
     this.open()
