@@ -7,7 +7,7 @@ import { ANY, type Plan } from './plan/plan.js';
 /** Several declarations that share one object of arguments. */
 export interface Merged {
   readonly parameters: Parameters;
-  /** Each part's own value, from what `parameters` has parsed. */
+  /** Each part's own value, from what `parameters` has parsed or a stored copy of that. */
   split(args: object): readonly object[];
 }
 
@@ -20,6 +20,9 @@ const PLAIN_KEYWORDS = [
   '$schema',
   '$defs',
 ];
+
+/** Holds the fields of instances. Like them it can't be stored as it is, so a job parses it again. */
+class Arguments {}
 
 /** Puts the parts' fields side by side. It returns `undefined` if they can't be told apart again. */
 export function mergeParameters(parts: readonly Parameters[]): Merged | undefined {
@@ -49,14 +52,17 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
     const own = accepted.map(({ value }) => value);
     // An instance's other fields, such as those with no rule, must not hide another part's argument.
     const declared = own.map((value, at) => pick(value, parts[at]!.names().declared));
-    const value = Object.assign({}, ...declared) as object;
+    const value = Object.assign(
+      own.every(isPlainObject) ? {} : new Arguments(),
+      ...declared,
+    ) as object;
     values.set(value, own);
     const repairs = [...earlier, ...accepted.flatMap((outcome) => outcome.repairs ?? [])];
     return { ok: true, value, repairs: repairs.length > 0 ? repairs : undefined };
   }
 
   return {
-    split: (args) => values.get(args)!,
+    split: (args) => values.get(args) ?? parts.map((part) => pick(args, part.names().declared)),
     parameters: {
       schema: {
         type: 'object',
@@ -99,6 +105,10 @@ function isPlain({ additionalProperties, ...schema }: ObjectSchema): boolean {
     Object.keys(schema).every((keyword) => PLAIN_KEYWORDS.includes(keyword)) &&
     !/"\$ref":"#(?!\/\$defs\/)/.test(JSON.stringify(schema))
   );
+}
+
+function isPlainObject(value: object): boolean {
+  return Object.getPrototypeOf(value) === Object.prototype;
 }
 
 function pick(value: object, keys: readonly string[]): object {

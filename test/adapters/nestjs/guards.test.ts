@@ -22,10 +22,11 @@ import {
 import { APP_GUARD, ContextIdFactory, LazyModuleLoader, REQUEST } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
 import { IsString } from 'class-validator';
-import { Check, State, Tool, ToolManager, Toolset } from 'decotool';
+import { Args, Check, Context, State, Tool, ToolManager, Toolset } from 'decotool';
 import { DecotoolModule } from 'decotool/nestjs';
 import { throwError, timeout } from 'rxjs';
 import { expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import { codeOf, dataOf, sleep, tool } from '../../manager/kit.js';
 import { admin, ann, guards, start } from './kit.js';
 
@@ -326,3 +327,32 @@ test.each([
 ])('the options %j stop start-up', async (options, message) => {
   await expect(start({}, options as never)).rejects.toThrow(message);
 });
+
+test.each([PayDto, z.object({ memo: z.string() })])(
+  'a durable route asks its guards on every pass, and keeps its arguments across a pause (%#)',
+  async (type) => {
+    let asked = 0;
+    @Controller()
+    class Payments {
+      @Post(':id')
+      @UseGuards({ canActivate: () => ++asked > 0 })
+      @Tool({ description: 'Pays.', durable: true })
+      async pay(
+        @Param('id', ParseIntPipe) id: number,
+        @Body() @Args(type) dto: PayDto,
+        @FromRequest('user') user: any,
+        @Context() context: any,
+      ) {
+        await context.call('confirm', 'confirm', {});
+        return [id, (type !== PayDto || dto instanceof PayDto) && dto.memo, user.id];
+      }
+    }
+    const confirm = tool('confirm', () => true, { approval: true });
+    const { tools } = await start({ controllers: [Payments] }, { guards, tools: [confirm] });
+    const pay = () => tools.call('pay', { id: 7, memo: 'rent' }, ann);
+    expect([codeOf(await pay()), asked]).toEqual(['APPROVAL_REQUIRED', 1]);
+    await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true });
+    const [job] = await tools.listJobs();
+    expect([dataOf(await tools.resumeJob(job!.id)), asked]).toEqual([[7, 'rent', 'ann'], 2]);
+  },
+);
