@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { ConfigError, isConfigError } from '../core/errors.js';
+import { awaitedIds, type ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import type { Approval, Config, ToolManager } from '../index.js';
 import { visibleJson } from '../inspector/visible-json.js';
@@ -61,10 +62,16 @@ export function approvalNotes({ preview, overBudget }: Approval, indent?: number
 }
 
 /** Says what a request holds that its call's result doesn't, and how to approve it. */
-export async function explainApproval(tools: ToolManager, id: string): Promise<void> {
+async function explainApproval(tools: ToolManager, id: string): Promise<void> {
   const approval = await tools.findApproval(id);
+  if (approval?.jobId) writeNote(`It waits for ${approval.tool} ${visibleJson(approval.args)}`);
   if (approval) for (const note of approvalNotes(approval)) writeNote(note);
   writeNote(`To approve it, run: decotool approvals approve ${id}`);
+}
+
+/** Says how to approve each request that these results wait for. */
+export async function explainApprovals(tools: ToolManager, results: ToolResult[]): Promise<void> {
+  for (const id of new Set(results.flatMap(awaitedIds))) await explainApproval(tools, id);
 }
 
 /** Rethrows an error of the manager's with commands in place of the methods that it names. */

@@ -41,12 +41,18 @@ export function awaitedIds(result: ToolResult | undefined): string[] {
   return id && result?.success === false ? [...(result.error.approvalIds ?? [id])] : [];
 }
 
+/** The approval that a call needs before it starts. A call that has started waits for its children's. */
+export function ownApproval(result: ToolResult | undefined): string | undefined {
+  const hasStarted = result?.success === false && (result.error.jobId ?? result.error.approvalIds);
+  return hasStarted ? undefined : awaitedApproval(result);
+}
+
 /** The approval that stands for `id` now: deciding one whose preview has changed asks for another. */
 export async function latestApproval<Found extends { result?: ToolResult }>(
   tools: { findApproval(id: string): Promise<Found | undefined> },
   id: string,
 ): Promise<Found | undefined> {
   const found = await tools.findApproval(id);
-  const next = awaitedApproval(found?.result);
+  const next = ownApproval(found?.result);
   return next === undefined ? found : latestApproval(tools, next);
 }

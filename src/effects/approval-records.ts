@@ -37,6 +37,8 @@ export interface ApprovalState extends Approval {
   reason?: string;
   /** What `decide` gives. An approved call has none while it runs, or if a crash cut it short. */
   result?: ToolResult;
+  /** Set where approving it started a job that an equal call joins. That call gets the job's result. */
+  startedJobId?: string;
 }
 
 export interface ApprovalRecord extends Fingerprints {

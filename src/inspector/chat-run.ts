@@ -1,4 +1,5 @@
-import type { AgentEvent, RunOptions, Scope, ToolManager } from '../index.js';
+import { ownApproval } from '../core/result.js';
+import type { AgentEvent, RunOptions, Scope, ToolManager, ToolResult } from '../index.js';
 import type { CallLog } from './call-log.js';
 import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
 import type { Row } from './row.js';
@@ -21,12 +22,15 @@ export class ChatRun {
   text = '';
   readonly #parts: Parts;
   readonly #calls = new Map<string, Row>();
+  /** The rows of the calls that wait, from this run and those that it resumes. */
+  readonly #waiting: Map<string, { row: Row; needsApproval: boolean }>;
   #step: Row | undefined;
 
   /** A sub-agent that is resumed counts its tokens towards the step of `resumed` that called it. */
   constructor(parts: Parts, resumed: ChatRun | undefined) {
     this.#parts = parts;
     this.#step = resumed && resumed.#step;
+    this.#waiting = resumed ? resumed.#waiting : new Map();
   }
 
   get options(): RunOptions {
@@ -50,10 +54,11 @@ export class ChatRun {
   }
 
   #take(event: AgentEvent): void {
-    const { log, manager, scope, model, message = '' } = this.#parts;
+    const { log, scope, model, message = '' } = this.#parts;
     switch (event.type) {
       case 'step': {
         this.endStep();
+        this.#waiting.clear();
         const start = {
           tool: model,
           arguments: this.#step ? '' : message,
@@ -72,20 +77,34 @@ export class ChatRun {
       case 'call': {
         const { id, name, arguments: text } = event.call;
         this.endStep();
-        this.#calls.set(id, log.open({ tool: name, arguments: text }, scope, this.controller));
+        const row = this.#waiting.get(id)?.row;
+        this.#calls.set(
+          id,
+          row ?? log.open({ tool: name, arguments: text }, scope, this.controller),
+        );
         return;
       }
       case 'progress':
         return this.#calls.get(event.progress.toolCallId)?.showProgress(event.progress);
-      case 'result': {
-        const { result } = event;
-        // An approved call has no row here. It has the row of its decision.
-        this.#calls
-          .get(result.toolCallId)
-          ?.end(outcomeOf(result, findTool(manager, result.name), scope.principal));
-        this.#calls.delete(result.toolCallId);
-      }
+      case 'result':
+        return this.#showResult(event.result);
     }
+  }
+
+  #showResult(result: ToolResult): void {
+    const { manager, scope } = this.#parts;
+    const id = result.toolCallId;
+    const waited = this.#waiting.get(id);
+    const row = this.#calls.get(id) ?? waited?.row;
+    this.#calls.delete(id);
+    this.#waiting.delete(id);
+    if (!row) return;
+    const waits = !result.success && result.error.code === 'APPROVAL_REQUIRED';
+    if (waits) this.#waiting.set(id, { row, needsApproval: ownApproval(result) !== undefined });
+    const outcome = outcomeOf(result, findTool(manager, result.name), scope.principal);
+    // An approved call's result is in the row of its decision.
+    if (waited && !waited.needsApproval) row.replace(outcome);
+    else row.end(outcome);
   }
 
   /** A step's tokens include those of its sub-agents. */

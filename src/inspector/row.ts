@@ -53,6 +53,11 @@ export class Row {
       this.update({ ...change, outcome: { ...outcome, durationMs: this.#elapsed() } });
   }
 
+  /** Puts a later result in the place of one that only said that the call waits. */
+  replace(outcome: Outcome): void {
+    this.update({ outcome: { ...outcome, durationMs: this.#elapsed() } });
+  }
+
   #elapsed(): number {
     return performance.now() - this.#began;
   }

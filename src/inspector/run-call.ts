@@ -1,6 +1,8 @@
+import { ownApproval } from '../core/result.js';
 import type { Approval, CallOptions, Decision, Scope, ToolManager, ToolResult } from '../index.js';
 import type { CallLog } from './call-log.js';
-import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
+import { jobGoesOn } from './job-note.js';
+import { outcomeOf, outcomeOfThrow } from './outcome-view.js';
 import type { CallView } from './page/protocol.js';
 import { findTool } from './tool-views.js';
 import { watchingOne } from './watch-calls.js';
@@ -20,7 +22,7 @@ interface Call {
     id: number,
   ): Promise<ToolResult>;
   /** What else to show once it has run. */
-  after?(outcome: Outcome): Promise<Partial<CallView>>;
+  after?(): Promise<Partial<CallView>>;
 }
 
 export function startCall(
@@ -47,19 +49,22 @@ export function startDecision(
   approval: Approval,
   decision: Decision & { args: string | undefined },
 ): Started {
-  const { id, tool, args, session, principal } = approval;
+  const { id, tool, args, session, principal, jobId } = approval;
   return start(log, manager, {
     tool,
     text: decision.args ?? JSON.stringify(args, undefined, 2),
     scope: { session, principal },
     run: (options) => manager.decide(id, { ...decision, ...options }),
     // The store says what became of it: someone else may have been first, or the edit refused.
-    async after({ code }) {
-      const { status = 'pending' } = (await manager.findApproval(id)) ?? {};
-      if (status !== 'approved')
-        return { decision: status === 'pending' ? 'still pending' : status };
-      if (code === 'APPROVAL_REQUIRED') return { decision: 'asked again' };
-      return { decision: decision.args ? 'edited and approved' : 'approved' };
+    async after() {
+      const { status = 'pending', result } = (await manager.findApproval(id)) ?? {};
+      if (status === 'pending') return { decision: 'still pending' };
+      if (ownApproval(result)) return { decision: 'asked again' };
+      const isEdited = status === 'approved' && decision.args;
+      return {
+        decision: isEdited ? 'edited and approved' : status,
+        note: jobId && jobGoesOn(jobId),
+      };
     },
   });
 }
@@ -80,6 +85,6 @@ function start(log: CallLog, manager: ToolManager, call: Call): Started {
       (result) => outcomeOf(result, tool, call.scope.principal),
       (error: unknown) => outcomeOfThrow(error, signal),
     )
-    .then(async (outcome) => row.end(outcome, await call.after?.(outcome).catch(() => undefined)));
+    .then(async (outcome) => row.end(outcome, await call.after?.().catch(() => undefined)));
   return { id: row.view.id, ended };
 }

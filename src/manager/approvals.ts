@@ -10,6 +10,7 @@ import {
 } from '../effects/approval-records.js';
 import { groupOf, jobsOfSession } from '../jobs/job-records.js';
 import { outerToolOf } from '../jobs/legacy.js';
+import type { Facts } from '../jobs/outcome.js';
 import type { Runtime } from '../pipeline/call.js';
 import { denied, EXPIRED } from './decide.js';
 import { innerSessions } from './jobs.js';
@@ -28,12 +29,18 @@ export async function findApproval(
   }
   const { approve, by, reason, decidedAt } = decision;
   const result = finalResult(decision);
+  const { jobId, isOpen } = (decision.facts ?? {}) as Partial<Facts>;
+  // A durable job can be joined from its start, and a delegated one from its first pause.
+  const isJoined =
+    !request.lineage &&
+    (runtime.registry.get(request.tool)?.job === 'durable' || (result && isOpen));
   return {
     ...approval,
     status: approve ? 'approved' : decidedAt >= request.expiresAt ? 'expired' : 'denied',
     ...(by && { by }),
     ...(reason && { reason }),
     ...(result && { result }),
+    ...(jobId && isJoined && { startedJobId: jobId }),
   };
 }
 

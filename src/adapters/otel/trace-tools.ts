@@ -56,9 +56,11 @@ function recordOutcome(span: Span, result: ToolResult): void {
     const name = clip(result.name, NAME_LENGTH);
     span.updateName(`execute_tool ${name}`).setAttribute('gen_ai.tool.name', name);
   }
-  // Waiting for a person is the policy at work, and mustn't raise an error rate.
+  const jobId = result.success ? undefined : result.error.jobId;
+  if (jobId) span.setAttribute('decotool.job.id', jobId);
+  // Waiting is the policy at work, and mustn't raise an error rate.
   if (code === 'APPROVAL_REQUIRED') span.setAttribute('decotool.approval.required', true);
-  else if (code !== undefined) markFailed(span, code);
+  else if (code !== undefined && !(jobId && code === 'IN_PROGRESS')) markFailed(span, code);
 }
 
 function asText(value: unknown): string {

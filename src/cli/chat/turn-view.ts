@@ -1,4 +1,4 @@
-import { awaitedApproval, type ToolResult } from '../../core/result.js';
+import { awaitedApproval, ownApproval, type ToolResult } from '../../core/result.js';
 import { clip } from '../../core/text.js';
 import type { AgentEvent, Approval, Decision, ToolManager, ToolProgress } from '../../index.js';
 import { visibleJson } from '../../inspector/visible-json.js';
@@ -52,17 +52,21 @@ export class TurnView {
     if (notes.length > 0) this.#screen.line(['dim', '  To change the arguments, answer e <json>.']);
   }
 
-  /** Carries out a decision. The run reports its result when it resumes, unless the call didn't run. */
-  async decide(tools: ToolManager, { id, tool }: Approval, decision: Decision): Promise<void> {
+  /** Carries out a decision. The run reports its own calls' results when it resumes, if they ran. */
+  async decide(tools: ToolManager, approval: Approval, decision: Decision): Promise<void> {
+    const { id, tool, jobId } = approval;
     const since = performance.now();
     this.#screen.wait(`Running ${tool}`);
     const onProgress = (progress: ToolProgress): void => this.show({ type: 'progress', progress });
     const result = await tools.decide(id, { ...decision, onProgress });
-    if (awaitedApproval(result)) {
+    if (ownApproval(result)) {
       this.#screen.line(['yellow', "  ! It didn't run: its preview or its budget has changed."]);
     } else if (!result.success && (await tools.findApproval(id))?.status === 'pending') {
       this.#showResult(result);
-    } else this.#decided.push({ tool, ms: performance.now() - since });
+    } else if (!awaitedApproval(result)) {
+      this.#decided.push({ tool, ms: performance.now() - since });
+      if (jobId) this.#showResult(result);
+    }
   }
 
   #showRunning(): void {

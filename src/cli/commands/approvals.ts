@@ -1,8 +1,9 @@
 import { userInfo } from 'node:os';
 import { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
-import { awaitedApproval } from '../../core/result.js';
+import { awaitedApproval, ownApproval } from '../../core/result.js';
 import type { ToolManager, ToolResult } from '../../index.js';
+import { jobGoesOn } from '../../inspector/job-note.js';
 import { visibleJson } from '../../inspector/visible-json.js';
 import { addConfigOption, notBlank } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
@@ -10,7 +11,7 @@ import { table } from '../table.js';
 import {
   addFilterOptions,
   approvalNotes,
-  explainApproval,
+  explainApprovals,
   matches,
   rethrowForCommandLine,
   userOf,
@@ -73,6 +74,7 @@ async function list(options: WaitingOptions): Promise<void> {
         // Never cut: the person approves exactly this.
         `${approval.tool} ${visibleJson(approval.args)}`,
       ],
+      ...(approval.jobId ? [['', '', '', '', `part of the job ${approval.jobId}`]] : []),
       ...approvalNotes(approval).map((note) => ['', '', '', '', note]),
     ]);
     writeOut(table([['ID', 'USER', 'SESSION', 'EXPIRES', 'CALL'], ...rows]));
@@ -93,22 +95,29 @@ async function decide(id: string, approve: boolean, options: DecisionOptions): P
       .decide(id, { approve, by, reason, args })
       .catch(rethrowForCommandLine);
     printResults([result], json ? 'json' : 'content');
-    if (approve) return explainIfNotRun(tools, id, result);
-    // A denial that holds is this command's success.
-    const denied = !result.success && result.error.code === 'APPROVAL_DENIED';
-    if (!denied) writeNote('It had already been approved, and that decision stands.');
-    process.exitCode = denied ? 0 : 1;
+    const { status, jobId } = (await tools.findApproval(id)) ?? {};
+    if (approve) await explainIfUnfinished(tools, result, status === 'pending');
+    else {
+      // A denial that holds is this command's success.
+      if (status === 'approved')
+        writeNote('It had already been approved, and that decision stands.');
+      process.exitCode = status === 'approved' ? 1 : 0;
+    }
+    if (jobId && status !== 'pending' && !awaitedApproval(result)) writeNote(jobGoesOn(jobId));
   });
 }
 
-async function explainIfNotRun(tools: ToolManager, id: string, result: ToolResult): Promise<void> {
-  const next = awaitedApproval(result);
-  if (next !== undefined) {
+async function explainIfUnfinished(
+  tools: ToolManager,
+  result: ToolResult,
+  isPending: boolean,
+): Promise<void> {
+  if (ownApproval(result) !== undefined)
     writeNote("It didn't run: its preview or its budget has changed, so it needs a new approval.");
-    await explainApproval(tools, next);
-  } else if (!result.success && (await tools.findApproval(id))?.status === 'pending') {
-    writeNote("It didn't run, and the request is still pending.");
-  }
+  else if (awaitedApproval(result) !== undefined)
+    writeNote('It has started, and one of its own calls needs approval.');
+  else if (isPending) writeNote("It didn't run, and the request is still pending.");
+  await explainApprovals(tools, [result]);
 }
 
 function loginName(): string | undefined {

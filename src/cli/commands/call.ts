@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Command } from 'commander';
-import type { Config, ToolManager } from '../../index.js';
-import type { ToolResult } from '../../core/result.js';
+import { awaitedApproval } from '../../core/result.js';
 import type { Call } from '../find-calls.js';
 import {
   addConfigOption,
@@ -14,7 +13,7 @@ import {
 } from '../options.js';
 import { writeNote } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
-import { explainApproval, warnIfForgetful } from '../waiting-work.js';
+import { explainApprovals, warnIfForgetful } from '../waiting-work.js';
 
 interface CallOptions extends ConfigOptions, ScopeOptions {
   file?: string;
@@ -90,7 +89,8 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
       },
     });
     printResults(results, json ? 'json' : file === undefined ? 'content' : 'rows');
-    await explainApprovals(tools, results, config);
+    if (results.some(awaitedApproval) && !(await warnIfForgetful(config)))
+      await explainApprovals(tools, results);
     if (state !== undefined) await tools.saveState(state, scope);
   });
 }
@@ -99,14 +99,4 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
 function reportStray(error: unknown): void {
   writeNote(`Uncaught: ${inspect(error)}`);
   process.exitCode = 1;
-}
-
-async function explainApprovals(
-  tools: ToolManager,
-  results: ToolResult[],
-  config: Config,
-): Promise<void> {
-  const ids = results.flatMap((result) => (result.success ? [] : (result.error.approvalId ?? [])));
-  if (ids.length === 0 || (await warnIfForgetful(config))) return;
-  for (const id of new Set(ids)) await explainApproval(tools, id);
 }

@@ -36,6 +36,7 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
       h('span', { class: 'end muted' }, facts.filter(Boolean).join(' · ')),
       !outcome && button('Cancel', () => actions.cancel(call), { 'data-key': 'cancel' }),
     ),
+    call.note !== undefined && h('p', { class: 'note wait' }, call.note),
     ...(outcome
       ? outcomeParts(call, outcome, () => showCall(call, actions))
       : [

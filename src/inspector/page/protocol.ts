@@ -135,6 +135,8 @@ export interface CallView {
     | 'expired'
     | 'asked again'
     | 'still pending';
+  /** What happens next, where that isn't plain from the result. */
+  note?: string | undefined;
   startedAt: number;
   /** When each attempt began, in milliseconds from the start. */
   attempts: number[];

@@ -1,11 +1,11 @@
 import { isConfigError, messageOf } from '../../../core/errors.js';
-import { awaitedApproval } from '../../../core/result.js';
 import { sessionGroup } from '../../../core/scope.js';
 import { warn } from '../../../core/warn.js';
 import {
   RepeatedMessageError,
   type Agent,
   type AgentRun,
+  type ApprovalState,
   type RunOptions,
   type StoredMessage,
 } from '../../../index.js';
@@ -64,7 +64,7 @@ export class ChatRun {
 
   async continue({ messageId, answers, parts }: Continuation): Promise<Response> {
     const turn = await this.#history.latestTurn();
-    const open = await this.#ownAnswers(answers, turn);
+    const { open, late } = await this.#ownAnswers(answers, turn);
     const [reply] = (await this.#history.toUIMessages(turn)).filter(
       ({ role }) => role === 'assistant',
     );
@@ -75,6 +75,7 @@ export class ChatRun {
     stream.send({ type: 'start', messageId });
     writer.continueFrom(parts);
     const resume = async (): Promise<AgentRun> => {
+      for (const { id, result } of late) if (result) writer.decided(id, result);
       for (const answer of open) await this.#decide(answer, writer);
       // The page may have missed steps, if its connection dropped.
       if (open.length === 0) writer.catchUp(reply.parts);
@@ -84,26 +85,32 @@ export class ChatRun {
     return stream.response;
   }
 
-  /** The answers that the conversation waits for. One that it has already taken in is dropped. */
-  async #ownAnswers(answers: Answer[], turn: StoredMessage[]): Promise<Answer[]> {
-    if (answers.length === 0) return [];
+  /** The answers that the conversation waits for, and the approvals that it has already taken in. */
+  async #ownAnswers(
+    answers: Answer[],
+    turn: StoredMessage[],
+  ): Promise<{ open: Answer[]; late: ApprovalState[] }> {
+    if (answers.length === 0) return { open: [], late: [] };
     if (!this.askUser) throw new Refusal(403, "This chat's approvals aren't the user's to decide.");
     const latest = await Promise.all(turn.map((message) => this.#history.approvalsOf(message)));
     const awaited = new Set([
       ...turn.flatMap(({ approvalIds = [] }) => approvalIds),
       ...latest.flat().map(({ id }) => id),
     ]);
+    const late: ApprovalState[] = [];
     for (const { id } of answers.filter((answer) => !awaited.has(answer.id))) {
       const found = await this.agent.tools.findApproval(id);
-      if (
-        !found ||
-        found.status === 'pending' ||
-        sessionGroup(found) !== sessionGroup(this.scope)
-      ) {
+      if (!found || found.status === 'pending' || !(await this.#wasAskedHere(found)))
         throw new Refusal(403, "That approval isn't one that this chat waits for.");
-      }
+      late.push(found);
     }
-    return answers.filter(({ id }) => awaited.has(id));
+    return { open: answers.filter(({ id }) => awaited.has(id)), late };
+  }
+
+  /** A sub-agent asks in a session of its own, so the job at the root says whose request it is. */
+  async #wasAskedHere(approval: ApprovalState): Promise<boolean> {
+    const root = approval.jobId ? await this.agent.tools.findJob(approval.jobId) : approval;
+    return root !== undefined && sessionGroup(root) === sessionGroup(this.scope);
   }
 
   async #decide({ id, approve, reason, toolCallId }: Answer, writer: MessageWriter): Promise<void> {
@@ -115,7 +122,7 @@ export class ChatRun {
       locals,
       onProgress: (progress) => writer.event({ type: 'progress', progress }),
     });
-    if (toolCallId === id && awaitedApproval(result) !== undefined) writer.replaced(id);
+    if (toolCallId === id) writer.decided(id, result);
     else writer.result(toolCallId, result);
   }
 

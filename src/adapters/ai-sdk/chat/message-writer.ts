@@ -1,5 +1,5 @@
 import { isStaticToolUIPart, type ToolUIPart, type UIMessageChunk } from 'ai';
-import { awaitedApproval } from '../../../core/result.js';
+import { awaitedApproval, ownApproval } from '../../../core/result.js';
 import type { AgentEvent, ToolResult } from '../../../index.js';
 import { finishedPart, startedPart } from './tool-parts.js';
 import type { UIPart } from './ui-messages.js';
@@ -52,11 +52,15 @@ export class MessageWriter {
     this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
   }
 
-  /** Closes an approval's own part, when another has taken its place. */
-  replaced(toolCallId: string): void {
+  /** Closes an approval's own part with what deciding it gave. The stored message drops that part. */
+  decided(toolCallId: string, result: ToolResult): void {
     if (!this.#calls.has(toolCallId)) return;
-    const errorText = "It didn't run: things have changed, so it needs a new approval.";
-    this.send({ type: 'tool-output-error', toolCallId, errorText });
+    if (ownApproval(result) !== undefined) {
+      const errorText = "It didn't run: things have changed, so it needs a new approval.";
+      this.send({ type: 'tool-output-error', toolCallId, errorText });
+    } else if (awaitedApproval(result) !== undefined) {
+      this.send({ type: 'tool-output-available', toolCallId, output: { status: 'started' } });
+    } else this.result(toolCallId, result);
   }
 
   /** Sends whatever the stored message has and the page lacks. */

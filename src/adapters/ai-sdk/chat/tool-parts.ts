@@ -38,8 +38,8 @@ export function finishedPart(
 }
 
 /**
- * The parts of a call that waits for `approvals`. An approval of another tool, as a sub-agent's is,
- * gets a part of its own. The outer part then has an output, or `useChat` would never send answers.
+ * The parts of a call that waits for `approvals`. An approval that its job asks for gets a part of
+ * its own. The outer part then has an output, or `useChat` would never send answers.
  */
 export function waitingParts(
   { type, toolCallId, input }: Called,
@@ -47,7 +47,8 @@ export function waitingParts(
 ): ToolUIPart[] {
   const called = { type, toolCallId, input };
   const [first, ...others] = approvals;
-  if (first && others.length === 0 && type === `tool-${first.tool}`) return [asking(called, first)];
+  if (first && !first.jobId && others.length === 0 && type === `tool-${first.tool}`)
+    return [asking(called, first)];
   return [
     { ...called, state: 'output-available', output: WAITING },
     ...approvals.map((approval) =>

@@ -1,6 +1,6 @@
 import type { ModelMessage } from 'ai';
 import { messageOf } from '../../../core/errors.js';
-import { awaitedApproval } from '../../../core/result.js';
+import { awaitedApproval, ownApproval } from '../../../core/result.js';
 import { warn } from '../../../core/warn.js';
 import {
   ConfigError,
@@ -66,20 +66,20 @@ export class ApprovalFlow {
     await this.#denying;
     const { session, principal, locals, onProgress } = this.scope;
     const waiting = await this.tools.pendingApprovals({ session, principal });
-    let result = (await this.tools.callTools([call], { ...this.scope, signal }))[0]!;
-    const id = awaitedApproval(result);
-    if (waiting.some((approval) => approval.id === id)) {
-      result = await this.tools.decide(id!, {
-        approve: true,
-        by: this.#by,
-        locals,
-        signal,
-        onProgress,
-      });
+    const make = async (): Promise<ToolResult> =>
+      (await this.tools.callTools([call], { ...this.scope, signal }))[0]!;
+    let result = await make();
+    // The user has answered for this call alone, and never for a call that its job makes.
+    const asked = waiting.find(({ id, jobId }) => id === ownApproval(result) && !jobId);
+    if (asked) {
+      const decision = { approve: true, by: this.#by, locals, signal, onProgress };
+      result = await this.tools.decide(asked.id, decision);
+      // Until a call has had a job's result, the next equal call would get it.
+      const isOver = awaitedApproval(result) === undefined && !signal?.aborted;
+      if (isOver && (await this.tools.findApproval(asked.id))?.startedJobId) result = await make();
     }
-    const unseen = awaitedApproval(result);
-    // A sub-agent that has paused did run, and its approvals are the manager's to decide.
-    if (unseen === undefined || (!result.success && result.error.approvalIds)) return result;
+    const unseen = ownApproval(result);
+    if (unseen === undefined) return result;
 
     // The user hasn't seen this request, so sending the same answer again must not find it.
     await this.tools.decide(unseen, { approve: false, reason: LAPSED });
@@ -101,7 +101,7 @@ export class ApprovalFlow {
 
   async #requestFor(call: Call): Promise<string | undefined> {
     const [result] = await this.tools.callTools([call], { ...this.scope, askOnly: true });
-    return awaitedApproval(result);
+    return ownApproval(result);
   }
 }
 

@@ -6,8 +6,8 @@ import type {
 } from '@modelcontextprotocol/server';
 import { digest } from '../../../core/crypto.js';
 import { canonicalJson } from '../../../core/json.js';
-import { awaitedApproval, latestApproval } from '../../../core/result.js';
-import { DEFAULT_SESSION, sessionGroup } from '../../../core/scope.js';
+import { awaitedIds, latestApproval, ownApproval } from '../../../core/result.js';
+import { sessionGroup } from '../../../core/scope.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import type { Approval, CallOptions, ToolManager, ToolResult } from '../../../index.js';
@@ -26,12 +26,13 @@ interface Exchange extends Recipient {
 
 const MOST_REMEMBERED = 10_000;
 
-/**
- * Deciding runs the stored call, long after MCP's request was answered. So this remembers which
- * approval a call waits for, and gives the outcome to the client when it repeats that call.
- */
+/** Makes a request's call, and answers for it while it waits for a person. */
 export class Approvals {
-  readonly #awaited = new Map<string, string>();
+  /**
+   * Deciding runs the stored call, long after MCP's request was answered. So this has the approval
+   * that each call needs to start, whose outcome a repeat gets. A job is found in the store instead.
+   */
+  readonly #awaited = new Map<string, { id: string; isPrompted: boolean }>();
 
   constructor(
     private readonly sdk: ServerSdk,
@@ -39,14 +40,46 @@ export class Approvals {
     private readonly askUser: boolean,
   ) {}
 
-  /** The answer for a call that needs approval: a prompt for the user, or how it gets decided. */
-  async request(exchange: Exchange, id: string): Promise<Answer> {
-    this.#remember(exchange, id);
-    if (!this.#canAsk(exchange) || this.#reply(exchange, id)) return this.#pending(exchange, id);
+  /** `toAnswer` is given the result of a call that has just been made, and waits for nobody. */
+  async call(exchange: Exchange, toAnswer: (result: ToolResult) => Answer): Promise<Answer> {
+    const { name, args, options } = exchange;
+    const heeded = new Set<string>();
+    for (;;) {
+      const collected = await this.#collect(exchange);
+      if (collected) return collected;
+      const result = await this.tools.call(name, args, options);
+      const ids = awaitedIds(result);
+      if (ids.length === 0) return toAnswer(result);
 
-    const approval = await this.tools.findApproval(id);
-    if (approval?.status !== 'pending') return this.#pending(exchange, id);
-    const question = this.sdk.inputRequired.elicit({
+      // A reply counts only for an approval that this very call waits for.
+      const told = ids.filter((id) => !heeded.has(id) && this.#verdict(exchange, id) !== undefined);
+      if (told.length === 0) return this.#request(exchange, result);
+      for (const id of told) {
+        heeded.add(id);
+        // The next round collects the call's own approval, which another replica has asked about.
+        if (id === ownApproval(result)) this.#remember(exchange, id, false);
+        // A child gets no signal, since one that is cut short would leave its job unknown.
+        else await this.#decideAsTold(exchange, id, undefined);
+      }
+    }
+  }
+
+  /** The answer for a call that waits: a prompt for each approval, or how they get decided. */
+  async #request(exchange: Exchange, result: ToolResult): Promise<Answer> {
+    const ids = awaitedIds(result);
+    const own = ownApproval(result);
+    const mayAsk = this.#canAsk(exchange) && !ids.some((id) => this.#reply(exchange, id));
+    if (own !== undefined) this.#remember(exchange, own, mayAsk);
+    const found = mayAsk ? await Promise.all(ids.map((id) => this.tools.findApproval(id))) : [];
+    const questions = found.flatMap((approval) =>
+      approval?.status === 'pending' ? [[approval.id, this.#question(approval)] as const] : [],
+    );
+    if (questions.length === 0) return toFailure(waitingText(exchange.name, result), exchange);
+    return this.sdk.inputRequired({ inputRequests: Object.fromEntries(questions) });
+  }
+
+  #question(approval: Approval): ReturnType<ServerSdk['inputRequired']['elicit']> {
+    return this.sdk.inputRequired.elicit({
       message: questionFor(approval),
       requestedSchema: {
         type: 'object',
@@ -54,38 +87,39 @@ export class Approvals {
         required: ['approve'],
       },
     });
-    return this.sdk.inputRequired({ inputRequests: { [id]: question } });
   }
 
   /** The outcome of the approval that this same call asked for earlier, if it is decided. */
-  async collect(exchange: Exchange): Promise<Answer | undefined> {
+  async #collect(exchange: Exchange): Promise<Answer | undefined> {
     if (this.#awaited.size === 0) return undefined;
     const key = keyOf(exchange);
     const first = this.#awaited.get(key);
-    const approval = first === undefined ? undefined : await latestApproval(this.tools, first);
-    if (!approval) return undefined;
-    const { name, args, options } = exchange;
-    const called = name === 'call_tool' && typeof args.name === 'string' ? args.name : name;
-    const isSubAgents =
-      approval.tool !== called && approval.session !== (options.session ?? DEFAULT_SESSION);
-    if (!this.#mayUse(exchange, isSubAgents ? called : approval.tool)) return undefined;
+    const approval = first && (await latestApproval(this.tools, first.id));
+    if (!approval || !this.#mayUse(exchange, approval.tool)) return undefined;
 
-    const { id, status } = approval;
-    const { locals, signal, onProgress } = options;
+    const { id, status, by } = approval;
+    if (this.#reply(exchange, id)) first.isPrompted = false;
+    if (first.isPrompted && by === deciderOf(exchange)) {
+      // The user's reply went to another replica, which gave the outcome. So this is a new call.
+      this.#awaited.delete(key);
+      return undefined;
+    }
+    const { locals, signal, onProgress } = exchange.options;
     const result =
       status === 'pending'
-        ? await this.#decideAsTold(exchange, id)
+        ? await this.#decideAsTold(exchange, id, signal)
         : // Deciding again waits for a call that is still running.
           (approval.result ??
           (await this.tools.decide(id, { approve: true, locals, signal, onProgress })));
     if (!result) return undefined;
-    const next = awaitedApproval(result);
-    if (next !== undefined) return this.request(exchange, next);
-    // A client that has left never saw the outcome, so it is kept for the next try.
-    if (!exchange.context.mcpReq.signal.aborted) this.#awaited.delete(key);
+    if (ownApproval(result) !== undefined) return this.#request(exchange, result);
 
-    // That was one of the sub-agent's own calls. Making this call again resumes its run.
-    if (isSubAgents) return undefined;
+    // A job goes on, and hands over its result, only when the call is made again.
+    const decided = approval.result ? approval : await this.tools.findApproval(id);
+    const isJob = decided?.startedJobId !== undefined || awaitedIds(result).length > 0;
+    // A client that has left never saw the outcome, so it is kept for the next try.
+    if (isJob || !exchange.context.mcpReq.signal.aborted) this.#awaited.delete(key);
+    if (isJob) return undefined;
 
     const answer = toCallResult(result, exchange);
     if (status === 'pending') return answer;
@@ -93,15 +127,22 @@ export class Approvals {
     return { ...answer, content: [...answer.content, { type: 'text', text }] };
   }
 
-  async #decideAsTold(exchange: Exchange, id: string): Promise<ToolResult | undefined> {
+  async #decideAsTold(
+    exchange: Exchange,
+    id: string,
+    signal: AbortSignal | undefined,
+  ): Promise<ToolResult | undefined> {
+    const approve = this.#verdict(exchange, id);
+    if (approve === undefined) return undefined;
+    const { locals, onProgress } = exchange.options;
+    return this.tools.decide(id, { approve, by: deciderOf(exchange), locals, signal, onProgress });
+  }
+
+  /** Whether the user approves. A dismissed prompt decides nothing. */
+  #verdict(exchange: Exchange, id: string): boolean | undefined {
     const reply = this.#reply(exchange, id);
-    // A dismissed prompt decides nothing.
     if (reply?.action !== 'accept' && reply?.action !== 'decline') return undefined;
-    const approve =
-      reply.action === 'accept' && isRecord(reply.content) && reply.content.approve === true;
-    const { principal, locals, signal, onProgress } = exchange.options;
-    const by = principal?.id ?? 'MCP client';
-    return this.tools.decide(id, { approve, by, locals, signal, onProgress });
+    return reply.action === 'accept' && isRecord(reply.content) && reply.content.approve === true;
   }
 
   #mayUse({ options: { principal, only } }: Exchange, tool: string): boolean {
@@ -123,25 +164,38 @@ export class Approvals {
     return elicitation.form !== undefined || elicitation.url === undefined;
   }
 
-  #remember(exchange: Exchange, id: string): void {
-    this.#awaited.set(keyOf(exchange), id);
+  #remember(exchange: Exchange, id: string, isPrompted: boolean): void {
+    this.#awaited.set(keyOf(exchange), { id, isPrompted });
     if (this.#awaited.size > MOST_REMEMBERED) {
       this.#awaited.delete(this.#awaited.keys().next().value!);
     }
   }
+}
 
-  #pending(exchange: Exchange, approvalId: string): CallToolResult {
-    const how =
-      "The server's operator decides it, in their app or, with a durable store, by `decotool approvals`.";
-    const error = {
-      code: 'APPROVAL_REQUIRED',
-      message: `${exchange.name} has not run. It waits for a person to decide approval ${approvalId}. ${how}`,
-      suggestion:
-        'Tell the user. Approving runs the call. Afterwards, repeat the same call to get its outcome.',
-      approvalId,
-    };
-    return toFailure(JSON.stringify({ error }), exchange);
-  }
+function deciderOf({ options }: Exchange): string {
+  return options.principal?.id ?? 'MCP client';
+}
+
+/** What the client's model reads of a call that waits. */
+function waitingText(name: string, result: ToolResult): string {
+  const ids = awaitedIds(result);
+  const how =
+    "The server's operator decides it, in their app or, with a durable store, by `decotool approvals`.";
+  const waits = `It waits for a person to decide approval ${ids.join(' and ')}. ${how}`;
+  const details =
+    ownApproval(result) === undefined
+      ? {
+          message: `${name} has started, and isn't finished. ${waits}`,
+          suggestion: 'Tell the user. Once that is decided, repeat the same call to go on with it.',
+          approvalIds: ids,
+          jobId: result.success ? undefined : result.error.jobId,
+        }
+      : {
+          message: `${name} has not run. ${waits}`,
+          suggestion:
+            'Tell the user. Approving runs the call. Afterwards, repeat the same call to get its outcome.',
+        };
+  return JSON.stringify({ error: { code: 'APPROVAL_REQUIRED', ...details, approvalId: ids[0] } });
 }
 
 /** The stored arguments are what would run: repaired, and with their defaults. */

@@ -92,20 +92,15 @@ export class ToolServers {
       server,
       outputSchema: listed?.outputSchema,
     };
-    const decided = await this.#approvals.collect(exchange);
-    if (decided) return decided;
-
-    const result = await this.tools.call(name, args, options);
-    if (!result.success) {
-      const { code, message, suggestion, approvalId } = result.error;
-      if (approvalId !== undefined) return this.#approvals.request(exchange, approvalId);
+    return this.#approvals.call(exchange, (result) => {
       // A tool may throw this code too, and that is its result.
       const isListed = (): boolean => this.#list(scope).some((entry) => entry.name === name);
-      if (code === 'UNKNOWN_TOOL' && !tool && !isListed()) {
+      if (!result.success && result.error.code === 'UNKNOWN_TOOL' && !tool && !isListed()) {
+        const { message, suggestion } = result.error;
         const text = suggestion ? `${message} ${suggestion}` : message;
         throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
       }
-    }
-    return toCallResult(result, exchange);
+      return toCallResult(result, exchange);
+    });
   }
 }
