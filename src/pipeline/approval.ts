@@ -1,5 +1,6 @@
 import { jsonOf } from '../core/serialise.js';
 import { clip } from '../core/text.js';
+import type { Terms } from '../effects/approval-records.js';
 import { fingerprint, fingerprintsOf } from '../effects/stored-values.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf, type ApprovalParent } from '../jobs/parent.js';
@@ -99,9 +100,9 @@ async function askPerson(call: StageCall): Promise<Outcome> {
 }
 
 /** The model must not report the arguments that it asked for as those that ran. */
-export function tellingOfEdit(call: Call, outcome: Outcome): Outcome {
+export function tellingOfEdit(call: Call, outcome: Outcome, job?: Terms): Outcome {
   const approved = approvalOf(call);
-  const ran = outcome.terms ?? (approved?.earlier && approved.decision.request);
+  const ran = job ?? outcome.terms ?? (approved?.earlier && approved.decision.request);
   if (!ran?.edited) return outcome;
   const { result } = outcome;
   const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(ran.args), SHOWN_CHARS)}`;

@@ -12,11 +12,13 @@ import {
   type JobRecord,
 } from '../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
+import { approvalOf } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { decode } from '../store/codec.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { RecordChange, Store } from '../store/store.js';
+import { tellingOfEdit } from './approval.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
 import { jobErased, jobInterrupted, toolChanged } from './job-outcomes.js';
 import { ask, Stop } from './stop.js';
@@ -74,14 +76,17 @@ export async function resumeJob(call: Call, id: string, next: Next): Promise<Out
       job,
       inDoubt: false,
     } as JobCall;
-    if (!isOpen(record)) return collect(resumed);
+    // An approval tells of its own edit.
+    const told = (outcome: Outcome): Outcome =>
+      approvalOf(call) ? outcome : tellingOfEdit(call, outcome, record);
+    if (!isOpen(record)) return told(await collect(resumed));
     if (!tool?.job || (tool.job === 'delegated') !== (record.inner !== undefined))
       return endPass(
         { ...resumed, job: { ...job, record: { ...record, changed: '' } } },
         toolChanged(call, id),
       );
     const outcome = await next(resumed);
-    return outcome.status === 'refused' ? jobInterrupted(call, id, outcome.result) : outcome;
+    return outcome.status === 'refused' ? jobInterrupted(call, id, outcome.result) : told(outcome);
   };
   return holdingJob(store, id, call.signal, pass).catch((cause: unknown) => {
     if (!call.signal?.aborted && !(cause instanceof Stop)) report(call, cause);

@@ -1,11 +1,11 @@
 // The jobs that every adapter is tried with.
-import { Agent, defineTool, ToolError, ToolManager, type ToolManagerOptions } from 'decotool';
+import * as checkout from 'decotool';
 
 export const ORDER = { cart: 'A' };
 export const TASK = { task: 'Charge cart A.' };
 export const PLACED = ['hold', 'charge', 'book'];
 
-export interface JobShopOptions extends ToolManagerOptions {
+export interface JobShopOptions extends checkout.ToolManagerOptions {
   /** The tools that need approval. */
   asks?: string[];
   /** What the courier does before it books. */
@@ -15,16 +15,14 @@ export interface JobShopOptions extends ToolManagerOptions {
 }
 
 export function noCourier(): never {
-  throw new ToolError('NO_COURIER', 'No courier is free.');
+  throw new checkout.ToolError('NO_COURIER', 'No courier is free.');
 }
 
 /** `place` holds stock, charges and books a courier. `clerk` is a sub-agent that charges. No tool has `once`. */
-export async function jobShop({
-  asks = [],
-  courier,
-  effects = [],
-  ...options
-}: JobShopOptions = {}) {
+export async function jobShop(
+  { asks = [], courier, effects = [], ...options }: JobShopOptions = {},
+  { Agent, defineTool, ToolManager } = checkout,
+) {
   const about = (name: string) => ({
     name,
     description: `The ${name} tool.`,

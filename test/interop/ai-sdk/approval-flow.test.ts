@@ -1,8 +1,16 @@
 import { generateText, stepCountIs, type LanguageModel, type ModelMessage } from 'ai';
 import { defineTool, ToolManager } from 'decotool';
 import { toAiSdkTools } from 'decotool/ai-sdk';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { DRIVERS, type Call } from '../frameworks/drivers.js';
+import {
+  jobShop,
+  noCourier,
+  ORDER,
+  PLACED,
+  TASK,
+  type JobShopOptions,
+} from '../frameworks/job-shop.js';
 
 const ann = { principal: { id: 'ann' }, locals: { token: 't' } };
 
@@ -104,4 +112,55 @@ test('a deferred tool is asked about through call_tool', async () => {
 test('`askUser: true` says what to write', async () => {
   const { tools } = await shop();
   expect(() => toAiSdkTools(tools, { askUser: true as never })).toThrow('askUser: { messages }');
+});
+
+describe('a job', () => {
+  async function setUp(options: JobShopOptions, call: Call = ['place', ORDER]) {
+    const shop = await jobShop(options);
+    const post = (messages: ModelMessage[]) => send(shop.tools, call, messages, ann);
+    const start = () => post([{ role: 'user', content: 'Go.' }]);
+    const read = async (messages: Promise<ModelMessage[]>) =>
+      JSON.stringify((await messages).at(-2));
+    return { ...shop, post, start, read };
+  }
+
+  test.each([
+    [undefined, 'Booked.', PLACED],
+    [noCourier, 'NO_COURIER', ['hold', 'charge', 'refund', 'release']],
+  ])(
+    'that the user approves runs once, and the next asks anew (%#)',
+    async (courier, text, ran) => {
+      const { post, start, read, effects } = await setUp({ asks: ['place'], courier });
+      for (let orders = 0; orders < 2; orders++) {
+        const approved = answered(await start(), true);
+        expect(await read(post(approved))).toContain(text);
+        expect(await read(post(approved))).toContain('no longer stands');
+        expect(effects.splice(0)).toEqual(ran);
+      }
+    },
+  );
+
+  test.each<[Call, string, string[]]>([
+    [['place', ORDER], 'Booked.', PLACED],
+    [['clerk', TASK], 'The clerk is done.', ['charge']],
+  ])("of %j has children that the user's answer never decides", async (call, text, ran) => {
+    const { post, start, read, effects, decide } = await setUp({ asks: [call[0], 'charge'] }, call);
+    const asked = await start();
+    for (const approved of [true, true])
+      expect(await read(post(answered(asked, approved)))).toContain('APPROVAL_REQUIRED');
+    await post(answered(asked, false));
+    expect(await read(start())).toContain('APPROVAL_REQUIRED');
+    expect(effects).not.toContain('charge');
+
+    await decide('charge');
+    expect([await read(start()), effects]).toEqual([expect.stringContaining(text), ran]);
+  });
+
+  test('whose child is denied is undone by a repeat, which nobody is asked about', async () => {
+    const { post, start, read, effects, decide } = await setUp({ asks: ['place', 'charge'] });
+    await post(answered(await start(), true));
+    await decide('charge', false);
+    expect(await read(start())).toContain('APPROVAL_DENIED');
+    expect(effects).toEqual(['hold', 'release']);
+  });
 });

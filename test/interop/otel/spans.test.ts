@@ -9,6 +9,7 @@ import { Agent, defineTool, ToolManager } from 'decotool';
 import { traceAgent, traceTools, type TraceToolsOptions } from 'decotool/otel';
 import { ScriptedModel } from 'decotool/testing';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { jobShop, ORDER } from '../frameworks/job-shop.js';
 import { compileExamples } from '../providers/example-project.js';
 
 const exporter = new InMemorySpanExporter();
@@ -207,4 +208,18 @@ test("the manual's example gives the spans that it describes", async () => {
     ['execute_tool opening_hours', 'invoke_agent support'],
     ['invoke_agent support', undefined],
   ]);
+});
+
+test("each pass over a job is a span, with its children's spans inside, and a wait is no error", async () => {
+  const { tools, decide } = await jobShop({ asks: ['charge'], middleware: [traceTools()] });
+  await tools.call('place', ORDER);
+  const { id } = (await tools.listJobs())[0]!;
+  expect(tree()).toEqual([
+    ['execute_tool charge', 'execute_tool place'],
+    ['execute_tool place', undefined],
+  ]);
+  expect(spans()[1]!.attributes).toMatchObject({ 'decotool.job.id': id });
+  await decide('charge');
+  await tools.resumeJob(id);
+  expect(spans().map(({ status }) => status.code)).toEqual(Array(4).fill(SpanStatusCode.UNSET));
 });

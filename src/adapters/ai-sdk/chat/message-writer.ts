@@ -13,6 +13,8 @@ export class MessageWriter {
   #textId: string | undefined;
   /** The calls in its last step, each with the update that was sent last. */
   #calls = new Map<string, string | undefined>();
+  /** Those of them that have an approval on the page. */
+  #asked = new Set<unknown>();
 
   constructor(
     private readonly send: (chunk: UIMessageChunk) => void,
@@ -22,7 +24,8 @@ export class MessageWriter {
   /** Starts from the parts that the page has. Text with no call after it may have broken off. */
   continueFrom(parts: readonly Record<string, unknown>[]): void {
     const step = parts.slice(parts.findLastIndex(({ type }) => type === 'step-start') + 1);
-    for (const { toolCallId } of step) {
+    for (const { toolCallId, approval } of step) {
+      if (approval) this.#asked.add(toolCallId);
       if (typeof toolCallId === 'string') this.#calls.set(toolCallId, undefined);
     }
     this.#steps = Math.max(
@@ -91,6 +94,7 @@ export class MessageWriter {
     this.#steps++;
     this.#blank = true;
     this.#calls = new Map();
+    this.#asked = new Set();
   }
 
   #resetStep(): void {
@@ -131,6 +135,10 @@ export class MessageWriter {
     const text = JSON.stringify(update);
     if (!update || this.#calls.get(toolCallId) === text) return;
     this.#calls.set(toolCallId, text);
+    // A job whose child was denied has had no request of its own, and a denied part needs one.
+    if (part.state === 'output-denied' && !this.#asked.has(toolCallId))
+      this.send({ type: 'tool-approval-request', toolCallId, approvalId: part.approval.id });
+    if (part.approval) this.#asked.add(toolCallId);
     this.send(update);
   }
 }

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import {
+  bundleWorkflowCode,
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type WorkflowBundle,
+} from '@temporalio/worker';
+import { Agent } from 'decotool';
+import { createActivities, wakeAgent } from 'decotool/temporal';
+import { agentWorkflow, approvalsQuery } from 'decotool/temporal/workflow';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { gate } from '../../manager/kit.js';
+import {
+  jobShop,
+  noCourier,
+  ORDER,
+  PLACED,
+  TASK,
+  type JobShopOptions,
+} from '../frameworks/job-shop.js';
+import { useTemporal } from './temporal-server.js';
+
+const PATIENTLY = { timeout: 90_000 };
+const temporal = useTemporal();
+let workflowBundle: WorkflowBundle;
+
+beforeAll(async () => {
+  const logger = new DefaultLogger('ERROR');
+  Runtime.install({ logger });
+  const workflowsPath = fileURLToPath(new URL('fixtures/workflows.js', import.meta.url));
+  workflowBundle = await bundleWorkflowCode({ workflowsPath, logger });
+});
+
+/** Starts a workflow whose model makes one call. */
+async function start(options: JobShopOptions, name = 'place', args: object = ORDER) {
+  const shop = await jobShop(options);
+  const model = {
+    respond: async ({ messages }: { messages: readonly { role: string; content: string }[] }) => {
+      const result = messages.find(({ role }) => role === 'tool');
+      const toolCalls = result ? [] : [{ id: 'c0', name, arguments: JSON.stringify(args) }];
+      return { text: result?.content ?? '', toolCalls };
+    },
+  };
+  const taskQueue = randomUUID();
+  const startWorker = async () => {
+    const connection = await NativeConnection.connect({ address: temporal.address });
+    const activities = createActivities(new Agent({ tools: shop.tools, model }));
+    const worker = await Worker.create({
+      connection,
+      taskQueue,
+      workflowBundle,
+      activities,
+      maxCachedWorkflows: 0,
+    });
+    const stopped = worker.run().then(() => connection.close());
+    const stop = () => (worker.getState() === 'RUNNING' && worker.shutdown(), stopped);
+    onTestFinished(stop);
+    return stop;
+  };
+  const stopWorker = await startWorker();
+  const run = await temporal.client.workflow.start(agentWorkflow, {
+    taskQueue,
+    workflowId: randomUUID(),
+    args: [{ input: 'Go.' }],
+  });
+  const waitsFor = (tool: string) =>
+    expect
+      .poll(async () => {
+        const [id = 'none'] = await run.query(approvalsQuery);
+        return shop.tools.findApproval(id);
+      }, PATIENTLY)
+      .toMatchObject({ tool, status: 'pending' });
+  const decide = async (tool: string, approve = true) => {
+    await waitsFor(tool);
+    await shop.decide(tool, approve);
+    await wakeAgent(temporal.client, run.workflowId);
+  };
+  return { ...shop, run, waitsFor, decide, startWorker, stopWorker };
+}
+
+test.for([[], ['place'], ['place', 'charge']])(
+  'a job runs to its end after its approvals (%#)',
+  async (asks: string[]) => {
+    const { run, decide, effects } = await start({ asks });
+    for (const tool of asks) await decide(tool);
+    expect([(await run.result()).text, effects]).toEqual(['Booked.', PLACED]);
+  },
+);
+
+test.for([
+  [false, 'APPROVAL_DENIED', ['hold', 'release']],
+  [true, 'NO_COURIER', ['hold', 'charge', 'refund', 'release']],
+] as const)('a job that fails is undone (approved: %s)', async ([approve, code, ran]) => {
+  const { run, decide, effects } = await start({ asks: ['charge'], courier: noCourier });
+  await decide('charge', approve);
+  expect([(await run.result()).calls, effects]).toMatchObject([[{ code }], ran]);
+});
+
+test('a sub-agent may need approval itself, and then pause', async () => {
+  const { run, decide, effects } = await start({ asks: ['clerk', 'charge'] }, 'clerk', TASK);
+  await decide('clerk');
+  await decide('charge');
+  expect([(await run.result()).text, effects]).toEqual(['The clerk is done.', ['charge']]);
+});
+
+test('cancelling a workflow undoes the job that it waits for', async () => {
+  const { run, waitsFor, effects, tools } = await start({ asks: ['charge'] });
+  await waitsFor('charge');
+  await run.cancel();
+  await expect(run.result()).rejects.toMatchObject({ cause: { name: 'CancelledFailure' } });
+  expect([effects, await tools.pendingApprovals()]).toEqual([['hold', 'release'], []]);
+});
+
+test("a worker that shuts down during a job's step leaves the job to another, and undoes nothing", async () => {
+  const [reached, ends] = [gate(), gate()];
+  const { run, effects, startWorker, stopWorker } = await start({
+    courier: () => (reached.open(), ends.opened),
+  });
+  await reached.opened;
+  const stopping = stopWorker();
+  // With no grace time, the activity is cancelled as soon as the worker has begun to stop.
+  setTimeout(ends.open, 500);
+  await stopping;
+  await startWorker();
+  expect([(await run.result()).text, effects]).toEqual(['Booked.', PLACED]);
+});
