@@ -18,6 +18,8 @@ export type StoredMessage = ModelMessage & {
   messageId?: string;
   /** On the result of a call that paused the run, the approvals that it waits for. */
   approvalIds?: string[];
+  /** On the result of a call that will run after an earlier one, which waits for approval. */
+  waitsItsTurn?: true;
 };
 
 /** Which messages `history` gives. */
@@ -84,11 +86,13 @@ function storedMessages(turn: Turn): StoredMessage[] {
     const { native: _native, ...shown } = reply;
     add(`${index}.${number}`, shown);
     for (const [position, call] of reply.toolCalls.entries()) {
-      const approvalIds = awaitedIds(step.results[position]);
+      const result = step.results[position];
+      const approvalIds = awaitedIds(result);
+      const isHeld = result?.success === false && result.error.waitsItsTurn;
       add(
         `${index}.${number}.${position}`,
         resultMessage(step, call, position),
-        approvalIds.length > 0 && { approvalIds },
+        isHeld ? { waitsItsTurn: true } : approvalIds.length > 0 && { approvalIds },
       );
     }
   }

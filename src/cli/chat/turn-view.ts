@@ -14,6 +14,8 @@ export class TurnView {
   readonly #running = new Map<string, { name: string; arguments: string; since: number }>();
   /** How long the decision on each approved call took to carry out, by tool. */
   readonly #decided: { tool: string; ms: number }[] = [];
+  /** The arguments of each call that waits for its turn. */
+  readonly #held = new Map<string, string>();
 
   constructor(screen: Screen) {
     this.#screen = screen;
@@ -78,8 +80,16 @@ export class TurnView {
     const call = this.#running.get(result.toolCallId);
     this.#running.delete(result.toolCallId);
     if (awaitedApproval(result)) return;
-    const ms = call ? performance.now() - call.since : this.#takeDecisionTime(result.name);
-    const args = oneLine(call?.arguments ?? '', LONGEST_ARGUMENTS);
+    const held = this.#held.get(result.toolCallId);
+    this.#held.delete(result.toolCallId);
+    const args = oneLine(call?.arguments ?? held ?? '', LONGEST_ARGUMENTS);
+    if (!result.success && result.error.waitsItsTurn) {
+      this.#held.set(result.toolCallId, args);
+      const text = `  … ${oneLine(result.name, 64)} waits its turn, after a call that needs approval`;
+      return this.#screen.line(['dim', text]);
+    }
+    const decisionMs = call || held !== undefined ? undefined : this.#takeDecisionTime(result.name);
+    const ms = call ? performance.now() - call.since : decisionMs;
     const spans: Span[] = [
       result.success ? ['green', '  ✓ '] : ['red', '  ✗ '],
       ['plain', oneLine(result.name, 64)],

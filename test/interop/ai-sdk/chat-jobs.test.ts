@@ -121,3 +121,28 @@ test("without `askUser` the page goes on after an operator's decisions", async (
   expect(chat.lastMessage!.parts).toMatchObject([{}, { output: 'Booked.' }, {}, { text: 'Done.' }]);
   expect(effects).toEqual(PLACED);
 });
+
+test('a call that waits its turn is shown as waiting, until its result replaces that', async () => {
+  const { tools } = await jobShop();
+  const onTill = { description: 'Use the till.', lock: () => 'till' };
+  tools.addTools([
+    defineTool({ ...onTill, name: 'pay', approval: true, run: () => 'Paid.' }),
+    defineTool({ ...onTill, name: 'close', run: () => 'Closed.' }),
+  ]);
+  const model = replying([['pay'], ['close']], 'Done.');
+  const { load } = await serving(new Agent({ tools, model }), { askUser: true });
+  const chat = await load();
+  await chat.sendMessage({ text: 'Go.' });
+  const other = await load();
+  for (const page of [chat, other])
+    expect(page.lastMessage!.parts[2]).toMatchObject({
+      output: { status: 'waiting-for-approval' },
+    });
+  for (const page of [chat, other]) {
+    await page.answer(true);
+    expect(page.lastMessage!.parts.slice(1, 3)).toMatchObject([
+      { output: 'Paid.' },
+      { output: 'Closed.' },
+    ]);
+  }
+});

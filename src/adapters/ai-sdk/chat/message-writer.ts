@@ -48,9 +48,10 @@ export class MessageWriter {
     }
   }
 
-  /** A call that waits for approval is left to `catchUp`. */
+  /** A call that waits, for approval or for its turn, is left to `catchUp`. */
   result(toolCallId: string, result: ToolResult): void {
     if (!this.#calls.has(toolCallId) || awaitedApproval(result) !== undefined) return;
+    if (!result.success && result.error.waitsItsTurn) return;
     const called = { type: `tool-${result.name}`, toolCallId, input: undefined } as const;
     this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
   }

@@ -81,7 +81,7 @@ export class ChatHistory {
   async #callParts(call: ModelToolCall, result: ToolMessage | undefined): Promise<UIPart[]> {
     const started = startedPart(call);
     if (!result) return [started];
-    if (!result.approvalIds)
+    if (!result.approvalIds && !result.waitsItsTurn)
       return [finishedPart(started, result, this.askUser ? result.id : undefined)];
     const approvals = await this.approvalsOf(result);
     const shown = approvals.filter(({ status }) => this.askUser && status === 'pending');

@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { jobProject } from '../cli/job-project.js';
+import { DevServer } from './dev-server.js';
+
+async function setUp() {
+  const project = jobProject();
+  const dev = await DevServer.of(project.start(['dev', '--port', '0']));
+  const decide = async (tool: string, approve = true) => {
+    const { approvals } = await dev.until(({ approvals }) => approvals[0]?.tool === tool);
+    const answer = { id: approvals[0]!.id, approve, reason: '' };
+    return dev.finished((await dev.ask<{ started: number }>('decide', answer)).started);
+  };
+  return { dev, decide, effects: () => project.read('effects.log') };
+}
+
+test("deciding a job's child says how the job goes on, and running the tool again ends it", async () => {
+  const { dev, decide, effects } = await setUp();
+  for (const [approve, decision, code] of [
+    [true, 'approved', 'OK'],
+    [false, 'denied', 'APPROVAL_DENIED'],
+  ] as const) {
+    await dev.call('place');
+    expect(await decide('place')).toMatchObject({ decision: 'approved' });
+    expect(await decide('charge', approve)).toMatchObject({
+      decision,
+      note: expect.stringContaining('its call is repeated'),
+    });
+    expect((await dev.call('place')).outcome.code).toBe(code);
+  }
+  expect(effects()).toBe('hold charge book hold release ');
+});
+
+test('in a chat, the rows of a job and of a call that waits its turn get their results', async () => {
+  const { dev, decide, effects } = await setUp();
+  const caller = { session: 'default', user: '', tenant: '', roles: [] };
+  await dev.ask('chat', { caller, message: 'Go' });
+  await decide('place');
+  await decide('charge');
+  const { calls } = await dev.until(({ calls }) =>
+    calls.some(({ outcome }) => outcome?.content === 'Done.'),
+  );
+  const rows = calls.filter(({ step, decision }) => !step && !decision);
+  expect(rows.map(({ outcome }) => outcome?.content)).toEqual(['book is done.', 'close is done.']);
+  expect(effects()).toBe('hold charge book close ');
+});
