@@ -90,7 +90,7 @@ test('nothing below the agent knows of sub-agents, but for the reader of release
     /^(core|catalogue|effects|pipeline|manager|jobs)\/.*\.ts$/.test(file),
   );
   const mentioning = below.filter((file) =>
-    /sub[-_ ]?agent|isAgent|asTool/i.test(readFileSync(join(SOURCE, file), 'utf8')),
+    /sub[-_ ]?agent|isAgent|\basTool/i.test(readFileSync(join(SOURCE, file), 'utf8')),
   );
   expect(mentioning).toEqual(['jobs/legacy.ts']);
 });
