@@ -51,6 +51,8 @@ export interface ToolSpec {
   readonly shared?: { policy: SharedPolicy<never>; parameters: readonly Parameters[] };
   /** Runs on every pass, once the arguments are parsed. It refuses the caller by throwing a `ToolError`. */
   readonly authorize?: PolicyCallback<never, unknown> | undefined;
+  /** Wraps each step of a durable tool, as its host has wrapped `run`. */
+  readonly wrapStep?: (step: ToolSpec['run']) => ToolSpec['run'];
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];
   readonly state: StateSpec | undefined;

@@ -111,7 +111,9 @@ export const readmit: Stage = async (given, next) => {
     ? (decode(exactArgs) as object)
     : await restoreArguments(given, job.record).catch(() => undefined);
   const call = { ...given, args: args ?? (structuredClone(job.record.args) as object) };
-  if (job.cancellation || (await mayGoOn(call))) return next(call);
+  // The host is asked whatever the verdict, since the pass that undoes a job needs what it prepares.
+  const isAllowed = await mayGoOn(call).catch((error) => job.cancellation ?? Promise.reject(error));
+  if (job.cancellation || isAllowed) return next(call);
   const cancellation = {
     code: 'FORBIDDEN',
     reason: `This user may no longer use ${tool.spec.name}.`,
@@ -122,10 +124,9 @@ export const readmit: Stage = async (given, next) => {
 
 async function mayGoOn(call: StageCall): Promise<boolean> {
   const { authorize } = call.tool.spec;
-  if (!hasRole(call.tool, call.principal)) return false;
   try {
     if (authorize) await ask(call, authorize);
-    return true;
+    return hasRole(call.tool, call.principal);
   } catch (error) {
     const result = error instanceof Stop ? error.result : undefined;
     if (result?.success === false && result.error.code === 'FORBIDDEN') return false;

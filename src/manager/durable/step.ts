@@ -53,7 +53,7 @@ async function runStep(job: JobCall, { id, name, effect }: StepRecord, run: Run)
         serialise: undefined,
         open: undefined,
         usesContext: true,
-        run: attempt,
+        run: spec.wrapStep?.(attempt) ?? attempt,
       },
       policy: { ...policy, effect, once: undefined },
       arounds: [],
