@@ -1,9 +1,11 @@
 import { ConfigError } from '../core/errors.js';
 import type { Parameters } from '../core/parameters.js';
 import type { HostedMethod, HostInput } from '../core/tool-host.js';
+import { lineageOf, type Constructor } from '../core/types.js';
 import { warn } from '../core/warn.js';
+import { apiRecordsOf } from '../schema/declared/swagger-metadata.js';
 import { mergeParameters } from '../schema/merge-parameters.js';
-import { fieldParameters, type DeclaredField } from '../schema/parameters.js';
+import { declaredParameters, fieldParameters, type DeclaredField } from '../schema/parameters.js';
 import { isStandardSchema } from '../schema/written/standard-schema.js';
 import {
   bindParameters,
@@ -63,7 +65,9 @@ function arrange(
         ...(optional && { optional }),
       });
     } else if (input.isWhole && !nested) {
-      const whole = wholeArguments(callable, slot, given, whitelist);
+      let whole = wholeArguments(callable, slot, given, whitelist);
+      // A class with no rules can't be meant for a whitelist, which would leave nothing of it.
+      if (!takesAny(whole)) whole = documentedArguments(given ?? reflected, where) ?? whole;
       if (!takesAny(whole)) {
         warn(
           `${where}: a model can give nothing for ${slot.label}, since none of its fields has a rule. Add class-validator's, or @Args(schema).`,
@@ -95,6 +99,7 @@ function arrange(
     return ['fields', name];
   });
 
+  if (new Set(named.map(({ name }) => name)).size < named.length) return undefined;
   const ofFields = fieldParameters(named, definitions, where, whitelist);
   const parts = [ofFields, ...wholes.values(), own.parameters].filter(
     (part) => takesAny(part) || [...wholes.values()].includes(part),
@@ -124,6 +129,21 @@ function typed({ source }: HostInput, given: object | undefined): Partial<Declar
   if (typeof given === 'function' && !isStandardSchema(given)) return { type: given as never };
   const type = { kind: 'schema', name: source.name, get: () => given } as const;
   return { source: { ...source, type }, reflected: undefined };
+}
+
+/** The fields of a class, if Swagger's decorators describe every one. */
+function documentedArguments(type: unknown, where: string): Parameters | undefined {
+  if (typeof type !== 'function') return undefined;
+  const documented = lineageOf(type as Constructor).flatMap((link) => [
+    ...(apiRecordsOf(link)?.keys() ?? []),
+  ]);
+  try {
+    const all = declaredParameters(type, where);
+    return all.names().declared.every((name) => documented.includes(name)) ? all : undefined;
+  } catch (error) {
+    if (error instanceof ConfigError) return undefined;
+    throw error;
+  }
 }
 
 function takesAny(part: Parameters): boolean {

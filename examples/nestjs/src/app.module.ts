@@ -12,7 +12,12 @@ import { McpController } from './mcp.controller.js';
   imports: [
     DecotoolModule.forRoot({
       // Whoever calls a tool has authenticated its user already, as the MCP handler does below.
-      guards: { request: (context) => ({ user: context.principal }), skip: [TokenGuard] },
+      guards: {
+        request: (context) => ({ user: context.principal }),
+        skip: [TokenGuard],
+        // OwnerGuard was written for HTTP, so it expects a booking's id as text.
+        urlValues: 'text',
+      },
       httpErrors: true,
     }),
   ],

@@ -6,7 +6,7 @@ import {
 } from '@nestjs/common';
 import { RouteParamsFactory } from '@nestjs/core/router/route-params-factory.js';
 import { PLACES, type NestParameter } from '../../decorators/nest-metadata.js';
-import { choosesRules } from './route-inputs.js';
+import { choosesFields, choosesRules } from './route-inputs.js';
 import type { Visit } from './visit.js';
 
 /** The value of a parameter that has a Nest decorator: from the request, and through its pipes. */
@@ -32,8 +32,20 @@ async function runPipes(visit: Visit, parameter: NestParameter, given: unknown):
     // An argument has passed its class's rules by now, and a `@Transform` must not take effect twice.
     if (pipe instanceof ParseArrayPipe && decorator === 'Body') continue;
     if (factory || !(pipe instanceof ValidationPipe)) value = await pipe.transform(value, metadata);
-    else if (choosesRules(pipe)) await pipe.transform(value, metadata);
-    else value = await pipe.transform(value, { ...metadata, metatype: undefined });
+    else if (choosesRules(pipe)) {
+      const checked: unknown = await pipe.transform(value, metadata);
+      if (choosesFields(pipe as object)) dropFields(value, checked);
+    } else value = await pipe.transform(value, { ...metadata, metatype: undefined });
   }
   return value;
+}
+
+/** Removes from a value the fields that a pipe's copy of it has lost. */
+function dropFields(value: unknown, copy: unknown): void {
+  if (!value || !copy || typeof value !== 'object' || typeof copy !== 'object') return;
+  for (const [key, field] of Object.entries(value)) {
+    const kept: unknown = Reflect.get(copy, key);
+    if (kept === undefined) Reflect.deleteProperty(value, key);
+    else dropFields(field, kept);
+  }
 }

@@ -38,14 +38,17 @@ export class GuardedCalls {
 
   /** Runs the guards. */
   async admit(route: Route, call: HostedCall): Promise<Visit> {
-    const visit = await this.#start(route, call);
+    const visit = await this.#start(route, call).catch((error: unknown) => {
+      throw isClientError(error) ? forbidden(error, this.showsText) : error;
+    });
+    // A job that is refused still runs its method, to undo its steps.
+    this.#visits.set(call.args, visit);
     try {
       for (const guard of await visit.make<CanActivate>('guards')) await this.#ask(guard, visit);
     } catch (thrown) {
       const error = await filterException(visit, thrown);
       throw isClientError(error) ? forbidden(error, this.showsText) : error;
     }
-    this.#visits.set(call.args, visit);
     return visit;
   }
 
@@ -100,37 +103,44 @@ export class GuardedCalls {
   }
 
   async #start(route: Route, call: HostedCall): Promise<Visit> {
-    const { request, skip = [] } = this.options;
-    const given: unknown = await request(call.context);
+    const { options } = this;
+    const given: unknown = await options.request(call.context);
     if (!isRecord(given)) {
       throw new ConfigError(
         'DecotoolModule: `guards.request` must return an object, as in (context) => ({ user: context.principal }).',
       );
     }
-    const standIn = new StandInRequest(route, call, given);
-    return new Visit(route, standIn, call.context, this.enhancers, skip, (injected) =>
+    const standIn = new StandInRequest(route, call, given, options.urlValues);
+    return new Visit(route, standIn, call.context, this.enhancers, options, (injected) =>
       this.toolsets.openRequest(injected, route.type),
     );
   }
 
   async #ask(guard: CanActivate, visit: Visit): Promise<void> {
+    const name = enhancerName(guard);
+    visit.standIn.onParsedRead = (field) =>
+      this.#advise(
+        `The guard ${name} read ${field}, which is text over HTTP but not in a tool's call, so a comparison with text would miss it. Set guards.urlValues to 'text', or to 'validated' if your guards allow for both.`,
+      );
     try {
       if (await this.nest.transformToResult(await guard.canActivate(visit.executionContext())))
         return;
     } catch (error) {
-      if (visit.hasUser && isClientError(error) && error.getStatus() === 401) this.#advise(guard);
+      if (!visit.lacksUser && isClientError(error) && error.getStatus() === 401) {
+        this.#advise(
+          `The guard ${name} found no valid credentials in a tool's call. If it only authenticates, list it in guards.skip.`,
+        );
+      }
       throw error;
+    } finally {
+      visit.standIn.onParsedRead = undefined;
     }
     throw new ForbiddenException('Forbidden resource');
   }
 
-  #advise(guard: CanActivate): void {
-    const name = enhancerName(guard);
-    if (this.#advised.has(name)) return;
-    this.#advised.add(name);
-    warn(
-      `The guard ${name} found no valid credentials in a tool's call, though the call has a user. If it only authenticates, list it in guards.skip.`,
-    );
+  #advise(advice: string): void {
+    if (!this.#advised.has(advice)) warn(advice);
+    this.#advised.add(advice);
   }
 
   async #intercept(visit: Visit, next: () => Promise<unknown>): Promise<unknown> {

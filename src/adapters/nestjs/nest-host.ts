@@ -2,6 +2,7 @@ import type { ApplicationConfig, ExternalContextCreator, ModulesContainer } from
 import { ConfigError, messageOf } from '../../core/errors.js';
 import type { HostedMethod, MethodFacts, ParameterFacts, ToolHost } from '../../core/tool-host.js';
 import type { ToolSpec } from '../../core/tool.js';
+import type { Constructor } from '../../core/types.js';
 import { warn } from '../../core/warn.js';
 import { enhancerName, needsRequest } from '../../decorators/nest-metadata.js';
 import type { ToolManager } from '../../index.js';
@@ -49,7 +50,7 @@ export class NestHost implements ToolHost {
     this.#tools = tools;
     for (const type of this.toolsets.unmarked) {
       if (this.options.guards) tools.addTools([type]);
-      else this.#addOrWarn(type, type.name);
+      else this.#addOrWarn(type, type);
     }
   }
 
@@ -72,7 +73,7 @@ export class NestHost implements ToolHost {
   refresh(): void {
     if (!this.#tools) return;
     for (const { type, instance } of this.toolsets.lazilyLoaded()) {
-      if (instance) this.#addOrWarn(instance, type.name);
+      if (instance) this.#addOrWarn(instance, type);
       else {
         warn(
           `The tools of ${type.name} are left out: it was loaded lazily, and isn't a singleton. Import its module at start-up.`,
@@ -100,12 +101,11 @@ export class NestHost implements ToolHost {
     if (guards !== false) warnOfHttpRules(tool, route, guards?.skip ?? []);
     if (!bindsAlone) warnOfUntyped(tool, route);
     if (this.#calls) return guarded(route, this.#calls);
-    if (guards !== false) warnOfOwnRules(tool, route);
+    if (guards !== false) warnOfOwnRules(tool, route, isMarked);
     if (bindsAlone) return this.#alone(route);
     return {
       ...this.#unguarded(route),
-      authorize:
-        isMarked || guards === false ? undefined : () => this.#refuseIfGuarded(tool, route),
+      authorize: isMarked ? undefined : () => this.#refuseIfGuarded(tool, route),
     };
   }
 
@@ -120,6 +120,7 @@ export class NestHost implements ToolHost {
     }
     if (this.options.httpErrors) {
       changes.run = withHttpErrors(run);
+      changes.wrapStep = withHttpErrors;
       changes.check = check && withHttpErrors(check);
     }
     return changes;
@@ -162,7 +163,15 @@ export class NestHost implements ToolHost {
   }
 
   /** For tools whose mistakes must not stop the app, or the call that happened to find them. */
-  #addOrWarn(toolset: object, name: string): void {
+  #addOrWarn(toolset: object, type: Constructor): void {
+    const { guards } = this.options;
+    const { name } = type;
+    // Without `guards`, only a controller offers its tools with no `@Toolset`.
+    if (!guards && this.toolsets.isUnmarked(type)) {
+      if (guards === false) return;
+      if (!Reflect.getMetadata('__controller__', type))
+        return warn(`The tools of ${name} are left out, since it has no @Toolset(). Add it.`);
+    }
     try {
       this.#tools!.addTools([toolset]);
     } catch (error) {

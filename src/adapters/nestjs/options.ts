@@ -11,9 +11,14 @@ export interface GuardOptions {
   request: (context: ToolContext) => object | Promise<object>;
   /**
    * The guards that only authenticate, and whatever else tools don't need. A subclass isn't skipped
-   * with its parent. For a call that has no user, a listed guard still runs.
+   * with its parent. If `request` finds no user for a call, a listed guard still runs.
    */
   skip?: readonly object[] | undefined;
+  /**
+   * What the request holds for a `@Param()` or `@Query()`: the validated value, such as `7`, or
+   * text, as over HTTP. Default: `'validated'`, with a warning when a guard reads one that isn't text.
+   */
+  urlValues?: 'validated' | 'text' | undefined;
 }
 
 /** The options of `DecotoolModule.forRoot`: the manager's, and two more. */
@@ -36,10 +41,12 @@ export function checkNestOptions(options: DecotoolOptions = {}): DecotoolOptions
     refuse('httpErrors', 'true or false');
   if (guards === undefined || guards === false) return options;
   if (typeof guards === 'object')
-    checkOptions(guards, ['request', 'skip'], 'DecotoolModule', 'guards.');
+    checkOptions(guards, ['request', 'skip', 'urlValues'], 'DecotoolModule', 'guards.');
   if (typeof guards?.request !== 'function')
     refuse('guards', 'false, or like { request: (context) => ({ user: context.principal }) }');
-  const { skip = [] } = guards;
+  const { skip = [], urlValues = 'validated' } = guards;
+  if (!['validated', 'text'].includes(urlValues))
+    refuse('guards.urlValues', "'validated' or 'text'");
   if (!Array.isArray(skip) || skip.some((entry) => Object(entry) !== entry))
     refuse('guards.skip', 'a list of classes, such as [JwtAuthGuard]');
   return options;

@@ -27,6 +27,7 @@ interface Pipe {
   defaultValue?: unknown;
   expectedType?: unknown;
   validatorOptions?: { groups?: string[] };
+  transformOptions?: { excludeExtraneousValues?: boolean; strategy?: string };
 }
 
 /** What `@ApiParam` or `@ApiQuery` says. */
@@ -38,7 +39,9 @@ interface Documented {
 }
 
 const TEXT: TypeShape = { kind: 'string' };
-const ANY_OBJECT: TypeShape = { kind: 'object', fields: [], rest: { kind: 'unknown' } };
+const ANYTHING: TypeShape = { kind: 'unknown' };
+const ANY_OBJECT: TypeShape = { kind: 'object', fields: [], rest: ANYTHING };
+const ANY_LIST: TypeShape = { kind: 'array', items: ANYTHING };
 const SCALARS = new Map<unknown, TypeShape>([
   [String, TEXT],
   [Number, { kind: 'number' }],
@@ -82,7 +85,7 @@ export function routeInputs(
     const isUntyped = !key && !facts.role && isUnseen(known ?? facts.source?.type, facts.reflected);
     // `@Param() params` with no type to read is filled from the path's own names.
     if (isUntyped && place === 'params') return [];
-    const type = isUntyped ? ANY_OBJECT : known;
+    const type = isUntyped ? ANY_OBJECT : (known ?? anyValue(facts));
     const shape = type ?? facts.source?.type;
 
     const { description, required } = about(place, key) ?? {};
@@ -138,7 +141,7 @@ function pathNames(path: string): string[] {
 
 /** Whether nothing is known of an input's fields. As over HTTP, it then takes any. */
 export function takesAnything({ source }: RouteInput): boolean {
-  return source.type === ANY_OBJECT;
+  return [ANY_OBJECT, ANY_LIST, ANYTHING].includes(source.type!);
 }
 
 /** Whether a pipe is the app's own, so that nothing is known of what it checks or returns. */
@@ -146,10 +149,20 @@ export function isOwnPipe(pipe: object): boolean {
   return !parsedBy(pipe) && !isA(pipe, DefaultValuePipe) && !isA(pipe, ValidationPipe);
 }
 
-/** Whether a `ValidationPipe` applies rules other than those of the parameter's class. */
+/** Whether a `ValidationPipe` may apply rules other than those of the parameter's class. */
 export function choosesRules(pipe: object): boolean {
-  const { expectedType, validatorOptions } = pipe as Pipe;
-  return !!expectedType || !!validatorOptions?.groups?.length;
+  const isOverridden =
+    pipe instanceof ValidationPipe && pipe.transform !== ValidationPipe.prototype.transform;
+  return !!(pipe as Pipe).expectedType || isOverridden || choosesFields(pipe);
+}
+
+/** Whether a `ValidationPipe` may drop a field that the parameter's class allows. */
+export function choosesFields({ validatorOptions, transformOptions }: Pipe): boolean {
+  return (
+    !!validatorOptions?.groups?.length ||
+    !!transformOptions?.excludeExtraneousValues ||
+    transformOptions?.strategy === 'excludeAll'
+  );
 }
 
 /** The type that the model must give, where that isn't the parameter's own. */
@@ -172,6 +185,13 @@ function typeOf(
   if (pipes.some(isOwnPipe) && !SCALARS.has(reflected)) return TEXT;
   if (!written && reflected === Array) return { kind: 'array', items: TEXT };
   return isUnseen(written, reflected) ? TEXT : undefined;
+}
+
+/** What tsc leaves of a list, a union or an interface. */
+function anyValue({ role, source, reflected }: ParameterFacts): TypeShape | undefined {
+  if (role || source?.type) return undefined;
+  if (reflected === Array) return ANY_LIST;
+  return isUnseen(undefined, reflected) ? ANYTHING : undefined;
 }
 
 function parsedBy(pipe: object): ((pipe: Pipe) => TypeShape) | undefined {

@@ -1,17 +1,19 @@
 import { stringify } from 'node:querystring';
+import { isDeepStrictEqual } from 'node:util';
 import { ToolError } from '../../core/errors.js';
 import type { HostedCall } from '../../core/tool-host.js';
 import { isRecord } from '../../core/types.js';
 import { PLACES, type NestParameter } from '../../decorators/nest-metadata.js';
+import type { GuardOptions } from './options.js';
 import { PATH_PARAMETER } from './route-inputs.js';
 import type { Route } from './route.js';
 
 type Data = Record<string, unknown>;
 
-/** One part of a request: what was validated, and how the request showed that at first. */
+/** One part of a request: what was validated, and how HTTP would carry that. */
 interface Place {
   readonly validated: Data;
-  readonly shown: Data;
+  readonly sent: Data;
 }
 
 /**
@@ -20,12 +22,19 @@ interface Place {
  */
 export class StandInRequest {
   readonly request: Data;
+  /** Told when a route's value is read that would be text over HTTP, unless the app chose `urlValues`. */
+  onParsedRead: ((field: string) => void) | undefined;
   readonly #route: Route;
   readonly #values: readonly unknown[];
   readonly #places = new Map<string, Place>();
 
   /** `given` may be a real request, or be shared by many calls, so it is copied. */
-  constructor(route: Route, { args, values }: HostedCall, given: object = {}) {
+  constructor(
+    route: Route,
+    { args, values }: HostedCall,
+    given: object = {},
+    private readonly urlValues?: GuardOptions['urlValues'],
+  ) {
     this.#route = route;
     this.#values = values;
     const { headers = {} } = given as { headers?: Data };
@@ -44,17 +53,20 @@ export class StandInRequest {
   ): Promise<unknown> {
     const place = PLACES[decorator]!;
     const current = this.request[place];
-    const { validated, shown } = this.#places.get(place)!;
+    const { validated, sent } = this.#places.get(place)!;
     const restored = (key: string, value: unknown): unknown =>
-      value === shown[key] ? validated[key] : value;
+      value === sent[key] ? validated[key] : value;
     const at = this.#route.inputs.findIndex((input) => input.index === index);
     const key = this.#route.inputs[at]?.key;
-    if (key !== undefined) return restored(key, await pipe((current as Data | undefined)?.[key]));
+    if (key !== undefined) {
+      const value = (current as Data | undefined)?.[key];
+      return restored(key, await pipe(value === validated[key] ? sent[key] : value));
+    }
 
     const own = this.#values[at];
     if (!isRecord(own) || !isRecord(current)) return pipe(current);
     const entries = Object.entries(current)
-      .filter(([name]) => name in own || !Object.hasOwn(shown, name))
+      .filter(([name]) => name in own || !Object.hasOwn(sent, name))
       .map(([name, value]) => [name, restored(name, value)]);
     const type = (Object.getPrototypeOf(own) as object | null)?.constructor ?? Object;
     const fields = Object.getOwnPropertyDescriptors(Object.fromEntries(entries));
@@ -72,20 +84,36 @@ export class StandInRequest {
       else if (isRecord(value)) validated = { ...validated, ...value };
       else alone = value;
     }
-    // A guard that was written for HTTP compares what is in the URL with text.
-    const shown = Object.fromEntries(
+    const sent = Object.fromEntries(
       Object.entries(validated).map(([key, value]) => [
         key,
         place === 'body' ? value : asText(value),
       ]),
     );
-    this.#places.set(place, { validated, shown });
+    this.#places.set(place, { validated, sent });
     const isTakenWhole = parameters.some((one) => one.decorator === decorator && !one.data);
-    return alone ?? { ...(!isTakenWhole && args), ...shown };
+    const data = { ...(!isTakenWhole && args), ...(this.urlValues === 'text' ? sent : validated) };
+    if (this.#route.http && !this.urlValues)
+      for (const key of Object.keys(sent))
+        if (!isDeepStrictEqual(sent[key], validated[key])) this.#watch(data, place, key);
+    return alone ?? data;
+  }
+
+  #watch(data: Data, place: string, key: string): void {
+    let value = data[key];
+    Object.defineProperty(data, key, {
+      get: () => {
+        this.onParsedRead?.(`${place}.${key}`);
+        return value;
+      },
+      set: (changed) => {
+        value = changed;
+      },
+    });
   }
 
   #address(method: string, pattern: string): Data {
-    const params = this.#places.get('params')!.shown as Record<string, string | undefined>;
+    const params = this.#places.get('params')!.sent as Record<string, string | undefined>;
     const empty = Object.keys(params).find((name) => params[name] === '');
     // No URL could have reached the method with it.
     if (empty)
@@ -99,7 +127,7 @@ export class StandInRequest {
       pattern.replace(/\{(.*?)\}/g, (_all, part: string) => (/\w/.test(fill(part)) ? part : '')),
     );
     // A cache takes the URL as its key, so every value must show in it.
-    const query = Object.entries(this.#places.get('query')!.shown)
+    const query = Object.entries(this.#places.get('query')!.sent)
       .filter(([, value]) => value !== undefined)
       .map(([key, value]) => [key, [value].flat().map(inQuery)]);
     const url =

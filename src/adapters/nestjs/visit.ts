@@ -3,6 +3,7 @@ import { ExecutionContextHost } from '@nestjs/core/helpers/execution-context-hos
 import type { CallContext } from '../../core/context.js';
 import type { EnhancerKind } from '../../decorators/nest-metadata.js';
 import { isListed, type Enhancers } from './enhancers.js';
+import type { GuardOptions } from './options.js';
 import type { Route } from './route.js';
 import type { StandInRequest } from './stand-in-request.js';
 import { standInResponse } from './stand-in-response.js';
@@ -18,7 +19,7 @@ export class Visit {
     /** That of the stage which is running. */
     public context: CallContext,
     private readonly enhancers: Enhancers,
-    private readonly skip: readonly object[],
+    private readonly options: GuardOptions,
     open: (request: object) => ContextId,
   ) {
     // A provider that was written for HTTP reads `REQUEST.user`, and one for tools `REQUEST.principal`.
@@ -31,15 +32,18 @@ export class Visit {
   async make<Made>(kind: EnhancerKind, more: readonly object[] = []): Promise<Made[]> {
     const { enhancers, route } = this;
     // With no user, nobody has authenticated the caller, so the guards that do must have their say.
-    const skip = kind === 'guards' && !this.hasUser ? [] : this.skip;
+    const skip = kind === 'guards' && this.lacksUser ? [] : (this.options.skip ?? []);
     const made: Made[] = [];
     for (const enhancer of [...enhancers.of(kind, route), ...enhancers.listed(more, route)])
       if (!isListed(enhancer.declared, skip)) made.push((await enhancer.make(this.id)) as Made);
     return made;
   }
 
-  get hasUser(): boolean {
-    return !!(this.context.principal ?? this.standIn.request['user']);
+  /** Whether the app looked for the call's user, and found none. */
+  get lacksUser(): boolean {
+    const { request } = this.standIn;
+    if (Object.hasOwn(request, 'user')) return !request['user'];
+    return !this.context.principal && this.options.request.length > 0;
   }
 
   executionContext(response: object = this.response): ExecutionContextHost {

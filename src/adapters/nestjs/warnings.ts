@@ -27,7 +27,16 @@ function names(enhancers: object[]): string {
 }
 
 /** For an app with no `guards` option: what a tool's class, method and parameters declare. */
-export function warnOfOwnRules(tool: string, { type, handler, parameters }: Route): void {
+export function warnOfOwnRules(
+  tool: string,
+  { type, handler, parameters }: Route,
+  isMarked: boolean,
+): void {
+  const guards = ownEnhancers('guards', type, handler);
+  if (!isMarked && guards.length > 0)
+    return warn(
+      `${tool} refuses every call, since its guards (${names(guards)}) can't run. ${ADD_GUARDS}.`,
+    );
   const lost = KINDS.flatMap((kind) => {
     const ofParameters = kind === 'pipes' ? parameters.flatMap(({ pipes }) => pipes) : [];
     const found = [...ownEnhancers(kind, type, handler), ...ofParameters].filter(isLost);
@@ -83,9 +92,9 @@ export function warnOfHttpRules(
 }
 
 export function warnOfUntyped(tool: string, { inputs }: Route): void {
-  for (const { place } of inputs.filter(takesAnything)) {
+  for (const { source, isWhole } of inputs.filter(takesAnything)) {
     warn(
-      `${tool} takes any ${place}, and can't tell a model what to send, since its type can't be seen. Make it a class with rules, or add @Args(schema).`,
+      `${tool} takes any ${isWhole ? source.name : `value for \`${source.name}\``}, and can't tell a model what to send, since its type can't be seen. Make it a class with rules, or add @Args(schema).`,
     );
   }
 }

@@ -14,6 +14,8 @@ import {
   SetMetadata,
   ValidationPipe,
 } from '@nestjs/common';
+import { ApiProperty } from '@nestjs/swagger';
+import { Expose } from 'class-transformer';
 import { IsInt, IsOptional, IsString, Min } from 'class-validator';
 import { Args, Param as Argument, Tool, Toolset } from 'decotool';
 import { of } from 'rxjs';
@@ -194,4 +196,86 @@ test("without `guards`, a route keeps the arguments that decotool's decorators d
   }
   const { tools } = await start({ controllers: [Cats] }, {});
   expect(dataOf(await tools.call('find', { cat: 'tom' }))).toBe('tom');
+});
+
+class SignUp {
+  @Expose() @IsString({ always: true }) name!: string;
+  @IsOptional({ groups: ['admin'] }) @IsString({ groups: ['admin'] }) role?: string;
+}
+
+test.each([
+  { whitelist: true, groups: ['user'] },
+  { transform: true, transformOptions: { excludeExtraneousValues: true } },
+])("a field that a ValidationPipe with %j strips doesn't reach the method", async (options) => {
+  @Controller()
+  class Users {
+    @Post()
+    @Tool('Adds.')
+    add(@Body(new ValidationPipe(options)) user: SignUp) {
+      return { name: user.name, role: user.role };
+    }
+  }
+  const { tools } = await start({ controllers: [Users] });
+  expect(dataOf(await tools.call('add', { name: 'a', role: 'admin' }))).toEqual({ name: 'a' });
+});
+
+test("a ValidationPipe's subclass is told the parameter's class", async () => {
+  class Closed extends ValidationPipe {
+    override transform(value: unknown, metadata: any) {
+      if (metadata.metatype === SignUp) throw new BadRequestException('Sign-up is closed.');
+      return super.transform(value, metadata);
+    }
+  }
+  @Controller()
+  class Users {
+    @Post() @Tool('Adds.') add(@Body(Closed) _user: SignUp) {}
+  }
+  const { tools } = await start({ controllers: [Users] });
+  expect((await tools.call('add', { name: 'a' })).content).toContain('Sign-up is closed.');
+});
+
+test("a list or a field of the body whose type can't be seen takes any value, with a warning", async () => {
+  @Controller()
+  class Members {
+    @Post()
+    @Tool('Adds.')
+    add(@Body() members: Member[]) {
+      return members;
+    }
+
+    @Post()
+    @Tool('Tags.')
+    tag(@Body('tags') tags: string[], @Body('notes') notes: Record<string, string>) {
+      return { tags, notes };
+    }
+  }
+  const { tools, warnings } = await start({ controllers: [Members] });
+  const args = { tags: ['a'], notes: { b: 'c' } };
+  expect(dataOf(await tools.call('tag', args))).toEqual(args);
+  expect(dataOf(await tools.call('add', { body: [{ id: 'm' }] }))).toEqual([{ id: 'm' }]);
+  expect(warnings().match(/takes any value for/g)).toHaveLength(3);
+});
+
+test('a body whose class has only @ApiProperty takes the fields that it describes', async () => {
+  class Cat {
+    @ApiProperty({ description: 'What it is called.' }) name!: string;
+  }
+  @Controller()
+  class Cats {
+    @Post()
+    @Tool('Adds.')
+    add(@Body() cat: Cat) {
+      return cat.name;
+    }
+  }
+  const { tools, warnings } = await start({ controllers: [Cats] });
+  expect([dataOf(await tools.call('add', { name: 'Tom' })), warnings()]).toEqual(['Tom', '']);
+});
+
+test('two parameters with one name stop start-up, with the fix', async () => {
+  @Controller()
+  class Cats {
+    @Post(':id') @Tool('Moves.') move(@Param('id') _from: string, @Body('id') _to: string) {}
+  }
+  await expect(start({ controllers: [Cats] })).rejects.toThrow("Rename one with decotool's @Param");
 });

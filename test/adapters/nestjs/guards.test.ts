@@ -10,8 +10,10 @@ import {
   Module,
   NotFoundException,
   Param,
+  ParseBoolPipe,
   ParseIntPipe,
   Post,
+  Query,
   RequestTimeoutException,
   Scope,
   UseGuards,
@@ -323,6 +325,7 @@ test.each([
   [{ guards: true }, '`guards` must be false, or like { request'],
   [{ guards: { ...guards, skips: [] } }, 'Did you mean `guards.skip`?'],
   [{ guards: { ...guards, skip: [undefined] } }, '`guards.skip` must be a list of classes'],
+  [{ guards: { ...guards, urlValues: true } }, "`guards.urlValues` must be 'validated' or 'text'"],
   [{ httpErrors: 'yes' }, '`httpErrors` must be true or false'],
 ])('the options %j stop start-up', async (options, message) => {
   await expect(start({}, options as never)).rejects.toThrow(message);
@@ -354,5 +357,109 @@ test.each([PayDto, z.object({ memo: z.string() })])(
     await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true });
     const [job] = await tools.listJobs();
     expect([dataOf(await tools.resumeJob(job!.id)), asked]).toEqual([[7, 'rent', 'ann'], 2]);
+  },
+);
+
+test.each([
+  ['a guard refuses a later pass', 'resumeJob', false, 'FORBIDDEN'],
+  ['it is cancelled', 'cancelJob', true, 'CANCELLED'],
+  ['it is cancelled for a user who is now refused', 'cancelJob', false, 'CANCELLED'],
+] as const)(
+  "a job is undone, with its request's providers, when %s",
+  async (_when, act, later, code) => {
+    let isAllowed: boolean = true;
+    const undone: string[] = [];
+    @Controller()
+    class Orders {
+      constructor(@Inject(REQUEST) readonly request: any) {}
+      @Post(':id')
+      @UseGuards({ canActivate: () => isAllowed })
+      @Tool({ description: 'Orders.', durable: true })
+      async order(@Param('id') id: string, @Context() job: any) {
+        await job.step('hold', () => 1, { undo: () => undone.push(id, this.request.user.id) });
+        await job.call('confirm', 'confirm', {});
+      }
+    }
+    const confirm = tool('confirm', () => true, { approval: true });
+    const { tools } = await start({ controllers: [Orders] }, { guards, tools: [confirm] });
+    await tools.call('order', { id: 'A' }, ann);
+    isAllowed = later;
+    const [job] = await tools.listJobs();
+    expect([codeOf(await tools[act](job!.id)), undone]).toEqual([code, ['A', 'ann']]);
+  },
+);
+
+test("with httpErrors, a step's 4xx exception had no effect, so the job is undone", async () => {
+  let undone = false;
+  @Toolset()
+  class Orders {
+    @Tool({ description: 'Orders.', durable: true })
+    async order(@Context() job: any) {
+      await job.step('hold', () => 1, { undo: () => (undone = true) });
+      await job.step('book', () => Promise.reject(new NotFoundException()));
+    }
+  }
+  const { tools } = await start({ providers: [Orders] }, { httpErrors: true });
+  expect([codeOf(await tools.call('order')), undone]).toEqual(['HTTP_404', true]);
+});
+
+test.each<[string, (context: any) => object, object, string]>([
+  ['finds the user', guards.request, ann, 'ok'],
+  ['looks for no user', () => ({}), {}, 'ok'],
+  ['has no principal to give', guards.request, {}, 'FORBIDDEN'],
+  ['gives nothing without a principal', ({ principal }) => ({ ...principal }), {}, 'FORBIDDEN'],
+  ["doesn't find the principal's user", () => ({ user: null }), ann, 'FORBIDDEN'],
+  ['throws a 4xx exception', () => Promise.reject(new NotFoundException()), ann, 'FORBIDDEN'],
+])(
+  'under a skipped guard, a `request` that %s decides the call',
+  async (_what, request, caller, code) => {
+    const needsToken = { canActivate: () => false };
+    @Toolset()
+    class Doors {
+      @UseGuards(needsToken) @Tool('Opens.') open() {}
+    }
+    const { tools } = await start(
+      { providers: [Doors] },
+      { guards: { request, skip: [needsToken] } },
+    );
+    expect(codeOf(await tools.call('open', {}, caller))).toBe(code);
+  },
+);
+
+test.each([
+  [undefined, true, 1],
+  ['validated', true, 0],
+  ['text', 'true', 0],
+] as const)(
+  'with urlValues %s, a guard sees %j, and a pipe sees text',
+  async (urlValues, value, warned) => {
+    const seen: unknown[] = [];
+    const guard = { canActivate: (context: any) => seen.push(requestOf(context).query.force) > 0 };
+    const pipe = { transform: (given: unknown) => (seen.push(given), given) };
+    @Controller()
+    class Files {
+      @Post(':id')
+      @UseGuards(guard)
+      @Tool('Removes.')
+      remove(
+        @Param('id', ParseIntPipe) id: number,
+        @Query('force', pipe, ParseBoolPipe) force: boolean,
+      ) {
+        return [id, force];
+      }
+    }
+    const { tools, warnings } = await start(
+      { controllers: [Files] },
+      { guards: { ...guards, urlValues } },
+    );
+    const remove = async () => dataOf(await tools.call('remove', { id: 7, force: true }, ann));
+    expect([await remove(), seen]).toEqual([
+      [7, true],
+      [value, 'true'],
+    ]);
+    await remove();
+    expect(warnings().match(/read \S+ which is text/g) ?? []).toEqual(
+      Array(warned).fill('read query.force, which is text'),
+    );
   },
 );

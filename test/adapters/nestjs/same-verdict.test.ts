@@ -226,6 +226,7 @@ describe.each([
       guards: {
         request: ({ principal }) => ({ user: principal, headers: { 'x-language': 'nl' } }),
         skip: [Authenticate],
+        urlValues: 'text',
       },
     });
     const global = [Authenticate, HasRole].map((useClass) => ({ provide: APP_GUARD, useClass }));

@@ -188,3 +188,21 @@ test('a guard that wants credentials from a known user is named once, with the f
   await Promise.all([tools.call('health', {}, ann), tools.call('health', {}, ann)]);
   expect(warnings().match(/NeedsToken .* guards.skip/g)).toHaveLength(1);
 });
+
+test('a class that has only @Tool offers nothing under `guards: false`, and a provider needs `guards`', async () => {
+  class Cleaner {
+    @Tool('Wipes.') wipe() {}
+  }
+  @Controller()
+  class Admin {
+    @Get() @UseGuards(Nobody) @Tool('Resets.') reset() {}
+  }
+  const app = { providers: [Cleaner], controllers: [Admin] };
+  const silent = await start(app, { guards: false });
+  expect([silent.names(), silent.warnings()]).toEqual([[], '']);
+  const { names, warnings } = await start(app, {});
+  expect(names()).toEqual(['reset']);
+  expect(warnings()).toContain('The tools of Cleaner are left out, since it has no @Toolset()');
+  expect(warnings()).toMatch(/Admin.reset .* refuses every call, since its guards \(Nobody\)/);
+  expect((await start(app)).names()).toEqual(['wipe', 'reset']);
+});
