@@ -1,5 +1,6 @@
 // The calls of a turn's last step that are jobs: taking in their results, and cancelling them.
 import type { ToolResult } from '../core/result.js';
+import { withSafeJson } from '../core/serialise.js';
 import { principalOf } from '../effects/approval-records.js';
 import { delivering, readJob, type Cancellation } from '../jobs/job-records.js';
 import { readLink } from '../jobs/legacy.js';
@@ -59,7 +60,7 @@ export async function cancelCall(
   if (job) {
     const { result, outcome } = await cancel(runtime, job, cancellation, { locals });
     if (outcome?.interruption) throw outcome.interruption.cause;
-    const answer = { ...result, toolCallId: call.id, name: call.name };
+    const answer = withSafeJson({ ...result, toolCallId: call.id, name: call.name });
     return takeResult(context, turn, index, answer, outcome ?? { jobId, isOpen: true });
   }
   const inner = await innerRun(context, turn, index, undefined);

@@ -1,4 +1,4 @@
-import { jsonOf } from '../core/serialise.js';
+import { jsonOf, withSafeJson } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import type { Terms } from '../effects/approval-records.js';
 import { fingerprint, fingerprintsOf } from '../effects/stored-values.js';
@@ -107,7 +107,10 @@ export function tellingOfEdit(call: Call, outcome: Outcome, job?: Terms): Outcom
   const { result } = outcome;
   const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(ran.args), SHOWN_CHARS)}`;
   if (result.success)
-    return { ...outcome, result: { ...result, content: `${result.content}\n[${note}]` } };
+    return {
+      ...outcome,
+      result: withSafeJson({ ...result, content: `${result.content}\n[${note}]` }),
+    };
   const { toolCallId: id, name, repairs, error } = result;
   const told = failed({ id, name, repairs }, { ...error, message: `${error.message} (${note})` });
   return { ...outcome, result: told };
