@@ -4,6 +4,7 @@ import type { PolicyCallback } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
 import { Deadlock } from '../store/locks.js';
 import { MigrationError } from '../store/migrations.js';
+import { ReadOnlyStore } from '../store/read-only-store.js';
 import { report, type Call, type Stage, type StageCall } from './call.js';
 import { LiveContext } from './context.js';
 import { Interruption, within } from './deadline.js';
@@ -11,6 +12,7 @@ import { cancelled, failed, refused, threw } from './results.js';
 
 /** A policy's callback is on no attempt's clock. It is bounded only so that it can't hang the call. */
 const CALLBACK_MS = 60_000;
+const UNAVAILABLE = "Don't repeat the call now. Tell the user that it is unavailable.";
 
 /** Thrown to refuse a call with this result. It holds the call as the stage that refused it knew it. */
 export class Stop {
@@ -100,17 +102,18 @@ function notMigrated(call: Call, cause: MigrationError): ToolResult {
   return failed(call, {
     code: 'STATE_ERROR',
     message: "This version of the tool can't read its stored state, so it didn't run.",
-    suggestion: "Don't repeat the call now. Tell the user that it is unavailable.",
+    suggestion: UNAVAILABLE,
     cause,
   });
 }
 
 function storeFailed(call: Call, cause: unknown): ToolResult {
   report(call, cause);
+  const isReadOnly = cause instanceof ReadOnlyStore;
   return failed(call, {
     code: 'STATE_ERROR',
-    message: "The store couldn't be used, so the tool didn't run.",
-    suggestion: 'Try again later.',
+    message: `The store ${isReadOnly ? 'is read-only' : "couldn't be used"}, so the tool didn't run.`,
+    suggestion: isReadOnly ? UNAVAILABLE : 'Try again later.',
     cause,
   });
 }

@@ -3,6 +3,7 @@ import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import type { Json } from '../../core/types.js';
 import { LeaseLost } from '../lease-lost.js';
+import { ReadOnlyStore } from '../read-only-store.js';
 import type {
   Lease,
   LockOptions,
@@ -18,6 +19,8 @@ import { OpenStore } from './open-store.js';
 import type { PrunedPage, Tables } from './tables.js';
 
 const DEFAULT_LEASE_MS = 10_000;
+/** The SQLSTATE of a write in a read-only transaction. */
+const READ_ONLY = '25006';
 
 /** The options of `SqliteStore` and `PostgresStore`. */
 export interface SqlStoreOptions {
@@ -102,7 +105,8 @@ export abstract class SqlStore implements Store {
       return await running;
     } catch (cause) {
       if (isConfigError(cause)) throw cause;
-      const Failure = cause instanceof LeaseLost ? LeaseLost : Error;
+      const isReadOnly = (cause as { code?: unknown } | undefined)?.code === READ_ONLY;
+      const Failure = cause instanceof LeaseLost ? LeaseLost : isReadOnly ? ReadOnlyStore : Error;
       throw new Failure(`${this.#where} couldn't ${action}: ${messageOf(cause)}`, { cause });
     } finally {
       this.#running.delete(running);

@@ -74,7 +74,9 @@ test('when Postgres turns read-only, a refund fails before it pays', async () =>
   await (await Replica.start(shop)).call('count', { label: 'earlier' });
   const readOnly = `${shop.database}?options=-c%20default_transaction_read_only%3Don`;
   const replica = await Replica.start({ ...shop, database: readOnly });
-  expect(codeOf(await replica.call('refund', { order: 'ORD-1' }))).toBe('STATE_ERROR');
+  const result = await replica.call('refund', { order: 'ORD-1' });
+  expect(codeOf(result)).toBe('STATE_ERROR');
+  expect(result.content).toContain('The store is read-only');
   expect((await replica.ask('errors')).join()).toContain('read-only transaction');
   expect(paidOrders(shop)).toEqual([]);
   expect((await (await Replica.start(shop)).counted()).labels).toEqual(['earlier']);
