@@ -55,3 +55,19 @@ test.each([
     expect.stringContaining('must not fit'),
   ]);
 });
+
+test('an excluded field stays hidden when the entry imports a bundle that leaves decotool out', async () => {
+  const folder = scratchFolder();
+  await build({
+    input: join(import.meta.dirname, 'fixtures/bundled-entity.js'),
+    platform: 'node',
+    external: [/dist\/index\.js$/],
+    makeAbsoluteExternalsRelative: false,
+    resolve: { mainFields: ['module', 'main'], alias: { decotool: join(ROOT, 'dist/index.js') } },
+    logLevel: 'silent',
+    output: { file: join(folder, 'chunks/app.mjs'), format: 'esm', minify: true },
+  });
+  writeFileSync(join(folder, 'main.mjs'), "await import('./chunks/app.mjs');");
+  const { stdout } = await promisify(execFile)(process.execPath, [join(folder, 'main.mjs')]);
+  expect(stdout.trim()).toBe('{"name":"Ann"}');
+});

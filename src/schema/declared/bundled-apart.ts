@@ -2,28 +2,45 @@
 // and without it an `@Exclude()` would be ignored. The inspector can find it, and changes nothing to do so.
 
 import { channel } from 'node:diagnostics_channel';
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { warn } from '../../core/warn.js';
 
 const RECORDING_CALL = /\.add(?:Type|Transform|Expose|Exclude)Metadata\(/;
+const RELATIVE_IMPORT = /\b(?:from|import)\s*\(?\s*["'`](\.\.?\/[^"'`]+\.m?js)["'`]/g;
 const CHANNEL = 'decotool:objects';
 
 const looked = new Set<string>();
 
-/** The storages in memory, if one of these files holds a copy and is new. A search walks the whole heap. */
+/**
+ * The storages in memory, if the program's entry or one of these CommonJS files holds a copy and is new.
+ * A search walks the whole heap.
+ */
 export function storagesBundledIn(files: string[]): object[] {
-  const unread = files.filter((file) => !looked.has(file) && !file.includes('node_modules'));
-  unread.forEach((file) => looked.add(file));
-  const bundle = unread.find(holdsCopy);
+  const unread = [...process.argv.slice(1, 2), ...files.filter(isOwn)];
+  let bundle: string | undefined;
+  for (const file of unread) {
+    if (looked.has(file)) continue;
+    looked.add(file);
+    const { text, folder } = read(file);
+    if (RECORDING_CALL.test(text)) bundle ??= file;
+    // Node has no list of the ES modules that it has loaded, so imports are followed.
+    const imports = Array.from(text.matchAll(RELATIVE_IMPORT), ([, to]) => resolve(folder, to!));
+    unread.push(...imports.filter(isOwn));
+  }
   return bundle === undefined ? [] : storagesInMemory(bundle);
 }
 
-function holdsCopy(file: string): boolean {
+function isOwn(file: string): boolean {
+  return !file.includes('node_modules');
+}
+
+function read(file: string): { text: string; folder: string } {
   try {
-    return RECORDING_CALL.test(readFileSync(file, 'latin1'));
+    return { text: readFileSync(file, 'latin1'), folder: dirname(realpathSync(file)) };
   } catch {
-    return false;
+    return { text: '', folder: '' };
   }
 }
 

@@ -63,8 +63,8 @@ function searchModules(): void {
   storages.forEach(addStorage);
 
   if (storages.includes(defaultMetadataStorage)) {
-    storagesBundledIn([...process.argv.slice(1, 2), ...files]).forEach(addStorage);
-    // An ES bundle's other chunks are in no list, but its class-validator gives it away.
+    storagesBundledIn(files).forEach(addStorage);
+    // An ES bundle that a host imports is in no list, but its class-validator gives it away.
     const hasValidator = files.some((file) => file.includes('class-validator'));
     if (searchedBundle || hasValidator || !('classValidatorMetadataStorage' in globalThis)) return;
     storagesInMemory('your bundle').forEach(addStorage);
