@@ -9,10 +9,10 @@ import { sessionGroup } from '../core/scope.js';
 import { markingInner } from '../jobs/legacy.js';
 import { outlivesAbort } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
-import { printOfTools } from '../manager/owners.js';
+
 import { LiveContext } from '../pipeline/context.js';
 import { pause } from '../pipeline/deadline.js';
-import { Paused, type Stopped } from '../pipeline/delegate.js';
+import { pausing, type Stopped } from '../pipeline/delegate.js';
 import { defineTool } from '../wiring/define-tool.js';
 import { isUsersError } from './abortable.js';
 import { runOf } from './call-parent.js';
@@ -70,16 +70,29 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
     runtime: internalsOf(settings.tools).runtime,
     policy: { isAgent: true },
     stop: (scope, reason) =>
-      withConversation(settings, scope.session, scope, (context) => stopRun(context, reason)),
-    usage: (scope) =>
-      withConversation(settings, scope.session, scope, async ({ conversation }) => {
-        const turn = conversation.turns.at(-1);
-        return turn && usageOf(turn);
+      withConversation(settings, scope.session, scope, (context) => stopRun(context, reason), {
+        isTidying: true,
       }),
+    review: (scope) =>
+      withConversation(
+        settings,
+        scope.session,
+        scope,
+        async ({ conversation }) => {
+          const turn = conversation.turns.at(-1);
+          return turn && { usage: usageOf(turn), denials: turn.denials ?? [] };
+        },
+        { isTidying: true },
+      ),
   };
   const run = async ({ task }: { task: string }, context: CallContext): Promise<unknown> => {
     if (!task.trim()) throw new ToolError('VALIDATION_ERROR', '`task` must say what to do.');
-    return answerOf(await despiteOutage(() => delegate(settings, task, context), context.signal));
+    const ran = await despiteOutage(() => delegate(settings, task, context), context.signal);
+    if (ran.status !== 'paused') return answerOf(ran);
+    throw pausing(
+      LiveContext.callOf(context)!.job!,
+      ran.approvals.map(({ id }) => id),
+    );
   };
   const meta = { ...options.meta, [DELEGATION]: () => subAgent };
   return defineTool({
@@ -122,7 +135,7 @@ async function delegate(settings: Settings, task: string, context: CallContext):
   const { tool, lineage: outer } = job;
   const { registry } = internalsOf(settings.tools).runtime;
   const path = [...(outer?.owner?.path ?? []), tool];
-  const lineage = { root: outer?.root ?? job.id, owner: { path, tools: printOfTools(registry) } };
+  const lineage = { root: outer?.root ?? job.id, owner: { path, tools: registry.print() } };
   // Agents may share a manager, and one that could call itself or its callers might never stop.
   const others = registry
     .all()
@@ -145,13 +158,10 @@ async function delegate(settings: Settings, task: string, context: CallContext):
     const loop = new Loop(inner, turn);
     return outlivesAbort(call) ? loop.finishOrLeave() : loop.finish();
   };
-  return withConversation(
-    settings,
-    job.inner!,
-    { principal, locals, only, signal, onEvent },
-    run,
+  return withConversation(settings, job.inner!, { principal, locals, only, signal, onEvent }, run, {
     lineage,
-  );
+    denials: call.batch.denials,
+  });
 }
 
 async function stopRun(context: RunContext, reason: string): Promise<Stopped> {
@@ -168,9 +178,9 @@ async function stopRun(context: RunContext, reason: string): Promise<Stopped> {
   return { calls: calls.join(', ') || 'none', hadEffect };
 }
 
-function answerOf({ status, text, output, reason, approvals }: AgentRun): unknown {
+function answerOf({ status, text, output, reason }: AgentRun): unknown {
   if (status === 'completed') return output ?? text;
-  if (status === 'paused') throw new Paused(approvals.map(({ id }) => id));
+
   throw new ToolError('ESCALATED', `The task was given up unfinished (${reason}). ${text}`, {
     suggestion: 'Part of it may have been done. Tell the user, and offer to hand over to a person.',
   });

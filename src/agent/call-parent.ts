@@ -47,7 +47,7 @@ export function parentOf(
     key: callKey(context, turn, index),
     lease: conversation.lease,
     earlier,
-    denials: turn.denials,
+
     keeping: (outcome) =>
       outcome
         ? conversation.storing(key, outcome.result, (result): CommitRecord => ({

@@ -11,7 +11,7 @@ import { callKey, committedOutcome, parentOf } from './call-parent.js';
 import { rememberDenial } from './denials.js';
 import { isAnswer } from './final-answer.js';
 import { cancelCall, innerRun, takeResult } from './job-calls.js';
-import { runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
+import { resuming, runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import type { Step, Turn } from './turn.js';
 
@@ -73,10 +73,7 @@ function pausedJob(result: ToolResult | undefined): ToolFailure | undefined {
 async function goingOn(context: RunContext, turn: Turn, index: number): Promise<Parent> {
   const result = turn.steps.at(-1)!.results[index]!;
   const { jobId } = pausedJob(result)!;
-  if (jobId) {
-    const outcome: Outcome = { status: 'waiting', result, jobId, isOpen: true };
-    return parentOf(context, turn, index, { outcome, mayRun: true });
-  }
+  if (jobId) return resuming(context, turn, index, jobId);
   // 0.2.0 paused it. The call's own request for approval is behind it.
   const committed = await committedOutcome(context, turn, index);
   const isOwnRequest = committed?.status === 'waiting' && !committed.isOpen;

@@ -1,9 +1,15 @@
 // A turn remembers what a person has denied, so that the model can't ask them again in it.
 import type { ToolResult } from '../core/result.js';
 import { findRequest } from '../effects/approval-records.js';
+import { fingerprint } from '../effects/stored-values.js';
 import { readJob } from '../jobs/job-records.js';
+import type { Denial } from '../jobs/parent.js';
+import { readSteps } from '../jobs/step-records.js';
+import type { Runtime } from '../pipeline/call.js';
 import type { RunContext } from './run-context.js';
 import type { Turn } from './turn.js';
+
+const DENIED = 'APPROVAL_DENIED';
 
 /** `approvalIds` are the call's first request and its last. One that only expired isn't remembered. */
 export async function rememberDenial(
@@ -21,31 +27,35 @@ export async function rememberDenial(
   const prints = found.flatMap((one) =>
     one ? [one.request.fingerprint, one.request.inputFingerprint ?? []].flat() : [],
   );
-  await remember(context, turn, prints, result.error.message);
+  await remember(context, turn, [{ prints, message: result.error.message }]);
 }
 
-/** The same for a durable tool that failed because its child was denied. */
-export async function rememberDeniedJob(
-  context: RunContext,
-  turn: Turn,
-  result: ToolResult,
-  jobId: string,
-): Promise<void> {
-  if (!isDenial(result)) return;
-  const job = await readJob(context.runtime.store, jobId);
-  if (job?.failure) await remember(context, turn, job.joinedBy, result.error.message);
+/** The denials that a durable tool's children met. If one made it fail, the tool's own call is denied too. */
+export async function denialsInJob({ store }: Runtime, jobId: string): Promise<Denial[]> {
+  const [job, steps] = await Promise.all([readJob(store, jobId), readSteps(store, jobId)]);
+  const denials = steps.flatMap(({ tool, args, outcome }): Denial[] => {
+    const error = outcome && 'error' in outcome.result ? outcome.result.error : undefined;
+    return tool && error?.code === DENIED
+      ? [{ prints: [fingerprint(tool, args)], message: error.message }]
+      : [];
+  });
+  return job?.failure?.code === DENIED
+    ? [...denials, { prints: job.joinedBy, message: job.failure.message }]
+    : denials;
 }
 
 function isDenial(result: ToolResult): result is ToolResult & { success: false } {
-  return !result.success && result.error.code === 'APPROVAL_DENIED';
+  return !result.success && result.error.code === DENIED;
 }
 
-function remember(
+export async function remember(
   { conversation }: RunContext,
   turn: Turn,
-  prints: readonly string[],
-  message: string,
+  denials: readonly Denial[],
 ): Promise<void> {
-  turn.denials = [...(turn.denials ?? []), { prints, message }];
-  return conversation.saveTurn(turn);
+  const known = new Set(turn.denials?.flatMap(({ prints }) => prints));
+  const added = denials.filter(({ prints }) => prints.some((print) => !known.has(print)));
+  if (added.length === 0) return;
+  turn.denials = [...(turn.denials ?? []), ...added];
+  await conversation.saveTurn(turn);
 }

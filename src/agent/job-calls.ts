@@ -5,6 +5,7 @@ import { principalOf } from '../effects/approval-records.js';
 import { delivering, readJob, type Cancellation } from '../jobs/job-records.js';
 import { readLink } from '../jobs/legacy.js';
 import type { Facts } from '../jobs/outcome.js';
+import type { Denial } from '../jobs/parent.js';
 import { cancel } from '../manager/jobs.js';
 import {
   delegateOf,
@@ -13,14 +14,15 @@ import {
   type InnerScope,
 } from '../pipeline/delegate.js';
 import { callKey } from './call-parent.js';
-import { rememberDeniedJob } from './denials.js';
+import { denialsInJob, remember } from './denials.js';
 import type { Usage } from './model.js';
 import type { RunContext } from './run-context.js';
 import type { Turn } from './turn.js';
 
 /** An agent that is a tool. */
 export interface SubAgent extends Delegate {
-  usage(scope: InnerScope): Promise<Usage | undefined>;
+  /** What the run in a session has used, and what a person has denied in it. */
+  review(scope: InnerScope): Promise<{ usage: Usage; denials: readonly Denial[] } | undefined>;
 }
 
 /** Stores a call's result. It adds a sub-agent's usage to the turn, and ends the joining of a finished job. */
@@ -33,12 +35,16 @@ export async function takeResult(
 ): Promise<void> {
   const { conversation } = context;
   const inner = await innerRun(context, turn, index, jobId);
-  const usage = await inner?.agent.usage(inner.scope);
+  const { usage, denials = [] } = (await inner?.agent.review(inner.scope)) ?? {};
   if (usage) {
     turn.spent = { ...turn.spent, [`${turn.steps.length - 1}.${index}`]: usage };
     await conversation.saveTurn(turn);
   }
-  if (jobId) await rememberDeniedJob(context, turn, result, jobId);
+  await remember(
+    context,
+    turn,
+    jobId && !inner ? await denialsInJob(context.runtime, jobId) : denials,
+  );
   await conversation.setResult(turn, index, result, jobId && !isOpen ? [delivering(jobId)] : []);
 }
 

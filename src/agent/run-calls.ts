@@ -1,18 +1,20 @@
 // Runs the calls of a turn's last step.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
 import { awaitedApproval, type ToolResult } from '../core/result.js';
+import { readJob } from '../jobs/job-records.js';
 import type { Parent } from '../jobs/parent.js';
+import { stopDelegated } from '../manager/jobs.js';
 import { runBatch } from '../pipeline/batch.js';
 import { NOT_WAITED_FOR } from '../pipeline/delegate.js';
 import type { Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import { committedOutcome, parentOf } from './call-parent.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
-import { innerRun, takeResult } from './job-calls.js';
+import { takeResult } from './job-calls.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
-import type { Turn } from './turn.js';
+import type { Step, Turn } from './turn.js';
 
 /** The tool that a call means, whoever may use it. */
 export function toolOf({ runtime }: RunContext, call: ModelToolCall): RegisteredTool | undefined {
@@ -70,9 +72,33 @@ export function waitsItsTurn(result: ToolResult | undefined): boolean {
   return result?.success === false && result.error.waitsItsTurn === true;
 }
 
+export function resuming(context: RunContext, turn: Turn, index: number, jobId: string): Parent {
+  const result = turn.steps.at(-1)!.results[index]!;
+  return parentOf(context, turn, index, {
+    outcome: { status: 'waiting', result, jobId, isOpen: true },
+    mayRun: true,
+  });
+}
+
+/** A job may have waited for a key that another call of the reply has since let go. */
+async function retryKeyWaits(
+  context: RunContext,
+  turn: Turn,
+  results: Step['results'],
+): Promise<void> {
+  if (results.length < 2 || turn.escalation || turn.ending !== undefined) return;
+  for (const [index, result] of results.entries()) {
+    const jobId =
+      result?.success === false && result.error.code === 'IN_PROGRESS' && result.error.jobId;
+    if (jobId && !context.signal.aborted)
+      await runAsParent(context, turn, [index], [resuming(context, turn, index, jobId)]);
+  }
+}
+
 /** Runs the calls that were held back, once no call before them waits for a person. */
 export async function runThoseInTurn(context: RunContext, turn: Turn): Promise<void> {
   const results = turn.steps.at(-1)?.results ?? [];
+  await retryKeyWaits(context, turn, results);
   for (let first = -1; !context.signal.aborted;) {
     const blocked = results.findIndex((result) => awaitedApproval(result));
     const due = [...results.keys()].filter(
@@ -109,10 +135,17 @@ export async function runAsParent(
         jobId: result.success ? undefined : result.error.jobId,
         isOpen: true,
       };
-      // Nothing else would withdraw what a sub-agent waits for, where middleware has answered for it.
-      const inner =
-        isOpen && !awaitedApproval(result) && (await innerRun(context, turn, index, jobId));
-      if (inner) await inner.agent.stop(inner.scope, NOT_WAITED_FOR);
+      const job =
+        isOpen && jobId && !awaitedApproval(result)
+          ? await readJob(runtime.store, jobId)
+          : undefined;
+      // Middleware has answered for it. A sub-agent's run ends there, but a durable tool may hold anything.
+      if (job?.inner !== undefined)
+        await stopDelegated(runtime, job, { code: 'CANCELLED', reason: NOT_WAITED_FOR });
+      else if (job && !outcome)
+        throw new Error(
+          `Middleware refused to go on with the job ${jobId}: ${result.content} Call resume to try again.`,
+        );
       await takeResult(context, turn, index, result, { jobId, isOpen });
       return emit({ type: 'result', result });
     }
@@ -137,6 +170,7 @@ export async function runAsParent(
     {
       parents,
       lineage: context.lineage,
+      denials: context.denials ? [...context.denials, ...(turn.denials ?? [])] : turn.denials,
       onResult: (answer, index) => {
         writes.push(
           store(positions[index]!, answer).catch((error: unknown) => void writeErrors.push(error)),

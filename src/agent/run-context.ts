@@ -6,6 +6,7 @@ import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
 import { type Scope, sessionGroup } from '../core/scope.js';
 import type { Lineage } from '../effects/lineage.js';
+import type { Denial } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
@@ -15,8 +16,16 @@ import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
 import { Conversation } from './stored/conversation.js';
 
+/** What a sub-agent's run is given by the call above it. */
+interface Within {
+  readonly lineage?: Lineage | undefined;
+  readonly denials?: readonly Denial[] | undefined;
+  /** Set where the run is only read or stopped, which a closed manager allows. */
+  readonly isTidying?: boolean | undefined;
+}
+
 /** What the parts of the loop share while they hold a conversation. */
-export interface RunContext {
+export interface RunContext extends Within {
   readonly settings: Settings;
   readonly runtime: Runtime;
   readonly conversation: Conversation;
@@ -24,8 +33,6 @@ export interface RunContext {
   readonly locals: Locals;
   readonly only: readonly string[] | undefined;
   readonly output: FinalAnswer | undefined;
-  /** Set for a sub-agent's run, whose calls are a job's children. */
-  readonly lineage: Lineage | undefined;
   /** Aborts when the caller cancels, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
   readonly emit: (event: AgentEvent) => void;
@@ -37,7 +44,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  lineage?: Lineage,
+  { lineage, denials, isTidying }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -45,7 +52,7 @@ export async function withConversation<T>(
   // A bad glob or schema is refused here, before the message is stored.
   filterFor(only);
   const output = outputFor(runtime, options.output ?? settings.output);
-  if (runtime.activity.closed) throw new ConfigError('Agent: its manager is closed.');
+  if (runtime.activity.closed && !isTidying) throw new ConfigError('Agent: its manager is closed.');
   signal?.throwIfAborted();
 
   const scope = { session, principal };
@@ -79,6 +86,7 @@ export async function withConversation<T>(
           only,
           output,
           lineage,
+          denials,
           signal: controller.signal,
           emit,
         });

@@ -1,3 +1,4 @@
+import { digest } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
 import { nearest } from '../core/nearest.js';
@@ -22,6 +23,7 @@ export class Registry {
   readonly defaults: SharedPolicy;
   host: ToolHost | undefined;
   #all: readonly RegisteredTool[] | undefined;
+  #print: string | undefined;
 
   constructor(defaults: SharedPolicy) {
     this.defaults = defaults;
@@ -41,6 +43,11 @@ export class Registry {
   all(): readonly RegisteredTool[] {
     this.host?.refresh?.();
     return (this.#all ??= [...this.#tools.values()]);
+  }
+
+  /** A digest of the tools' names. It tells this manager from others, and is the same on its replicas. */
+  print(): string {
+    return (this.#print ??= digest([...this.#tools.keys()].sort().join()).slice(0, 16));
   }
 
   /** The state of each key. */
@@ -118,7 +125,7 @@ export class Registry {
   }
 
   #announce(): void {
-    this.#all = undefined;
+    this.#all = this.#print = undefined;
     for (const listener of this.#listeners)
       guarded(listener, (error) => console.error('decotool: onToolsChanged failed:', error));
   }

@@ -26,6 +26,8 @@ export interface Spender {
   readonly limit: number;
   readonly windowMs: number;
   readonly hasAmount: boolean;
+  /** A digest of the names of its manager's tools. */
+  readonly manager: string;
   /** For a budget in `defaults`, which only its manager's tools tell apart: the one that was called. */
   readonly tool?: string;
 }
@@ -161,13 +163,14 @@ export class Ledger<Asked extends Charge = Charge> {
     return this.#saving(this.#entries);
   }
 
-  /** A deploy may change a budget's limit or its window, and what was spent still counts. */
+  /** A deploy may change a budget's limit, its window or its manager's tools, and what was spent still counts. */
   #counts([, , , theirs]: Entry, { spender: ours }: Charge): boolean {
     if (!theirs || !ours) return true;
     return (
       theirs.level === ours.level &&
       theirs.hasAmount === ours.hasAmount &&
-      (theirs.limit === ours.limit || theirs.windowMs === ours.windowMs) &&
+      (['limit', 'windowMs', 'manager'] as const).filter((term) => theirs[term] !== ours[term])
+        .length <= 1 &&
       (theirs.tool === undefined || this.hasTool(theirs.tool))
     );
   }

@@ -13,9 +13,11 @@ export interface ParentStep {
   readonly name: string;
   /** The id of the outermost durable job above the call, in the same manager. */
   readonly top: string;
-  /** Whether the call is part of an undo, and whether a job above may yet undo it. */
+  /** The ids of the durable jobs above the call, and of those among them that may yet undo it. */
+  readonly jobs: readonly string[];
+  readonly undoers: readonly string[];
+  /** Whether the call is part of an undo. */
   readonly isUndo: boolean;
-  readonly isUndoable: boolean;
   readonly byModel?: boolean | undefined;
 }
 

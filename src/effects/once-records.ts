@@ -1,9 +1,9 @@
 // A `once` key has a claim from just before its tool runs, and a receipt once the tool has finished.
 // A claim whose lock is free is an unknown outcome.
 //
-// A key that a job holds, or has undone, is one record in the receipt's place, which earlier releases refuse, and an
+// A key that a job holds is one record in the receipt's place, which earlier releases refuse, and an
 // empty claim that keeps `prune` away.
-import { digest, nodeCrypto } from '../core/crypto.js';
+import { asUuid } from '../core/crypto.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
@@ -37,8 +37,8 @@ export interface OnceKey {
   readonly group: string;
   /** Taken before the tool runs, since it may change its arguments. */
   readonly fingerprints: Fingerprints;
-  /** Set where the key was freed by undoing. It makes the idempotency key a new one. */
-  readonly round?: string | undefined;
+  /** Set for the key that a job's write is given, if it has no `once`. Its claim leaves no receipt. */
+  readonly isImplicit?: boolean | undefined;
 }
 
 /** The optional fields are missing from the claims of decotool 0.1.0. */
@@ -56,7 +56,6 @@ export interface ClaimRecord extends Partial<Fingerprints> {
   preview?: Json;
   charged?: Charged;
   lineage?: Lineage;
-  round?: string;
 }
 
 /** It has no result where all that is known is that the effect happened. */
@@ -73,9 +72,8 @@ export interface ReceiptRecord extends Partial<Fingerprints> {
 export interface KeyState {
   readonly claim?: ClaimRecord | undefined;
   readonly receipt?: ReceiptRecord | undefined;
-  /** The job that holds it. */
-  readonly heldBy?: string | undefined;
-  readonly round?: string | undefined;
+  /** The jobs that hold it, for as long as they are open. */
+  readonly heldBy?: readonly string[] | undefined;
 }
 
 export const HELD = 'held';
@@ -83,29 +81,27 @@ export const ONCE_PREFIX = 'once:';
 export const claimId = (group: string): RecordId => ({ kind: 'claim', group, key: '' });
 const receiptId = (group: string): RecordId => ({ kind: 'receipt', group, key: '' });
 
-export function idempotencyKeyOf({ group, round }: Pick<OnceKey, 'group' | 'round'>): string {
-  return round === undefined ? group.slice(ONCE_PREFIX.length) : digest(group + round);
-}
-
-/** A key whose effect has been undone. A service must not take its next call for a repeat. */
-export function freed(): KeyState {
-  return { round: nodeCrypto().randomUUID() };
+/** A job's child has a key of its own, so that a service never answers a later call with what was undone. */
+export function idempotencyKeyOf(group: string, lineage: Lineage | undefined): string {
+  return lineage?.step ? asUuid(lineage.step.id) : group.slice(ONCE_PREFIX.length);
 }
 
 export function claimed(claim: ClaimRecord): KeyState {
-  return { claim, heldBy: claim.lineage?.step?.top, round: claim.round };
+  const step = claim.lineage?.step;
+  return { claim, heldBy: step && [step.top] };
 }
 
-/** A child's receipt is held for as long as its job could undo it. */
-export function settled(receipt: ReceiptRecord, lineage: Lineage | undefined): KeyState {
+/** The changes that settle an abandoned claim. A child's receipt is held, since its job has yet to read it. */
+export function settlingClaim(
+  group: string,
+  { lineage }: ClaimRecord,
+  receipt: ReceiptRecord,
+): RecordChange[] {
   const step = lineage?.step;
-  if (!step) return { receipt };
-  return { receipt: { ...receipt, step: step.id }, heldBy: step.isUndoable ? step.top : undefined };
-}
-
-/** The changes that replace a claim. */
-export function replacingClaim(group: string, claim: ClaimRecord, state: KeyState): RecordChange[] {
-  return storingKey(group, state, !!(claim.round ?? claim.lineage?.step));
+  return storingKey(
+    group,
+    step ? { receipt: { ...receipt, step: step.id }, heldBy: step.jobs } : { receipt },
+  );
 }
 
 /** What is read under a key's lock. */
@@ -123,13 +119,13 @@ export async function readKey(store: Store, group: string, lease?: Lease): Promi
 
 /** The changes that store a key. `wasHeld` says that a job may have held it. */
 export function storingKey(group: string, state: KeyState, wasHeld = false): RecordChange[] {
-  const { claim, receipt, heldBy, round } = state;
+  const { claim, receipt, heldBy } = state;
   const pin: RecordId = { kind: 'claim', group, key: HELD };
-  if (heldBy || round)
+  if (heldBy?.length)
     return [
       { ...claimId(group), value: undefined },
       { ...receiptId(group), value: toJobRecord({ state }) },
-      { ...pin, value: heldBy || claim ? toJobRecord({}) : undefined },
+      { ...pin, value: toJobRecord({}) },
     ];
   return [
     { ...claimId(group), value: claim && toRecord(claim) },
@@ -148,18 +144,18 @@ export function freeKey(
   return giveBack(
     store,
     claim.charged ?? NO_CHARGES,
-    replacingClaim(group, claim, { round: claim.round }),
+    storingKey(group, {}, !!claim.lineage?.step),
     leases,
   );
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {
-  const { tool, key, args, session, startedAt, round, lineage } = claim;
+  const { tool, key, args, session, startedAt, lineage } = claim;
   return {
-    id: idempotencyKeyOf({ group }),
+    id: group.slice(ONCE_PREFIX.length),
     tool,
     key,
-    idempotencyKey: idempotencyKeyOf({ group, round }),
+    idempotencyKey: idempotencyKeyOf(group, lineage),
     args: structuredClone(args) as Record<string, unknown>,
     session,
     principal: principalOf(claim),

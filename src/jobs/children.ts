@@ -1,5 +1,5 @@
 // What a job's children leave behind when it ends: their keys, and their own jobs.
-import { freed, readKey, storingKey } from '../effects/once-records.js';
+import { readKey, storingKey } from '../effects/once-records.js';
 import type { RecordChange, Store } from '../store/store.js';
 import { jobGroup, pinning, type JobRecord } from './job-records.js';
 import { readSteps, undoneAmong, type StepRecord } from './step-records.js';
@@ -22,19 +22,9 @@ export async function releasingChildren(
     for (const { id, kind, name, undoing, key, outcome } of within) {
       if (kind !== 'call') continue;
       const isFreed = isUndone || undone.has(undoing ?? name);
-      const { receipt, claim, heldBy } = key === undefined ? {} : await readKey(store, key);
-      if (receipt?.step === id && isFreed) changes.set(key!, storingKey(key!, freed(), true));
-      else if (receipt?.step === id && heldBy && !above?.isUndoable)
-        changes.set(key!, storingKey(key!, { receipt }, true));
-      else if (claim?.lineage?.step?.id === id)
-        changes.set(
-          key!,
-          storingKey(
-            key!,
-            { claim: { ...claim, lineage: { ...claim.lineage, step: undefined } } },
-            true,
-          ),
-        );
+      const { receipt, heldBy } = key === undefined ? {} : await readKey(store, key);
+      if (receipt?.step === id && (isFreed || (heldBy && !above?.undoers.length)))
+        changes.set(key!, storingKey(key!, isFreed ? {} : { receipt }, true));
       if (!outcome?.jobId) continue;
       if (!above) changes.set(outcome.jobId, [pinning(jobGroup(outcome.jobId), false)]);
       await walk(await readSteps(store, outcome.jobId), isFreed);

@@ -24,8 +24,9 @@ export interface JobRecord extends Terms {
   readonly sequence: number;
   /** The globs that bind the calls that a model writes for it. */
   readonly only?: readonly string[] | undefined;
-  /** Its arguments through the state codec, if that can hold them exactly. */
-  readonly exactArgs?: Json | undefined;
+  /** Its arguments through the state codec, and whether they hold no instance of a class, which that drops. */
+  readonly exactArgs: Json;
+  readonly isPlain: boolean;
   readonly lineage?: Lineage | undefined;
   readonly once?: OnceKey | undefined;
   readonly charged: Charged;

@@ -1,7 +1,13 @@
 import type { ToolError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
+import type { Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
-import { restoreResult, storeResult, type StoredResult } from '../effects/stored-values.js';
+import {
+  encodeResult,
+  restoreResult,
+  storeResult,
+  type StoredResult,
+} from '../effects/stored-values.js';
 import type { RecordChange } from '../store/store.js';
 
 /**
@@ -27,6 +33,10 @@ export interface Facts {
   readonly isOpen?: boolean | undefined;
   /** The group of a child's `once` key. */
   readonly key?: string | undefined;
+  /** Set where a job has ended partly done. */
+  readonly isPartial?: boolean | undefined;
+  /** A child's data, for its undo, where middleware has made a failure of its success. */
+  readonly hidden?: Json | undefined;
 }
 
 export interface StoredOutcome extends Facts {
@@ -48,7 +58,16 @@ export interface Outcome extends Facts {
   readonly terms?: Terms | undefined;
 }
 
-export function factsOf({ status, isRepeat, approvalIds, jobId, isOpen, key }: Facts): Facts {
+export function factsOf({
+  status,
+  isRepeat,
+  approvalIds,
+  jobId,
+  isOpen,
+  key,
+  isPartial,
+  hidden,
+}: Facts): Facts {
   return {
     status,
     ...(isRepeat && { isRepeat }),
@@ -56,6 +75,8 @@ export function factsOf({ status, isRepeat, approvalIds, jobId, isOpen, key }: F
     ...(jobId && { jobId }),
     ...(isOpen && { isOpen }),
     ...(key && { key }),
+    ...(isPartial && { isPartial }),
+    ...(hidden !== undefined && { hidden }),
   };
 }
 
@@ -65,6 +86,13 @@ export function storeOutcome(outcome: Outcome): StoredOutcome {
 
 export function restoreOutcome(call: { id: string; name: string }, stored: StoredOutcome): Outcome {
   return { ...stored, result: restoreResult(call, stored.result) };
+}
+
+/** A child's outcome, with the result that middleware has made of it. */
+export function afterMiddleware(outcome: Outcome, result: ToolResult): Outcome {
+  const hidden =
+    outcome.result.success && !result.success ? encodeResult(outcome.result.data) : outcome.hidden;
+  return { ...outcome, result, hidden };
 }
 
 /** The outcome of two tries at one call. The later one's result stands, but it can't unsay an effect. */

@@ -44,8 +44,6 @@ export interface RunParent extends AnyParent {
   readonly kind: 'run';
   /** The changes that store an outcome with the run, or that erase the stored one. */
   keeping(outcome: Outcome | undefined): RecordChange[];
-  /** What a person has denied since the user's message. */
-  readonly denials: readonly Denial[] | undefined;
 }
 
 export interface Denial {

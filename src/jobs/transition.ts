@@ -10,8 +10,6 @@ import {
 import type { Lineage } from '../effects/lineage.js';
 import {
   claimed,
-  freed,
-  settled,
   storingKey,
   type ClaimRecord,
   type KeyState,
@@ -72,9 +70,7 @@ export function transition(call: Subject, event: CallEvent): RecordChange[] {
   const key = call.once && keyAfter(call, call.once, event);
   const job = call.job?.record;
   return [
-    ...(key
-      ? storingKey(call.once!.group, key, !!(job ?? call.once!.round ?? call.batch.lineage?.step))
-      : []),
+    ...(key ? storingKey(call.once!.group, key, !!(job ?? call.batch.lineage?.step)) : []),
     ...(job ? jobChanges(call, job, event) : []),
     ...parentChanges(call, event),
   ];
@@ -86,22 +82,23 @@ function keyAfter(
   once: OnceKey,
   event: CallEvent,
 ): KeyState | undefined {
-  const { round } = once;
-  if (event.type === 'started') return job ? { heldBy: job.id, round } : claimed(event.claim!);
-  if (event.type === 'taken back') return { round };
+  if (event.type === 'started') return job ? { heldBy: [job.id] } : claimed(event.claim!);
+  if (event.type === 'taken back') return {};
   if (event.type !== 'ended') return undefined;
   const { status, result } = event.outcome;
   if (status === 'unknown') return claimed(claimOf(job!.record!));
-  if (status !== 'done') return job && job.record!.inner === undefined ? freed() : { round };
-  const principalId = principal?.id ?? null;
+  if (status !== 'done' || once.isImplicit) return {};
+  const step = batch.lineage?.step;
   const receipt = {
     tool: name,
     key: once.key,
-    principalId,
+    principalId: principal?.id ?? null,
     ...once.fingerprints,
     result: storeResult(result),
+    ...(step && { step: step.id }),
   };
-  return { ...settled(receipt, batch.lineage), ...(event.isListed && { heldBy: job!.id }) };
+  // It is held for as long as a job could undo it, or needs a person.
+  return { receipt, heldBy: [...(step?.undoers ?? []), ...(event.isListed ? [job!.id] : [])] };
 }
 
 /** The claim of a job that has ended with an unknown outcome. */
@@ -121,7 +118,6 @@ function claimOf(job: JobRecord): ClaimRecord {
     ...call,
     ...once?.fingerprints,
     ...(lineage && { lineage }),
-    ...(once?.round && { round: once.round }),
   };
 }
 
@@ -168,7 +164,7 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
 function parentChanges(call: Subject, event: CallEvent): RecordChange[] {
   const { parent } = call;
   if (!parent || event.type === 'collected') return [];
-  if (parent.kind === 'approval') return decisionChanges(parent, call.terms, event);
+  if (parent.kind === 'approval') return decisionChanges(parent, call, event);
   if (parent.kind === 'step') return stepChanges(parent, call.once?.group, event);
   if (event.type !== 'taken back' && event.outcome) return parent.keeping(event.outcome);
   // Where middleware tries again, the key must answer for that try, and not the first one's result.
@@ -201,7 +197,7 @@ export function undecided(group: string, { id, lineage }: ApprovalRecord): Recor
 /** A request stays pending until its method is about to start. Then the decision replaces it. */
 function decisionChanges(
   { group, decision, edit, earlier }: ApprovalParent,
-  terms: Terms | undefined,
+  { terms, once }: Subject,
   event: Exclude<CallEvent, { type: 'collected' }>,
 ): RecordChange[] {
   const { request } = decision;
@@ -215,7 +211,10 @@ function decisionChanges(
   if (event.type === 'started') {
     const started = event.outcome
       ? committing(event.outcome)
-      : storing(event.isWrite ? { isWrite: true } : {});
+      : storing({
+          ...(event.isWrite && { isWrite: true }),
+          ...(once && request.lineage?.step && { facts: { key: once.group } }),
+        });
     return [...(earlier ? [] : removingRequest(group, request)), started];
   }
   if (event.type === 'taken back')

@@ -14,7 +14,7 @@ import {
 } from '../effects/approval-records.js';
 import { restoreResult } from '../effects/stored-values.js';
 import { readCancellation } from '../jobs/job-records.js';
-import type { Facts, Outcome } from '../jobs/outcome.js';
+import { afterMiddleware, type Facts, type Outcome } from '../jobs/outcome.js';
 import type { ApprovalParent } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { checkCallOptions } from '../pipeline/batch.js';
@@ -155,7 +155,10 @@ function settle(
     if (!earlier) runtime.registry.require(request.tool, 'decide');
     const { result: told, outcome } = await dispatchFor(call);
     const answered: Outcome = {
-      ...(outcome ?? parent.earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused' }),
+      key: (facts as Partial<Facts> | undefined)?.key,
+      ...((outcome && request.lineage?.step && afterMiddleware(outcome, told)) ??
+        outcome ??
+        parent.earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused' }),
       result: told,
     };
     if (!isFinal(outcome ?? told, parent, action)) return answered;

@@ -10,6 +10,7 @@ import { readSteps, undoneAmong, type StepRecord } from '../jobs/step-records.js
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { Store } from '../store/store.js';
+import { isStillUnknown } from './job-outcomes.js';
 import { cancel, passOver } from './jobs.js';
 import { findInStores, onePerStore, requireOwner } from './owners.js';
 
@@ -77,12 +78,11 @@ export async function listJobs(runtime: Runtime, options: ListJobsOptions): Prom
     for (const job of status && status !== 'finished'
       ? open
       : [...open, ...(await finishedJobs(store))])
-      if (!job.lineage?.step) found.set(job.id, { store, job });
+      if (!job.lineage?.step && (!status || (await statusOf(store, job)) === status))
+        found.set(job.id, { store, job });
   }
   const page = [...found.values()]
-    .filter(
-      ({ job }) => (!status || statusOf(job) === status) && (!last || newestFirst(last, job) < 0),
-    )
+    .filter(({ job }) => !last || newestFirst(last, job) < 0)
     .sort((a, b) => newestFirst(a.job, b.job))
     .slice(0, limit);
   return Promise.all(page.map(({ store, job }) => toJob(store, job)));
@@ -121,10 +121,12 @@ async function topOf(
 ): Promise<{ owner: Runtime; job: JobRecord }> {
   if (runtime.activity.closed) throw new ConfigError(`${where}: the manager is closed.`);
   const { found: job, keeper } = await requireJob(runtime, id, where);
-  const top = isOpen(job) && job.lineage?.step?.top;
-  return top
-    ? topOf(runtime, top, where)
-    : { job, owner: requireOwner(runtime, keeper, job.lineage, where) };
+  const top =
+    isOpen(job) && job.lineage?.step && (await readJob(keeper.store, job.lineage.step.top));
+  return {
+    job: top && isOpen(top) ? top : job,
+    owner: requireOwner(runtime, keeper, job.lineage, where),
+  };
 }
 
 async function locate(
@@ -150,8 +152,9 @@ function newestFirst(a: JobRecord, b: JobRecord): number {
   return b.startedAt - a.startedAt || b.sequence - a.sequence || b.id.localeCompare(a.id);
 }
 
-function statusOf({ phase }: JobRecord): Job['status'] {
-  return phase === 'partly done' ? 'finished' : phase;
+async function statusOf(store: Store, job: JobRecord): Promise<Job['status']> {
+  if (job.phase === 'unknown') return (await isStillUnknown(store, job)) ? 'unknown' : 'waiting';
+  return job.phase === 'partly done' ? 'finished' : job.phase;
 }
 
 async function toJob(store: Store, job: JobRecord): Promise<Job> {
@@ -177,7 +180,7 @@ async function toJob(store: Store, job: JobRecord): Promise<Job> {
     args: structuredClone(job.args) as Record<string, unknown>,
     session,
     principal: principalOf(job),
-    status: statusOf(job),
+    status: await statusOf(store, job),
     steps: steps.filter(({ kind }) => kind !== 'undo').map(toStep),
     ...(!isOpen(job) && {
       result: restoreOutcome({ id: toolCallId, name: tool }, outcome!).result,

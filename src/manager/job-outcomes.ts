@@ -6,12 +6,13 @@ import { giveBack, NO_CHARGES } from '../effects/ledger.js';
 import {
   idempotencyKeyOf,
   ONCE_PREFIX,
+  readKey,
   storingKey,
   type UnknownOutcome,
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
 import { releasingChildren } from '../jobs/children.js';
-import { cancelling, readJob, storingJob, type JobRecord } from '../jobs/job-records.js';
+import { cancelling, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import type { StoredOutcome } from '../jobs/outcome.js';
 import {
   idempotencyKeyOfStep,
@@ -25,6 +26,7 @@ import { failed } from '../pipeline/results.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, Store } from '../store/store.js';
 import { decisionOf } from './decide.js';
+import { cancel } from './jobs.js';
 
 /** What a person has found out about an unknown outcome. */
 export interface Verdict {
@@ -65,7 +67,8 @@ export async function unsettledIn(
     const outcome = {
       ...base,
       id: job.once?.group.slice(ONCE_PREFIX.length) ?? digest(id),
-      idempotencyKey: job.once ? idempotencyKeyOf(job.once) : id,
+      idempotencyKey:
+        job.once && job.inner !== undefined ? idempotencyKeyOf(job.once.group, job.lineage) : id,
       ...(job.changed && { step: job.changed }),
     };
     return [{ outcome, settle: (verdict) => settleJob(runtime, job, steps, verdict, lease) }];
@@ -84,6 +87,20 @@ export async function unsettledIn(
     },
     settle: (verdict) => settleStep(store, job, steps, step, verdict, lease),
   }));
+}
+
+/** Whether a job that stopped as unknown still is. Once all is settled, it only waits to be resumed. */
+export async function isStillUnknown(store: Store, job: JobRecord | undefined): Promise<boolean> {
+  if (job?.phase !== 'unknown') return false;
+  if (job.changed !== undefined) return true;
+  for (const { id, phase, key, outcome } of await readSteps(store, job.id)) {
+    if (phase !== 'unknown') continue;
+    const isUnsettled = outcome?.isOpen
+      ? await isStillUnknown(store, await readJob(store, outcome.jobId!))
+      : key === undefined || (await readKey(store, key)).claim?.lineage?.step?.id === id;
+    if (isUnsettled) return true;
+  }
+  return false;
 }
 
 function isUnknown({ phase, effect, key, outcome }: StepRecord): boolean {
@@ -105,12 +122,7 @@ async function settleStep(
     status: 'done',
     result: { content: '', data: encodeResult(result) },
   };
-  const isLast =
-    job.phase === 'unknown' && !steps.some((other) => other !== step && other.phase === 'unknown');
-  const changes = [
-    storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened),
-    ...(isLast ? storingJob({ ...job, phase: 'waiting' }) : []),
-  ];
+  const changes = [storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened)];
   await saveOrThrow(store, changes, [lease]);
 }
 
@@ -125,9 +137,15 @@ async function settleJob(
   const { store } = runtime;
   const { id, tool, toolCallId, once } = job;
   await saveOrThrow(store, [cancelling(id, { code: 'CANCELLED', reason: SETTLED })], [lease]);
-  for (const { phase, outcome } of steps)
-    if (phase === 'waiting' && !outcome?.jobId && outcome?.approvalIds?.[0])
-      await decisionOf(runtime, outcome.approvalIds[0], { withdrawal: SETTLED });
+  for (const step of steps) {
+    if (step.phase === 'finished') continue;
+    const asked = step.outcome?.jobId ? undefined : step.outcome?.approvalIds?.[0];
+    const { jobId } =
+      (asked ? await decisionOf(runtime, asked, { withdrawal: SETTLED }) : step.outcome) ?? {};
+    const child = jobId && (await readJob(store, jobId));
+    if (child && isOpen(child))
+      await cancel(runtime, child, { code: 'CANCELLED', reason: SETTLED }, {});
+  }
 
   const result: ToolResult = failed(
     { id: toolCallId, name: tool },

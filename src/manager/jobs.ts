@@ -2,8 +2,8 @@
 import { principalOf } from '../effects/approval-records.js';
 import { cancelling, isOpen, type Cancellation, type JobRecord } from '../jobs/job-records.js';
 import { linksAmong } from '../jobs/legacy.js';
-import type { Parent } from '../jobs/parent.js';
-import type { Call, CallOptions, Runtime } from '../pipeline/call.js';
+
+import { report, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { delegateOf, type InnerScope } from '../pipeline/delegate.js';
 import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
@@ -18,9 +18,8 @@ export function passOver(
   runtime: Runtime,
   job: JobRecord,
   options: PassOptions,
-  parent?: Parent,
 ): Promise<Dispatched> {
-  return dispatchFor(callFor(runtime, job, options, parent));
+  return dispatchFor(callFor(runtime, job, options));
 }
 
 export async function cancel(
@@ -28,32 +27,37 @@ export async function cancel(
   job: JobRecord,
   cancellation: Cancellation,
   options: PassOptions,
-  parent?: Parent,
 ): Promise<Dispatched> {
-  if (isOpen(job)) {
-    await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
-    // This runs none of the tool's code, so middleware has no say in it.
-    if (job.inner !== undefined)
-      await resumeJob(callFor(runtime, job, options, parent), job.id, runStages);
-  }
-  return passOver(runtime, job, options, parent);
+  if (job.inner !== undefined) await stopDelegated(runtime, job, cancellation);
+  else if (isOpen(job)) await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
+  const call = callFor(runtime, job, options);
+  const passed = await dispatchFor(call);
+  if (!passed.outcome && isOpen(job) && job.inner === undefined)
+    report(
+      call,
+      new Error(
+        `The job ${job.id} is cancelled, but middleware refused the pass that would undo it. Call resumeJob.`,
+      ),
+    );
+  return passed;
 }
 
-function callFor(
+/** This runs none of the tool's code, so middleware has no say in it. */
+export async function stopDelegated(
   runtime: Runtime,
   job: JobRecord,
-  given: PassOptions,
-  parent: Parent | undefined,
-): Call {
+  cancellation: Cancellation,
+): Promise<void> {
+  if (!isOpen(job)) return;
+  await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
+  await resumeJob(callFor(runtime, job, {}), job.id, runStages);
+}
+
+function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {
   const { locals, signal, onProgress } = given;
   const options = { session: job.session, principal: principalOf(job), locals, signal, onProgress };
   const request = { id: job.toolCallId, name: job.tool, arguments: structuredClone(job.input) };
-  return openCall(
-    { runtime, options, filter: undefined, resumes: job.id },
-    request,
-    options,
-    parent,
-  );
+  return openCall({ runtime, options, filter: undefined, resumes: job.id }, request, options);
 }
 
 /** The sessions in which the children of these jobs run, and those that a conversation links to. */

@@ -7,8 +7,7 @@ import {
   HELD,
   ONCE_PREFIX,
   readKey,
-  replacingClaim,
-  settled,
+  settlingClaim,
   toUnknownOutcome,
   type ClaimRecord,
   type UnknownOutcome,
@@ -123,18 +122,14 @@ function settleKey(
   lease: Lease,
 ): Promise<void> {
   if (!happened) return freeKey(store, group, claim, [lease]);
-  const { tool, key, fingerprint, inputFingerprint, lineage } = claim;
+  const { tool, key, fingerprint, inputFingerprint } = claim;
   const answer = result !== undefined && {
     principalId: principalOf(claim)?.id ?? null,
     ...(fingerprint && { fingerprint }),
     ...(inputFingerprint && { inputFingerprint }),
     result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
   };
-  return saveOrThrow(
-    store,
-    replacingClaim(group, claim, settled({ tool, key, ...answer }, lineage)),
-    [lease],
-  );
+  return saveOrThrow(store, settlingClaim(group, claim, { tool, key, ...answer }), [lease]);
 }
 
 type Work = (group: string, claim: ClaimRecord, lease: Lease) => Promise<void>;

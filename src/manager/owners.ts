@@ -1,6 +1,5 @@
 // A manager reaches the records of the managers that its tools hand work to, at any depth.
-import type { Registry } from '../catalogue/registry.js';
-import { digest } from '../core/crypto.js';
+
 import { ConfigError } from '../core/errors.js';
 import { findRequest, type FoundRequest } from '../effects/approval-records.js';
 import type { Lineage, Owner } from '../effects/lineage.js';
@@ -36,16 +35,6 @@ export async function findInStores<Found>(
   return undefined;
 }
 
-export function printOfTools(registry: Registry): string {
-  return digest(
-    registry
-      .all()
-      .map(({ spec }) => spec.name)
-      .sort()
-      .join(),
-  );
-}
-
 /** The manager of a record's call. `runtime` may be the root's manager, or one on the way down. */
 export function ownerOf(runtime: Runtime, { path, tools }: Owner): Runtime | undefined {
   const ends = path.map((_, start) =>
@@ -57,7 +46,7 @@ export function ownerOf(runtime: Runtime, { path, tools }: Owner): Runtime | und
       ),
   );
   const managers = managersOf(runtime);
-  const alike = managers.filter(({ registry }) => printOfTools(registry) === tools);
+  const alike = managers.filter(({ registry }) => registry.print() === tools);
   return (
     [...ends, runtime].find((end) => end && alike.includes(end)) ??
     ends[0] ??

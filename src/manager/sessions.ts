@@ -1,5 +1,5 @@
 import { ConfigError } from '../core/errors.js';
-import { awaitedApproval } from '../core/result.js';
+import { awaitedApproval, type ToolFailure } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
 import {
   isApprovalId,
@@ -7,7 +7,15 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
-import { erasingJob, isOpen, jobsOfSession, pinning, type JobRecord } from '../jobs/job-records.js';
+import {
+  erasingJob,
+  groupOf,
+  isOpen,
+  jobsOfSession,
+  pinning,
+  readJob,
+  type JobRecord,
+} from '../jobs/job-records.js';
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
@@ -59,13 +67,18 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     (await Promise.all(kinds.map((kind) => store.list({ kind, group })))).flat();
   // Locks are taken in the order in which a run and a decision take them, so that no call under way writes back.
   await underLocks(store, [{ kind: 'conversation', group, key: '' }], async (held) => {
-    const { finished, kept } = await endJobs(runtime, group);
-    const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
     const conversation = await listAll(['conversation']);
+    const waits = waitsAmong(conversation);
+    const { finished, kept } = await endJobs(
+      runtime,
+      group,
+      waits.flatMap(({ jobId }) => jobId ?? []),
+    );
+    const approvalIds = new Set((await listAll(['approval', 'decision'])).map(({ key }) => key));
     for (const inner of innerSessions(runtime, finished, conversation))
       await deleteSession(inner.runtime, inner.scope);
     // Middleware may have asked for an approval in another session, or as another principal.
-    for (let id of awaitedAmong(conversation)) {
+    for (let id of waits.map(({ jobId, approvalId }) => (jobId ? undefined : approvalId))) {
       while (id && !approvalIds.has(id))
         id = awaitedApproval((await decisionOf(runtime, id, { withdrawal: ERASED }))?.result);
     }
@@ -96,15 +109,22 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
 async function endJobs(
   runtime: Runtime,
   group: string,
+  named: readonly string[],
 ): Promise<{ finished: JobRecord[]; kept: Set<string> }> {
   const { store } = runtime;
-  for (const job of await jobsOfSession(store, group)) {
+  // Middleware may have started a conversation's job in another session.
+  const read = async (): Promise<JobRecord[]> =>
+    (await Promise.all([...new Set(named)].map((id) => readJob(store, id)))).flatMap((job) =>
+      job && groupOf(job) !== group ? job : [],
+    );
+  for (const job of [...(await jobsOfSession(store, group)), ...(await read())]) {
     if (!isOpen(job) || job.lineage?.step) continue;
     const { outcome } = await cancel(runtime, job, { code: 'CANCELLED', reason: ERASED }, {});
     if (outcome?.interruption && job.inner !== undefined) throw outcome.interruption.cause;
   }
   const kept = new Set((await jobsOfSession(store, group)).map(({ id }) => id));
-  const finished = await jobsOfSession(store, group, 'decision');
+  const elsewhere = (await read()).filter(({ phase }) => phase === 'finished');
+  const finished = [...(await jobsOfSession(store, group, 'decision')), ...elsewhere];
   for (const { id, lineage } of finished) if (kept.has(lineage?.step?.top ?? '')) kept.add(id);
   return { finished: finished.filter(({ id }) => !kept.has(id)), kept };
 }
@@ -125,13 +145,12 @@ function belongsTo(
   });
 }
 
-/** The approvals that a conversation's stored results and commits name. */
-function awaitedAmong(conversation: readonly StoredRecord[]): (string | undefined)[] {
-  type Result = { error?: { approvalId?: string; jobId?: string } };
-  return conversation.map(({ value }) => {
+/** The approvals and jobs that a conversation's stored results and commits name. */
+function waitsAmong(conversation: readonly StoredRecord[]): Partial<ToolFailure>[] {
+  type Result = { error?: ToolFailure };
+  return conversation.flatMap(({ value }) => {
     const { body } = value as { body?: Result & { result?: Result } };
-    const { error } = body?.result ?? body ?? {};
-    return error?.jobId ? undefined : error?.approvalId;
+    return (body?.result ?? body)?.error ?? [];
   });
 }
 

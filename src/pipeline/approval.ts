@@ -18,7 +18,7 @@ const SHOWN_CHARS = 2000;
 
 /** A denial answers the repeats of its call, so that nobody is asked the same thing again. */
 export const refuseDenied: Stage = (call, next) => {
-  const denials = call.parent?.kind === 'run' && call.parent.denials;
+  const { denials } = call.batch;
   if (!denials) return next(call);
   const own = Object.values(fingerprintsOf(call));
   const denial = denials.find(({ prints }) => prints.some((print) => own.includes(print)));
@@ -71,7 +71,7 @@ export const reviewPreview: Stage = async (call, next) => {
     approved && !approved.edit ? approved.decision.request.preview : call.earlierPreview;
   if (isSame(accepted, call.preview) && (!approved?.edit || (await standsAsShown(call, approved))))
     return next(call);
-  return approved ? askPerson(call) : askApproval(call, next);
+  return approved ? askPerson(call, true) : askApproval(call, next);
 };
 
 /** Whether an edit changes only what the person changed, and what they were shown still holds. */
@@ -94,16 +94,17 @@ async function standsAsShown(
 }
 
 /** Nobody is asked about a call that its budget would refuse. */
-async function askPerson(call: StageCall): Promise<Outcome> {
+async function askPerson(call: StageCall, hasChanged = false): Promise<Outcome> {
   const { overBudget } = await checkBudgets(call, await priceCall(call));
-  return requestApproval(call, overBudget);
+  return requestApproval(call, overBudget, hasChanged);
 }
 
 /** The model must not report the arguments that it asked for as those that ran. */
 export function tellingOfEdit(call: Call, outcome: Outcome, job?: Terms): Outcome {
   const approved = approvalOf(call);
   const ran = job ?? outcome.terms ?? (approved?.earlier && approved.decision.request);
-  if (!ran?.edited) return outcome;
+  // The code that a model wrote parses the content.
+  if (!ran?.edited || call.batch.lineage?.step?.byModel) return outcome;
   const { result } = outcome;
   const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(ran.args), SHOWN_CHARS)}`;
   if (result.success)

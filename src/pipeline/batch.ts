@@ -5,7 +5,7 @@ import { checkScope } from '../core/scope.js';
 import { isRecord, type Awaitable } from '../core/types.js';
 import type { Lineage } from '../effects/lineage.js';
 import { readCall } from '../formats/provider-calls.js';
-import type { Parent } from '../jobs/parent.js';
+import type { Denial, Parent } from '../jobs/parent.js';
 import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
 import { dispatch, dispatchFor, notAdmitted, type Dispatched } from './dispatch.js';
 import { openCall } from './find-tool.js';
@@ -17,6 +17,7 @@ export interface Recording {
   /** One for each call. */
   readonly parents: readonly Parent[];
   readonly lineage: Lineage | undefined;
+  readonly denials: readonly Denial[] | undefined;
   readonly onResult: (answer: Dispatched, index: number) => unknown;
 }
 
@@ -36,6 +37,7 @@ export function runBatch(
       options,
       filter: filterFor(options.only),
       lineage: recording?.lineage,
+      denials: recording?.denials,
     };
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];

@@ -30,6 +30,7 @@ export async function priceCall(call: StageCall): Promise<Price[]> {
       limit,
       windowMs,
       hasAmount: !!budget.amount,
+      manager: call.batch.runtime.registry.print(),
       ...(level === 'defaults' && { tool: call.name }),
     };
     prices.push({ budget, group, amount, windowMs, ...(spender && { spender }) });

@@ -13,7 +13,7 @@ import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
 import type { HeldJob } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
-import type { Parent } from '../jobs/parent.js';
+import type { Denial, Parent } from '../jobs/parent.js';
 import type { Store } from '../store/store.js';
 import type { Activity } from './activity.js';
 import type { StateQueue } from './state-queue.js';
@@ -74,6 +74,10 @@ export interface Batch {
   readonly resumes?: string | undefined;
   /** Set where a run's calls must keep their order around one that waits. */
   turns?: Turns | undefined;
+  /** What a person has denied since the user's message, in a run. */
+  readonly denials?: readonly Denial[] | undefined;
+  /** By their `lock` keys, the jobs above the calls that hold one. */
+  readonly lockHolders?: ReadonlyMap<string, string> | undefined;
 }
 
 /** One call, as it enters the pipeline. */
@@ -115,7 +119,7 @@ export interface StageCall extends Call {
   /** From check.ts: what the latest check gave, and what the one before it did. */
   readonly preview?: Json | undefined;
   readonly earlierPreview?: Json | undefined;
-  /** From order.ts, which needs it before the locks are taken. */
+  /** From locks.ts, or from order.ts, which needs it sooner. */
   readonly lockKey?: string | undefined;
   /** From locks.ts. */
   readonly transaction?: Transaction;

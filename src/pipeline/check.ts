@@ -1,13 +1,13 @@
 import { isToolError } from '../core/errors.js';
 import { resultJsonOf } from '../core/serialise.js';
 import type { Json } from '../core/types.js';
-import { claimId } from '../effects/once-records.js';
+
 import type { Outcome } from '../jobs/outcome.js';
-import { lockGroup } from '../store/ids.js';
+
 import { withLock } from '../store/locks.js';
 import { readState } from '../store/state-codec.js';
 import type { Next, Stage, StageCall } from './call.js';
-import { stateIdOf } from './locks.js';
+import { lockIdOf, stateIdOf } from './locks.js';
 import { consultKey } from './once.js';
 import { heldBack } from './order.js';
 import { refused } from './results.js';
@@ -28,14 +28,14 @@ export const runCheck: Stage = async (call, next) => {
 
 /** With no lock held, the check may have seen another call's work half done, or not yet begun. */
 async function reconsider(given: StageCall, refusal: Stop, next: Next): Promise<Outcome> {
-  const { batch, tool, principal, signal } = given;
+  const { batch, tool, signal } = given;
   const isVerdict = !refusal.result.success && !PASSING_CODES.has(refusal.result.error.code);
   const call = { ...given, lockKey: isVerdict ? await lockKeyWithoutPreview(given) : undefined };
   const held = isVerdict && (await heldBack(call));
   if (held) return held;
   let { result } = refusal;
   if (call.lockKey) {
-    const lock = claimId(lockGroup(principal?.tenant, call.lockKey));
+    const lock = lockIdOf(call, call.lockKey);
     const again = await withLock(batch.runtime.store, lock, () => previewOf(given), {
       signal,
     }).then(

@@ -25,7 +25,6 @@ export function claimFor(call: StageCall, charged: Charged): ClaimRecord {
     ...(preview !== undefined && { preview }),
     ...(charged.charges.length > 0 && { charged }),
     ...(call.batch.lineage && { lineage: jsonOf(call.batch.lineage) as unknown as Lineage }),
-    ...(call.once!.round && { round: call.once!.round }),
   };
 }
 

@@ -88,9 +88,9 @@ function idempotencyKeyFor({
   arguments: input,
   args,
 }: StageCall): string {
-  if (once) return idempotencyKeyOf(once);
-  if (job?.record) return job.id;
   if (batch.lineage?.step) return idempotencyKeyOfStep(batch.lineage.step.id);
+  if (job?.record && (!once || job.record.inner === undefined)) return job.id;
+  if (once) return idempotencyKeyOf(once.group, undefined);
   let key = randomKeys.get(args);
   // A call that is replayed after a crash must give the key that it gave before.
   key ??= parent

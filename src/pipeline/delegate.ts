@@ -4,7 +4,7 @@ import { delegateIn, type Delegation } from '../core/delegation.js';
 import { ToolError } from '../core/errors.js';
 import { sessionGroup, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
-import { pinning, type Cancellation } from '../jobs/job-records.js';
+import { pinning, type Cancellation, type HeldJob } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { outlivesAbort } from '../jobs/parent.js';
 import { saveOrThrow } from '../store/save.js';
@@ -30,11 +30,16 @@ export interface Stopped {
   readonly hadEffect: boolean;
 }
 
-/** What such a tool throws while its children wait for a person. */
-export class Paused extends ToolError {
-  constructor(readonly approvalIds: readonly string[]) {
-    super('APPROVAL_REQUIRED', "The task isn't finished: a person must approve one of its calls.");
-  }
+/** By the pass. It isn't on the error, since `around` may throw another in its place. */
+const pauses = new WeakMap<HeldJob, readonly string[]>();
+
+/** Notes that the children wait for a person, and gives the error for the tool to throw. */
+export function pausing(job: HeldJob, approvalIds: readonly string[]): ToolError {
+  pauses.set(job, approvalIds);
+  return new ToolError(
+    'APPROVAL_REQUIRED',
+    "The task isn't finished: a person must approve one of its calls.",
+  );
 }
 
 export function delegateOf(tool: RegisteredTool | undefined): Delegate | undefined {
@@ -72,7 +77,8 @@ async function runOrStop(
   const outcome = await next(call);
   const { status, result, thrown } = outcome;
   if (status === 'done' || (status === 'refused' && !isResumed)) return outcome;
-  if (thrown instanceof Paused) return jobWaits(call, id, thrown.approvalIds);
+  const approvalIds = pauses.get(call.job);
+  if (approvalIds) return jobWaits(call, id, approvalIds);
   if (status === 'refused' || (call.signal?.aborted && outlivesAbort(call)))
     return jobInterrupted(call, id, result);
   const { hadEffect } = await stop(NOT_WAITED_FOR);

@@ -1,5 +1,6 @@
 // What a caller is told of a job that hasn't simply succeeded or failed.
 import type { ToolFailure, ToolResult } from '../core/result.js';
+import type { JobRecord } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
@@ -68,7 +69,7 @@ export function partlyDone(
       "Don't repeat it. Tell the user what has been done, and offer to hand over to a person.",
     jobId: call.job.id,
   });
-  return { status: 'done', result };
+  return { status: 'done', result, isPartial: true };
 }
 
 export function toolChanged(call: Named, jobId: string): Outcome {
@@ -77,6 +78,11 @@ export function toolChanged(call: Named, jobId: string): Outcome {
     jobId,
     'the task has started, but its tool has since been changed or removed',
   );
+}
+
+export function jobHidden(call: Named, { outcome }: JobRecord): Outcome {
+  const message = `The task has run, but this user may no longer use ${call.name}, so its result can't be shown.`;
+  return { status: outcome!.status, result: failed(call, { code: 'FORBIDDEN', message }) };
 }
 
 export function jobErased(call: Named): Outcome {

@@ -20,7 +20,7 @@ import { saveOrThrow } from '../store/save.js';
 import type { RecordChange, Store } from '../store/store.js';
 import { tellingOfEdit } from './approval.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
-import { jobErased, jobInterrupted, toolChanged } from './job-outcomes.js';
+import { jobErased, jobHidden, jobInterrupted, toolChanged } from './job-outcomes.js';
 import { ask, Stop } from './stop.js';
 import { restoreArguments } from './stored-arguments.js';
 
@@ -79,7 +79,8 @@ export async function resumeJob(call: Call, id: string, next: Next): Promise<Out
     // An approval tells of its own edit.
     const told = (outcome: Outcome): Outcome =>
       approvalOf(call) ? outcome : tellingOfEdit(call, outcome, record);
-    if (!isOpen(record)) return told(await collect(resumed));
+    if (!isOpen(record))
+      return mayCollect(resumed) ? told(await collect(resumed)) : jobHidden(call, record);
     if (!tool?.job || (tool.job === 'delegated') !== (record.inner !== undefined))
       return endPass(
         { ...resumed, job: { ...job, record: { ...record, changed: '' } } },
@@ -94,6 +95,10 @@ export async function resumeJob(call: Call, id: string, next: Next): Promise<Out
   });
 }
 
+function mayCollect({ tool, principal, batch }: JobCall): boolean {
+  return !tool || !!batch.resumes || !!batch.lineage?.step || hasRole(tool, principal);
+}
+
 async function collect(call: JobCall): Promise<Outcome> {
   const outcome = restoreOutcome(call, call.job.record.outcome!);
   const changes = transition(call, { type: 'collected' });
@@ -106,11 +111,11 @@ export const readmit: Stage = async (given, next) => {
   if (!given.job?.isResumed) return next(given);
   const { job, tool, batch } = given as JobCall;
   // What has begun goes on with its arguments, even if today's rules would refuse them.
-  const { exactArgs } = job.record;
-  const args = exactArgs
-    ? (decode(exactArgs) as object)
+  const { exactArgs, isPlain } = job.record;
+  const restored = isPlain
+    ? undefined
     : await restoreArguments(given, job.record).catch(() => undefined);
-  const call = { ...given, args: args ?? (structuredClone(job.record.args) as object) };
+  const call = { ...given, args: restored ?? (decode(exactArgs) as object) };
   // The host is asked whatever the verdict, since the pass that undoes a job needs what it prepares.
   const isAllowed = await mayGoOn(call).catch((error) => job.cancellation ?? Promise.reject(error));
   if (job.cancellation || isAllowed) return next(call);

@@ -17,7 +17,7 @@ export const takeLocks: Stage = async (call, next) => {
   const key = call.lockKey ?? (policy.lock && (await askKey(call, 'lock', policy.lock)));
   const state = spec.state && (call.queue?.take() ?? new LockRequest(store, stateIdOf(call)!));
   const locks: (LockRequest | RecordId)[] = state ? [state] : [];
-  if (key) locks.push(claimId(lockGroup(call.principal?.tenant, key)));
+  if (key) locks.push(lockIdOf(call, key));
   const reads = state ? [state.id] : [];
   // A job's key is held by its record, from its first pass on.
   if (call.once && !call.job?.isResumed) {
@@ -28,7 +28,7 @@ export const takeLocks: Stage = async (call, next) => {
   const transaction = new Transaction(store, state && { spec: spec.state!, id: state.id });
   const run = async (leases: Lease[]): Promise<Awaited<Answer>> => {
     transaction.begin(leases, call.parent?.lease, state && (await store.read(state.id, leases[0])));
-    return await next({ ...call, transaction });
+    return await next(key ? { ...call, transaction, lockKey: key } : { ...call, transaction });
   };
   return await withLocks(store, locks, run, {
     signal: call.signal,
@@ -36,6 +36,11 @@ export const takeLocks: Stage = async (call, next) => {
     reads,
   });
 };
+
+/** Where a job above holds the key, its children take turns within that hold. */
+export function lockIdOf({ batch, principal }: Call, key: string): RecordId {
+  return { ...claimId(lockGroup(principal?.tenant, key)), key: batch.lockHolders?.get(key) ?? '' };
+}
 
 export function stateIdOf(call: Call): RecordId | undefined {
   const state = call.tool?.spec.state;

@@ -58,7 +58,9 @@ function continuing(call: Call, changed: ToolCall): Call {
   const locals = changed.locals ?? call.locals;
   if (approvalOf(call)) return { ...call, signal: changed.signal, locals };
   checkScope(changed);
-  const next = openCall(call.batch, changed, changed, call.parent, call.position);
+  // A job's session has been through the middleware already.
+  const scope = call.parent?.kind === 'step' ? { ...changed, session: call.session } : changed;
+  const next = openCall(call.batch, changed, scope, call.parent, call.position);
   const repairs = next.repairs ?? (next.name === call.name ? call.repairs : undefined);
   return { ...next, locals, repairs, queue: call.queue?.keptFor(stateIdOf(next)) };
 }

@@ -1,3 +1,4 @@
+import type { Json } from '../core/types.js';
 import type { Charged } from '../effects/ledger.js';
 import { encodeValue, tryEncode } from '../effects/stored-values.js';
 import type { JobRecord } from '../jobs/job-records.js';
@@ -12,6 +13,7 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
   const { name, session, parent, once } = call;
   const terms = termsOf(call);
   const { id } = call.job!;
+  const exact = tryEncode(call.args, Infinity);
   const isDurable = call.tool.job === 'durable';
   const asked = approvalOf(call)?.decision.request;
   const prints = [terms, asked].flatMap((one) =>
@@ -27,7 +29,8 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     startedAt: charged.at,
     sequence: jobsStarted++,
     only: onlyOf(call),
-    exactArgs: tryEncode(call.args, Infinity)?.tree,
+    exactArgs: exact?.tree ?? withoutClasses(call.args),
+    isPlain: !!exact,
     lineage: call.batch.lineage,
     once,
     charged,
@@ -39,4 +42,12 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     inner: isDurable ? undefined : (call.adopts ?? `${session}/${name}@${id}`),
     phase: 'running',
   };
+}
+
+function withoutClasses(args: object): Json {
+  try {
+    return encodeValue(structuredClone(args));
+  } catch {
+    return encodeValue(args);
+  }
 }

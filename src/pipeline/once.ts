@@ -12,17 +12,23 @@ import type { Outcome } from '../jobs/outcome.js';
 import { onceGroup } from '../store/ids.js';
 import { withLock } from '../store/locks.js';
 import type { Lease } from '../store/store.js';
-import type { Stage, StageCall } from './call.js';
+import type { Call, Stage, StageCall } from './call.js';
 import { reconcileKey } from './reconcile.js';
 import { termsOf } from './request-approval.js';
-import { failed, outcomeUnknown, refusal } from './results.js';
+import { failed, outcomeUnknown, refusal, succeeded } from './results.js';
 import { askKey } from './stop.js';
 
+/** A job's write that has no `once` gets its step's id as a key, so that it is listed if its outcome is lost. */
 export const findKey: Stage = async (call, next) => {
-  const key = await askKey(call, 'once', call.tool.policy.once!);
+  const { once } = call.tool.policy;
+  const step = call.batch.lineage?.step;
+  const key = once ? await askKey(call, 'once', once) : step!.id;
   const group = onceGroup(call.principal?.tenant, call.name, key);
-  const outcome = await next({ ...call, once: { key, group, fingerprints: fingerprintsOf(call) } });
-  return call.batch.lineage?.step ? { ...outcome, key: group } : outcome;
+  const outcome = await next({
+    ...call,
+    once: { key, group, fingerprints: fingerprintsOf(call), isImplicit: !once || undefined },
+  });
+  return step && (once || outcome.status === 'unknown') ? { ...outcome, key: group } : outcome;
 };
 
 /** Answers from the key's earlier call, after waiting for one that is running. A free key goes on. */
@@ -38,8 +44,7 @@ export const consultKey: Stage = async (call, next) => {
       });
   if ('status' in found) return found;
   // A free key shows that any earlier run had no effect.
-  if (!call.inDoubt && !found.round) return next(call);
-  return next({ ...call, inDoubt: false, once: { ...call.once!, round: found.round } });
+  return next(call.inDoubt ? { ...call, inDoubt: false } : call);
 };
 
 /** A job holds its key's lock for its whole first pass, which another call needn't wait out. */
@@ -73,15 +78,18 @@ async function lookUp(
 /** A job's child waits for a key that another job holds. Any other call is refused. */
 async function heldByAnother(
   call: StageCall,
-  { heldBy, claim }: KeyState,
+  { heldBy = [], claim, receipt }: KeyState,
 ): Promise<Outcome | undefined> {
   const { runtime, lineage } = call.batch;
-  if (!heldBy || claim || heldBy === lineage?.step?.top) return undefined;
-  const holder = await readJob(runtime.store, heldBy);
-  if (!holder || !isOpen(holder)) return undefined;
-  if (await isAbandoned(runtime.store, holder)) return neverFinished(call);
-  const refused = inProgress({ ...call, inDoubt: false });
-  return lineage?.step ? { ...refused, status: 'waiting' } : refused;
+  const above = lineage?.step?.jobs ?? [];
+  for (const id of claim ? [] : heldBy) {
+    const holder = receipt && above.includes(id) ? undefined : await readJob(runtime.store, id);
+    if (!holder || !isOpen(holder)) continue;
+    if (await isAbandoned(runtime.store, holder)) return neverFinished(call);
+    const refused = inProgress({ ...call, inDoubt: false });
+    return above.length > 0 && !above.includes(id) ? { ...refused, status: 'waiting' } : refused;
+  }
+  return undefined;
 }
 
 function inProgress(call: StageCall): Outcome {
@@ -98,17 +106,28 @@ function neverFinished(call: StageCall): Outcome {
 }
 
 function repeated(call: StageCall, receipt: ReceiptRecord): Outcome {
-  const { id, name, batch } = call;
-  if (receipt.step !== undefined && receipt.step === batch.lineage?.step?.id) {
-    // It is this very call, which a crash cut short and someone has since found to have happened.
-    const result = receipt.result
-      ? restoreResult(call, receipt.result)
-      : { toolCallId: id, name, success: true as const, data: undefined, content: 'Done.' };
-    return { status: 'done', result };
-  }
+  if (receipt.step !== undefined && receipt.step === call.batch.lineage?.step?.id)
+    return foundDone(call, receipt);
   const result = answerFrom(call, receipt);
   const terms = result.success && call.parent?.kind === 'approval' ? termsOf(call) : undefined;
   return { status: 'done', result, isRepeat: true, terms };
+}
+
+/** The outcome of a job's child that was cut short, and has since been found to have happened. */
+export function foundDone(call: Call, receipt: ReceiptRecord): Outcome {
+  return {
+    status: 'done',
+    result: receipt.result ? resultIn(call, receipt) : succeeded(call, undefined),
+  };
+}
+
+/** A call that a model's code made is given its content uncut, so a receipt's may have the wrong length. */
+function resultIn(call: Call, { result, step }: ReceiptRecord): ToolResult {
+  const restored = restoreResult(call, result!);
+  const { runtime, lineage } = call.batch;
+  const isUnfit =
+    lineage?.step?.byModel || (step && restored.content.length > runtime.limits.resultChars);
+  return restored.success && isUnfit ? succeeded(call, restored.data) : restored;
 }
 
 function answerFrom(call: StageCall, receipt: ReceiptRecord): ToolResult {
@@ -117,7 +136,7 @@ function answerFrom(call: StageCall, receipt: ReceiptRecord): ToolResult {
     isSameRequest(receipt, call.once!.fingerprints);
   if (receipt.result && isSameCall)
     return {
-      ...restoreResult(call, receipt.result),
+      ...resultIn(call, receipt),
       ...(call.repairs && { repairs: call.repairs }),
     };
   return failed(call, {

@@ -4,8 +4,7 @@ import { principalOf } from '../effects/approval-records.js';
 import {
   claimed,
   freeKey,
-  replacingClaim,
-  settled,
+  settlingClaim,
   storingKey,
   type ClaimRecord,
   type ReceiptRecord,
@@ -49,7 +48,7 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, replacingClaim(group, claim, settled(receipt, claim.lineage)), leases);
+    await saveOrThrow(store, settlingClaim(group, claim, receipt), leases);
     return 'happened';
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.
@@ -77,8 +76,8 @@ async function claimedCall(
   const print = fingerprint(claim.tool, claim.args);
   const fingerprints = { fingerprint: print, inputFingerprint: claim.inputFingerprint ?? print };
   const call = {
-    ...openCall({ runtime, options, filter: undefined }, request, options),
-    once: { key: claim.key, group, fingerprints, round: claim.round },
+    ...openCall({ runtime, options, filter: undefined, lineage: claim.lineage }, request, options),
+    once: { key: claim.key, group, fingerprints },
     preview: claim.preview,
   } as StageCall;
   const args = await restoreArguments(call, claim).catch(() => undefined);

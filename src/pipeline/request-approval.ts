@@ -17,9 +17,13 @@ import type { Call, StageCall } from './call.js';
 import { failed, interrupted } from './results.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
-export async function requestApproval(call: StageCall, overBudget: string[]): Promise<Outcome> {
-  // Only someone who has approved the call can be asked about what is left of it.
-  if (call.inDoubt && !approvalOf(call)) return interrupted(call);
+export async function requestApproval(
+  call: StageCall,
+  overBudget: string[],
+  hasChanged = false,
+): Promise<Outcome> {
+  // Someone who has approved the call can be asked about what is left of it.
+  if (call.inDoubt && !hasChanged) return interrupted(call);
   if (!call.transaction) call.queue?.leave();
   const { parent, signal } = call;
   const { lineage } = call.batch;

@@ -49,7 +49,9 @@ export const reserve: Stage = async (given, next) => {
   }
 
   const beforeRetry = claim && (() => coverAttempt(call, claim, false));
-  const outcome = await next({ ...call, beforeRetry });
+  // A job that stops refuses the children that haven't started, and lets the others finish.
+  const finishes = call.parent?.kind === 'step' && call.tool.job !== 'durable';
+  const outcome = await next({ ...call, beforeRetry, ...(finishes && { signal: undefined }) });
   const { status } = outcome;
   // A call-scoped provider may have failed before the method could start.
   if (status === 'refused') {

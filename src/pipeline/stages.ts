@@ -2,7 +2,7 @@
 //
 // Before the stages, batch.ts reads the model's calls, find-tool.ts finds each one's tool, and
 // dispatch.ts runs the user's middleware around everything below.
-import type { RegisteredTool } from '../catalogue/policy.js';
+import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
 import {
   askApproval,
   keepApprovedArguments,
@@ -33,16 +33,19 @@ import { catchFailures } from './stop.js';
  * Why a call is in the pipeline. It is new, or new and must keep its place in a reply, or a job's child,
  * or made with `askOnly`, or approved by a person.
  */
-type Occasion = 'new' | 'ordered' | 'child' | 'asking' | 'decided';
+type Occasion = 'new' | 'ordered' | 'child' | 'asking' | 'decided' | 'decided child';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
-function stagesFor({ policy, spec, job }: RegisteredTool, occasion: Occasion): Stage[] {
-  const { roles, once, check, approval, lock, budgets } = policy;
+function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
+  const { policy, spec, job } = tool;
+  const { roles, check, approval, lock, budgets } = policy;
   const asking = occasion === 'asking';
-  const decided = occasion === 'decided';
+  const decided = occasion === 'decided' || occasion === 'decided child';
+  const child = occasion === 'child' || occasion === 'decided child';
+  const once = !!policy.once || (child && isWrite(tool));
   const ordered = occasion === 'ordered' && !!(spec.state ?? lock);
   const locks = spec.state || lock || once || job;
-  const reserves = once || budgets.length > 0 || decided || job || occasion === 'child';
+  const reserves = once || budgets.length > 0 || decided || job || child;
   const asks = (approval && !decided) || asking;
   // A job's own policies apply once, before it starts.
   const first = job ? firstPassOnly : (stage: Stage): Stage => stage;
@@ -94,6 +97,7 @@ const pipelines: Record<Occasion, WeakMap<RegisteredTool, Pipeline>> = {
   child: new WeakMap(),
   asking: new WeakMap(),
   decided: new WeakMap(),
+  'decided child': new WeakMap(),
 };
 
 /** Takes one call from its tool to its outcome. It never throws or rejects. */
@@ -109,7 +113,7 @@ export function runStages(call: Call): Answer {
 
 function occasionOf({ batch, parent }: Call): Occasion {
   if (batch.options.askOnly) return 'asking';
-  if (parent?.kind === 'approval') return 'decided';
+  if (parent?.kind === 'approval') return batch.lineage?.step ? 'decided child' : 'decided';
   if (parent?.kind === 'step') return 'child';
   return batch.turns ? 'ordered' : 'new';
 }

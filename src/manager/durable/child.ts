@@ -2,18 +2,23 @@
 import { filterFor } from '../../catalogue/access.js';
 import type { ChildSettings } from '../../core/durable.js';
 import { tryParseJson } from '../../core/json.js';
+import { awaitedApproval } from '../../core/result.js';
 import { jsonOf } from '../../core/serialise.js';
 import { isToolOutput } from '../../core/tool-output.js';
 import { principalOf } from '../../effects/approval-records.js';
 import type { Lineage } from '../../effects/lineage.js';
-import { readKey } from '../../effects/once-records.js';
+import { claimId, readKey } from '../../effects/once-records.js';
 import { readJob } from '../../jobs/job-records.js';
-import { restoreOutcome, type Outcome } from '../../jobs/outcome.js';
+import { afterMiddleware, restoreOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { Earlier, StepParent } from '../../jobs/parent.js';
 import type { StepRecord } from '../../jobs/step-records.js';
+import type { Call } from '../../pipeline/call.js';
 import { dispatchFor } from '../../pipeline/dispatch.js';
 import { openCall } from '../../pipeline/find-tool.js';
-import { cancelled } from '../../pipeline/results.js';
+import { foundDone } from '../../pipeline/once.js';
+import { reconcileKey } from '../../pipeline/reconcile.js';
+import { cancelled, interrupted } from '../../pipeline/results.js';
+import { withLock } from '../../store/locks.js';
 import { decisionOf } from '../decide.js';
 import { cancel } from '../jobs.js';
 import type { Work } from './replay.js';
@@ -27,10 +32,10 @@ export function childWork(
   settings: ChildSettings<never>,
 ): Work {
   const effect = log.call.batch.runtime.registry.get(tool)?.policy.effect ?? 'write';
-  const advance: Work['advance'] = async (step, isNew, withdrawal) => {
-    const outcome = await new Child(log, step, settings, withdrawal).advance(isNew);
+  const advance: Work['advance'] = async (step, isNew, withdrawal, stopping) => {
+    const outcome = await new Child(log, step, settings, withdrawal, stopping).advance(isNew);
     const { result } = outcome;
-    if (!settings.byModel || !result.success || step.phase === 'finished') return outcome;
+    if (!settings.byModel || !result.success) return outcome;
     const isText = typeof result.data === 'string' || isToolOutput(result.data);
     const data = isText ? result.content : (tryParseJson(result.content) ?? result.content);
     return { ...outcome, result: { ...result, data } };
@@ -53,30 +58,44 @@ class Child {
     private readonly step: StepRecord,
     private readonly settings: ChildSettings<never>,
     private readonly withdrawal: string | undefined,
+    private readonly stopping: AbortSignal,
   ) {}
 
   async advance(isNew: boolean): Promise<Outcome> {
-    const { step, withdrawal } = this;
-    const { store } = this.log.call.batch.runtime;
+    const { step } = this;
     if (isNew) return this.#dispatch(undefined);
     const stored = step.outcome && restoreOutcome({ id: '', name: step.tool! }, step.outcome);
     if (stored?.isOpen) return this.#goOn(stored);
     if (stored?.status === 'waiting') {
       if (stored.approvalIds?.length) return this.#decided(stored);
-      return withdrawal ? this.#notStarted() : this.#dispatch(undefined);
+      return this.#start();
     }
     if (step.phase === 'running' && stored)
       return this.#dispatch({ outcome: stored, mayRun: true });
-    // Only a key can say what became of a call that has been found unknown.
-    if (step.phase === 'unknown' && step.key === undefined) return stored!;
-    if (withdrawal && step.key !== undefined) {
-      const { claim, receipt } = await readKey(store, step.key);
-      if (!claim && !receipt) return this.#notStarted();
-    }
-    return this.#dispatch({
-      outcome: undefined,
-      mayRun: step.effect !== 'write' || step.key !== undefined,
+    if (step.key !== undefined) return this.#byKey(step.key);
+    return step.phase === 'unknown'
+      ? stored!
+      : this.#dispatch({ outcome: undefined, mayRun: step.effect !== 'write' });
+  }
+
+  #start(): Outcome | Promise<Outcome> {
+    if (!this.withdrawal) return this.#dispatch(undefined);
+    return { status: 'refused', result: cancelled({ id: '', name: this.step.tool! }) };
+  }
+
+  /** The key that the child claimed says what became of it. It isn't worked out again, since it might come out otherwise. */
+  async #byKey(key: string): Promise<Outcome> {
+    const { runtime } = this.log.call.batch;
+    const call = this.#call(undefined);
+    const { claim, receipt } = await withLock(runtime.store, claimId(key), async (lease) => {
+      const state = await readKey(runtime.store, key);
+      if (state.claim?.lineage?.step?.id !== this.step.id) return state;
+      await reconcileKey(runtime, key, state.claim, [lease], call);
+      return readKey(runtime.store, key);
     });
+    if (claim?.lineage?.step?.id === this.step.id) return { ...interrupted(call), key };
+    if (receipt?.step !== this.step.id) return this.#start();
+    return this.#dispatch({ outcome: { ...foundDone(call, receipt), key }, mayRun: true });
   }
 
   /** Follows the child's request, and any that a changed preview has led to. */
@@ -92,14 +111,7 @@ class Child {
     if (outcome.isOpen) return this.#goOn(outcome);
     if (outcome.status === 'waiting' && outcome.approvalIds?.length) return this.#decided(outcome);
     // A person may have settled its key since the approved call was cut short.
-    return outcome.status === 'unknown' && outcome.key && !outcome.jobId
-      ? new Child(
-          this.log,
-          { ...this.step, phase: 'unknown', key: outcome.key, outcome: undefined },
-          this.settings,
-          this.withdrawal,
-        ).advance(false)
-      : outcome;
+    return outcome.status === 'unknown' && outcome.key ? this.#byKey(outcome.key) : outcome;
   }
 
   /** Takes the child's own job further, or cancels it. */
@@ -115,15 +127,41 @@ class Child {
   }
 
   async #dispatch(earlier: Earlier | undefined): Promise<Outcome> {
+    const call = this.#call(earlier);
+    const { result, outcome } = await dispatchFor(call);
+    if (!outcome) {
+      // Middleware has answered, so nothing more has started.
+      if (earlier?.outcome?.isOpen)
+        return { ...earlier.outcome, interruption: { cause: new Error(result.content) } };
+      return afterMiddleware(
+        earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused', result },
+        result,
+      );
+    }
+    // Its job has stopped for this one's failure, and is cancelled next.
+    if (outcome.interruption && call.signal?.aborted)
+      return { ...outcome, status: 'waiting', interruption: undefined };
+    // Middleware may have decided the request itself.
+    if (
+      outcome.approvalIds?.length &&
+      !outcome.isOpen &&
+      awaitedApproval(result) !== outcome.approvalIds[0]
+    )
+      return this.#decided(outcome);
+    return afterMiddleware(outcome, result);
+  }
+
+  #call(earlier: Earlier | undefined): Call {
     const { step, settings } = this;
-    const { batch, job, session, locals } = this.log.call;
-    const { runtime } = batch;
-    const only = settings.byModel && step.undoing === undefined ? job.record.only : undefined;
+    const { batch, job, session, locals, lockKey } = this.log.call;
+    const only = step.undoing === undefined ? job.record.only : undefined;
+    const mayStop = !this.withdrawal && (!earlier || earlier.outcome?.isOpen);
     const options = {
       session,
       principal: principalOf(job.record),
       locals,
       only,
+      signal: mayStop ? this.stopping : undefined,
       onProgress: batch.options.onProgress,
     };
     const parent: StepParent = {
@@ -134,8 +172,15 @@ class Child {
       jobId: job.id,
       step,
     };
-    const call = openCall(
-      { runtime, options, filter: filterFor(only), lineage: this.#lineage() },
+    return openCall(
+      {
+        runtime: batch.runtime,
+        options,
+        filter: settings.byModel ? filterFor(only) : undefined,
+        lineage: this.#lineage(),
+        denials: step.undoing === undefined ? batch.denials : undefined,
+        lockHolders: lockKey ? new Map(batch.lockHolders).set(lockKey, job.id) : batch.lockHolders,
+      },
       {
         id: `${job.record.toolCallId}/${step.name}`,
         name: step.tool!,
@@ -144,11 +189,6 @@ class Child {
       options,
       parent,
     );
-    const { result, outcome } = await dispatchFor(call);
-    if (outcome) return { ...outcome, result };
-    // Middleware has answered, so nothing more has started.
-    if (earlier?.outcome?.isOpen) return { ...earlier.outcome, interruption: { cause: result } };
-    return { ...(earlier?.outcome ?? { status: earlier ? 'unknown' : 'refused' }), result };
   }
 
   #lineage(): Lineage {
@@ -163,13 +203,13 @@ class Child {
         name: this.step.name,
         top: above?.top ?? id,
         isUndo,
-        isUndoable: this.step.hasUndo || isUndo || !!above?.isUndoable,
+        jobs: [...(above?.jobs ?? []), id],
+        undoers: [
+          ...(above?.undoers ?? []),
+          ...(this.step.hasUndo || this.step.undoing !== undefined ? [id] : []),
+        ],
         byModel: this.settings.byModel,
       },
     };
-  }
-
-  #notStarted(): Outcome {
-    return { status: 'refused', result: cancelled({ id: '', name: this.step.tool! }) };
   }
 }

@@ -1,5 +1,5 @@
 // The `step` and `call` that a durable method is given.
-import { AsyncLocalStorage } from 'node:async_hooks';
+import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { checkOptions } from '../../core/check-options.js';
 import type {
   ChildSettings,
@@ -53,7 +53,8 @@ export function durableFields(log: StepLog, method: Replay): Pick<DurableContext
         return replay.fail(
           `${where}: \`undo\` must be a function, and can't be given inside another undo.`,
         );
-      return replay.add(work);
+      // It runs in the async context of the code that asked for it, such as a transaction's or a span's.
+      return replay.add({ ...work, advance: AsyncResource.bind(work.advance) });
     } catch (error) {
       return replay.fail(messageOf(error));
     }

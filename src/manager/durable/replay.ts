@@ -6,16 +6,24 @@ import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import type { ToolResult } from '../../core/result.js';
 import { restoreOutcome, storeOutcome, type Outcome } from '../../jobs/outcome.js';
 import { stepId, type StepRecord } from '../../jobs/step-records.js';
+import { report } from '../../pipeline/call.js';
 import type { StepLog } from './step-log.js';
 
 /** How long code that is held up may take to reach a recorded step, beyond twice what it took before. */
-const GRACE_MS = 500;
+const GRACE_MS = 1500;
+
+const ENDED = 'The task ended before anyone decided, so the request was withdrawn.';
 
 /** A step or a child call, as the function asks for it. */
 export interface Work extends Pick<StepRecord, 'name' | 'kind' | 'effect' | 'tool' | 'args'> {
   readonly undo: ((value: never, context: never) => unknown) | undefined;
-  /** Takes it as far as it can go. With `withdrawal`, it gives up what it waits for. */
-  advance(step: StepRecord, isNew: boolean, withdrawal: string | undefined): Promise<Outcome>;
+  /** Takes it as far as it can go. With `withdrawal`, it gives up what it waits for. `stopping` aborts if the function fails. */
+  readonly advance: (
+    step: StepRecord,
+    isNew: boolean,
+    withdrawal: string | undefined,
+    stopping: AbortSignal,
+  ) => Promise<Outcome>;
 }
 
 export type Ending =
@@ -29,6 +37,8 @@ interface Reached {
   readonly id: string;
   readonly work: Work;
   readonly gapMs: number;
+  /** Whether it was asked for after the function had ended. */
+  readonly isLate: boolean;
   readonly settle: (result: ToolResult) => void;
 }
 
@@ -43,8 +53,11 @@ export class Replay {
   #given = 0;
   #ready: Reached[] = [];
   /** The steps that wait, and haven't been withdrawn. */
-  readonly #waiting: Reached[] = [];
+  #waiting: Reached[] = [];
   #running = 0;
+  /** The steps that wait for a key, and how many steps had finished when each last tried. */
+  readonly #triedAt = new Map<Reached, number>();
+  readonly #stopping = new AbortController();
   #end: Ending | undefined;
   #changed: string | undefined;
   #lastEventAt = performance.now();
@@ -89,6 +102,7 @@ export class Replay {
         id,
         work,
         settle,
+        isLate: !!this.#stop,
         gapMs: Math.round(performance.now() - this.#lastEventAt),
       };
       this.reached.set(id, reached);
@@ -104,7 +118,7 @@ export class Replay {
   fail(mistake: string): Promise<never> {
     this.#ends({
       type: 'threw',
-      error: new ConfigError(`${this.#log.call.tool.spec.origin}: ${mistake}`),
+      error: this.#mistake(mistake),
     });
     return new Promise(() => {});
   }
@@ -125,8 +139,7 @@ export class Replay {
       // The function runs on as far as it can before it is given anything more.
       await new Promise((resolve) => setImmediate(resolve));
       if (this.#changed !== undefined) return { type: 'changed', step: this.#changed };
-      // A function that is to stop is given only what it needs to reach its recorded steps.
-      if ((!this.#stop || this.#unreached.size > 0) && this.#giveNext()) continue;
+      if (this.#giveNext()) continue;
       if (this.#unreached.size > 0) {
         if (this.#log.interruption) return { type: 'interrupted' };
         if (await this.#hearsWithin(Math.min(this.#patience(), timeoutMs))) continue;
@@ -148,6 +161,10 @@ export class Replay {
     return this.#undoing === undefined && this.#log.cancellation && this.#end?.type !== 'threw'
       ? { type: 'cancelled' }
       : this.#end;
+  }
+
+  #mistake(text: string): ConfigError {
+    return new ConfigError(`${this.#log.call.tool.spec.origin}: ${text}`);
   }
 
   #ends(end: Ending): void {
@@ -178,14 +195,28 @@ export class Replay {
 
   #startWhatIsReady(): void {
     if (this.#log.interruption) return;
-    const withdrawal =
-      this.#stop &&
-      (this.#log.cancellation?.reason ??
-        'The task ended before anyone decided, so the request was withdrawn.');
-    const ready = withdrawal ? [...this.#ready, ...this.#waiting.splice(0)] : this.#ready;
+    const stop = this.#stop;
+    if (stop && stop.type !== 'returned') this.#stopping.abort();
+    const reason = stop && (this.#log.cancellation?.reason ?? ENDED);
+    // A step that has finished since may have let go of the key that another waits for.
+    const isDue = (reached: Reached): boolean =>
+      !!stop || (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length);
+    const ready = [...this.#ready, ...this.#waiting.filter(isDue)];
     this.#ready = [];
+    this.#waiting = this.#waiting.filter((reached) => !isDue(reached));
     for (const reached of ready) {
-      if (withdrawal && !this.#log.steps.has(reached.id)) continue;
+      const isNew = !this.#log.steps.has(reached.id);
+      if (stop && isNew && (stop.type !== 'returned' || reached.isLate)) {
+        if (stop.type === 'returned')
+          report(
+            this.#log.call,
+            this.#mistake(
+              `the step ${JSON.stringify(reached.work.name)} came after the method had returned, so it didn't run. Await it.`,
+            ),
+          );
+        continue;
+      }
+      const withdrawal = isNew ? undefined : reason;
       this.#running++;
       void this.#advance(reached, withdrawal)
         .catch((cause: unknown) => this.#log.interrupt(cause))
@@ -201,6 +232,9 @@ export class Replay {
     const { id, work, gapMs } = reached;
     const { name, kind, effect, tool, args } = work;
     const earlier = log.steps.get(id);
+    // The job may have been cancelled while the function was between two steps.
+    if (!earlier && this.#undoing === undefined && (await log.isCancelledSinceLastLook())) return;
+    const finishedBefore = this.#finished.length;
     const step: StepRecord = earlier ?? {
       id,
       name,
@@ -215,13 +249,13 @@ export class Replay {
       position: log.nextPosition(),
       phase: 'running',
     };
-    const outcome = await work.advance(step, !earlier, withdrawal);
+    const outcome = await work.advance(step, !earlier, withdrawal, this.#stopping.signal);
     if (outcome.interruption) throw outcome.interruption.cause;
     const isUnknown = outcome.status === 'unknown' && (step.effect !== 'read' || outcome.isOpen);
     const phase = outcome.status === 'waiting' ? 'waiting' : isUnknown ? 'unknown' : 'finished';
     const order = phase === 'finished' ? log.nextOrder() : undefined;
     if (phase === 'finished') this.#finished.push(id);
-    if (phase === 'waiting' && !withdrawal) this.#waiting.push(reached);
+
     const ended: StepRecord = {
       ...step,
       phase,
@@ -230,6 +264,9 @@ export class Replay {
       outcome: storeOutcome(outcome),
     };
     await Promise.all([log.save(ended), log.lookForCancellation()]);
+    if (phase !== 'waiting' || withdrawal) return;
+    this.#waiting.push(reached);
+    this.#triedAt.set(reached, outcome.approvalIds?.length ? Infinity : finishedBefore);
   }
 
   /** How the pass ends now that nothing runs, unless the function is between two steps. */

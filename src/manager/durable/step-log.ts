@@ -4,6 +4,8 @@ import type { JobCall } from '../../pipeline/job.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { RecordChange } from '../../store/store.js';
 
+const FRESH_MS = 5;
+
 /** A job's steps during one pass, and what has happened to the job meanwhile. */
 export class StepLog {
   readonly steps: Map<string, StepRecord>;
@@ -14,6 +16,7 @@ export class StepLog {
   onChange: () => void = () => {};
   #position = 0;
   #order = 0;
+  #lookedAt = performance.now();
 
   constructor(
     readonly call: JobCall,
@@ -59,6 +62,12 @@ export class StepLog {
     );
   }
 
+  /** Steps that follow each other closely share the look that each makes as it ends. */
+  async isCancelledSinceLastLook(): Promise<boolean> {
+    if (performance.now() - this.#lookedAt > FRESH_MS) await this.lookForCancellation();
+    return !!this.cancellation;
+  }
+
   /** Any process may cancel this job, or the one at its top. If the store doesn't answer, the next look will tell. */
   async lookForCancellation(): Promise<void> {
     const { batch, job } = this.call;
@@ -67,5 +76,6 @@ export class StepLog {
       const found = await readCancellation(batch.runtime.store, id).catch(() => undefined);
       this.cancellation ??= found;
     }
+    this.#lookedAt = performance.now();
   }
 }

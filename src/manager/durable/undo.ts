@@ -12,6 +12,7 @@ import { report } from '../../pipeline/call.js';
 import { pause } from '../../pipeline/deadline.js';
 import { failed, succeeded } from '../../pipeline/results.js';
 import { delayAfter, RETRIED_CODES } from '../../pipeline/retry.js';
+import { decode } from '../../store/codec.js';
 import { asUndo } from './context.js';
 import { Replay, type Ending } from './replay.js';
 import type { StepLog } from './step-log.js';
@@ -29,7 +30,8 @@ export async function undoSteps(log: StepLog, method: Replay): Promise<StepRecor
     )
     .sort((a, b) => a.order! - b.order!);
   for (let step = remaining.at(-1); step; step = remaining.at(-1)) {
-    const undo = undoOf(step);
+    // The undo of a whole task can't take back a part of it.
+    const undo = step.outcome!.isPartial ? undefined : undoOf(step);
     const undone = undo && (await undoStep(log, step, undo));
     if (!undone) break;
     if (undone !== true) return undone;
@@ -51,9 +53,12 @@ async function undoStep(
 
   const startedAt = Date.now();
   const ending = await runUndo(log, step, (signal) => {
-    const { result } = restoreOutcome(call, step.outcome!);
+    const { result, hidden } = restoreOutcome(call, step.outcome!);
     const context: StepContext = { idempotencyKey: idempotencyKeyOfStep(id), signal };
-    return undo(result.success ? result.data : undefined, context);
+    return undo(
+      result.success ? result.data : hidden === undefined ? undefined : decode(hidden),
+      context,
+    );
   });
   if (ending.type !== 'returned' && ending.type !== 'threw') return ending;
   const isUndone = ending.type === 'returned';
