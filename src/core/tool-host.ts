@@ -28,6 +28,8 @@ export interface MethodFacts {
   /** The tool's name. */
   readonly name: string;
   readonly parameters: readonly ParameterFacts[];
+  /** Its `@Check` and `@Reconcile` methods, which are given the arguments first. */
+  readonly companions: readonly (string | symbol)[];
 }
 
 export interface ParameterFacts {

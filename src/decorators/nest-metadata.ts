@@ -90,3 +90,16 @@ export function needsRequest(method: MethodFacts): string | undefined {
   const decorator = found.decorator ? `@${found.decorator}()` : 'a Nest decorator';
   return `parameter ${name ? `\`${name}\`` : found.index + 1} has ${decorator}, and a model must not fill it`;
 }
+
+/** Why a tool's `@Check` or `@Reconcile` would take the model's arguments for a part of the request. */
+export function misreadsArguments(method: MethodFacts): string | undefined {
+  const found = method.companions.find((key) =>
+    nestParameters({ ...method, key, parameters: [] }).some(
+      ({ index, decorator }) => index === 0 && !PLACES[decorator],
+    ),
+  );
+  return (
+    found &&
+    `the first parameter of ${String(found)} has a Nest decorator, but is given the model's arguments. Take (args, context) there`
+  );
+}

@@ -62,7 +62,8 @@ export function fromToolset(
     };
   };
   const specs = methods.flatMap((method) => {
-    const hosted = host.adopt(factsOf(type, settings, method));
+    const { Check, Reconcile } = companions.get(method) ?? {};
+    const hosted = host.adopt(factsOf(type, settings, method, [Check, Reconcile]));
     if (hosted === 'left out') return [];
     const bound = () => bindMethod(type, instances, method);
     return {
@@ -70,8 +71,8 @@ export function fromToolset(
         () => locationOf(method),
         () => fromMethod(type, settings, method, bound(), defaults, hosted),
       ),
-      check: bind(companions.get(method)?.Check, hosted),
-      reconcile: bind(companions.get(method)?.Reconcile, hosted),
+      check: bind(Check, hosted),
+      reconcile: bind(Reconcile, hosted),
     };
   });
   if (specs.some((spec) => spec.state?.keyFromClassName)) warnIfMinified(type);
@@ -116,7 +117,12 @@ function locationOf({ signature, callable }: ToolMethod): ToolSpec['location'] {
   return signature && { file: signature.file, line: callable.source?.line ?? signature.line };
 }
 
-function factsOf(type: Constructor, settings: Settings, method: ToolMethod): MethodFacts {
+function factsOf(
+  type: Constructor,
+  settings: Settings,
+  method: ToolMethod,
+  companions: (Method | undefined)[],
+): MethodFacts {
   const { key, isStatic, options, callable } = method;
   return {
     type,
@@ -125,6 +131,7 @@ function factsOf(type: Constructor, settings: Settings, method: ToolMethod): Met
     isRead: (options.effect ?? settings.policy.effect) === 'read',
     where: callable.where,
     name: nameOf(settings, method),
+    companions: companions.flatMap((companion) => companion?.key ?? []),
     parameters: Array.from({ length: countParameters(callable) }, (_, index) => ({
       ...slotAt(callable, index),
       role: callable.records.find((record) => record.index === index)?.role,

@@ -4,7 +4,7 @@ import type { HostedMethod, MethodFacts, ParameterFacts, ToolHost } from '../../
 import type { ToolSpec } from '../../core/tool.js';
 import type { Constructor } from '../../core/types.js';
 import { warn } from '../../core/warn.js';
-import { enhancerName, needsRequest } from '../../decorators/nest-metadata.js';
+import { enhancerName, misreadsArguments, needsRequest } from '../../decorators/nest-metadata.js';
 import type { ToolManager } from '../../index.js';
 import { Enhancers } from './enhancers.js';
 import { GuardedCalls } from './guarded-calls.js';
@@ -92,7 +92,7 @@ export class NestHost implements ToolHost {
     const bindsAlone = !guards && isMarked && method.parameters.every(canBindAlone);
     if (guards === false && bindsAlone) return this.#alone(route);
 
-    const reason = this.#whyLeftOut(method, route, bindsAlone);
+    const reason = misreadsArguments(method) ?? this.#whyLeftOut(method, route, bindsAlone);
     if (reason) {
       warn(`${tool} is left out: ${reason}.`);
       return 'left out';

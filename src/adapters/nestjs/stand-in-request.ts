@@ -5,7 +5,7 @@ import type { HostedCall } from '../../core/tool-host.js';
 import { isRecord } from '../../core/types.js';
 import { PLACES, type NestParameter } from '../../decorators/nest-metadata.js';
 import type { GuardOptions } from './options.js';
-import { PATH_PARAMETER } from './route-inputs.js';
+import { PATH_PARAMETER, takesAnything } from './route-inputs.js';
 import type { Route } from './route.js';
 
 type Data = Record<string, unknown>;
@@ -92,7 +92,12 @@ export class StandInRequest {
     );
     this.#places.set(place, { validated, sent });
     const isTakenWhole = parameters.some((one) => one.decorator === decorator && !one.data);
-    const data = { ...(!isTakenWhole && args), ...(this.urlValues === 'text' ? sent : validated) };
+    // Names that a model made up must not pass for parts of the route's path.
+    const isOpen = this.#route.http && inputs.some((one) => one.isWhole && takesAnything(one));
+    const data = {
+      ...(!isTakenWhole && !isOpen && args),
+      ...(this.urlValues === 'text' ? sent : validated),
+    };
     if (this.#route.http && !this.urlValues)
       for (const key of Object.keys(sent))
         if (!isDeepStrictEqual(sent[key], validated[key])) this.#watch(data, place, key);

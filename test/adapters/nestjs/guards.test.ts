@@ -463,3 +463,28 @@ test.each([
     );
   },
 );
+
+test("the fields of an untyped body don't pass for parts of the path", async () => {
+  const Team = createParamDecorator((_data, context) => requestOf(context).params.team ?? 'own');
+  @Controller()
+  class Notes {
+    @Post()
+    @Tool('Adds.')
+    add(@Body() _note: any, @Team() team: string) {
+      return team;
+    }
+  }
+  const { tools } = await start({ controllers: [Notes] });
+  expect(dataOf(await tools.call('add', { team: 'other' }, ann))).toBe('own');
+});
+
+test("a tool is left out if its @Check would take the model's arguments for the user", async () => {
+  @Toolset()
+  class Doors {
+    @Tool('Opens.') open() {}
+    @Check('open') mayOpen(@FromRequest('user') _user: any) {}
+  }
+  const { names, warnings } = await start({ providers: [Doors] });
+  expect(names()).toEqual([]);
+  expect(warnings()).toMatch(/Doors.open .* is left out: the first parameter of mayOpen/);
+});
