@@ -80,10 +80,16 @@ export class PostgresTables implements Tables {
   }
 
   async read(ids: readonly RecordId[]): Promise<Text[]> {
-    if (ids.length === 1) return [(await this.select(ids[0]!))[0]?.text];
-    const statement = { text: sql.readMany(this.#names), values: sql.columns(ids) };
+    const statement =
+      ids.length === 1
+        ? {
+            text: sql.read(this.#names)('$1', '$2', '$3'),
+            values: valuesOf(ids[0]!),
+            isFrequent: true,
+          }
+        : { text: sql.readMany(this.#names), values: sql.columns(ids) };
     const rows = await this.#statements.rows<{ value: string | null }>(statement);
-    return rows.map((row) => row.value ?? undefined);
+    return ids.map((_, position) => rows[position]?.value ?? undefined);
   }
 
   select(query: RecordQuery): Promise<Row[]> {
