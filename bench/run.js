@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [startUp] [checker] [search] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [startUp] [checker] [search] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -213,6 +213,33 @@ function roundTrips() {
   table(['Measure', 'Result'], [...(withPostgres(onPostgres) ?? []), approvals('in memory')]);
 }
 
+function jobs() {
+  const lengths = (store, ...url) => {
+    const { inTurn, atOnce } = scenario('long-jobs.ts', ...url);
+    const row = (label, { first, replay }) => [
+      `${store}, ${label}`,
+      ...[first, replay].map(([short, long]) => versus(long, short, 'ms')),
+    ];
+    return [row('one after another', inTurn), row('all at once', atOnce)];
+  };
+  const onPostgres = (url) => {
+    const { insert, write, read, dbos } = scenario('steps.ts', url);
+    table(
+      ['One step on Postgres', 'To an `INSERT`'],
+      [
+        ['A `write` step, which runs at most once', versus(write, insert, 'ms')],
+        ['A `read` step, which runs again after a crash', versus(read, insert, 'ms')],
+        ["DBOS Transact's step, which runs again after a crash", versus(dbos, insert, 'ms')],
+      ],
+    );
+    return lengths('Postgres', url);
+  };
+  table(
+    ['1,000 steps, to 100', 'The first pass', 'A replay'],
+    [...(withPostgres(onPostgres) ?? []), ...lengths('In memory')],
+  );
+}
+
 function startUp() {
   const { cached, built } = scenario('start-up.js');
   const row = (label, key) => [
@@ -263,7 +290,7 @@ function search() {
   );
 }
 
-const sections = { calls, guarantees, listing, stores, roundTrips, startUp, checker, search };
+const sections = { calls, guarantees, listing, stores, roundTrips, jobs, startUp, checker, search };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();
