@@ -59,6 +59,7 @@ test('with no model, npm start gives the same tour every time', async () => {
   const tour = await npmStart(project);
   expect(tour).toMatchObject({ status: 0, stderr: '' });
   expect(tour.stdout).toMatch(/^update_order_status /m);
+  expect(tour.stdout).toMatch(/^place_order +write, durable, budget /m);
   expect(tour.stdout).toMatch(/^ok +search_orders .*"total_count":2/m);
   expect(tour.stdout).toMatch(/^failed +cancel_order .*VALIDATION_ERROR.*reason_detail/m);
   expect(tour.stdout).toMatch(/^ok +cancel_order .*"new_status":"cancelled"/m);

@@ -77,6 +77,7 @@ function rowOf({ name, description, parameters, policy }: ToolInfo): string[] {
   const names = Object.keys(properties).map((key) => (required.includes(key) ? key : `${key}?`));
   const marks = [
     policy.effect,
+    policy.durable && 'durable',
     policy.approval && 'approval',
     policy.once && 'once',
     policy.lock && 'lock',
