@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Parameters, Parsed } from '../core/parameters.js';
 import { isThenable, type ObjectSchema } from '../core/types.js';
 import { parserOf } from './parse/parser.js';
@@ -32,9 +33,11 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
   const definitions = schemas.flatMap((schema) =>
     Object.entries((schema['$defs'] ?? {}) as object),
   );
-  const names = [keys.flat(), definitions.map(([name]) => name)];
-  if (!schemas.every(isPlain) || names.some((list) => new Set(list).size < list.length))
-    return undefined;
+  const $defs = Object.fromEntries(definitions);
+  const clashes =
+    new Set(keys.flat()).size < keys.flat().length ||
+    definitions.some(([name, schema]) => !isDeepStrictEqual(schema, $defs[name]));
+  if (clashes || !schemas.every(isPlain)) return undefined;
 
   const fields = keys.flat().map((key) => ({ key, property: key, plan: ANY, required: false }));
   const outline: Plan = { kind: 'object', fields };
@@ -69,7 +72,7 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
         properties: Object.assign({}, ...schemas.map(({ properties }) => properties)) as never,
         ...(required.length > 0 && { required }),
         additionalProperties: false,
-        ...(definitions.length > 0 && { $defs: Object.fromEntries(definitions) }),
+        ...(definitions.length > 0 && { $defs }),
       },
       parse(input, limits) {
         const all = readOutline(input, limits) as Parsed;

@@ -15,8 +15,8 @@ import {
   ValidationPipe,
 } from '@nestjs/common';
 import { ApiProperty } from '@nestjs/swagger';
-import { Expose } from 'class-transformer';
-import { IsInt, IsOptional, IsString, Min } from 'class-validator';
+import { Expose, Type } from 'class-transformer';
+import { IsInt, IsOptional, IsString, Min, ValidateNested } from 'class-validator';
 import { Args, Param as Argument, Tool, Toolset } from 'decotool';
 import { of } from 'rxjs';
 import { expect, test } from 'vitest';
@@ -278,4 +278,27 @@ test('two parameters with one name stop start-up, with the fix', async () => {
     @Post(':id') @Tool('Moves.') move(@Param('id') _from: string, @Body('id') _to: string) {}
   }
   await expect(start({ controllers: [Cats] })).rejects.toThrow("Rename one with decotool's @Param");
+});
+
+test('two parameters that use one recursive class still share an object of arguments', async () => {
+  class Topic {
+    @IsOptional() @ValidateNested() @Type(() => Topic) parent?: object;
+  }
+  class From {
+    @ValidateNested() @Type(() => Topic) from!: Topic;
+  }
+  class To {
+    @ValidateNested() @Type(() => Topic) to!: Topic;
+  }
+  @Controller('topics')
+  class Topics {
+    @Post()
+    @Tool('Moves.')
+    move(@Query() query: From, @Body() body: To) {
+      return [query.from, body.to];
+    }
+  }
+  const { tools } = await start({ controllers: [Topics] });
+  const moved = await tools.call('move', { from: {}, to: { parent: {} } });
+  expect(moved.content).toBe('[{},{"parent":{}}]');
 });
