@@ -1,4 +1,5 @@
 import { SerializeOptions } from '@nestjs/common';
+import { OmitType, PartialType } from '@nestjs/swagger';
 import { Exclude, Expose, instanceToPlain, Transform, Type } from 'class-transformer';
 import { IsInt, IsString } from 'class-validator';
 import { Agent, MemoryStore, Tool, ToolManager, Toolset } from 'decotool';
@@ -129,6 +130,25 @@ describe('a result with no `returns`', () => {
     }
   });
 
+  test("a toJSON that copies the entities inside, as an ORM's does, brings none of their fields back", async () => {
+    class Post {
+      author = new User();
+      likes = new Set([new User()]);
+      toJSON() {
+        return plain({ author: this.author, likes: [...this.likes] });
+      }
+    }
+    class Draft extends Post {
+      @Exclude() notes = 'NOTES';
+    }
+    const expected = { author: SHOWN, likes: [SHOWN] };
+    for (const returns of [undefined, { type: 'object' }, z.looseObject({ author: z.any() })])
+      for (const post of [new Post(), new Draft()])
+        expect(await shown(post, returns)).toEqual(expected);
+    const tools = await managerOf([tool('get', () => new Post())]);
+    expect(JSON.stringify(await tools.call('get'))).not.toContain('HASH');
+  });
+
   test('cycles, values with a JSON form and transforms that throw are written as elsewhere', async () => {
     class Node {
       @Exclude() secret = 'HASH';
@@ -193,6 +213,15 @@ test('no receipt, approval, preview, event or conversation holds an excluded fie
     expect(JSON.stringify(seen)).toContain('Ann');
     expect(JSON.stringify(seen)).not.toContain('HASH');
   }
+});
+
+test('the result of a call that an approver edited hides the field as JSON too', async () => {
+  const tools = await managerOf([tool('ban', () => new User(), { approval: true })]);
+  await tools.call('ban', { days: 30 });
+  const [request] = await tools.pendingApprovals();
+  const result = await tools.decide(request!.id, { approve: true, args: { days: 7 } });
+  expect(result.content).toContain('changed the arguments');
+  expect((plain(result) as { data: unknown }).data).toEqual(SHOWN);
 });
 
 test('an approver sees every argument, and one that results hide still tells two calls apart', async () => {
@@ -281,6 +310,15 @@ describe('`returns` with a class that was compiled for ES2021, which defines no 
     for (const value of [ROW, Object.assign(new Entity(), ROW)])
       expect(await shown(value, Entity)).toEqual(SHOWN);
     expect(warned.mock.calls).toEqual([[expect.stringMatching(/Entity.*keeps every field/)]]);
+  });
+
+  test('one that OmitType made never gives the omitted field, and says what it left out', async () => {
+    const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
+    class Entity {}
+    class Public extends OmitType(Entity, ['passwordHash'] as never) {}
+    for (const type of [Public, class Patch extends PartialType(Public) {}])
+      expect((await resultOf(ROW, type)).content).not.toContain('HASH');
+    expect(warned).toHaveBeenCalledWith(expect.stringMatching(/Public.*`id` was left out/));
   });
 
   test('one with some rules says once that it dropped a field', async () => {

@@ -60,7 +60,7 @@ function objectPlan(type: AbstractConstructor, tag: Tag | undefined, scope: Type
     (name) => !declarations.has(name) && name !== tag?.key && typeof first[name] !== 'function',
   );
   if (undeclared !== undefined && scope.use !== 'whitelist')
-    refuseUndeclared(type, undeclared, scope.where);
+    refuseUndeclared(type, undeclared, scope);
 
   const fields: Field[] = [];
   const undecorated: string[] = [];
@@ -173,11 +173,16 @@ function hasSource(type: AbstractConstructor): boolean {
 }
 
 /** Without the source, an undecorated field may be a forgotten argument or a private one. */
-function refuseUndeclared(type: AbstractConstructor, name: string, where: string): void {
+function refuseUndeclared(
+  type: AbstractConstructor,
+  name: string,
+  { where, use }: TypeScope,
+): void {
   if (listsEveryField(type)) return;
+  const unless = use === 'result' ? "the model mustn't read it" : "it isn't an argument";
   throw new ConfigError(
     `${where}: \`${name}\` has no decorator, so its type can't be seen at run time.\n` +
-      "Add a rule such as @IsString(), or @Exclude() if it isn't an argument; " +
+      `Add a rule such as @IsString(), or @Exclude() if ${unless}; ` +
       "or run through decotool's loader (node --import decotool/register), which reads the source.",
   );
 }

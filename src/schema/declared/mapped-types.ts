@@ -1,7 +1,9 @@
 // Nest's PartialType, PickType, OmitType and IntersectionType make a class that has copies of other
 // classes' rules, and no link back to them. The loader adds one. Without it, the copies are traced.
 
+import { classSignatureOf } from '../../core/signature.js';
 import type { AbstractConstructor } from '../../core/types.js';
+import { warn } from '../../core/warn.js';
 import { authorOf, isCopy, type RuleRecord } from './library-metadata.js';
 
 /** `decotool build` bakes this key and its value into users' JavaScript. */
@@ -16,6 +18,7 @@ interface Mapping {
 interface Origin {
   property: string;
   optional: boolean;
+  rules: readonly unknown[];
 }
 
 type FieldsOf<Field> = (source: AbstractConstructor) => Map<string, Field>;
@@ -40,6 +43,11 @@ export function mappedFields<Field extends Origin>(
 export function mappedSources(type: AbstractConstructor): AbstractConstructor[] | undefined {
   const mapping = mappingOf(type);
   return mapping && sourcesOf(mapping);
+}
+
+/** Its name won't tell: it differs between Nest's versions, and an app's class may be a `PickList`. */
+export function isMappedType(type: AbstractConstructor): boolean {
+  return String(type).includes('inheritPropertyInitializers');
 }
 
 function mappingOf(type: AbstractConstructor): Mapping | undefined {
@@ -73,8 +81,22 @@ function tracedFields<Field extends Origin>(
   const defaults = Reflect.construct(type, []) as object;
   return [...taken].flatMap(([author, names]) => {
     const isWhole = type.name === `Partial${author.name}`;
-    return [...fieldsOf(author).values()].filter(
-      ({ property }) => isWhole || names.has(property) || Object.hasOwn(defaults, property),
-    );
+    const fields = [...fieldsOf(author).values()];
+    const isTaken = ({ property }: Field): boolean =>
+      isWhole || names.has(property) || Object.hasOwn(defaults, property);
+    const untraced = fields.find((field) => !isTaken(field) && field.rules.length === 0);
+    if (untraced && classSignatureOf(author)) warnOfUntraced(type, author, untraced.property);
+    return fields.filter(isTaken);
   });
+}
+
+const warned = new WeakSet<object>();
+
+function warnOfUntraced(type: object, author: AbstractConstructor, property: string): void {
+  if (warned.has(type)) return;
+  warned.add(type);
+  warn(
+    `A mapped type of ${author.name} leaves out \`${property}\`, and any other field that has no rule, since ` +
+      "decotool can't see whether it was picked. Build again with this version of decotool, or give the field a rule.",
+  );
 }

@@ -1,8 +1,9 @@
-import type { AbstractConstructor } from '../../core/types.js';
+import { type AbstractConstructor, lineageOf } from '../../core/types.js';
 import { warn } from '../../core/warn.js';
 import { ANY, type Field, type Plan } from '../plan/plan.js';
 import { transformedValue } from '../result/class-rules.js';
 import { type Declaration, isOnlyDocumented } from './declarations.js';
+import { isMappedType } from './mapped-types.js';
 
 const FIX =
   "Add @Expose() to each field that the model may read and @Exclude() to the class, or run through decotool's loader " +
@@ -44,7 +45,8 @@ export function unreadResultPlan(
 
   const isChosen = ({ excluded, exposed, rules, api, description, source }: Declaration): boolean =>
     !excluded && !!(exposed || rules.length > 0 || api || description || source);
-  if (!stored.some(isChosen)) {
+  // Keeping every field would bring back those that `OmitType` took out.
+  if (!stored.some(isChosen) && !lineageOf(type).some(isMappedType)) {
     warn(
       `${where}: its fields can't be seen at run time, so a result keeps every field that has no @Exclude(). ${FIX}`,
     );

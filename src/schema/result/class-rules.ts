@@ -47,9 +47,14 @@ export function plainForm(value: object, type?: AbstractConstructor, forms?: For
   const own = rulesOf(value);
   const declared = type && !(value instanceof type) ? rulesOfClass(type) : undefined;
   const rules = declared ?? own;
-  if (!rules) return value;
-
   const { toJSON } = value as { toJSON?: unknown };
+  if (!rules) {
+    if (typeof toJSON !== 'function' || value instanceof Date) return value;
+    const copy: unknown = toJSON.call(value);
+    const shown = withoutHidden(copy, value);
+    return shown === copy ? value : shown;
+  }
+
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (!isRecord(json)) return json;
   if (json !== value && !own) return plainForm({ ...json }, type, forms);
@@ -62,13 +67,45 @@ export function plainForm(value: object, type?: AbstractConstructor, forms?: For
     if (json !== value && !Object.is(json[name], Reflect.get(value, name))) {
       // `toJSON` made this one, perhaps by the rules, so they mustn't apply twice.
       const property = propertyNamed(rules, name);
-      if (!isHidden(rules, property) && !isHidden(own, property)) setOwn(form, name, json[name]);
+      if (!isHidden(rules, property) && !isHidden(own, property))
+        setOwn(form, name, withoutHidden(json[name], Reflect.get(value, property)));
     } else if (!isHidden(rules, name) && !(declared && name in value && isHidden(own, name))) {
       if (!field && !declared) copyField(form, name, value);
       else defineLazily(form, field?.name ?? name, () => typedValue(value, name, field, forms));
     }
   }
   return form;
+}
+
+/**
+ * An ORM's `toJSON` copies the entities inside into plain objects. This takes out of such a copy what
+ * the objects in the same places of its source hide. It gives the copy itself if that is nothing.
+ */
+export function withoutHidden(copy: unknown, source: unknown, open = new Set<object>()): unknown {
+  if (copy === source || !isObject(copy) || !isObject(source) || open.has(copy)) return copy;
+  if (!Array.isArray(copy) && Object.getPrototypeOf(copy) !== Object.prototype) return copy;
+  // A collection, such as a `Set` of related rows, is copied as a list.
+  const isCollection = Array.isArray(copy) && Symbol.iterator in source && !('next' in source);
+  const owner = isCollection ? Array.from(source as Iterable<unknown>) : source;
+  open.add(copy);
+  const entries = Object.entries(copy);
+  const kept = entries
+    .filter(([key]) => !hides(owner, key))
+    .map(
+      ([key, one]) =>
+        [key, isObject(one) ? withoutHidden(one, Reflect.get(owner, key), open) : one] as const,
+    );
+  open.delete(copy);
+  if (
+    kept.length === entries.length &&
+    kept.every(([, one], at) => Object.is(one, entries[at]![1]))
+  )
+    return copy;
+  return Array.isArray(copy) ? kept.map(([, one]) => one) : Object.fromEntries(kept);
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
 }
 
 /** A field's value by the rules of its object's class. `key` may be the name that `@Expose` gives it. */
@@ -101,7 +138,7 @@ export function transformedValue(
 }
 
 /** Whether the rules of an object's class leave a field out. */
-export function hides(owner: object, property: string): boolean {
+function hides(owner: object, property: string): boolean {
   return isHidden(rulesOf(owner), property);
 }
 

@@ -8,7 +8,7 @@ import {
   resolved,
   takes,
 } from '../plan/plan.js';
-import { hides, plainForm, shownValue } from './class-rules.js';
+import { plainForm, shownValue, withoutHidden } from './class-rules.js';
 
 type Data = Record<string, unknown>;
 
@@ -78,9 +78,7 @@ function jsonForm(value: object, plan: Plan): unknown {
   const isClass = objects.some(({ fields }) => fields.some(({ take }) => take));
   const form = isClass ? value : plainForm(value);
   if (form !== value) return form;
-  const json: unknown = toJSON.call(value);
-  if (!isRecord(json) || !Object.keys(json).some((key) => hides(value, key))) return json;
-  return Object.fromEntries(Object.entries(json).filter(([key]) => !hides(value, key)));
+  return withoutHidden(toJSON.call(value), value);
 }
 
 /** A plan with only those of its unions' options that the value is most like. */
