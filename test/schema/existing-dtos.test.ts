@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Args, defineTool, Param, Tool, ToolManager, Toolset } from 'decotool';
 import { Expose, plainToInstance, Transform, Type } from 'class-transformer';
 import * as v from 'class-validator';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { classWith, plain, probe } from './probe.js';
 
 const FIXTURE = fileURLToPath(new URL('fixtures/mapped-types.ts', import.meta.url));
@@ -86,6 +86,13 @@ describe('a transform that was written for a query string', () => {
     ['a parser with its own error', Object, [parseOr(() => BigInt('x')), v.IsObject()], city],
     ['a split', Array, [split, texts], ['a', 'b'], 'a,b'],
     ['a flag', Boolean, [Transform(({ value }) => value === 'true'), v.IsBoolean()], true],
+    ['a flag in `obj`', Boolean, [Transform(({ obj, key }) => obj[key] === 'true')], true],
+    [
+      'a record in `obj`',
+      Object,
+      [Transform(({ obj }) => JSON.parse(obj.value)), v.IsObject()],
+      city,
+    ],
     ['a number', Number, [Transform(({ value }) => Number(value.trim())), v.IsInt()], 3],
   ])('takes the value or its text: %s', async (_name, type, decorators, value, text) => {
     const tool = await probe(classWith(type, ...decorators));
@@ -139,6 +146,8 @@ test.each<[string, unknown, PropertyDecorator, unknown[], unknown[]]>([
     [{ size: 2 }],
     ['a'],
   ],
+  ['a defined value', Object, v.IsDefined(), ['', 0], [null, undefined]],
+  ['a list of defined values', Array, v.IsDefined({ each: true }), [[0]], [[null]]],
   ['anything', Object, v.Allow(), ['a', undefined], []],
 ])(
   "%s whose type can't be seen takes what its rule takes",
@@ -165,6 +174,14 @@ describe("Nest's mapped types", async () => {
     expect(Object.keys(schemaOf(name)['properties'])).toEqual(keys);
     for (const key of Object.keys(properties)) expect(properties[key]).toEqual(whole[key]);
     expect(schemaOf(name)['required']).toEqual(required);
+  });
+
+  test("one that the loader didn't see being made says which field it may have lost", async () => {
+    const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
+    const file = fileURLToPath(new URL('fixtures/unmarked-pick.ts', import.meta.url));
+    await ToolManager.create({ toolsets: [file] });
+    expect(warned.mock.calls).toEqual([[expect.stringMatching(/of Create leaves out `note`/)]]);
+    warned.mockRestore();
   });
 
   test('an update can clear a field, and keeps its rules and transforms', async () => {

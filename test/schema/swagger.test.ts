@@ -37,6 +37,7 @@ test.each<[string, unknown, PropertyDecorator[], object]>([
     [ApiProperty({ examples: { few: { value: 2 } } })],
     { type: 'number', examples: [2] },
   ],
+  ['an integer', Number, [ApiProperty({ type: 'integer' })], { type: 'integer' }],
   ['an enum', String, [ApiProperty({ enum: Status }), v.IsString()], statuses],
   ['an enum of an unseen type', Object, [ApiProperty({ enum: Status })], statuses],
   ['a list of an enum', Array, [ApiProperty({ enum: Status, isArray: true })], listOf(statuses)],
@@ -74,6 +75,15 @@ test.each<[string, unknown, PropertyDecorator[], object]>([
   ],
 ])('@ApiProperty with %s is listed', async (_name, type, decorators, schema) => {
   expect((await probe(classWith(type, ...decorators))).schema['properties'].value).toEqual(schema);
+});
+
+test("a subclass's new description of a field wins", async () => {
+  class Gift extends Line {}
+  ApiProperty({ description: 'What to wrap.' })(Gift.prototype, 'sku');
+  expect((await probe(Gift)).schema['properties'].sku).toEqual({
+    ...text,
+    description: 'What to wrap.',
+  });
 });
 
 test("what it says changes none of class-validator's verdicts", async () => {

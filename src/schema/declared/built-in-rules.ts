@@ -44,7 +44,10 @@ export const BUILT_IN_RULES: Record<string, (rule: Rule) => Meaning | undefined>
   equals: ({ args: [value], passes }) => oneOf([value], passes),
   isNotIn: ({ args: [values], passes }) => noneOf(values, passes),
   notEquals: ({ args: [value], passes }) => noneOf([value], passes),
-  isDefined: () => ({}),
+  isDefined: () => ({
+    constraints: ({ kind }) =>
+      kind === 'any' ? [{ test: (value) => value !== null, expected: 'not null' }] : [],
+  }),
   isEmpty: ({ passes }) => on(undefined, { test: passes, expected: 'empty' }),
   isNotEmpty: () => ({
     constraints: (plan) => {

@@ -25,7 +25,8 @@ export interface ApiRecord {
 /** By field, what a class itself declares. A decorator wins over the plugin. */
 export function apiRecordsOf(type: AbstractConstructor): Map<string, ApiRecord> | undefined {
   const prototype = type.prototype as object;
-  const names = Reflect.getOwnMetadata(NAMES, prototype) as string[] | undefined;
+  // A class that only describes its parent's fields anew has no list of its own.
+  const names = Reflect.getMetadata(NAMES, prototype) as string[] | undefined;
   const hasPlugin = Object.hasOwn(type, PLUGIN_FACTORY);
   if (!names && !hasPlugin) return undefined;
 

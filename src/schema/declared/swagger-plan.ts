@@ -66,7 +66,7 @@ export function withApiKeywords(
   listsValues: boolean,
 ): Plan {
   if (!api) return plan;
-  const listed = listsValues ? withValues(plan, valuesOf(api)) : plan;
+  const listed = listsValues ? withValues(plan, api) : plan;
   const isList = takes(plan, 'array') && !takes(plan, 'string');
   const examples = examplesOf(api).map((one) =>
     jsonOf(isList && !Array.isArray(one) ? [one] : one),
@@ -74,14 +74,19 @@ export function withApiKeywords(
   return examples.length > 0 ? { ...listed, keywords: { ...listed.keywords, examples } } : listed;
 }
 
-function withValues(plan: Plan, values: readonly Scalar[]): Plan {
-  if (values.length === 0) return plan;
-  if (plan.kind === 'array') return { ...plan, items: withValues(plan.items, values) };
+function withValues(plan: Plan, api: ApiRecord): Plan {
+  if (plan.kind === 'array') return { ...plan, items: withValues(plan.items, api.items ?? api) };
   if (plan.kind === 'union')
-    return { ...plan, options: plan.options.map((option) => withValues(option, values)) };
+    return { ...plan, options: plan.options.map((option) => withValues(option, api)) };
   const type = plan.kind === 'integer' ? 'number' : plan.kind;
-  const fitting = values.filter((value) => value !== null && typeof value === type);
-  return fitting.length > 0 ? { ...plan, keywords: { ...plan.keywords, enum: fitting } } : plan;
+  const fitting = valuesOf(api).filter((value) => value !== null && typeof value === type);
+  const keywords = {
+    ...(type === 'number' && api.type === 'integer' && { type: 'integer' }),
+    ...(fitting.length > 0 && { enum: fitting }),
+  };
+  return Object.keys(keywords).length > 0
+    ? { ...plan, keywords: { ...plan.keywords, ...keywords } }
+    : plan;
 }
 
 /** `examples` is a list, or has a name for each. */

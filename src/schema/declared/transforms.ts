@@ -8,9 +8,10 @@ export const CLASS_TO_PLAIN = 1;
 
 /** An argument's `@Transform`s, as `plainToInstance` runs them. */
 export function transformOf(declaration: Declaration): Transform | undefined {
-  const { transforms, property } = declaration;
+  const { transforms, key, property } = declaration;
   if (transforms.length === 0) return undefined;
   return {
+    key,
     afterConversion: declaration.type !== undefined,
     whenAbsent: declaration.exposed === true,
     apply: (given, owner) => runTransforms(transforms, property, given, owner, PLAIN_TO_CLASS),

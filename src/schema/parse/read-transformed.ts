@@ -79,7 +79,9 @@ function isEmpty(value: unknown): boolean {
  * gives it the value as text, and gives back what it made of that if it is seen to have read the text.
  */
 function throughText(transform: Transform, given: unknown, tried: unknown, input: object): unknown {
-  const apply = (text: string): unknown => tryApply(transform, text, input);
+  // Some read `obj[key]` rather than `value`.
+  const apply = (text: string): unknown =>
+    tryApply(transform, text, { ...input, [transform.key]: text });
   if (typeof given === 'string') {
     // `@Type` had the text read as an object first.
     const made = typeof tried === 'object' ? apply(given) : undefined;

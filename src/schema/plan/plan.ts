@@ -125,6 +125,8 @@ export interface Field {
 }
 
 export interface Transform {
+  /** The field's key in the object that a model gives. */
+  key: string;
   apply(value: unknown, input: object): unknown;
   /** It expects dates and nested objects to be instances already. */
   afterConversion: boolean;
