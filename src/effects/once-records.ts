@@ -103,6 +103,11 @@ export function settled(receipt: ReceiptRecord, lineage: Lineage | undefined): K
   return { receipt: { ...receipt, step: step.id }, heldBy: step.isUndoable ? step.top : undefined };
 }
 
+/** A claim that is found to have happened. Only this receipt can tell its job so, so the job holds it. */
+export function confirmed(receipt: ReceiptRecord, { lineage }: ClaimRecord): KeyState {
+  return { ...settled(receipt, lineage), heldBy: lineage?.step?.top };
+}
+
 /** The changes that replace a claim. */
 export function replacingClaim(group: string, claim: ClaimRecord, state: KeyState): RecordChange[] {
   return storingKey(group, state, !!(claim.round ?? claim.lineage?.step));

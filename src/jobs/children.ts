@@ -23,8 +23,10 @@ export async function releasingChildren(
       if (kind !== 'call') continue;
       const isFreed = isUndone || undone.has(undoing ?? name);
       const { receipt, claim, heldBy } = key === undefined ? {} : await readKey(store, key);
-      if (receipt?.step === id && isFreed) changes.set(key!, storingKey(key!, freed(), true));
-      else if (receipt?.step === id && heldBy && !above?.isUndoable)
+      // A child job that is partly done holds its own key until a person settles it.
+      const isOwn = receipt?.step === id && (!heldBy || heldBy !== outcome?.jobId);
+      if (isOwn && isFreed) changes.set(key!, storingKey(key!, freed(), true));
+      else if (isOwn && heldBy && !above?.isUndoable)
         changes.set(key!, storingKey(key!, { receipt }, true));
       else if (claim?.lineage?.step?.id === id)
         changes.set(

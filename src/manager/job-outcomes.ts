@@ -1,6 +1,7 @@
 // What a person must settle in a job: a step whose outcome is unknown, or the job as a whole.
 import { digest } from '../core/crypto.js';
 import type { ToolResult } from '../core/result.js';
+import { sessionGroup } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
 import { giveBack, NO_CHARGES } from '../effects/ledger.js';
 import {
@@ -11,8 +12,16 @@ import {
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
 import { releasingChildren } from '../jobs/children.js';
-import { cancelling, readJob, storingJob, type JobRecord } from '../jobs/job-records.js';
-import type { StoredOutcome } from '../jobs/outcome.js';
+import {
+  cancelling,
+  isOpen,
+  jobGroup,
+  pinning,
+  readJob,
+  storingJob,
+  type JobRecord,
+} from '../jobs/job-records.js';
+import type { Facts, StoredOutcome } from '../jobs/outcome.js';
 import {
   idempotencyKeyOfStep,
   readSteps,
@@ -21,6 +30,8 @@ import {
 } from '../jobs/step-records.js';
 import { transition } from '../jobs/transition.js';
 import type { Runtime } from '../pipeline/call.js';
+import { delegateOf } from '../pipeline/delegate.js';
+import { holdingJob } from '../pipeline/job.js';
 import { failed } from '../pipeline/results.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, Store } from '../store/store.js';
@@ -109,6 +120,7 @@ async function settleStep(
     job.phase === 'unknown' && !steps.some((other) => other !== step && other.phase === 'unknown');
   const changes = [
     storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened),
+    ...(step.outcome?.jobId ? [pinning(jobGroup(step.outcome.jobId), false)] : []),
     ...(isLast ? storingJob({ ...job, phase: 'waiting' }) : []),
   ];
   await saveOrThrow(store, changes, [lease]);
@@ -123,11 +135,10 @@ async function settleJob(
   lease: Lease,
 ): Promise<void> {
   const { store } = runtime;
-  const { id, tool, toolCallId, once } = job;
+  const { id, tool, toolCallId, once, lineage } = job;
   await saveOrThrow(store, [cancelling(id, { code: 'CANCELLED', reason: SETTLED })], [lease]);
-  for (const { phase, outcome } of steps)
-    if (phase === 'waiting' && !outcome?.jobId && outcome?.approvalIds?.[0])
-      await decisionOf(runtime, outcome.approvalIds[0], { withdrawal: SETTLED });
+  for (const step of steps) await settleChild(runtime, step, happened);
+  await stopInnerWork(runtime, job);
 
   const result: ToolResult = failed(
     { id: toolCallId, name: tool },
@@ -151,8 +162,47 @@ async function settleJob(
       { ...call, job: held, once: happened ? undefined : once },
       { type: 'ended', outcome },
     ),
-    ...(once && happened ? storingKey(once.group, { receipt: { tool, key: once.key } }, true) : []),
+    ...(once && happened
+      ? storingKey(
+          once.group,
+          { receipt: { tool, key: once.key, ...(lineage?.step && { step: lineage.step.id }) } },
+          true,
+        )
+      : []),
     ...(await releasingChildren(store, job, steps, !happened)),
   ];
   await giveBack(store, happened ? NO_CHARGES : job.charged, changes, [lease]);
+}
+
+/** Nothing will take a settled job's children further, so its verdict is theirs too. */
+async function settleChild(
+  runtime: Runtime,
+  { phase, outcome }: StepRecord,
+  happened: boolean,
+): Promise<void> {
+  const { store } = runtime;
+  let child: Facts | undefined = outcome;
+  while (
+    phase === 'waiting' &&
+    !child?.jobId &&
+    child?.status === 'waiting' &&
+    child.approvalIds?.[0]
+  )
+    child = await decisionOf(runtime, child.approvalIds[0], { withdrawal: SETTLED });
+  if (!child?.jobId) return;
+  await holdingJob(store, child.jobId, undefined, async ({ id, lease }) => {
+    const job = await readJob(store, id);
+    if (job && (isOpen(job) || (job.phase === 'partly done' && !happened)))
+      await settleJob(runtime, job, await readSteps(store, id), { happened }, lease);
+  });
+}
+
+/** Withdraws what a delegated job waits for, and lets its session be pruned. */
+async function stopInnerWork(runtime: Runtime, job: JobRecord): Promise<void> {
+  if (job.inner === undefined) return;
+  const delegate = delegateOf(runtime.registry.get(job.tool));
+  const scope = { session: job.inner, principal: principalOf(job) };
+  await delegate?.stop(scope, SETTLED);
+  const { store } = delegate?.runtime ?? runtime;
+  await saveOrThrow(store, [pinning(sessionGroup(scope), false)], []);
 }

@@ -3,12 +3,12 @@ import { ConfigError } from '../core/errors.js';
 import { contentOf } from '../core/serialise.js';
 import {
   claimId,
+  confirmed,
   freeKey,
   HELD,
   ONCE_PREFIX,
   readKey,
   replacingClaim,
-  settled,
   toUnknownOutcome,
   type ClaimRecord,
   type UnknownOutcome,
@@ -48,7 +48,7 @@ export async function unknownOutcomes(runtime: Runtime): Promise<UnknownOutcome[
       keeper,
       async (group, claim) => void add(toUnknownOutcome(group, claim)),
     );
-    await forEachUnsettled(keeper, async ({ outcome }) => void add(outcome));
+    await forEachUnsettled(runtime, keeper, async ({ outcome }) => void add(outcome));
   }
   return [...outcomes.values()].sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }
@@ -102,7 +102,7 @@ export async function resolveOutcome(
       isSettled = true;
     });
     if (isSettled) return;
-    await forEachUnsettled(keeper, async ({ outcome, settle }) => {
+    await forEachUnsettled(runtime, keeper, async ({ outcome, settle }) => {
       if (outcome.id !== id) return;
       await settle(verdict);
       isSettled = true;
@@ -123,7 +123,7 @@ function settleKey(
   lease: Lease,
 ): Promise<void> {
   if (!happened) return freeKey(store, group, claim, [lease]);
-  const { tool, key, fingerprint, inputFingerprint, lineage } = claim;
+  const { tool, key, fingerprint, inputFingerprint } = claim;
   const answer = result !== undefined && {
     principalId: principalOf(claim)?.id ?? null,
     ...(fingerprint && { fingerprint }),
@@ -132,7 +132,7 @@ function settleKey(
   };
   return saveOrThrow(
     store,
-    replacingClaim(group, claim, settled({ tool, key, ...answer }, lineage)),
+    replacingClaim(group, claim, confirmed({ tool, key, ...answer }, claim)),
     [lease],
   );
 }
@@ -148,13 +148,15 @@ async function forEachAbandoned({ store, limits }: Runtime, work: Work): Promise
 
 async function forEachUnsettled(
   runtime: Runtime,
+  keeper: Runtime,
   work: (found: Unsettled) => Promise<void>,
 ): Promise<void> {
-  const { store, limits } = runtime;
+  const { store, limits } = keeper;
   const jobs = (await openJobs(store)).filter(({ phase }) => phase !== 'waiting');
-  await inParallel(jobs, limits.concurrency, ({ id }) =>
+  await inParallel(jobs, limits.concurrency, ({ id, lineage }) =>
     ifIdle(store, jobLock(id), async (lease) => {
-      for (const found of await unsettledIn(runtime, id, lease)) await work(found);
+      const owner = (lineage?.owner && ownerOf(runtime, lineage.owner)) ?? keeper;
+      for (const found of await unsettledIn({ ...owner, store }, id, lease)) await work(found);
     }),
   );
 }

@@ -56,8 +56,15 @@ export const runDelegated: Stage = async (given, next) => {
     report(call, cause);
     return jobInterrupted(call, record.id, { cause });
   }
-  outcome = await endPass(call, outcome);
-  if (!outcome.isOpen && !(outcome.status === 'refused' && call.job.isResumed))
+  // In one store, the write that ends the job lets its session go, so no crash leaves that pinned.
+  const endsHere =
+    delegate.runtime.store === call.batch.runtime.store &&
+    !outcome.isOpen &&
+    outcome.status !== 'refused';
+  outcome = await endPass(call, outcome, {
+    more: endsHere ? [pinning(sessionGroup(scope), false)] : [],
+  });
+  if (!endsHere && !outcome.isOpen && !(outcome.status === 'refused' && call.job.isResumed))
     await pin(false).catch((error: unknown) => report(call, error));
   return outcome;
 };

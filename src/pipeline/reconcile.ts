@@ -3,9 +3,9 @@ import type { Reconciliation } from '../core/policy.js';
 import { principalOf } from '../effects/approval-records.js';
 import {
   claimed,
+  confirmed,
   freeKey,
   replacingClaim,
-  settled,
   storingKey,
   type ClaimRecord,
   type ReceiptRecord,
@@ -49,7 +49,7 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, replacingClaim(group, claim, settled(receipt, claim.lineage)), leases);
+    await saveOrThrow(store, replacingClaim(group, claim, confirmed(receipt, claim)), leases);
     return 'happened';
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.

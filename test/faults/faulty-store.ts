@@ -9,7 +9,12 @@ export function faultyStore(real: Store, fault?: Fault) {
   const leases = new Set<Lease>();
   const operations: string[] = [];
   let onDeath!: () => void;
-  const process = { operations, dead: false, died: new Promise<void>((done) => (onDeath = done)) };
+  const process = {
+    operations,
+    dead: false,
+    died: new Promise<void>((done) => (onDeath = done)),
+    onOperation: undefined as (() => void) | undefined,
+  };
 
   /** Nothing that the process awaits ever comes, and its leases run out. */
   async function die(): Promise<never> {
@@ -24,6 +29,7 @@ export function faultyStore(real: Store, fault?: Fault) {
   async function operate<T>(name: string, work: () => Promise<T>, unheard?: (value: T) => unknown) {
     if (process.dead) return never();
     const kind = operations.push(name) - 1 === fault?.at && fault.kind;
+    process.onOperation?.();
     if (kind === 'fails') throw new Error('The connection was refused.');
     if (kind === 'dies before it') return die();
     const value = await work();

@@ -7,7 +7,7 @@ import { isToolOutput } from '../../core/tool-output.js';
 import { principalOf } from '../../effects/approval-records.js';
 import type { Lineage } from '../../effects/lineage.js';
 import { readKey } from '../../effects/once-records.js';
-import { readJob } from '../../jobs/job-records.js';
+import { jobGroup, pinning, readJob } from '../../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { Earlier, StepParent } from '../../jobs/parent.js';
 import type { StepRecord } from '../../jobs/step-records.js';
@@ -69,9 +69,14 @@ class Child {
       return this.#dispatch({ outcome: stored, mayRun: true });
     // Only a key can say what became of a call that has been found unknown.
     if (step.phase === 'unknown' && step.key === undefined) return stored!;
-    if (withdrawal && step.key !== undefined) {
+    if ((withdrawal || stored?.jobId) && step.key !== undefined) {
       const { claim, receipt } = await readKey(store, step.key);
-      if (!claim && !receipt) return this.#notStarted();
+      if (stored?.jobId) {
+        // Its job has ended in doubt, and a new one would take that claim for another call's.
+        if (claim?.lineage?.step?.id === step.id) return stored;
+        await this.log.write([pinning(jobGroup(stored.jobId), false)]);
+      }
+      if (withdrawal && !claim && !receipt) return this.#notStarted();
     }
     return this.#dispatch({
       outcome: undefined,

@@ -29,13 +29,19 @@ export async function undoSteps(log: StepLog, method: Replay): Promise<StepRecor
     )
     .sort((a, b) => a.order! - b.order!);
   for (let step = remaining.at(-1); step; step = remaining.at(-1)) {
-    const undo = undoOf(step);
+    const undo = !isPartlyDone(step) && undoOf(step);
     const undone = undo && (await undoStep(log, step, undo));
     if (!undone) break;
     if (undone !== true) return undone;
     remaining.pop();
   }
   return remaining;
+}
+
+/** A child job's undo is written for the whole of it, and the job may have undone some parts itself. */
+function isPartlyDone({ outcome }: StepRecord): boolean {
+  const { jobId, result } = outcome!;
+  return !!jobId && 'error' in result && result.error.code !== 'INVALID_RESULT';
 }
 
 async function undoStep(
