@@ -7,6 +7,7 @@ import {
   newWorld,
   openBudgets,
   openDesk,
+  openOrders,
   openTill,
   SCOPE,
   TASK,
@@ -228,8 +229,7 @@ describe.for(['SQLite', 'Postgres'])('on %s', (kind) => {
       },
     );
 
-    // A pause frees the key, so this is expected to fail.
-    test.fails("the release doesn't start a task whose key today's holds in a pause", async () => {
+    test("the release doesn't start a task whose key today's holds in a pause", async () => {
       const { old, fresh, effects } = await desks('limits');
       await pause(fresh);
       await orRefusal(call(old.tools, 'support', TASK, ELSEWHERE));
@@ -256,6 +256,62 @@ describe.for(['SQLite', 'Postgres'])('on %s', (kind) => {
     });
   });
 
+  describe.skipIf(IS_FIRST)("the release, beside today's job,", () => {
+    const ORDER = { order: 'A' };
+    const DONE = ['hold A', 'charge A', 'wrap A', 'book A'];
+
+    /** The job has charged, and waits for a child's approval. The release has the same tools, as plain ones. */
+    async function pausedOrder(loses?: string) {
+      const { start, world, effects } = await deployment();
+      const { tools: old } = await start(released, openOrders, { durable: false });
+      const { tools } = await start(today, openOrders);
+      if (loses) loseAnswer(world, loses);
+      await call(tools, 'place', ORDER);
+      const finish = async () => {
+        await approve(tools, await pendingId(tools));
+        return [await call(tools, 'place', ORDER), effects];
+      };
+      return { old, tools, effects, finish };
+    }
+
+    test("runs nothing under the job's key, nor under its child's", async () => {
+      const { old, finish } = await pausedOrder();
+      for (const name of ['place', 'charge'])
+        expect(await call(old, name, ORDER, ELSEWHERE)).toBe('STATE_ERROR');
+      expect(await old.unknownOutcomes()).toEqual([]);
+      expect(await finish()).toEqual(['ok', DONE]);
+    });
+
+    test("can't list or free the key of a child whose outcome is unknown", async () => {
+      const { old, tools, finish } = await pausedOrder('charge');
+      const [unknown] = await tools.unknownOutcomes();
+      expect(await old.unknownOutcomes()).toEqual([]);
+      expect(await old.reconcile()).toEqual({ happened: 0, freed: 0, unknown: 0 });
+      await expect(old.resolveOutcome(unknown!.id, { happened: false })).rejects.toThrow(
+        /resolveOutcome|Upgrade/,
+      );
+      expect(await tools.reconcile()).toEqual({ happened: 1, freed: 0, unknown: 0 });
+      await tools.resumeJob(unknown!.jobId!);
+      expect(await finish()).toEqual(['ok', DONE]);
+    });
+
+    test("can't run or deny a child's request", async () => {
+      const { old, tools, effects, finish } = await pausedOrder();
+      const id = await pendingId(tools);
+      for (const isApproved of [true, false])
+        await expect(old.decide(id, { approve: isApproved })).rejects.toThrow(/Upgrade decotool/);
+      expect(effects).toEqual(DONE.slice(0, 2));
+      expect(await finish()).toEqual(['ok', DONE]);
+    });
+
+    test('prunes nothing of it, however old', async () => {
+      const { old, tools, finish } = await pausedOrder();
+      await old.prune({ olderThanMs: 0 });
+      expect(await call(tools, 'charge', ORDER, ELSEWHERE)).toBe('IN_PROGRESS');
+      expect(await finish()).toEqual(['ok', DONE]);
+    });
+  });
+
   describe("the release's housekeeping, beside today's data,", () => {
     async function housekeeping() {
       const deployed = await deployment();
@@ -276,8 +332,7 @@ describe.for(['SQLite', 'Postgres'])('on %s', (kind) => {
       expect(await call(tools, 'tip', { cents: 1 })).toBe('BUDGET_EXCEEDED');
     });
 
-    // A paused sub-agent is pruned like any idle session, so this is expected to fail.
-    test.fails('spares a paused sub-agent, however old', async () => {
+    test('spares a paused sub-agent, however old', async () => {
       const { start, old, effects } = await housekeeping();
       const { agent, tools } = await start(today, openDesk);
       await agent.run('Go.', SCOPE);
