@@ -23,7 +23,9 @@ export async function releasingChildren(
       if (kind !== 'call') continue;
       const isFreed = isUndone || undone.has(undoing ?? name);
       const { receipt, heldBy } = key === undefined ? {} : await readKey(store, key);
-      if (receipt?.step === id && (isFreed || (heldBy && !above?.undoers.length)))
+      // A child job that is partly done holds its own key until a person settles it.
+      const isOwn = receipt?.step === id && !heldBy?.includes(outcome?.jobId ?? '');
+      if (isOwn && (isFreed || (heldBy && !above?.undoers.length)))
         changes.set(key!, storingKey(key!, isFreed ? {} : { receipt }, true));
       if (!outcome?.jobId) continue;
       if (!above) changes.set(outcome.jobId, [pinning(jobGroup(outcome.jobId), false)]);

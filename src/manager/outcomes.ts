@@ -47,7 +47,7 @@ export async function unknownOutcomes(runtime: Runtime): Promise<UnknownOutcome[
       keeper,
       async (group, claim) => void add(toUnknownOutcome(group, claim)),
     );
-    await forEachUnsettled(keeper, async ({ outcome }) => void add(outcome));
+    await forEachUnsettled(runtime, keeper, async ({ outcome }) => void add(outcome));
   }
   return [...outcomes.values()].sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());
 }
@@ -101,7 +101,7 @@ export async function resolveOutcome(
       isSettled = true;
     });
     if (isSettled) return;
-    await forEachUnsettled(keeper, async ({ outcome, settle }) => {
+    await forEachUnsettled(runtime, keeper, async ({ outcome, settle }) => {
       if (outcome.id !== id) return;
       await settle(verdict);
       isSettled = true;
@@ -143,13 +143,15 @@ async function forEachAbandoned({ store, limits }: Runtime, work: Work): Promise
 
 async function forEachUnsettled(
   runtime: Runtime,
+  keeper: Runtime,
   work: (found: Unsettled) => Promise<void>,
 ): Promise<void> {
-  const { store, limits } = runtime;
+  const { store, limits } = keeper;
   const jobs = (await openJobs(store)).filter(({ phase }) => phase !== 'waiting');
-  await inParallel(jobs, limits.concurrency, ({ id }) =>
+  await inParallel(jobs, limits.concurrency, ({ id, lineage }) =>
     ifIdle(store, jobLock(id), async (lease) => {
-      for (const found of await unsettledIn(runtime, id, lease)) await work(found);
+      const owner = (lineage?.owner && ownerOf(runtime, lineage.owner)) ?? keeper;
+      for (const found of await unsettledIn({ ...owner, store }, id, lease)) await work(found);
     }),
   );
 }

@@ -8,7 +8,7 @@ import { isToolOutput } from '../../core/tool-output.js';
 import { principalOf } from '../../effects/approval-records.js';
 import type { Lineage } from '../../effects/lineage.js';
 import { claimId, readKey } from '../../effects/once-records.js';
-import { readJob } from '../../jobs/job-records.js';
+import { jobGroup, pinning, readJob } from '../../jobs/job-records.js';
 import { afterMiddleware, restoreOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { Earlier, StepParent } from '../../jobs/parent.js';
 import type { StepRecord } from '../../jobs/step-records.js';
@@ -94,6 +94,9 @@ class Child {
       return readKey(runtime.store, key);
     });
     if (claim?.lineage?.step?.id === this.step.id) return { ...interrupted(call), key };
+    // A child job that ended in doubt has been settled, and nothing will lead to it again.
+    const jobId = this.step.outcome?.jobId;
+    if (jobId) await this.log.write([pinning(jobGroup(jobId), false)]);
     if (receipt?.step !== this.step.id) return this.#start();
     return this.#dispatch({ outcome: { ...foundDone(call, receipt), key }, mayRun: true });
   }
