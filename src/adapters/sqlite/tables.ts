@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   type Commit,
   type LockRequest,
@@ -97,12 +98,14 @@ export class SqliteTables implements Tables {
     );
   }
 
-  release(tokens: readonly string[]): Promise<void> {
+  async release(tokens: readonly string[]): Promise<void> {
     const parameters = { tokens: JSON.stringify(tokens) };
-    return this.#db.transaction({ urgent: true }, () => {
+    await this.#db.transaction({ urgent: true }, () => {
       if (this.#db.run(DROP_LOCKS, parameters) < tokens.length)
         this.#db.run(END_LEASES, parameters);
     });
+    // A lock that was asked for earlier may share that transaction, and must be handed over first.
+    await setImmediate();
   }
 
   read(ids: readonly RecordId[]): Promise<Text[]> {
