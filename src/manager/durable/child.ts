@@ -72,7 +72,7 @@ class Child {
     }
     if (step.phase === 'running' && stored)
       return this.#dispatch({ outcome: stored, mayRun: true });
-    if (step.key !== undefined) return this.#byKey(step.key);
+    if (step.key !== undefined) return this.#byKey(step.key, stored?.jobId);
     return step.phase === 'unknown'
       ? stored!
       : this.#dispatch({ outcome: undefined, mayRun: step.effect !== 'write' });
@@ -84,7 +84,7 @@ class Child {
   }
 
   /** The key that the child claimed says what became of it. It isn't worked out again, since it might come out otherwise. */
-  async #byKey(key: string): Promise<Outcome> {
+  async #byKey(key: string, jobId: string | undefined): Promise<Outcome> {
     const { runtime } = this.log.call.batch;
     const call = this.#call(undefined);
     const { claim, receipt } = await withLock(runtime.store, claimId(key), async (lease) => {
@@ -93,9 +93,9 @@ class Child {
       await reconcileKey(runtime, key, state.claim, [lease], call);
       return readKey(runtime.store, key);
     });
-    if (claim?.lineage?.step?.id === this.step.id) return { ...interrupted(call), key };
+    if (claim?.lineage?.step?.id === this.step.id) return { ...interrupted(call), key, jobId };
     // A child job that ended in doubt has been settled, and nothing will lead to it again.
-    const jobId = this.step.outcome?.jobId;
+
     if (jobId) await this.log.write([pinning(jobGroup(jobId), false)]);
     if (receipt?.step !== this.step.id) return this.#start();
     return this.#dispatch({ outcome: { ...foundDone(call, receipt), key }, mayRun: true });
@@ -114,7 +114,9 @@ class Child {
     if (outcome.isOpen) return this.#goOn(outcome);
     if (outcome.status === 'waiting' && outcome.approvalIds?.length) return this.#decided(outcome);
     // A person may have settled its key since the approved call was cut short.
-    return outcome.status === 'unknown' && outcome.key ? this.#byKey(outcome.key) : outcome;
+    return outcome.status === 'unknown' && outcome.key
+      ? this.#byKey(outcome.key, outcome.jobId)
+      : outcome;
   }
 
   /** Takes the child's own job further, or cancels it. */
