@@ -1,2 +1,2 @@
 /** This package's version. A bundle has no package.json to read it from, so a test keeps the two equal. */
-export const VERSION = '0.2.0';
+export const VERSION = '0.3.0';
