@@ -5,7 +5,7 @@ import * as decotool from 'decotool';
 import type { Agent, Approval, StoredRecord, ToolManager } from 'decotool';
 import { onTestFinished, vi } from 'vitest';
 import { codeOf } from '../manager/kit.js';
-import { openScene } from './fixtures/scenes.js';
+import { openScene, SCENES } from './fixtures/scenes.js';
 import { newWorld, SCOPE } from './fixtures/shop.js';
 
 export { HOUR, SCOPE, TASK } from './fixtures/shop.js';
@@ -17,9 +17,12 @@ interface Frozen {
   stores: Record<string, StoredRecord[]>;
 }
 
-/** Today's package, a minute after decotool 0.2.0 left a scene of `fixtures/scenes.js`. */
+/** Today's package, a minute after an earlier version left a scene of `fixtures/scenes.js`. */
 export async function reopen(scene: string) {
-  const file = new URL(`fixtures/0.2.0/${scene}.json`, import.meta.url);
+  const file = new URL(
+    `fixtures/${SCENES[scene].folder ?? '0.2.0'}/${scene}.json`,
+    import.meta.url,
+  );
   const { at, seen, stores }: Frozen = JSON.parse(readFileSync(file, 'utf8'));
   vi.setSystemTime(Date.parse(at) + 60_000);
   onTestFinished(() => void vi.useRealTimers());
