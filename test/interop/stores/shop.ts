@@ -17,6 +17,8 @@ export interface ShopSettings {
   limits?: { approvalMs?: number; settleMs?: number };
   /** Adds the tool of fixtures/returns.js. */
   returns?: { bank: string; slot: number; limit: number; timeoutMs: number };
+  /** Adds the tools of fixtures/orders.js. */
+  orders?: { diesAt: string[] };
 }
 
 /** Runs a Postgres server for the calling file's tests, and makes empty shops on either engine. */
