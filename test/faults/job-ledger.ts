@@ -26,6 +26,7 @@ export class Ledger {
   readonly violations: string[] = [];
   /** Each is an order, a name, and the arguments that a person approved. */
   readonly approved = new Set<string>();
+  onNextEffect: (() => void) | undefined;
   readonly #undoKeys = new Map<string, string>();
   readonly #orders = new Set<string>();
 
@@ -50,6 +51,8 @@ export class Ledger {
     );
     this.require(!isRepeat, `${order}: ${name} happened twice`);
     this.effects.push({ order, name, key });
+    this.onNextEffect?.();
+    this.onNextEffect = undefined;
   }
 
   /** A service remembers a key for no longer than the store keeps its receipt. */

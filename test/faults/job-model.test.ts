@@ -59,13 +59,22 @@ const events: fc.Arbitrary<Event> = fc.record({
   pick: upTo(4),
   fault: fc.oneof(
     fc.constant(undefined),
-    fc.record({ at: upTo(60), kind: fc.constantFrom(...FAULTS) }),
+    fc.record({ at: fc.oneof(upTo(20), upTo(80)), kind: fc.constantFrom(...FAULTS) }),
+    fc.record({ at: upTo(3), kind: fc.constantFrom(...FAULTS), followsEffect: fc.constant(true) }),
   ),
   meanwhile: fc.oneof(
     { arbitrary: fc.constant(undefined), weight: 3 },
     fc.record({
-      after: upTo(60),
-      action: fc.constantFrom<Action[]>('cancel', 'approve', 'deny', 'resume the job', 'reconcile'),
+      after: fc.oneof(upTo(20), upTo(80)),
+      action: fc.constantFrom<Action[]>(
+        'cancel',
+        'approve',
+        'deny',
+        'resume the job',
+        'reconcile',
+        'new message',
+        'delete the session',
+      ),
     }),
   ),
 });

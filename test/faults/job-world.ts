@@ -28,8 +28,8 @@ export interface Event {
   order: string;
   /** Chooses among approvals, or among unknown outcomes. */
   pick?: number;
-  /** Counted from the event's first store operation. */
-  fault?: Fault | undefined;
+  /** Counted from the event's first store operation, or from its first effect. */
+  fault?: (Fault & { followsEffect?: boolean }) | undefined;
   /** What another process does, once the event has made this many store operations. */
   meanwhile?: { after: number; action: Action } | undefined;
 }
@@ -108,7 +108,8 @@ export class JobWorld implements Outside {
     const { faulty } = this.process;
     const from = faulty.operations.length;
     let other: Promise<unknown> | undefined;
-    if (fault) this.plant(fault);
+    if (fault?.followsEffect) this.ledger.onNextEffect = () => this.plant(fault);
+    else if (fault) this.plant(fault);
     faulty.onOperation = () => {
       if (faulty.operations.length - from !== meanwhile?.after) return;
       this.history.push(`  meanwhile: ${meanwhile.action}`);
@@ -122,7 +123,7 @@ export class JobWorld implements Outside {
       this.#act(this.process, event).catch((error: Error) => this.#rejected(error, isHit())),
       faulty.died,
     ]);
-    faulty.onOperation = undefined;
+    faulty.onOperation = this.ledger.onNextEffect = undefined;
     if (isHit()) {
       const { at, kind } = this.process.fault;
       this.history.push(`  ${faulty.operations[at]}: ${kind}`);
@@ -238,7 +239,7 @@ export class JobWorld implements Outside {
     if (!hasBegun && order.hasJob) return void (order.isOver = true);
     const run = await (hasBegun ? agent.resume(scope) : agent.run('Go.', scope));
     for (const result of run.results) this.ledger.judge(session, this.plan, toldBy(result));
-    order.isOver = run.status !== 'paused';
+    order.isOver ||= run.status !== 'paused';
   }
 
   /** The customer repeats the call only for as long as that is promised to join its job. */
@@ -249,14 +250,14 @@ export class JobWorld implements Outside {
     if (isGone) return void (order.isOver = true);
     // A sub-agent is joined only once it has paused.
     if (job && this.plan.kind === 'agent' && !this.#hasPaused.has(session)) {
-      order.isOver = job.status === 'finished';
+      order.isOver ||= job.status === 'finished';
       return void (await tools.resumeJob(job.id));
     }
     order.mayBeAnswered = true;
     const told = toldBy(await tools.call(this.plan.name, ARGS, scopeOf(session)));
     // A job may end with any code of its child's.
     order.mayBeAnswered = (await this.#jobOf(session))?.status === 'finished';
-    order.isOver = !isPending(told);
+    order.isOver ||= !isPending(told);
   }
 
   /** An open job keeps the receipts of the children that it could undo. */
@@ -356,7 +357,9 @@ export class JobWorld implements Outside {
   #rejected(error: Error, isHit: boolean): void {
     this.history.push(`  rejected: ${error.message}`);
     // Whatever was found in a list may be gone by the time that someone acts on it.
-    const isGone = /no (approval|job|unknown outcome) has the id/.test(error.message);
+    const isGone = /no (approval|job|unknown outcome) has the id|has no conversation/.test(
+      error.message,
+    );
     this.ledger.require(isHit || isGone, `a method rejected with ${error.stack}`);
   }
 
