@@ -173,3 +173,31 @@ test('a later pass keeps its dates, where the schema would now refuse the argume
   isPast = true;
   expect(dataOf(await tools.resumeJob(id))).toBe(2030);
 });
+
+/** An order that fails, and whose undo doesn't await what it begins. */
+const careless = (undo: (call: any) => unknown) =>
+  job('order', (_, { step, call }) =>
+    step('charge', () => 1, { undo: () => void undo(call) }).then(noCourier),
+  );
+
+test("an undo waits for the approval of a call that it doesn't await", async () => {
+  const tools = await managerOf([careless((call) => call('refund', 'pay', {})), pay]);
+  const id = jobIdOf(await tools.call('order', ORDER, SCOPE));
+  expect(await tools.pendingApprovals()).toHaveLength(1);
+  await decideAll(tools);
+  expect(codeOf(await tools.resumeJob(id))).toBe('NO_COURIER');
+});
+
+test.each([
+  ['fails', (call: any) => call('a', 'refuse', {})],
+  ['comes too late to run', (call: any) => call('a', 'ok', {}).then(() => call('b', 'ok', {}))],
+])("an undo has failed if a call that it doesn't await %s", async (_, undo) => {
+  const tools = await managerOf([careless(undo), tool('refuse', noCourier), tool('ok', () => 1)]);
+  expect(codeOf(await tools.call('order', ORDER, SCOPE))).toBe('PARTLY_DONE');
+});
+
+test("onError hears of a call that the method doesn't await, and that is withdrawn", async () => {
+  const tools = await managerOf([job('order', (_, { call }) => void call('pay', 'pay', {})), pay]);
+  expect(codeOf(await tools.call('order', ORDER, SCOPE))).toBe('ok');
+  expect(String(tools.errors)).toMatch(/"pay" failed with APPROVAL_DENIED.*Await it/);
+});

@@ -39,6 +39,8 @@ interface Reached {
   readonly gapMs: number;
   /** Whether it was asked for after the function had ended. */
   readonly isLate: boolean;
+  /** Set if the function had returned before it started. */
+  isUnawaited?: boolean;
   readonly settle: (result: ToolResult) => void;
 }
 
@@ -179,8 +181,23 @@ export class Replay {
     if (!reached) return false;
     this.#given++;
     this.#lastEventAt = performance.now();
-    reached.settle(restoreOutcome({ id: '', name: step.name }, step.outcome!).result);
+    const { result } = restoreOutcome({ id: '', name: step.name }, step.outcome!);
+    const isUnheard = this.#undoing === undefined ? reached.isUnawaited : !!this.#end;
+    if (isUnheard && !result.success)
+      this.#notAwaited(
+        step.name,
+        `failed with ${result.error.code} after the function had returned`,
+      );
+    reached.settle(result);
     return true;
+  }
+
+  /** The method's result stands, but an undo that has left something out has failed. */
+  #notAwaited(name: string, what: string): void {
+    if (this.#stop?.type !== 'returned') return;
+    const error = this.#mistake(`the step ${JSON.stringify(name)} ${what}. Await it.`);
+    if (this.#undoing === undefined) report(this.#log.call, error);
+    else this.#end = { type: 'threw', error };
   }
 
   /** Code that is held up, or has ended, may still reach a recorded step in another branch. */
@@ -197,25 +214,25 @@ export class Replay {
     if (this.#log.interruption) return;
     const stop = this.#stop;
     if (stop && stop.type !== 'returned') this.#stopping.abort();
-    const reason = stop && (this.#log.cancellation?.reason ?? ENDED);
+    // An undo that has returned still waits for its calls.
+    const withdraws = stop && (this.#undoing === undefined || stop.type !== 'returned');
+    const reason = withdraws ? (this.#log.cancellation?.reason ?? ENDED) : undefined;
     // A step that has finished since may have let go of the key that another waits for.
     const isDue = (reached: Reached): boolean =>
-      !!stop || (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length);
+      withdraws || (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length);
     const ready = [...this.#ready, ...this.#waiting.filter(isDue)];
     this.#ready = [];
     this.#waiting = this.#waiting.filter((reached) => !isDue(reached));
     for (const reached of ready) {
       const isNew = !this.#log.steps.has(reached.id);
       if (stop && isNew && (stop.type !== 'returned' || reached.isLate)) {
-        if (stop.type === 'returned')
-          report(
-            this.#log.call,
-            this.#mistake(
-              `the step ${JSON.stringify(reached.work.name)} came after the method had returned, so it didn't run. Await it.`,
-            ),
-          );
+        this.#notAwaited(
+          reached.work.name,
+          "came after the function had returned, so it didn't run",
+        );
         continue;
       }
+      if (stop && isNew) reached.isUnawaited = true;
       const withdrawal = isNew ? undefined : reason;
       this.#running++;
       void this.#advance(reached, withdrawal)
