@@ -25,8 +25,10 @@ export async function releasingChildren(
       const { receipt, heldBy } = key === undefined ? {} : await readKey(store, key);
       // A child job that is partly done holds its own key until a person settles it.
       const isOwn = receipt?.step === id && !heldBy?.includes(outcome?.jobId ?? '');
-      if (isOwn && (isFreed || (heldBy && !above?.undoers.length)))
-        changes.set(key!, storingKey(key!, isFreed ? {} : { receipt }, true));
+      // A write with no `once` has its step's id as its key, which no other call will ask about.
+      if (isOwn && (isFreed || receipt.key === id)) changes.set(key!, storingKey(key!, {}, true));
+      else if (isOwn && heldBy && !above?.undoers.length)
+        changes.set(key!, storingKey(key!, { receipt }, true));
       if (!outcome?.jobId) continue;
       if (!above) changes.set(outcome.jobId, [pinning(jobGroup(outcome.jobId), false)]);
       await walk(await readSteps(store, outcome.jobId), isFreed);

@@ -104,6 +104,7 @@ export function afterBoth(earlier: Outcome | undefined, later: Outcome): Outcome
   return {
     ...later,
     status: later.status === 'unknown' ? 'unknown' : earlier.status,
+    key: earlier.status === 'unknown' ? earlier.key : later.key,
     abandoned: earlier.abandoned || later.abandoned,
   };
 }

@@ -13,18 +13,18 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { restoreResult } from '../effects/stored-values.js';
-import { readCancellation } from '../jobs/job-records.js';
+import { jobLock, readCancellation, readJob } from '../jobs/job-records.js';
 import { afterMiddleware, type Facts, type Outcome } from '../jobs/outcome.js';
 import type { ApprovalParent } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { checkCallOptions } from '../pipeline/batch.js';
-import { report, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
+import { report, type Batch, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { dispatchFor } from '../pipeline/dispatch.js';
 import { editOf } from '../pipeline/edit.js';
 import { openCall } from '../pipeline/find-tool.js';
 import { failed, outcomeUnknown } from '../pipeline/results.js';
 import { PASSING_CODES } from '../pipeline/retry.js';
-import { withLock } from '../store/locks.js';
+import { Deadlock, withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { save, type Unsaved } from '../store/save.js';
 import type { Lease } from '../store/store.js';
@@ -42,9 +42,11 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
 }
 
 /** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
-type Action = Omit<Decision, 'approve'> & { approve?: boolean; withdrawal?: string };
+type Action = Omit<Decision, 'approve'> &
+  Pick<Batch, 'lockHolders'> & { approve?: boolean; withdrawal?: string };
 
 export const EXPIRED = 'The request expired before anyone decided it.';
+export const DENIED_BY_PERSON = 'A person denied this call.';
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
@@ -67,12 +69,38 @@ export async function decide(
   const located = await locateRequest(runtime, id);
   const owner = located && (await ownerOfRequest(runtime, located));
   const outcome = await owner?.activity.track(() =>
-    settle(owner, located!.found.group, id, { ...decision, withdrawal: undefined }),
+    betweenPasses(owner, located!.found.request, decision, () =>
+      settle(owner, located!.found.group, id, {
+        ...decision,
+        withdrawal: undefined,
+        lockHolders: undefined,
+      }),
+    ),
   );
   if (outcome) return outcome.result;
   throw new ConfigError(
     `decide: no approval has the id ${JSON.stringify(id)}. pendingApprovals() lists the ids.`,
   );
+}
+
+/** A pass holds its job's `lock` key while it waits for a decision, so a child that may need that key waits for the pass. */
+async function betweenPasses<T>(
+  { store, registry }: Runtime,
+  { tool, lineage }: ApprovalRecord,
+  { approve, signal }: Decision,
+  work: () => Promise<T>,
+): Promise<T> {
+  const child = registry.get(tool);
+  const mayLock = approve && (child?.policy.lock ?? child?.job);
+  for (const id of (mayLock && lineage?.step?.jobs) || []) {
+    const job = await readJob(store, id);
+    if (!job || !registry.get(job.tool)?.policy.lock) continue;
+    // Middleware may decide from within the pass.
+    return withLock(store, jobLock(id), work, { signal }).catch((error: unknown) =>
+      error instanceof Deadlock ? work() : Promise.reject(error),
+    );
+  }
+  return work();
 }
 
 /**
@@ -82,7 +110,7 @@ export async function decide(
 export async function decisionOf(
   runtime: Runtime,
   id: string,
-  options: Pick<Action, 'signal' | 'locals' | 'onProgress' | 'withdrawal'> = {},
+  options: Pick<Action, 'signal' | 'locals' | 'onProgress' | 'withdrawal' | 'lockHolders'> = {},
 ): Promise<Outcome | undefined> {
   const group = (await findRequest(runtime.store, id))?.group;
   const action = options.withdrawal ? { ...options, approve: false } : options;
@@ -201,13 +229,13 @@ function newDecision(
 function callFor(
   runtime: Runtime,
   parent: ApprovalParent,
-  { locals, signal, onProgress }: Action,
+  { locals, signal, onProgress, lockHolders }: Action,
 ): Call {
   const { request } = parent.decision;
   const { toolCallId: id, tool: name, session, lineage } = request;
   const options = { session, principal: principalOf(request), locals, signal, onProgress };
   const input = parent.edit?.input ?? structuredClone(request.input);
-  const batch = { runtime, options, filter: undefined, lineage };
+  const batch = { runtime, options, filter: undefined, lineage, lockHolders };
   const call = openCall(batch, { id, name, arguments: input }, options, parent);
   return request.mayHaveRun ? { ...call, inDoubt: true } : call;
 }
@@ -225,7 +253,7 @@ function isFinal(given: Outcome | ToolResult, { edit }: ApprovalParent, action: 
 
 function whyDenied({ request, decidedAt, reason }: DecisionRecord, { withdrawal }: Action): string {
   if (request.expiresAt <= decidedAt) return EXPIRED;
-  return withdrawal ?? `A person denied this call.${reason ? ` The reason: ${reason}` : ''}`;
+  return withdrawal ?? `${DENIED_BY_PERSON}${reason ? ` The reason: ${reason}` : ''}`;
 }
 
 export function denied(

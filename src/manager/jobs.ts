@@ -2,8 +2,7 @@
 import { principalOf } from '../effects/approval-records.js';
 import { cancelling, isOpen, type Cancellation, type JobRecord } from '../jobs/job-records.js';
 import { linksAmong } from '../jobs/legacy.js';
-
-import { report, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
+import { report, type Batch, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { delegateOf, type InnerScope } from '../pipeline/delegate.js';
 import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
@@ -12,7 +11,8 @@ import { runStages } from '../pipeline/stages.js';
 import { saveOrThrow } from '../store/save.js';
 import type { StoredRecord } from '../store/store.js';
 
-type PassOptions = Pick<CallOptions, 'locals' | 'signal' | 'onProgress'>;
+type PassOptions = Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> &
+  Pick<Batch, 'lockHolders'>;
 
 export function passOver(
   runtime: Runtime,
@@ -28,7 +28,7 @@ export async function cancel(
   cancellation: Cancellation,
   options: PassOptions,
 ): Promise<Dispatched> {
-  if (job.inner !== undefined) await stopDelegated(runtime, job, cancellation);
+  if (job.inner !== undefined) await stopDelegated(runtime, job, cancellation, options);
   else if (isOpen(job)) await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
   const call = callFor(runtime, job, options);
   const passed = await dispatchFor(call);
@@ -47,17 +47,22 @@ export async function stopDelegated(
   runtime: Runtime,
   job: JobRecord,
   cancellation: Cancellation,
+  { lockHolders }: PassOptions = {},
 ): Promise<void> {
   if (!isOpen(job)) return;
   await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
-  await resumeJob(callFor(runtime, job, {}), job.id, runStages);
+  await resumeJob(callFor(runtime, job, { lockHolders }), job.id, runStages);
 }
 
 function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {
-  const { locals, signal, onProgress } = given;
+  const { locals, signal, onProgress, lockHolders } = given;
   const options = { session: job.session, principal: principalOf(job), locals, signal, onProgress };
   const request = { id: job.toolCallId, name: job.tool, arguments: structuredClone(job.input) };
-  return openCall({ runtime, options, filter: undefined, resumes: job.id }, request, options);
+  return openCall(
+    { runtime, options, filter: undefined, resumes: job.id, lockHolders },
+    request,
+    options,
+  );
 }
 
 /** The sessions in which the children of these jobs run, and those that a conversation links to. */

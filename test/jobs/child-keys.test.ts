@@ -1,5 +1,5 @@
 // A job's child is judged by the key that it claimed.
-import { Agent } from 'decotool';
+import { Agent, MemoryStore } from 'decotool';
 import { expect, test, vi } from 'vitest';
 import { codeOf, dataOf, gate, managerOf, sleep, tool } from '../manager/kit.js';
 import { calling, decideAll, dropped, job, once, pay, replying } from './kit.js';
@@ -142,4 +142,59 @@ test('a job that waits for a key goes on when another job of its reply lets go o
 test('a child may have the lock key that its job holds', async () => {
   const { place } = await shop({ order: { lock: once }, charge: { lock: once } });
   expect(dataOf(await place())).toBe('Booked.');
+});
+
+test.each([{ once }, {}])(
+  'a lost child that middleware tries again is listed once: %o',
+  async (policy) => {
+    const again = async (call: any, next: any) => (
+      call.name === 'charge' && (await next()),
+      next()
+    );
+    const { tools, charge, id, settle } = await lostCharge(policy, { middleware: [again] });
+    await settle({ happened: true, result: 'Found.' });
+    expect(await tools.unknownOutcomes()).toEqual([]);
+    expect(dataOf(await tools.resumeJob(id))).toBe('Found.');
+    expect(charge).toHaveBeenCalledOnce();
+  },
+);
+
+test('deleteSession erases what a person said of a child with no once key', async () => {
+  const store = new MemoryStore();
+  const { tools, id, settle } = await lostCharge({}, { store });
+  await settle({ happened: true, result: 'Found.' });
+  await tools.resumeJob(id);
+  await tools.deleteSession(SCOPE);
+  expect(await store.list({ kind: 'receipt' })).toEqual([]);
+});
+
+test("nested jobs with one lock key can be cancelled, and the child's request is withdrawn", async () => {
+  const lock = { lock: once };
+  const tools = await managerOf([
+    calling('order', 'fulfil', lock),
+    calling('fulfil', 'pay', lock),
+    pay,
+  ]);
+  const id = jobIdOf(await tools.call('order', ORDER, SCOPE));
+  expect(codeOf(await tools.cancelJob(id))).toBe('CANCELLED');
+  expect(await tools.pendingApprovals()).toEqual([]);
+});
+
+test("a child with its job's lock key can be approved during a pass", async () => {
+  let beforeCall = async () => {};
+  const tools = await managerOf([
+    job('order', (args, { call }) => beforeCall().then(() => call('pay', 'pay', args)), {
+      lock: once,
+    }),
+    tool('pay', () => 'Paid.', { approval: true, lock: once }),
+  ]);
+  const id = jobIdOf(await tools.call('order', ORDER, SCOPE));
+  const passing = gate();
+  beforeCall = async () => (passing.open(), void (await sleep(20)));
+  const resumed = tools.resumeJob(id);
+  await passing.opened;
+  await decideAll(tools);
+  await resumed;
+  expect(dataOf(await tools.resumeJob(id))).toBe('Paid.');
+  expect(tools.errors).toEqual([]);
 });

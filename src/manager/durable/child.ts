@@ -12,7 +12,7 @@ import { jobGroup, pinning, readJob } from '../../jobs/job-records.js';
 import { afterMiddleware, restoreOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { Earlier, StepParent } from '../../jobs/parent.js';
 import type { StepRecord } from '../../jobs/step-records.js';
-import type { Call } from '../../pipeline/call.js';
+import type { Batch, Call } from '../../pipeline/call.js';
 import { dispatchFor } from '../../pipeline/dispatch.js';
 import { openCall } from '../../pipeline/find-tool.js';
 import { foundDone } from '../../pipeline/once.js';
@@ -109,6 +109,7 @@ class Child {
       locals,
       onProgress,
       withdrawal: this.withdrawal,
+      lockHolders: this.#lockHolders(),
     });
     if (!outcome) return asked;
     if (outcome.isOpen) return this.#goOn(outcome);
@@ -125,7 +126,10 @@ class Child {
     const job = this.withdrawal && (await readJob(batch.runtime.store, open.jobId!));
     if (job) {
       const cancellation = { code: 'CANCELLED', reason: this.withdrawal };
-      const { result, outcome } = await cancel(batch.runtime, job, cancellation, { locals });
+      const { result, outcome } = await cancel(batch.runtime, job, cancellation, {
+        locals,
+        lockHolders: this.#lockHolders(),
+      });
       return outcome ? { ...outcome, result } : { ...open, interruption: { cause: result } };
     }
     return this.#dispatch({ outcome: open, mayRun: true });
@@ -158,7 +162,7 @@ class Child {
 
   #call(earlier: Earlier | undefined): Call {
     const { step, settings } = this;
-    const { batch, job, session, locals, lockKey } = this.log.call;
+    const { batch, job, session, locals } = this.log.call;
     const only = step.undoing === undefined ? job.record.only : undefined;
     const mayStop = !this.withdrawal && (!earlier || earlier.outcome?.isOpen);
     const options = {
@@ -184,7 +188,7 @@ class Child {
         filter: settings.byModel ? filterFor(only) : undefined,
         lineage: this.#lineage(),
         denials: step.undoing === undefined ? batch.denials : undefined,
-        lockHolders: lockKey ? new Map(batch.lockHolders).set(lockKey, job.id) : batch.lockHolders,
+        lockHolders: this.#lockHolders(),
       },
       {
         id: `${job.record.toolCallId}/${step.name}`,
@@ -194,6 +198,11 @@ class Child {
       options,
       parent,
     );
+  }
+
+  #lockHolders(): Batch['lockHolders'] {
+    const { batch, job, lockKey } = this.log.call;
+    return lockKey ? new Map(batch.lockHolders).set(lockKey, job.id) : batch.lockHolders;
   }
 
   #lineage(): Lineage {
