@@ -17,7 +17,7 @@ import { defineTool } from '../wiring/define-tool.js';
 import { isUsersError } from './abortable.js';
 import { runOf } from './call-parent.js';
 import { abandonCalls } from './decisions.js';
-import type { SubAgent } from './job-calls.js';
+import type { SubAgent } from './sub-agent.js';
 import { beginTurn, Loop } from './loop.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, AgentRun } from './run.js';

@@ -1,12 +1,15 @@
 // A turn remembers what a person has denied, so that the model can't ask them again in it.
 import type { ToolResult } from '../core/result.js';
-import { findRequest } from '../effects/approval-records.js';
+import { findRequest, principalOf } from '../effects/approval-records.js';
 import { fingerprint } from '../effects/stored-values.js';
 import { readJob } from '../jobs/job-records.js';
 import type { Denial } from '../jobs/parent.js';
 import { readSteps } from '../jobs/step-records.js';
+import { DENIED_BY_PERSON } from '../manager/decide.js';
 import type { Runtime } from '../pipeline/call.js';
+import { delegateOf } from '../pipeline/delegate.js';
 import type { RunContext } from './run-context.js';
+import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
 
 const DENIED = 'APPROVAL_DENIED';
@@ -30,16 +33,26 @@ export async function rememberDenial(
   await remember(context, turn, [{ prints, message: result.error.message }]);
 }
 
-/** The denials that a durable tool's children met. If one made it fail, the tool's own call is denied too. */
-export async function denialsInJob({ store }: Runtime, jobId: string): Promise<Denial[]> {
-  const [job, steps] = await Promise.all([readJob(store, jobId), readSteps(store, jobId)]);
-  const denials = steps.flatMap(({ tool, args, outcome }): Denial[] => {
+/**
+ * The denials that a job's children met, at any depth. If one made it fail, the tool's own call is denied too.
+ * A request that was withdrawn or has expired has the same code, but nobody denied it.
+ */
+export async function denialsInJob(runtime: Runtime, jobId: string): Promise<readonly Denial[]> {
+  const { store, registry } = runtime;
+  const job = await readJob(store, jobId);
+  if (job?.inner !== undefined) {
+    const agent = delegateOf(registry.get(job.tool)) as SubAgent | undefined;
+    const scope = { session: job.inner, principal: principalOf(job) };
+    return (await agent?.review(scope))?.denials ?? [];
+  }
+  const denials: Denial[] = [];
+  for (const { tool, args, outcome } of await readSteps(store, jobId)) {
     const error = outcome && 'error' in outcome.result ? outcome.result.error : undefined;
-    return tool && error?.code === DENIED
-      ? [{ prints: [fingerprint(tool, args)], message: error.message }]
-      : [];
-  });
-  return job?.failure?.code === DENIED
+    if (outcome?.jobId) denials.push(...(await denialsInJob(runtime, outcome.jobId)));
+    else if (tool && error?.code === DENIED && error.message.startsWith(DENIED_BY_PERSON))
+      denials.push({ prints: [fingerprint(tool, args)], message: error.message });
+  }
+  return job?.failure?.code === DENIED && denials.length > 0
     ? [...denials, { prints: job.joinedBy, message: job.failure.message }]
     : denials;
 }

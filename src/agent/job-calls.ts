@@ -5,25 +5,13 @@ import { principalOf } from '../effects/approval-records.js';
 import { delivering, readJob, type Cancellation } from '../jobs/job-records.js';
 import { readLink } from '../jobs/legacy.js';
 import type { Facts } from '../jobs/outcome.js';
-import type { Denial } from '../jobs/parent.js';
 import { cancel } from '../manager/jobs.js';
-import {
-  delegateOf,
-  leftUnfinished,
-  type Delegate,
-  type InnerScope,
-} from '../pipeline/delegate.js';
+import { delegateOf, leftUnfinished, type InnerScope } from '../pipeline/delegate.js';
 import { callKey } from './call-parent.js';
 import { denialsInJob, remember } from './denials.js';
-import type { Usage } from './model.js';
 import type { RunContext } from './run-context.js';
+import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
-
-/** An agent that is a tool. */
-export interface SubAgent extends Delegate {
-  /** What the run in a session has used, and what a person has denied in it. */
-  review(scope: InnerScope): Promise<{ usage: Usage; denials: readonly Denial[] } | undefined>;
-}
 
 /** Stores a call's result. It adds a sub-agent's usage to the turn, and ends the joining of a finished job. */
 export async function takeResult(

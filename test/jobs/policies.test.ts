@@ -3,7 +3,7 @@ import { Agent, ToolError } from 'decotool';
 import { expect, test, vi } from 'vitest';
 import { codeOf, dataOf, managerOf, sleep, tool } from '../manager/kit.js';
 import { calling, clerk, decideAll, job, once, pay, replying, TASK } from './kit.js';
-import { jobIdOf, ORDER, SCOPE, shop } from './shop.js';
+import { jobIdOf, noCourier, ORDER, SCOPE, shop } from './shop.js';
 
 const script = job('script', ({ name, ...args }, { call }) =>
   call('chosen', name, args, { byModel: true }).then(
@@ -51,12 +51,21 @@ test.each([
   ['order', 'pay'],
   ['pay', 'order'],
   ['clerk', 'clerk'],
+  ['nested', 'pay'],
+  ['delegating', 'delegating'],
 ])('a denial in %s answers a later %s in the turn', async (first, second) => {
   const logged = job('logged', async (args, { call, step }) => {
     await step('log', () => 1);
     await call('pay', 'pay', args);
   });
-  const tools = await managerOf([pay, logged, calling('order', 'pay'), await clerk()]);
+  const tools = await managerOf([
+    pay,
+    logged,
+    calling('order', 'pay'),
+    calling('nested', 'order'),
+    calling('delegating', 'clerk'),
+    await clerk(),
+  ]);
   const agent = new Agent({ tools, model: replying([[first, TASK]], [[second, TASK]]) });
   await agent.run('Pay.', SCOPE);
   await decideAll(tools, { approve: false });
@@ -178,4 +187,13 @@ test('two managers with a tool of one name keep their own default budgets', asyn
   const [support, sales] = [await managerWith(1, 'refund'), await managerWith(9, 'book')];
   await sales.call('search', {}, SCOPE);
   expect(codeOf(await support.call('refund', {}, SCOPE))).toBe('ok');
+});
+
+test("a request that a failed job withdrew isn't taken for a denial", async () => {
+  const order = job('order', (args, { call, step }) =>
+    Promise.all([call('pay', 'pay', args), step('book', () => sleep(20).then(noCourier))]),
+  );
+  const tools = await managerOf([order, pay]);
+  const agent = new Agent({ tools, model: replying([['order', ORDER]], [['pay', ORDER]]) });
+  expect((await agent.run('Order.', SCOPE)).status).toBe('paused');
 });
