@@ -181,7 +181,7 @@ test("nested jobs with one lock key can be cancelled, and the child's request is
 });
 
 test("a child with its job's lock key can be approved during a pass", async () => {
-  let beforeCall = async () => {};
+  let beforeCall = async (): Promise<unknown> => undefined;
   const tools = await managerOf([
     job('order', (args, { call }) => beforeCall().then(() => call('pay', 'pay', args)), {
       lock: once,
@@ -190,7 +190,7 @@ test("a child with its job's lock key can be approved during a pass", async () =
   ]);
   const id = jobIdOf(await tools.call('order', ORDER, SCOPE));
   const passing = gate();
-  beforeCall = async () => (passing.open(), void (await sleep(20)));
+  beforeCall = () => (passing.open(), sleep(20));
   const resumed = tools.resumeJob(id);
   await passing.opened;
   await decideAll(tools);
