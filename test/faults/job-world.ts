@@ -251,7 +251,8 @@ export class JobWorld implements Outside {
     // A sub-agent is joined only once it has paused.
     if (job && this.plan.kind === 'agent' && !this.#hasPaused.has(session)) {
       order.isOver ||= job.status === 'finished';
-      return void (await tools.resumeJob(job.id));
+      await tools.resumeJob(job.id);
+      return;
     }
     order.mayBeAnswered = true;
     const told = toldBy(await tools.call(this.plan.name, ARGS, scopeOf(session)));
