@@ -91,19 +91,6 @@ export function claimed(claim: ClaimRecord): KeyState {
   return { claim, heldBy: step && [step.top] };
 }
 
-/** The changes that settle an abandoned claim. A child's receipt is held, since its job has yet to read it. */
-export function settlingClaim(
-  group: string,
-  { lineage }: ClaimRecord,
-  receipt: ReceiptRecord,
-): RecordChange[] {
-  const step = lineage?.step;
-  return storingKey(
-    group,
-    step ? { receipt: { ...receipt, step: step.id }, heldBy: step.jobs } : { receipt },
-  );
-}
-
 /** What is read under a key's lock. */
 export function keyRecords(group: string): RecordId[] {
   return [receiptId(group), claimId(group)];

@@ -1,7 +1,12 @@
 // What a job's children leave behind when it ends: their keys, and their own jobs.
-import { readKey, storingKey } from '../effects/once-records.js';
+import {
+  readKey,
+  storingKey,
+  type ClaimRecord,
+  type ReceiptRecord,
+} from '../effects/once-records.js';
 import type { RecordChange, Store } from '../store/store.js';
-import { jobGroup, pinning, type JobRecord } from './job-records.js';
+import { jobGroup, pinning, readJob, type JobRecord } from './job-records.js';
 import { readSteps, undoneAmong, type StepRecord } from './step-records.js';
 
 /**
@@ -36,4 +41,18 @@ export async function releasingChildren(
   };
   await walk(steps, areAllUndone);
   return [...changes.values()].flat();
+}
+
+/** The changes that settle an abandoned claim. A child's receipt is held by the jobs that have yet to read it. */
+export async function settlingClaim(
+  store: Store,
+  group: string,
+  { lineage }: ClaimRecord,
+  receipt: ReceiptRecord,
+): Promise<RecordChange[]> {
+  const step = lineage?.step;
+  if (!step) return storingKey(group, { receipt });
+  const jobs = await Promise.all(step.jobs.map((id) => readJob(store, id)));
+  const heldBy = jobs.flatMap((job) => (job && job.phase !== 'finished' ? job.id : []));
+  return storingKey(group, { receipt: { ...receipt, step: step.id }, heldBy }, true);
 }

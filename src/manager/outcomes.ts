@@ -7,12 +7,12 @@ import {
   HELD,
   ONCE_PREFIX,
   readKey,
-  settlingClaim,
   toUnknownOutcome,
   type ClaimRecord,
   type UnknownOutcome,
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
+import { settlingClaim } from '../jobs/children.js';
 import { jobLock, openJobs } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
@@ -114,7 +114,7 @@ export async function resolveOutcome(
   );
 }
 
-function settleKey(
+async function settleKey(
   { store, limits }: Runtime,
   group: string,
   claim: ClaimRecord,
@@ -129,7 +129,9 @@ function settleKey(
     ...(inputFingerprint && { inputFingerprint }),
     result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
   };
-  return saveOrThrow(store, settlingClaim(group, claim, { tool, key, ...answer }), [lease]);
+  return saveOrThrow(store, await settlingClaim(store, group, claim, { tool, key, ...answer }), [
+    lease,
+  ]);
 }
 
 type Work = (group: string, claim: ClaimRecord, lease: Lease) => Promise<void>;

@@ -4,12 +4,12 @@ import { principalOf } from '../effects/approval-records.js';
 import {
   claimed,
   freeKey,
-  settlingClaim,
   storingKey,
   type ClaimRecord,
   type ReceiptRecord,
 } from '../effects/once-records.js';
 import { fingerprint, storeResult } from '../effects/stored-values.js';
+import { settlingClaim } from '../jobs/children.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import type { Call, Runtime, StageCall } from './call.js';
@@ -48,7 +48,7 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, settlingClaim(group, claim, receipt), leases);
+    await saveOrThrow(store, await settlingClaim(store, group, claim, receipt), leases);
     return 'happened';
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.

@@ -198,3 +198,28 @@ test("a child with its job's lock key can be approved during a pass", async () =
   expect(dataOf(await tools.resumeJob(id))).toBe('Paid.');
   expect(tools.errors).toEqual([]);
 });
+
+test.each([{ once }, {}])(
+  'a key that is settled after its job has ended is pruned: %o',
+  async (policy) => {
+    const store = new MemoryStore();
+    const tools = await managerOf(
+      [
+        job('order', (args, { call }) => call('charge', 'charge', args).catch(() => 'Went on.')),
+        tool('charge', (_, { state }) => void (state.unstorable = () => {}), {
+          state: {},
+          ...policy,
+        }),
+      ],
+      { store },
+    );
+    expect(dataOf(await tools.call('order', ORDER, SCOPE))).toBe('Went on.');
+    await tools.resolveOutcome((await tools.unknownOutcomes())[0]!.id, { happened: true });
+    await sleep(5);
+    await tools.prune({ olderThanMs: 0 });
+    expect([await store.list({ kind: 'claim' }), await store.list({ kind: 'receipt' })]).toEqual([
+      [],
+      [],
+    ]);
+  },
+);
