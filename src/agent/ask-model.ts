@@ -1,18 +1,14 @@
+import { askUntilTaken } from './ask-until-taken.js';
+import { flawOf } from './flaws.js';
 import { withUniqueIds } from './mend-calls.js';
-import { withoutParts } from './messages.js';
-import { isModelError, refusesContent } from './model-error.js';
-import type { ModelMessage, ModelReply } from './model.js';
+import { isModelError } from './model-error.js';
+import type { ModelReply } from './model.js';
 import type { StepPlan } from './prepare-step.js';
 import { isPrintedCall } from './printed-call.js';
-import { request } from './request.js';
 import type { RunContext } from './run-context.js';
 import type { Reply, Turn } from './turn.js';
 import type { Window } from './window.js';
 
-const CUT_OFF = {
-  kind: 'cut_off',
-  detail: 'The reply was cut off by a length limit or a content filter.',
-} as const;
 const PRINTED_CALL = {
   kind: 'printed_call',
   detail: 'The model wrote a tool call out as text.',
@@ -27,7 +23,7 @@ export async function askModel(
 ): Promise<Reply> {
   let answer: ModelReply;
   try {
-    answer = await requestWhatFits(context, window, plan);
+    answer = await askUntilTaken(context, turn, window, plan);
   } catch (error) {
     context.signal.throwIfAborted();
     if (!isModelError(error) || error.kind !== 'interrupted') throw error;
@@ -38,9 +34,12 @@ export async function askModel(
       flaw: { kind: 'interrupted', detail: error.message },
     };
   }
-  const { text, toolCalls, usage, native, cutOff } = answer;
+  const { text, toolCalls, usage, native } = answer;
   const at = Date.now();
-  if (cutOff) return { text, calls: [], at, usage, flaw: CUT_OFF };
+  const broken = flawOf(answer);
+  // Where an answer is owed as a call, the next step asks for it whatever the words were.
+  if (broken && !(broken.kind === 'empty' && context.output))
+    return { text: broken.kind === 'empty' ? '' : text, calls: [], at, usage, flaw: broken };
   const calls = withUniqueIds(toolCalls ?? []);
   const printed =
     calls.length === 0 &&
@@ -58,37 +57,4 @@ export async function askModel(
     only: plan.only,
     wantsOutput: context.output && true,
   };
-}
-
-async function requestWhatFits(
-  context: RunContext,
-  window: Window,
-  plan: StepPlan,
-): Promise<ModelReply> {
-  const { model, instructions, tools, toolChoice } = plan;
-  for (;;) {
-    const { omittedTurns } = window;
-    const messages = model.toolMedia ? window.messages() : window.messages().map(withoutToolMedia);
-    const asked = {
-      instructions,
-      messages,
-      tools,
-      ...(toolChoice && { toolChoice }),
-      ...(omittedTurns > 0 && { omittedTurns }),
-    };
-    try {
-      const reply = await request(context, model, asked, (text) =>
-        context.emit({ type: 'text', text }),
-      );
-      await window.remember();
-      return reply;
-    } catch (error) {
-      if (!isModelError(error) || !refusesContent(error)) throw error;
-      if (!(error.contextFull ? await window.shrink() : window.dropEarlierMedia())) throw error;
-    }
-  }
-}
-
-function withoutToolMedia(message: ModelMessage): ModelMessage {
-  return message.role === 'tool' ? withoutParts(message) : message;
 }

@@ -10,8 +10,9 @@ import {
 } from './decisions.js';
 import { whyEscalate } from './escalation.js';
 import { answerIn } from './final-answer.js';
-import { isModelError, refusesContent } from './model-error.js';
+import { isModelError } from './model-error.js';
 import { planStep } from './prepare-step.js';
+import { refusesContent } from './refusal.js';
 import type { AgentRun } from './run.js';
 import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';

@@ -15,6 +15,10 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
       'calls ran. Give a whole reply again, and keep it shorter.',
   ],
   [
+    ({ reply }) => reply.flaw?.kind === 'empty',
+    'Your last reply was empty, so the user has seen nothing. Answer in words, or call a tool.',
+  ],
+  [
     ({ reply }) => reply.flaw?.kind === 'printed_call',
     'Your last reply wrote a tool call out as text, so nothing ran. To use a tool, make a real ' +
       'tool call. Otherwise, answer in words.',

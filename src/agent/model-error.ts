@@ -5,10 +5,19 @@ const MODEL_ERROR = Symbol.for('decotool.ModelError');
 const FULL_CONTEXT = new RegExp(
   [
     'context[ _-](length|window|size|limit)',
-    '(prompt|input|request|conversation) (is |was )?too (long|large)',
+    '(prompt|input|request|conversation|messages?|payload) (is |was |are )?too (long|large)',
     'maximum (prompt|model|input|sequence) length',
-    'input token count.{0,40} exceeds',
-    'too many (input |prompt )?tokens(?! per)',
+    '(input|prompt) (token count|tokens|length).{0,60} exceed',
+    // A rate limit speaks of too many tokens too.
+    'too many (input |prompt )?tokens(?! per|, please wait)',
+    'too many total text bytes',
+    'too much media',
+    'exceeds? (the )?(customer )?model maximum',
+    'exceeds? the max(imum)? (number of|allowed) (input )?tokens',
+    'range of input length should be',
+    'request payload size exceeds',
+    'expected maxLength: .{0,20}actual',
+    '^model_length$',
     'too large for model',
     'reduce the length of the (messages|prompt|input)',
     'exceeded model token limit',
@@ -35,6 +44,8 @@ export class ModelError extends Error {
    * again. Where it isn't given, a `rejected` error's status and wording decide.
    */
   readonly contextFull: boolean;
+  /** Whether the provider refused what the request holds, where `status` doesn't show that. */
+  readonly contentRefused?: boolean;
   /** Whether no response came at all, so that the error says nothing of the model. */
   readonly unreachable?: boolean;
 
@@ -45,16 +56,18 @@ export class ModelError extends Error {
       status?: number | undefined;
       cause?: unknown;
       contextFull?: boolean | undefined;
+      contentRefused?: boolean | undefined;
       unreachable?: boolean | undefined;
     },
   ) {
     super(message, options?.cause === undefined ? undefined : { cause: options.cause });
     this.kind = kind;
     this.status = options?.status;
+    this.contentRefused = options?.contentRefused ?? false;
     this.unreachable = options?.unreachable ?? false;
     this.contextFull =
       options?.contextFull ??
-      (kind === 'rejected' && (this.status === PAYLOAD_TOO_LARGE || FULL_CONTEXT.test(message)));
+      (kind === 'rejected' && (this.status === PAYLOAD_TOO_LARGE || saysContextFull(message)));
   }
 }
 
@@ -64,10 +77,6 @@ export function isModelError(error: unknown): error is ModelError {
   return error instanceof Error && MODEL_ERROR in error;
 }
 
-/** Whether the provider refused what the request holds, rather than who sent it or when. */
-export function refusesContent({ kind, status = 0, contextFull }: ModelError): boolean {
-  // llama.cpp refuses an image that its model can't see with a 500.
-  return (
-    contextFull || (kind === 'rejected' && ([400, 413, 422].includes(status) || status >= 500))
-  );
+export function saysContextFull(words: string): boolean {
+  return FULL_CONTEXT.test(words);
 }

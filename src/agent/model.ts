@@ -77,6 +77,8 @@ export interface ModelReply {
   usage?: Usage | undefined;
   /** The provider stopped the reply early, so none of its calls may run. */
   cutOff?: boolean | undefined;
+  /** With `cutOff`, the provider's word for why it stopped, such as `content_filter`. */
+  stopReason?: string | undefined;
   /** What the provider needs to see again, such as reasoning. It comes back on this message. */
   native?: Json | undefined;
 }

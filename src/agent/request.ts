@@ -17,7 +17,10 @@ export async function request(
     show?.(text);
   };
   try {
-    const reply = await abortable(signal, () => model.respond({ signal, onText, ...asked }));
+    const instructions = asked.instructions?.toWellFormed();
+    const reply = await abortable(signal, () =>
+      model.respond({ signal, onText, ...asked, instructions }),
+    );
     if (typeof reply?.text !== 'string' || !Array.isArray(reply.toolCalls ?? [])) {
       throw new ConfigError(
         "Agent: the model's respond() must give { text: string, toolCalls?: [...] }.",

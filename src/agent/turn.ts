@@ -27,7 +27,8 @@ export interface Turn extends Opening {
   /** The provider refused the message itself, so later turns leave it out. */
   refused?: boolean | undefined;
   overflow?: Overflow | undefined;
-  /** Tokens spent outside its own requests: on summaries, and by each sub-agent. */
+  withheld?: Withheld | undefined;
+  /** Tokens spent outside its own requests: on summaries, on refused requests, and by each sub-agent. */
   spent?: Readonly<Record<string, Usage>> | undefined;
   /** The calls that a person has denied. */
   denials?: readonly Denial[] | undefined;
@@ -43,6 +44,15 @@ export interface Overflow {
   readonly step: number;
   /** What each of its results is cut to, where leaving out earlier turns wasn't enough. */
   readonly resultChars?: number | undefined;
+  /** The provider refused the request without saying that it was too long. */
+  readonly refused?: boolean | undefined;
+}
+
+/** What requests leave out of a turn, since the provider refused them until they did. */
+export interface Withheld {
+  /** The steps whose results go without their media, or else the whole turn. */
+  readonly media?: readonly number[] | 'all' | undefined;
+  readonly text?: 'results' | 'all' | undefined;
 }
 
 /** One model request and its calls. */
@@ -63,11 +73,16 @@ export interface Reply {
   readonly usage?: Usage | undefined;
   readonly native?: Json | undefined;
   /** Why the reply can't be used. Such a reply has no calls. */
-  readonly flaw?: { kind: 'cut_off' | 'interrupted' | 'printed_call'; detail: string } | undefined;
+  readonly flaw?: Flaw | undefined;
   /** The globs that `prepareStep` gave. They bind the calls, after a crash too. */
   readonly only?: readonly string[] | undefined;
   /** Whether the model was to answer by calling `final_answer`. */
   readonly wantsOutput?: true | undefined;
+}
+
+export interface Flaw {
+  readonly kind: 'cut_off' | 'empty' | 'interrupted' | 'printed_call';
+  readonly detail: string;
 }
 
 export interface Escalation {

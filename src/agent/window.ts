@@ -1,30 +1,21 @@
-import { mediaBytes } from '../core/parts.js';
-import { cut } from '../core/text.js';
-import { closingMessage, openingMessages, stepMessages, withoutParts } from './messages.js';
 import type { ModelMessage } from './model.js';
+import { charsOf, extend, passageOf, type Passage } from './passage.js';
 import type { RunContext } from './run-context.js';
 import type { Cut } from './stored/records.js';
-import { summarise, summaryMessage } from './summary.js';
-import type { Turn } from './turn.js';
+import { summarise, summaryMessage, withGap, type Obstacle } from './summary.js';
+import type { Turn, Withheld } from './turn.js';
 
-/** An image or a file counts as this many characters, and one more for each 100 bytes. */
-const MEDIA_CHARS = 1000;
 const SHORTEST_RESULT = 200;
-const OVERFLOW_NOTE: ModelMessage = {
-  role: 'note',
-  content:
-    'Your context was full, so earlier messages were left out, and long results may have been ' +
-    "shortened. Don't guess at what is missing. Go on with the user's last message.",
-};
+/** While no summary can be had, requests may grow to this many times `historyChars`. */
+const GRACE = 2;
 
-/** One turn's messages. */
-interface Passage {
-  readonly turn: Turn;
-  readonly hasMedia: boolean;
-  readonly messages: ModelMessage[];
-  chars: number;
-  /** How many of the turn's steps it holds. */
-  steps: number;
+/** What a request holds. */
+export interface View {
+  readonly cut: Cut;
+  readonly earlier: readonly Passage[];
+  readonly current: Passage;
+  /** What has been left out, and isn't in the summary yet. */
+  readonly unsummarised: readonly ModelMessage[];
 }
 
 /**
@@ -32,153 +23,135 @@ interface Passage {
  * request starts with the one before it, which is what a provider's cache needs.
  */
 export class Window {
+  /** It is replaced and not changed, so an earlier one can be put back. */
+  view: View;
   readonly #context: RunContext;
-  #earlier: Passage[];
-  #current: Passage;
-  #cut: Cut;
-  /** What has been left out, and isn't in the summary yet. */
-  #unsummarised: ModelMessage[] = [];
-  #changed = false;
+  #storedCut: Cut;
+  #awaitsSummary = false;
 
   /** `turn` is the conversation's last. */
   constructor(context: RunContext, turn: Turn) {
-    const { turns, cut: stored } = context.conversation;
+    const { turns, cut } = context.conversation;
     this.#context = context;
-    this.#cut = stored;
-    this.#current = passageOf(turn);
-    this.#earlier = turns
-      .filter((earlier) => earlier !== turn && !(earlier.refused && earlier.steps.length === 0))
-      .map((earlier) => passageOf(earlier, earlier.index >= (stored.mediaFrom ?? 0)));
+    this.#storedCut = cut;
+    const earlier = turns
+      .filter((other) => other !== turn && !(other.refused && other.steps.length === 0))
+      .map((other) => passageOf(other, other.index >= (cut.mediaFrom ?? 0)));
+    this.view = { cut, earlier, current: passageOf(turn), unsummarised: [] };
   }
 
-  /** How many turns come before the first that it holds. */
-  get omittedTurns(): number {
-    return this.#cut.from;
+  get chars(): number {
+    const { earlier, current } = this.view;
+    return earlier.reduce((sum, { chars }) => sum + chars, current.chars);
   }
 
   /** Takes in the turn's new steps, whose calls must all be settled, and keeps within `historyChars`. */
   async update(): Promise<void> {
-    extend(this.#current);
+    extend(this.view.current);
     const { historyChars, summarise: summarises } = this.#context.settings;
-    if (this.#chars() <= historyChars || this.#earlier.length === 0) return;
-    await this.#cutTo(historyChars / 2, summarises ? undefined : historyChars);
+    const { chars, view } = this;
+    const mayWait = chars <= historyChars * GRACE;
+    if (chars <= historyChars || view.earlier.length === 0 || (mayWait && this.#awaitsSummary))
+      return;
+    const undoneAbove = summarises ? undefined : historyChars;
+    await this.#cutTo(historyChars / 2, mayWait ? [] : ['refused'], undoneAbove);
+    this.#awaitsSummary = mayWait && this.view.unsummarised.length > 0;
+    if (this.#awaitsSummary) this.view = view;
   }
 
   messages(): ModelMessage[] {
-    const { summary } = this.#cut;
+    const { cut, earlier, current, unsummarised } = this.view;
+    const summary = unsummarised.length > 0 ? withGap(cut.summary) : cut.summary;
     return (summary === undefined ? [] : [summaryMessage(summary)]).concat(
-      this.#earlier.flatMap((passage) => passage.messages),
-      this.#current.messages,
+      earlier.flatMap((passage) => passage.messages),
+      current.messages,
     );
   }
 
-  /** Halves a request that didn't fit the model's context. It gives false if nothing more can go. */
-  async shrink(): Promise<boolean> {
-    const { turn, messages } = this.#current;
-    let resultChars = turn.overflow?.resultChars;
-    if (this.#earlier.length > 0) {
-      await this.#cutTo(this.#chars() / 2, undefined);
+  /** Halves the request. It gives false if nothing more can go. `isFull` says that its length is the trouble. */
+  async shrink(isFull: boolean): Promise<boolean> {
+    const { turn, messages, marks } = this.view.current;
+    let resultChars = marks.overflow?.resultChars;
+    const results = isFull ? messages.filter((message) => message.role === 'tool') : [];
+    const longest = results.reduce((most, result) => Math.max(most, charsOf(result)), 0);
+    const halved = Math.floor(Math.min(longest, resultChars ?? Infinity) / 2);
+    if (this.view.earlier.length > 0) {
+      await this.#cutTo(this.chars / 2, isFull ? ['refused'] : ['refused', 'filtered']);
+    } else if (halved >= SHORTEST_RESULT) {
+      resultChars = halved;
     } else {
-      const results = messages.filter((message) => message.role === 'tool');
-      const longest = results.reduce((most, result) => Math.max(most, charsOf(result)), 0);
-      resultChars = Math.floor(Math.min(longest, resultChars ?? Infinity) / 2);
-      if (resultChars < SHORTEST_RESULT) return false;
+      const { cut } = this.view;
+      if (cut.summary === undefined || cut.summary === withGap(undefined)) return false;
+      this.view = { ...this.view, cut: { ...cut, summary: withGap(undefined) } };
     }
-    turn.overflow = {
-      step: turn.overflow?.step ?? turn.steps.length,
+    const overflow = {
+      step: marks.overflow?.step ?? turn.steps.length,
       ...(resultChars && { resultChars }),
+      ...(!isFull && { refused: true }),
     };
-    this.#current = passageOf(turn);
-    this.#changed = true;
+    this.view = { ...this.view, current: passageOf(turn, true, { ...marks, overflow }) };
     return true;
   }
 
-  /** An image's address may have expired, or the model may have changed. It gives false if no earlier turn has media. */
-  dropEarlierMedia(): boolean {
-    if (!this.#earlier.some(({ messages }) => messages.some((message) => 'parts' in message)))
-      return false;
-    this.#earlier = this.#earlier.map(({ turn }) => passageOf(turn, false));
-    this.#cut = { ...this.#cut, mediaFrom: this.#current.turn.index };
-    this.#changed = true;
-    return true;
+  /** An image's address may have expired, or the model may have changed. */
+  dropEarlierMedia(): void {
+    const { cut, earlier, current } = this.view;
+    this.view = {
+      ...this.view,
+      cut: { ...cut, mediaFrom: current.turn.index },
+      earlier: earlier.map(({ turn, marks }) => passageOf(turn, false, marks)),
+    };
   }
 
-  /** Stores the cut once a request has gone through, so that a message that can never fit costs no history. */
+  /** Leaves more out of these passages. */
+  withhold(passages: readonly Passage[], more: Withheld): void {
+    const change = (passage: Passage): Passage => {
+      const { turn, hasMedia, marks } = passage;
+      if (!passages.includes(passage)) return passage;
+      return passageOf(turn, hasMedia, { ...marks, withheld: { ...marks.withheld, ...more } });
+    };
+    const { earlier, current } = this.view;
+    this.view = { ...this.view, earlier: earlier.map(change), current: change(current) };
+  }
+
+  /** Stores what is left out once a request has gone through, so that one which never can costs no history. */
   async remember(): Promise<void> {
-    if (!this.#changed) return;
-    const isWhole = this.#unsummarised.length === 0;
-    await this.#context.conversation.saveTurn(this.#current.turn, isWhole ? this.#cut : undefined);
-    this.#changed = false;
+    const { conversation } = this.#context;
+    const { cut, earlier, current, unsummarised } = this.view;
+    for (const { turn, marks } of [...earlier, current]) {
+      const isMarked = marks.overflow !== turn.overflow || marks.withheld !== turn.withheld;
+      const isCut = turn === current.turn && cut !== this.#storedCut;
+      if (!isMarked && !isCut) continue;
+      Object.assign(turn, marks);
+      await conversation.saveTurn(turn, isCut && unsummarised.length === 0 ? cut : undefined);
+    }
+    this.#storedCut = cut;
   }
 
-  #chars(): number {
-    return this.#earlier.reduce((sum, { chars }) => sum + chars, this.#current.chars);
-  }
-
-  async #cutTo(target: number, historyChars: number | undefined): Promise<void> {
-    let chars = this.#chars();
+  async #cutTo(target: number, skips: readonly Obstacle[], historyChars?: number): Promise<void> {
+    const { cut, earlier, current } = this.view;
+    let { chars } = this;
     // Providers want a request to start with a user's message.
-    const kept = this.#earlier.findIndex((passage, index) => {
+    const first = earlier.findIndex((passage, index) => {
       if (index > 0 && chars <= target && passage.messages[0]?.role === 'user') return true;
       chars -= passage.chars;
       return false;
     });
-    const dropped = this.#earlier.splice(0, kept < 0 ? Infinity : kept);
-    let { summary } = this.#cut;
+    const kept = first < 0 ? [] : earlier.slice(first);
+    let { summary } = cut;
+    let { unsummarised } = this.view;
     if (this.#context.settings.summarise) {
-      const messages = this.#unsummarised.concat(dropped.flatMap((passage) => passage.messages));
-      const written = await summarise(this.#context, this.#current.turn, summary, messages);
-      this.#unsummarised = written ? [] : messages;
-      if (written) summary = written.summary;
+      const dropped = earlier.slice(0, earlier.length - kept.length);
+      unsummarised = unsummarised.concat(dropped.flatMap((passage) => passage.messages));
+      const written = await summarise(this.#context, current.turn, summary, unsummarised, skips);
+      if (written !== undefined) [summary, unsummarised] = [written, []];
     }
-    const from = (this.#earlier[0] ?? this.#current).turn.index;
-    this.#cut = { ...this.#cut, from, summary, historyChars };
-    this.#changed = true;
+    const from = (kept[0] ?? current).turn.index;
+    this.view = {
+      cut: { ...cut, from, summary, historyChars },
+      earlier: kept,
+      current,
+      unsummarised,
+    };
   }
-}
-
-function passageOf(turn: Turn, hasMedia = true): Passage {
-  const passage: Passage = { turn, hasMedia, messages: [], chars: 0, steps: 0 };
-  add(passage, openingMessages(turn));
-  if (turn.overflow?.step === 0) add(passage, [OVERFLOW_NOTE]);
-  extend(passage);
-  const closing = closingMessage(turn);
-  if (closing) add(passage, [closing]);
-  return passage;
-}
-
-function extend(passage: Passage): void {
-  const { steps, overflow } = passage.turn;
-  while (passage.steps < steps.length) {
-    add(passage, stepMessages(steps[passage.steps++]!));
-    if (overflow?.step === passage.steps) add(passage, [OVERFLOW_NOTE]);
-  }
-}
-
-function add(passage: Passage, messages: readonly ModelMessage[]): void {
-  const resultChars = passage.turn.overflow?.resultChars;
-  for (const whole of messages) {
-    const kept = passage.hasMedia ? whole : withoutParts(whole);
-    const message = resultChars ? shortened(kept, resultChars) : kept;
-    passage.messages.push(message);
-    passage.chars += charsOf(message);
-  }
-}
-
-function shortened(message: ModelMessage, limit: number): ModelMessage {
-  if (message.role !== 'tool' || charsOf(message) <= limit) return message;
-  const content = `${cut(message.content, limit)}\n[shortened, since the context was full]`;
-  return { ...withoutParts(message), content };
-}
-
-function charsOf(message: ModelMessage): number {
-  let chars = message.content.length;
-  if (message.role === 'assistant') {
-    for (const call of message.toolCalls) chars += call.name.length + call.arguments.length;
-  } else {
-    for (const part of message.parts ?? []) {
-      if (!('text' in part)) chars += MEDIA_CHARS + Math.ceil(mediaBytes([part]) / 100);
-    }
-  }
-  return chars;
 }

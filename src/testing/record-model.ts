@@ -40,16 +40,22 @@ export function recordModel(
         reply = await model.respond(asked);
       } catch (error) {
         if (error instanceof ModelError && !error.unreachable) {
-          const { kind, message, status, contextFull } = error;
+          const { kind, message, status, contextFull, contentRefused } = error;
           await save({
             request,
-            error: { kind, message, status, contextFull },
+            error: {
+              kind,
+              message,
+              status,
+              contextFull,
+              ...(contentRefused && { contentRefused }),
+            },
           });
         }
         throw error;
       }
-      const { text, toolCalls, usage, cutOff } = reply;
-      await save({ request, reply: { text, toolCalls, usage, cutOff } });
+      const { text, toolCalls, usage, cutOff, stopReason } = reply;
+      await save({ request, reply: { text, toolCalls, usage, cutOff, stopReason } });
       return reply;
     },
   };

@@ -39,7 +39,9 @@ export interface RecordedMessage {
 export interface Exchange {
   request: RecordedRequest;
   reply?: ModelReply;
-  error?: Pick<ModelError, 'kind' | 'message' | 'status'> & { contextFull?: boolean };
+  error?: Pick<ModelError, 'kind' | 'message' | 'status' | 'contentRefused'> & {
+    contextFull?: boolean;
+  };
 }
 
 export function describeRequest(request: ModelRequest): RecordedRequest {

@@ -1,5 +1,6 @@
 import type { ModelReply, Usage } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
+import { isNormalStop } from '../../formats/stop-reasons.js';
 import { ChatCalls, readChatCall } from './chat-calls.js';
 import { gatherOpaque } from './opaque-fields.js';
 import { ReportedFailure } from './reported-failure.js';
@@ -15,8 +16,10 @@ const KNOWN_FIELDS = [
   'audio',
   'index',
 ];
-const CUT_OFF = ['length', 'content_filter', 'model_length', 'max_tokens'];
-const FAILED = ['error', 'abort', 'insufficient_system_resource'];
+/** Some servers write these in every chunk but the last. */
+const NO_REASON = ['', 'null', 'none'];
+const FAILED = ['error', 'abort', 'network_error', 'insufficient_system_resource'];
+const BROKEN_UPSTREAM = /malformed|unexpected|prohibited|safety|recitation|max_tokens/i;
 
 /** Reads a Chat Completions reply, from raw chunks or from one body. */
 export class ChatReader implements ReplyReader {
@@ -26,7 +29,7 @@ export class ChatReader implements ReplyReader {
   #text = '';
   #extras: Fields = {};
   #usage: Usage | undefined;
-  #cutOff = false;
+  #abnormalStop: string | undefined;
   finished = false;
 
   constructor(origin: string, onText: (text: string) => void) {
@@ -39,14 +42,19 @@ export class ChatReader implements ReplyReader {
     if (isRecord(usage)) this.#usage = usageOf(usage, 'prompt', 'completion');
     const choice = listOf(payload.choices).find(({ index }) => !index);
     if (!choice) return;
-    const reason = textOf(choice.finish_reason).toLowerCase();
+    const given = textOf(choice.finish_reason);
+    const reason = given.toLowerCase();
     if (choice.error || FAILED.includes(reason)) {
       throw new ReportedFailure(choice.error ?? `the finish reason was "${reason}"`);
     }
     if (isRecord(choice.delta)) this.#addDelta(choice.delta);
     else if (isRecord(choice.message)) this.#setMessage(choice.message);
-    if (reason) this.finished = true;
-    if (CUT_OFF.includes(reason)) this.#cutOff = true;
+    if (NO_REASON.includes(reason)) return;
+    this.finished = true;
+    // OpenRouter says `stop` for some failures, and gives its provider's reason beside that.
+    const native = textOf(choice.native_finish_reason);
+    if (!isNormalStop(given)) this.#abnormalStop = given;
+    else if (BROKEN_UPSTREAM.test(native)) this.#abnormalStop = native;
   }
 
   reply(): ModelReply {
@@ -60,7 +68,8 @@ export class ChatReader implements ReplyReader {
       text: this.#text,
       toolCalls: calls.map(({ id, name, arguments: args }) => ({ id, name, arguments: args })),
       usage: this.#usage,
-      cutOff: this.#cutOff,
+      cutOff: this.#abnormalStop !== undefined,
+      stopReason: this.#abnormalStop,
       native: native as Json,
     };
   }

@@ -74,7 +74,7 @@ function chatMessage(message: ModelMessage, target: Target, omissions: Omissions
       return {
         ...fieldsOf(native?.message),
         role: 'assistant',
-        content: content || null,
+        content: content.trim() ? content : null,
         ...(calls.length > 0 && { tool_calls: calls }),
       };
     }

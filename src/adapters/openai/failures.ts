@@ -18,6 +18,9 @@ const FULL_CONTEXT_CODE = /context_(length|size|window)/i;
 const BAD_REPLY_CODE = /\b(tool_use_failed|output_parse_failed)\b/;
 /** llama.cpp refuses these with status 500, though asking again can't help. */
 const PERMANENT_WORDING = /(image|audio) input is not supported|schema conversion failed/i;
+/** How servers blame a request's content with no status, or with one such as 403 or 404. */
+const CONTENT_CODE = /image|content_?(filter|policy)|invalid_prompt|moderation/i;
+const CONTENT_WORDING = /was flagged|support (image|audio|file) input/i;
 const TOO_MANY_REQUESTS = 429;
 const CHECK_URL = 'Check the base URL, which usually ends in /v1';
 
@@ -61,6 +64,7 @@ export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
         {
           status,
           contextFull: kindOf(error) === 'full context',
+          contentRefused: CONTENT_CODE.test(error.codes) || CONTENT_WORDING.test(error.message),
         },
       );
   }
@@ -79,7 +83,8 @@ export function kindOf({
     return 'full context';
   }
   if (PERMANENT_WORDING.test(message)) return 'refused';
-  if (status === undefined) return PERMANENT_CODE.test(codes) ? 'refused' : 'transient';
+  if (status === undefined)
+    return PERMANENT_CODE.test(codes) || CONTENT_CODE.test(codes) ? 'refused' : 'transient';
   return status >= 500 || [408, 409, TOO_MANY_REQUESTS].includes(status) ? 'transient' : 'refused';
 }
 

@@ -1,5 +1,6 @@
 import type { Model, ModelReply, ModelRequest } from '../../index.js';
 import { digest } from '../../core/crypto.js';
+import { MISTRAL_MODEL } from '../../formats/portable-ids.js';
 import { ChatReader } from './chat-reply.js';
 import { chatRequest } from './chat-request.js';
 import { openEndpoint, type Endpoint } from './endpoint.js';
@@ -40,7 +41,7 @@ export class OpenAIModel implements Model {
     this.api = options.api ?? (isOpenAI ? 'responses' : 'chat');
     // This goes into stored conversations, so the way it is made must not change.
     const origin = digest(JSON.stringify([this.api, label, model])).slice(0, 16);
-    const isMistral = /(mi|mini|code|dev|magi)stral|mixtral|pixtral/i.test(`${label} ${model}`);
+    const isMistral = MISTRAL_MODEL.test(`${label} ${model}`);
     this.#target = {
       api: this.api,
       model,

@@ -1,5 +1,6 @@
 import type { ModelReply } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
+import { isNormalStop } from '../../formats/stop-reasons.js';
 import { ReportedFailure } from './reported-failure.js';
 import {
   argumentsOf,
@@ -70,8 +71,9 @@ export class ResponsesReader implements ReplyReader {
   }
 
   reply(): ModelReply {
-    const { status, usage } = this.#response;
+    const { usage } = this.#response;
     const items = this.#items();
+    const stopReason = abnormalStop(this.#response, items);
     const calls = items.filter((item) => item.type === 'function_call');
     // A reasoning item is refused unless the item that followed it comes too.
     const replayed = items.slice(0, items.findLastIndex((item) => item.type !== 'reasoning') + 1);
@@ -83,7 +85,8 @@ export class ResponsesReader implements ReplyReader {
         arguments: argumentsOf(call.arguments),
       })),
       usage: isRecord(usage) ? usageOf(usage, 'input', 'output') : undefined,
-      cutOff: status === 'incomplete' || calls.some((call) => call.status === 'incomplete'),
+      cutOff: stopReason !== undefined,
+      stopReason,
       native: { origin: this.#origin, items: replayed.map(asInput) as Json[] },
     };
   }
@@ -111,6 +114,14 @@ export class ResponsesReader implements ReplyReader {
       return output.map((item, place) => this.#done.get(place) ?? item);
     return [...this.#done].sort(([one], [other]) => one - other).map(([, item]) => item);
   }
+}
+
+function abnormalStop(response: Fields, items: readonly Fields[]): string | undefined {
+  const status = textOf(response.status);
+  const reason = textOf(fieldsOf(response.incomplete_details).reason);
+  if (!isNormalStop(status) || !isNormalStop(reason)) return reason || status;
+  const isCut = items.some((item) => item.type !== 'reasoning' && item.status === 'incomplete');
+  return isCut ? 'incomplete' : undefined;
 }
 
 export function itemText(item: Fields): string {

@@ -47,7 +47,7 @@ function itemsOf(message: ModelMessage, target: Target, omissions: Omissions): F
     case 'assistant': {
       const calls = message.toolCalls.map(callItem);
       const native = omissions.nativeOf(target, message.native);
-      if (!native) return content ? [{ role: 'assistant', content }, ...calls] : calls;
+      if (!native) return content.trim() ? [{ role: 'assistant', content }, ...calls] : calls;
       let next = 0;
       return listOf(native.items).map((item) =>
         item.type === 'function_call' ? { ...item, ...calls[next++] } : item,

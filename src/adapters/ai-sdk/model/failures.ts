@@ -6,6 +6,9 @@ import { ModelError } from '../../../index.js';
 const LONGEST_REASON = 600;
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 60_000;
+const TOO_MANY_REQUESTS = 429;
+/** What a provider's package throws, before any request, for content that it can't send. */
+const UNSENDABLE = /^AI_(UnsupportedFunctionality|InvalidPrompt|InvalidDataContent)Error$/;
 
 /** What the SDK's `APICallError` holds. Providers put errors of other shapes in their streams. */
 interface Reported {
@@ -24,7 +27,10 @@ export function toModelError(error: unknown, provider: string, started: boolean)
   const isUnread = responseBody && !Reflect.get(fieldsOf(error), 'data') && said !== responseBody;
   const reason = clip(isUnread ? `${said}: ${responseBody}` : said, LONGEST_REASON);
   const codes = `${responseBody} ${isRecord(error) ? JSON.stringify([error.code, error.type]) : ''}`;
-  const contextFull = codes.includes('context_length_exceeded') || undefined;
+  // ModelError knows the wordings, which may come inside a stream or with a 500 too.
+  const contextFull =
+    codes.includes('context_length_exceeded') ||
+    (status !== TOO_MANY_REQUESTS && new ModelError('rejected', reason, { status }).contextFull);
   const isFinal = contextFull || codes.includes('insufficient_quota');
 
   const isRefused = status !== undefined && status >= 400 && !isRetryable;
@@ -37,7 +43,8 @@ export function toModelError(error: unknown, provider: string, started: boolean)
       unreachable: status === undefined,
     });
   }
-  const options = { status, contextFull };
+  const contentRefused = error instanceof Error && UNSENDABLE.test(error.name);
+  const options = { status, contextFull, contentRefused };
   return new ModelError('rejected', `${provider} rejected the request: ${reason}`, options);
 }
 

@@ -4,6 +4,7 @@ import { checkOptions } from '../../../core/check-options.js';
 import { isRecord } from '../../../core/types.js';
 import { ConfigError, type Model } from '../../../index.js';
 import { toModelError, waitBefore } from './failures.js';
+import { withPortableHistory } from './portable-history.js';
 import { collectStream, toModelReply } from './reply.js';
 import { toProviderRequest } from './request.js';
 import type { ProviderModel, ProviderReply } from './spec.js';
@@ -49,7 +50,8 @@ export function fromAiSdkModel(given: LanguageModel, options: AiSdkModelOptions 
     toolMedia,
     // The provider is asked directly: `generateText` would parse and refuse calls that we can repair.
     async respond(request) {
-      const sent = { ...settings, ...(await toProviderRequest(request, model)) };
+      const portable = withPortableHistory(request, model);
+      const sent = { ...settings, ...(await toProviderRequest(portable, model)) };
       for (let retry = 0; ; retry++) {
         let started = false;
         let reply: ProviderReply;

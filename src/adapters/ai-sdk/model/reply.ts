@@ -1,8 +1,13 @@
+import { isRecord } from '../../../core/types.js';
+import { isNormalStop } from '../../../formats/stop-reasons.js';
 import { ModelError, type ModelReply, type Usage } from '../../../index.js';
 import { keepNative } from './native.js';
 import type { ProviderModel, ProviderReply, ProviderStream } from './spec.js';
 
 type Block = Extract<ProviderReply['content'][number], { type: 'text' | 'reasoning' }>;
+
+/** These APIs give a reason with every reply that is whole. Some compatible servers never do. */
+const ALWAYS_GIVES_REASON = /anthropic|bedrock|^google/;
 
 /** Puts a streamed reply together. It throws what the provider reports inside the stream. */
 export async function collectStream(
@@ -41,12 +46,19 @@ export async function collectStream(
 
 export function toModelReply(reply: ProviderReply, model: ProviderModel): ModelReply {
   const { unified, raw } = finishOf(reply.finishReason);
+  const blocked = blockReasonOf(reply);
+  if (blocked) {
+    throw new ModelError('rejected', `${model.provider} blocked the request: ${blocked}`, {
+      contentRefused: true,
+    });
+  }
   if (unified === 'error' || unified === 'interrupted') {
     throw new ModelError(
       'interrupted',
       `The reply from ${model.provider} broke off: ${raw ?? unified}`,
     );
   }
+  const stopReason = abnormalStop(reply, model);
   return {
     text: reply.content.map((part) => (part.type === 'text' ? part.text : '')).join(''),
     toolCalls: reply.content.flatMap((part) =>
@@ -55,9 +67,30 @@ export function toModelReply(reply: ProviderReply, model: ProviderModel): ModelR
         : [],
     ),
     usage: toUsage(reply.usage),
-    cutOff: unified === 'length' || unified === 'content-filter',
+    cutOff: stopReason !== undefined,
+    stopReason,
     native: keepNative(reply, model),
   };
+}
+
+/** Gemini answers a prompt that it blocks with status 200, which looks like a filtered reply. */
+function blockReasonOf({ finishReason, providerMetadata = {} }: ProviderReply): string | undefined {
+  if (['stop', 'tool-calls'].includes(finishOf(finishReason).unified)) return undefined;
+  return Object.values(providerMetadata)
+    .map(({ promptFeedback }) => isRecord(promptFeedback) && promptFeedback.blockReason)
+    .find((reason): reason is string => typeof reason === 'string' && !/^$|UNSPEC/.test(reason));
+}
+
+function abnormalStop(reply: ProviderReply, { provider }: ProviderModel): string | undefined {
+  const { unified, raw } = finishOf(reply.finishReason);
+  // Anthropic's package calls a paused turn a stop.
+  if (unified === 'stop' || unified === 'tool-calls') return raw === 'pause_turn' ? raw : undefined;
+  // The agent knows a filter by the word, and a provider's own may not show it.
+  if (unified === 'content-filter')
+    return raw && !raw.includes('filter') ? `${unified}: ${raw}` : (raw ?? unified);
+  if (unified === 'length') return raw ?? unified;
+  if (raw && unified !== 'unknown') return isNormalStop(raw) ? undefined : raw;
+  return ALWAYS_GIVES_REASON.test(provider) ? 'none given' : undefined;
 }
 
 function finishOf(reason: ProviderReply['finishReason'] | string): {

@@ -7,7 +7,7 @@ export type ProviderRequest = Parameters<ProviderModel['doGenerate']>[0];
 export type ProviderMessage = ProviderRequest['prompt'][number];
 export type ProviderReply = Pick<
   Awaited<ReturnType<ProviderModel['doGenerate']>>,
-  'content' | 'finishReason' | 'usage'
+  'content' | 'finishReason' | 'usage' | 'providerMetadata'
 >;
 export type ProviderStream = Awaited<ReturnType<ProviderModel['doStream']>>['stream'];
 export type PartOf<Role> = Exclude<

@@ -1,0 +1,97 @@
+import { flawOf } from './flaws.js';
+import { withoutParts } from './messages.js';
+import { isModelError, type ModelError } from './model-error.js';
+import type { ModelMessage, ModelReply } from './model.js';
+import type { StepPlan } from './prepare-step.js';
+import { refusalInError, refusalInReply, type Refusal } from './refusal.js';
+import { remedies } from './remedies.js';
+import { request } from './request.js';
+import type { RunContext } from './run-context.js';
+import { sumUsage, type Turn } from './turn.js';
+import type { Window } from './window.js';
+
+type Outcome = ModelReply | ModelError;
+
+/** The search for a request that the provider takes. */
+interface Search {
+  readonly refusal: Refusal;
+  readonly remedies: AsyncGenerator<string>;
+}
+
+/** Makes a step's request, and smaller ones while the provider refuses what they hold. */
+export async function askUntilTaken(
+  context: RunContext,
+  turn: Turn,
+  window: Window,
+  plan: StepPlan,
+): Promise<ModelReply> {
+  const { conversation, emit } = context;
+  const whole = window.view;
+  const among = { turns: conversation.turns, toolMedia: !!plan.model.toolMedia };
+  let search: Search | undefined;
+  let firstError: ModelError | undefined;
+  for (;;) {
+    const outcome = await attempt(context, window, plan);
+    const refusal = refusalIn(outcome, turn);
+    if (!refusal) {
+      if (isModelError(outcome)) throw outcome;
+      await window.remember();
+      return outcome;
+    }
+    // A request that has got past one obstacle may meet another.
+    if (refusal.isFull !== search?.refusal.isFull) {
+      search = { refusal, remedies: remedies(window, refusal, among) };
+      firstError = isModelError(outcome) ? outcome : undefined;
+    }
+    const next = await search!.remedies.next();
+    if (next.done) {
+      window.view = whole;
+      if (isModelError(outcome)) throw firstError ?? outcome;
+      return outcome;
+    }
+    if (!isModelError(outcome) && outcome.usage) {
+      turn.spent = { ...turn.spent, refused: sumUsage([turn.spent?.refused, outcome.usage]) };
+      await conversation.saveTurn(turn);
+    }
+    const detail = `The request is made again without ${next.value}. ${refusal.reason}`;
+    emit({ type: 'discarded', detail });
+    emit({ type: 'step', step: turn.steps.length + 1 });
+  }
+}
+
+function refusalIn(outcome: Outcome, { steps }: Turn): Refusal | undefined {
+  let refusal: Refusal | undefined;
+  if (isModelError(outcome)) {
+    refusal = refusalInError(outcome);
+    if (outcome.kind !== 'interrupted') return refusal;
+  } else {
+    const flaw = flawOf(outcome);
+    refusal = flaw && refusalInReply(outcome, flaw.detail);
+  }
+  // One bad reply is most likely chance, so only the second in a row casts doubt on the request.
+  const isSecond = steps.at(-1)?.reply.flaw && !steps.at(-2)?.reply.flaw;
+  return refusal?.isFull || isSecond ? refusal : undefined;
+}
+
+async function attempt(context: RunContext, window: Window, plan: StepPlan): Promise<Outcome> {
+  const { model, instructions, tools, toolChoice } = plan;
+  const omittedTurns = window.view.cut.from;
+  const asked = {
+    instructions,
+    messages: model.toolMedia ? window.messages() : window.messages().map(withoutToolMedia),
+    tools,
+    ...(toolChoice && { toolChoice }),
+    ...(omittedTurns > 0 && { omittedTurns }),
+  };
+  try {
+    return await request(context, model, asked, (text) => context.emit({ type: 'text', text }));
+  } catch (error) {
+    context.signal.throwIfAborted();
+    if (isModelError(error)) return error;
+    throw error;
+  }
+}
+
+function withoutToolMedia(message: ModelMessage): ModelMessage {
+  return message.role === 'tool' ? withoutParts(message) : message;
+}
