@@ -37,7 +37,8 @@ export function joinSteps(steps: readonly Step[], prepared: Set<string> | undefi
   const running = steps.map(({ sql, values }) => {
     if (!prepared) return sql(...values.map(literal));
     const text = sql(...values.map((_, index) => `$${index + 1}`));
-    const name = preparedName(text);
+    // The driver may prepare the same text, and doesn't tell which it has.
+    const name = `${preparedName(text)}_step`;
     if (!prepared.has(name)) first.push(`PREPARE ${name} AS ${text}`);
     prepared.add(name);
     return `EXECUTE ${name}(${values.map(literal).join(', ')})`;

@@ -139,6 +139,16 @@ test('a small write under a held lock is one round trip, of a statement that is 
   expect(proxy.sent).toEqual([expect.not.stringContaining('INSERT')]);
 });
 
+test('a read by itself and a read with a lock are both prepared, on one connection', async () => {
+  const pool = await poolOfOne();
+  const store = open(pool);
+  await store.read(idOf(0));
+  await store.tryLock(idOf(0), () => {}, { reads: [idOf(0)] });
+  const reads = "SELECT FROM pg_prepared_statements WHERE statement LIKE '%SELECT value FROM%'";
+  expect((await pool.query(`${reads} AND from_sql`)).rowCount).toBeGreaterThan(0);
+  expect((await pool.query(`${reads} AND NOT from_sql`)).rowCount).toBe(1);
+});
+
 test("a store carries on when the app discards its connection's prepared statements", async () => {
   const pool = await poolOfOne();
   const store = open(pool);
