@@ -13,6 +13,8 @@ import type { RunContext } from './run-context.js';
 import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
 
+const GIVEN_UP = 'The run that started it was given up.';
+
 /** Stores a call's result. It adds a sub-agent's usage to the turn, and ends the joining of a finished job. */
 export async function takeResult(
   context: RunContext,
@@ -47,10 +49,10 @@ export async function cancelCall(
   const { runtime, locals } = context;
   const call = turn.steps.at(-1)!.reply.calls[index]!;
   const job = jobId === undefined ? undefined : await readJob(runtime.store, jobId);
-  const cancellation: Cancellation = {
-    code: job && job.inner === undefined ? 'CANCELLED' : 'APPROVAL_DENIED',
-    reason,
-  };
+  const cancellation: Cancellation =
+    job && job.inner === undefined
+      ? { code: 'CANCELLED', reason: job.phase === 'waiting' ? reason : GIVEN_UP }
+      : { code: 'APPROVAL_DENIED', reason };
   if (job) {
     const { result, outcome } = await cancel(runtime, job, cancellation, { locals });
     if (outcome?.interruption) throw outcome.interruption.cause;
