@@ -90,7 +90,7 @@ export type {
   ListJobsOptions,
   ResumeJobOptions,
 } from './manager/job-api.js';
-export type { Verdict } from './manager/job-outcomes.js';
+export type { Verdict } from './manager/settle-job.js';
 export { ToolManager } from './manager/tool-manager.js';
 export { toToolMessages, type ToolMessages } from './formats/tool-messages.js';
 export type { ListedSchema, ToolEntries, ToolFormat } from './formats/list-entry.js';

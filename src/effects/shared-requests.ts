@@ -29,7 +29,7 @@ export async function addingRequest(
     ({ id, lineage, expiresAt }) => id !== replacedId && !lineage?.step && expiresAt > Date.now(),
   );
   const twin = others.find(
-    (other) => isSameRequest(other, request) && termsOf(other) === termsOf(request),
+    (other) => isSameRequest(other, request) && whatIsShown(other) === whatIsShown(request),
   );
   if (twin) return { id: twin.id, changes: [] };
 
@@ -78,10 +78,10 @@ async function lookUp(
 
 function indexKeys(request: ApprovalRecord): string[] {
   const prints = new Set([request.fingerprint, request.inputFingerprint ?? request.fingerprint]);
-  return [...prints].map((print) => `index:${digest(print + termsOf(request))}`);
+  return [...prints].map((print) => `index:${digest(print + whatIsShown(request))}`);
 }
 
 /** What a person approves besides the arguments. */
-function termsOf({ preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
+function whatIsShown({ preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
   return canonicalJson({ preview, overBudget, edited, mayHaveRun });
 }

@@ -10,7 +10,7 @@ import { readSteps, undoneAmong, type StepRecord } from '../jobs/step-records.js
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { Store } from '../store/store.js';
-import { isStillUnknown } from './job-outcomes.js';
+import { isStillUnknown } from './settle-job.js';
 import { cancel, passOver } from './jobs.js';
 import { findInStores, onePerStore, requireOwner } from './owners.js';
 

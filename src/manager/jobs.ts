@@ -6,7 +6,7 @@ import { report, type Batch, type Call, type CallOptions, type Runtime } from '.
 import { delegateOf, type InnerScope } from '../pipeline/delegate.js';
 import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
-import { resumeJob } from '../pipeline/job.js';
+import { takeUpJob } from '../pipeline/job.js';
 import { runStages } from '../pipeline/stages.js';
 import { saveOrThrow } from '../store/save.js';
 import type { StoredRecord } from '../store/store.js';
@@ -51,7 +51,7 @@ export async function stopDelegated(
 ): Promise<void> {
   if (!isOpen(job)) return;
   await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
-  await resumeJob(callFor(runtime, job, { lockHolders }), job.id, runStages);
+  await takeUpJob(callFor(runtime, job, { lockHolders }), job.id, runStages);
 }
 
 function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {

@@ -19,7 +19,7 @@ import type { Runtime } from '../pipeline/call.js';
 import { reconcileKey } from '../pipeline/reconcile.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordId, Store } from '../store/store.js';
-import { unsettledIn, type Unsettled, type Verdict } from './job-outcomes.js';
+import { unsettledIn, type Unsettled, type Verdict } from './settle-job.js';
 import { managersOf, onePerStore, ownerOf } from './owners.js';
 import { principalOf } from '../effects/approval-records.js';
 

@@ -33,7 +33,7 @@ import {
   type ListJobsOptions,
   type ResumeJobOptions,
 } from './job-api.js';
-import type { Verdict } from './job-outcomes.js';
+import type { Verdict } from './settle-job.js';
 import type { ToolManagerOptions } from './options.js';
 import {
   reconcile,

@@ -6,7 +6,7 @@ import { afterBoth, type Outcome } from '../jobs/outcome.js';
 import { tellingOfEdit } from './approval.js';
 import type { Answer, Call } from './call.js';
 import { jobInterrupted } from './job-outcomes.js';
-import { resumeJob } from './job.js';
+import { takeUpJob } from './job.js';
 import { inStateOrder } from './locks.js';
 import { runMiddleware } from './middleware.js';
 import { failed, interrupted } from './results.js';
@@ -56,11 +56,11 @@ export async function dispatchFor(call: Call): Promise<Dispatched> {
 /** A call that a crash may have cut short is answered from its commit, or run again where that is safe. */
 function startOrGoOn(call: Call): Answer {
   const { tool, parent, batch } = call;
-  if (batch.resumes) return resumeJob(call, batch.resumes, runStages);
+  if (batch.resumes) return takeUpJob(call, batch.resumes, runStages);
   if (!parent?.earlier) return runStages(call);
   const { outcome, mayRun } = parent.earlier;
   if (outcome)
-    return outcome.isOpen && mayRun ? resumeJob(call, outcome.jobId!, runStages) : outcome;
+    return outcome.isOpen && mayRun ? takeUpJob(call, outcome.jobId!, runStages) : outcome;
   if (!mayRun || !tool || isWrite(tool)) return interrupted(call);
   // A job tells its parent when it starts, so this one hasn't.
   return runStages({ ...call, inDoubt: !tool.job });

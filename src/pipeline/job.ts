@@ -48,7 +48,7 @@ export const openJob: Stage = (call, next) =>
   );
 
 /** Goes on with a stored job, or answers from one that has ended. It never says that nothing ran. */
-export async function resumeJob(call: Call, id: string, next: Next): Promise<Outcome> {
+export async function takeUpJob(call: Call, id: string, next: Next): Promise<Outcome> {
   const { store, registry } = call.batch.runtime;
   const pass = async (held: HeldJob): Promise<Outcome> => {
     const [record, cancellation] = await Promise.all([

@@ -7,7 +7,7 @@ import type { Outcome } from '../jobs/outcome.js';
 import { withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import type { Answer, Batch, Stage, StageCall } from './call.js';
-import { resumeJob } from './job.js';
+import { takeUpJob } from './job.js';
 import { cancelled, refusal, refused } from './results.js';
 
 const REPEATED = {
@@ -29,7 +29,7 @@ export const joinJob: Stage = async (call, next) => {
   if (call.args && print === asGiven) return next(call);
   const join = (id: string | undefined): Answer => {
     if (!id) return next(call);
-    return batch.options.askOnly ? refused(call, cancelled(call)) : resumeJob(call, id, next);
+    return batch.options.askOnly ? refused(call, cancelled(call)) : takeUpJob(call, id, next);
   };
   const before = await latestJob(call, print);
   if (tool.job !== 'durable') return join(before?.isOver ? undefined : before?.id);
