@@ -92,6 +92,90 @@ describe('a search by words', () => {
   });
 });
 
+describe('a query that names tools', () => {
+  const parts = ['comments', 'labels', 'events', 'links', 'watchers', 'votes'];
+  const tracker = [
+    ...parts.map((part) => tool(`get_issue_${part}`, `Get the ${part} of an issue.`)),
+    tool('get_issue', 'Fetch one ticket by its number, with the title, body, author and dates.'),
+    tool('mergeBranch', 'Join two lines of work.'),
+    tool('merge_branch_preview', 'Merge a branch, to see if a branch can merge.'),
+    tool('math_gcd', 'The greatest common divisor.'),
+    tool('gcd_steps', 'Show the math of a gcd, gcd by gcd.'),
+    tool('search', 'Look through the wiki, and give the pages with their titles and authors.'),
+    tool('get', 'Read a setting.'),
+    tool('checkout', 'Pay for the cart.'),
+    tool('find_flights', 'Search for flights. Use it to search by city.'),
+    tool('delete_repo', 'Remove it all.', { roles: ['admin'] }),
+  ];
+
+  test.each([
+    ['get_issue tool', 'get_issue'],
+    ['I need get_issue, to get the labels and comments of an issue.', 'get_issue'],
+    ['`get_issue`', 'get_issue'],
+    ['"get issue" comments', 'get_issue'],
+    ['getIssue for number 7', 'get_issue'],
+    ['GET-ISSUE for number 7', 'get_issue'],
+    ['get\\_issue for number 7', 'get_issue'],
+    ['please get issue 7', 'get_issue'],
+    ['functions.get_issue(7)', 'get_issue'],
+    ['mcp__tracker__get_issue', 'get_issue'],
+    ['get_issueを使って', 'get_issue'],
+    ['merge_branch now', 'mergeBranch'],
+    ['math.gcd of 4 and 6', 'math_gcd'],
+    ['get issue votes for 7', 'get_issue_votes'],
+    ['get_issue_votes for 7', 'get_issue_votes'],
+    ['get_issue votes', 'get_issue get_issue_votes'],
+    ['mergeBranch, get_issue', 'mergeBranch get_issue'],
+    ['get issue 7 and then mergeBranch', 'mergeBranch get_issue'],
+    ['checkout, search and get_issue', 'get_issue checkout search'],
+    ['Search', 'search'],
+    ['flights by city, with `search`', 'search'],
+    ['the search tool, for flights by city', 'search'],
+    ['use search to see flights by city', 'search'],
+  ])('%s gives %s first', async (query, first) => {
+    const tools = await ToolManager.create({ tools: tracker });
+    const expected = first.split(' ');
+    expect((await names(tools, query)).slice(0, expected.length)).toEqual(expected);
+  });
+
+  test.each([
+    ['search for flights to a city', 'find_flights'],
+    ['Get me the votes on an issue', 'get_issue_votes'],
+    ['check out the flights', 'find_flights'],
+    ['forget_issue watchers', 'get_issue_watchers'],
+  ])('%s holds a name only by chance, and gives %s first', async (query, first) => {
+    const tools = await ToolManager.create({ tools: tracker });
+    expect((await names(tools, query))[0]).toBe(first);
+  });
+
+  test('gets each once, within the limit, and none that the caller may not use', async () => {
+    const tools = await ToolManager.create({ tools: tracker });
+    const query = 'delete_repo math_gcd math_gcd mergeBranch get_issue';
+    expect(await names(tools, query, { limit: 2 })).toEqual(['math_gcd', 'mergeBranch']);
+    const all = await names(tools, query, { limit: Infinity });
+    expect(all).toEqual([...new Set(all)]);
+    expect(all).not.toContain('delete_repo');
+  });
+
+  test('gets the exact spelling before names that differ only in case or separators', async () => {
+    const spellings = ['getUser', 'get_user', 'get-user', '_get_user', 'get__user'];
+    const tools = await ToolManager.create({ tools: spellings.map((name) => tool(name, 'Read.')) });
+    for (const name of spellings) {
+      for (const query of [name, `try ${name} on Ann`])
+        expect((await names(tools, query))[0]).toBe(name);
+    }
+  });
+
+  test('gets them before what an embedder prefers', async () => {
+    const embed: Embed = async (texts) => texts.map((text) => [+/flights/.test(text), 0.1]);
+    const tools = await ToolManager.create({ tools: tracker, search: { embed } });
+    expect(await names(tools, 'flights, by get_issue', { limit: 2 })).toEqual([
+      'get_issue',
+      'find_flights',
+    ]);
+  });
+});
+
 describe('a search with an embedder', () => {
   // Two made-up senses stand in for a model's.
   const senses: Embed = async (texts) =>

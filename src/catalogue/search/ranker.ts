@@ -1,6 +1,7 @@
 import { bestPlaces } from '../../core/best.js';
 import type { RegisteredTool } from '../policy.js';
 import { Meanings } from './meanings.js';
+import { NameIndex } from './name-index.js';
 import type { Embed } from './options.js';
 import { toolText } from './tool-text.js';
 import { WordIndex } from './word-index.js';
@@ -11,7 +12,7 @@ const EMBED_WAIT_MS = 20_000;
 interface Indexed {
   tools: readonly RegisteredTool[];
   texts: string[];
-  places: Map<string, number>;
+  names: NameIndex;
   words: WordIndex;
 }
 
@@ -23,7 +24,7 @@ export interface Query {
   onError(this: void, error: unknown): void;
 }
 
-/** Ranks tools by their words and, with an embedder, by their meaning. */
+/** Ranks tools by their words and, with an embedder, by their meaning. Named ones come first. */
 export class Ranker {
   readonly #meanings: Meanings | undefined;
   readonly #texts = new WeakMap<RegisteredTool, string>();
@@ -35,17 +36,17 @@ export class Ranker {
 
   /** `tools` is the same list until the tools change. */
   async rank(tools: readonly RegisteredTool[], query: Query): Promise<RegisteredTool[]> {
-    const { texts, places, words } = this.#index(tools);
+    const { texts, names, words } = this.#index(tools);
     const text = query.text.slice(0, MAX_QUERY_CHARS).trim();
     if (!text) return [];
     const scores = words.score(text);
     const cosines =
       this.#meanings && (await inTime(this.#meanings.score(text, texts)).catch(query.onError));
     if (cosines) addMeaning(scores, cosines);
-    const named = places.get(text);
-    if (named !== undefined) scores[named] = Infinity;
-    const best = bestPlaces(scores, query.limit, (place) => query.isWanted(tools[place]!));
-    return best.map((place) => tools[place]!);
+    const isWanted = (place: number) => query.isWanted(tools[place]!);
+    const named = [...names.namedIn(text)].filter(isWanted);
+    const best = new Set([...named, ...bestPlaces(scores, query.limit, isWanted)]);
+    return [...best].slice(0, query.limit).map((place) => tools[place]!);
   }
 
   #index(tools: readonly RegisteredTool[]): Indexed {
@@ -54,11 +55,10 @@ export class Ranker {
       if (!this.#texts.has(tool)) this.#texts.set(tool, toolText(tool.spec));
       return this.#texts.get(tool)!;
     });
-    const places = new Map(tools.map(({ spec }, place) => [spec.name, place]));
     return (this.#indexed = {
       tools,
       texts,
-      places,
+      names: new NameIndex(tools.map(({ spec }) => spec.name)),
       words: new WordIndex(texts, this.#indexed?.words),
     });
   }
