@@ -1,6 +1,7 @@
 import type { Model, ModelReply, ModelRequest } from '../../index.js';
 import { digest } from '../../core/crypto.js';
 import { MISTRAL_MODEL } from '../../formats/portable-ids.js';
+import { providerAt } from '../../core/provider-names.js';
 import { ChatReader } from './chat-reply.js';
 import { chatRequest } from './chat-request.js';
 import { openEndpoint, type Endpoint } from './endpoint.js';
@@ -22,7 +23,8 @@ const PROTOCOLS = {
 export class OpenAIModel implements Model {
   /** The model's name. */
   readonly name: string;
-  readonly provider: string = 'openai';
+  /** Who serves the base URL, by OpenTelemetry's names. It is `openai` for an unknown server. */
+  readonly provider: string;
   /** The API that it speaks. */
   readonly api: 'responses' | 'chat';
   /** Whether it is sent the images and files that tools give. */
@@ -37,6 +39,7 @@ export class OpenAIModel implements Model {
     this.#endpoint = openEndpoint(options);
     const { label, isOpenAI } = this.#endpoint;
     this.name = model;
+    this.provider = providerAt(label);
     this.toolMedia = options.toolMedia ?? false;
     this.api = options.api ?? (isOpenAI ? 'responses' : 'chat');
     // This goes into stored conversations, so the way it is made must not change.

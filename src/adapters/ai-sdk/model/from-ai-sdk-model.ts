@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { gateway, type LanguageModel } from 'ai';
 import { checkOptions } from '../../../core/check-options.js';
+import { providerWithId } from '../../../core/provider-names.js';
 import { isRecord } from '../../../core/types.js';
 import { ConfigError, type Model } from '../../../index.js';
 import { toModelError, waitBefore } from './failures.js';
@@ -46,7 +47,7 @@ export function fromAiSdkModel(given: LanguageModel, options: AiSdkModelOptions 
   const model = resolveModel(given);
   return {
     name: model.modelId,
-    provider: model.provider.split('.')[0],
+    provider: providerWithId(model.provider),
     toolMedia,
     // The provider is asked directly: `generateText` would parse and refuse calls that we can repair.
     async respond(request) {
