@@ -11,6 +11,7 @@ import { readHistory, type HistoryOptions, type StoredMessage } from './history.
 import { readInput } from './input.js';
 import { beginTurn, latestTurn, Loop } from './loop.js';
 import type { Model } from './model.js';
+import { makeObservable } from './observer.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
 import { RepeatedMessageError, type AgentRun, type RunOptions } from './run.js';
 import { outputFor, withConversation } from './run-context.js';
@@ -28,6 +29,7 @@ export class Agent<Output = unknown> {
     const settings = readOptions(options);
     outputFor(internalsOf(settings.tools).runtime, settings.output);
     settingsByAgent.set(this, settings);
+    makeObservable(this, settings);
     this.model = settings.model;
     this.tools = settings.tools;
   }

@@ -161,6 +161,7 @@ async function delegate(settings: Settings, task: string, context: CallContext):
   return withConversation(settings, job.inner!, { principal, locals, only, signal, onEvent }, run, {
     lineage,
     denials: call.batch.denials,
+    observer: runOf(call.parent)?.observer,
   });
 }
 

@@ -5,7 +5,7 @@ import type { RunContext } from './run-context.js';
 
 /** Makes one request, and reports its usage. `show` gets all of the reply's text, streamed or not. */
 export async function request(
-  { signal, emit }: RunContext,
+  { signal, emit, observer }: RunContext,
   model: Model,
   asked: Omit<ModelRequest, 'signal' | 'onText'>,
   show?: (text: string) => void,
@@ -18,9 +18,9 @@ export async function request(
   };
   try {
     const instructions = asked.instructions?.toWellFormed();
-    const reply = await abortable(signal, () =>
-      model.respond({ signal, onText, ...asked, instructions }),
-    );
+    const ask = () =>
+      abortable(signal, () => model.respond({ signal, onText, ...asked, instructions }));
+    const reply = await (observer ? observer.request(model, ask) : ask());
     if (typeof reply?.text !== 'string' || !Array.isArray(reply.toolCalls ?? [])) {
       throw new ConfigError(
         "Agent: the model's respond() must give { text: string, toolCalls?: [...] }.",

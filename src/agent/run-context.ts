@@ -12,6 +12,7 @@ import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
 import { withLock } from '../store/locks.js';
 import { FINAL_ANSWER, finalAnswerFor, type FinalAnswer } from './final-answer.js';
+import { observerOf, type AgentObserver } from './observer.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
 import { Conversation } from './stored/conversation.js';
@@ -20,6 +21,8 @@ import { Conversation } from './stored/conversation.js';
 interface Within {
   readonly lineage?: Lineage | undefined;
   readonly denials?: readonly Denial[] | undefined;
+  /** The caller's, which serves unless the agent has its own. */
+  readonly observer?: AgentObserver | undefined;
   /** Set where the run is only read or stopped, which a closed manager allows. */
   readonly isTidying?: boolean | undefined;
 }
@@ -44,7 +47,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  { lineage, denials, isTidying }: Within = {},
+  { lineage, denials, observer, isTidying }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -87,6 +90,7 @@ export async function withConversation<T>(
           output,
           lineage,
           denials,
+          observer: observerOf(settings) ?? observer,
           signal: controller.signal,
           emit,
         });

@@ -2,6 +2,7 @@ import { settingsOf, type Agent } from './agent.js';
 import { abandonCalls } from './decisions.js';
 import { readInput } from './input.js';
 import { beginTurn, CANCELLED, latestTurn, Loop } from './loop.js';
+import { observerOf } from './observer.js';
 import type { AgentRun, RunOptions } from './run.js';
 import { withConversation } from './run-context.js';
 
@@ -19,13 +20,16 @@ export async function runStep(
   const settings = settingsOf(agent);
   const opening =
     input === undefined ? undefined : readInput(input, settings.mediaBytes, 'Agent.run');
-  return withConversation(settings, options.session ?? runId, options, async (context) => {
-    const turn =
-      (await context.conversation.findTurn('runId', runId)) ??
-      (opening ? await beginTurn(context, [{ ...opening, runId }]) : latestTurn(context));
-    const loop = new Loop(context, turn);
-    return (await loop.catchUp()) ?? loop.step();
-  });
+  const take = (given: RunOptions) =>
+    withConversation(settings, options.session ?? runId, given, async (context) => {
+      const turn =
+        (await context.conversation.findTurn('runId', runId)) ??
+        (opening ? await beginTurn(context, [{ ...opening, runId }]) : latestTurn(context));
+      const loop = new Loop(context, turn);
+      return (await loop.catchUp()) ?? loop.step();
+    });
+  const observer = observerOf(settings);
+  return observer ? observer.step(runId, options, take) : take(options);
 }
 
 /** Withdraws the approvals of a run that its scheduler won't take further. */
