@@ -1,5 +1,13 @@
-import { SpanStatusCode, trace, type Attributes, type Span, type Tracer } from '@opentelemetry/api';
+import {
+  SpanStatusCode,
+  trace,
+  type Attributes,
+  type Histogram,
+  type Span,
+  type Tracer,
+} from '@opentelemetry/api';
 import { DEFAULT_SESSION } from '../../core/scope.js';
+import { startClock } from './metrics.js';
 
 /** Every user has a default session, so its name identifies no conversation. */
 export function conversationOf(session: string | undefined): Attributes {
@@ -12,19 +20,44 @@ export function tracerOf(options: { tracer?: Tracer | undefined }): Tracer {
   return options.tracer ?? trace.getTracer('decotool');
 }
 
-/** Records only the kind of failure, since a message may quote a user's data. */
-export function markFailed(span: Span, type: string): void {
-  span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR });
+/** Only the kind of a failure is recorded, since its message may quote a user's data. */
+export function errorType(error: unknown): string {
+  return error instanceof Error ? error.name : '_OTHER';
 }
 
-/** Runs work under a span, which ends with it. */
-export async function endAfter<T>(span: Span, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    markFailed(span, error instanceof Error ? error.name : '_OTHER');
-    throw error;
-  } finally {
-    span.end();
+/** A span whose duration is also a metric. */
+export class Operation {
+  readonly span: Span;
+  /** The attributes of the metric, each of which has few values. */
+  readonly #labels: Attributes;
+
+  constructor(span: Span, labels: Attributes) {
+    this.span = span;
+    this.#labels = labels;
+  }
+
+  /** Sets an attribute of both the span and the metric. */
+  label(key: string, value: string): void {
+    this.span.setAttribute(key, value);
+    this.#labels[key] = value;
+  }
+
+  fail(type: string): void {
+    this.label('error.type', type);
+    this.span.setStatus({ code: SpanStatusCode.ERROR });
+  }
+
+  /** Runs the work, and then ends the span and records its duration. */
+  async run<T>(histogram: () => Histogram, work: () => Promise<T>): Promise<T> {
+    const seconds = startClock();
+    try {
+      return await work();
+    } catch (error) {
+      this.fail(errorType(error));
+      throw error;
+    } finally {
+      histogram().record(seconds(), this.#labels);
+      this.span.end();
+    }
   }
 }

@@ -1,6 +1,9 @@
-import type { Span, Tracer } from '@opentelemetry/api';
-import type { Agent, AgentEvent, AgentRun, RunOptions } from '../../index.js';
-import { conversationOf, endAfter, markFailed, tracerOf } from './spans.js';
+import type { Meter, Span, Tracer } from '@opentelemetry/api';
+import { OBSERVER, type Observer } from '../../core/observer.js';
+import type { Agent, AgentEvent, AgentRun, Model, ModelReply, RunOptions } from '../../index.js';
+import { measureRequest } from './measure-request.js';
+import { histogramsOf } from './metrics.js';
+import { conversationOf, Operation, tracerOf } from './spans.js';
 
 const USAGE_ATTRIBUTES = [
   ['inputTokens', 'gen_ai.usage.input_tokens'],
@@ -9,17 +12,19 @@ const USAGE_ATTRIBUTES = [
   ['reasoningTokens', 'gen_ai.usage.reasoning.output_tokens'],
 ] as const;
 
-/** How `traceAgent` names its spans, and where they go. */
+/** How `traceAgent` names its spans, and where they and its metrics go. */
 export interface TraceAgentOptions {
   /** The agent's name, as in `invoke_agent support`. */
   name?: string | undefined;
   /** Default: the global provider's tracer named `decotool`. */
   tracer?: Tracer | undefined;
+  /** Default: the global provider's meter named `decotool`. */
+  meter?: Meter | undefined;
 }
 
 /**
- * Puts each `run` and `resume` of an agent in an `invoke_agent` span, and returns the agent. The
- * spans of `traceTools` become its children.
+ * Puts each `run`, `resume` and Temporal step of an agent in an `invoke_agent` span, records metrics
+ * of its tokens and durations, and returns the agent. The spans of `traceTools` become its children.
  */
 export function traceAgent<Output = unknown>(
   agent: Agent<Output>,
@@ -27,24 +32,42 @@ export function traceAgent<Output = unknown>(
 ): Agent<Output> {
   const tracer = tracerOf(options);
   const { name } = options;
+  const named = name ? { 'gen_ai.agent.name': name } : {};
+  const histogram = () => histogramsOf(options).agent;
 
-  const traced = (given: RunOptions = {}, work: (options: RunOptions) => Promise<AgentRun>) => {
+  const traced = <Run extends AgentRun | undefined>(
+    given: RunOptions = {},
+    work: (options: RunOptions) => Promise<Run>,
+    runId?: string,
+  ): Promise<Run> => {
     const attributes = {
       'gen_ai.operation.name': 'invoke_agent',
-      'gen_ai.agent.name': name,
       'gen_ai.provider.name': agent.model.provider,
       'gen_ai.request.model': agent.model.name,
+      'decotool.run.id': runId,
+      ...named,
       ...conversationOf(given.session),
     };
     const spanName = name ? `invoke_agent ${name}` : 'invoke_agent';
-    return tracer.startActiveSpan(spanName, { attributes }, (span) =>
-      endAfter(span, async () => recordRun(span, await work(countingTokens(span, given)))),
-    );
+    return tracer.startActiveSpan(spanName, { attributes }, (span) => {
+      const operation = new Operation(span, { ...named });
+      return operation.run(histogram, async () => {
+        const run = await work(countingTokens(span, given));
+        recordRun(operation, run);
+        return run;
+      });
+    });
+  };
+
+  const observer: Observer<RunOptions, AgentRun, Model, ModelReply> = {
+    step: (runId, given, take) => traced(given, take, runId),
+    request: (model, ask) => measureRequest(options, model, ask),
   };
 
   // The class's own methods, so that tracing an agent twice doesn't double its spans.
   const untraced: Agent = Object.getPrototypeOf(agent);
   return Object.assign(agent, {
+    [OBSERVER]: observer,
     run: (input: Parameters<Agent['run']>[0], given?: RunOptions) =>
       traced(given, (counted) => untraced.run.call(agent, input, counted)),
     resume: (given: RunOptions & { session: string }) =>
@@ -76,8 +99,9 @@ function countingTokens(span: Span, options: RunOptions): RunOptions {
   return { ...options, signal, locals, onEvent };
 }
 
-function recordRun(span: Span, run: AgentRun): AgentRun {
-  span.setAttributes({ ...conversationOf(run.session), 'decotool.run.status': run.status });
-  if (run.status === 'escalated') markFailed(span, run.reason ?? '_OTHER');
-  return run;
+/** A step gives no run while more steps follow. */
+function recordRun(operation: Operation, run: AgentRun | undefined): void {
+  operation.span.setAttributes(conversationOf(run?.session));
+  operation.label('decotool.run.status', run?.status ?? 'running');
+  if (run?.status === 'escalated') operation.fail(run.reason ?? '_OTHER');
 }

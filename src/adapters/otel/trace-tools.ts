@@ -1,7 +1,8 @@
-import type { Span, Tracer } from '@opentelemetry/api';
+import type { Meter, Tracer } from '@opentelemetry/api';
 import { clip } from '../../core/text.js';
 import type { Middleware, ToolResult } from '../../index.js';
-import { conversationOf, endAfter, markFailed, tracerOf } from './spans.js';
+import { histogramsOf } from './metrics.js';
+import { conversationOf, Operation, tracerOf } from './spans.js';
 
 const NAME_LENGTH = 128;
 const CONTENT_LENGTH = 16_384;
@@ -10,15 +11,18 @@ const CONTENT_LENGTH = 16_384;
 export interface TraceToolsOptions {
   /** Default: the global provider's tracer named `decotool`. */
   tracer?: Tracer | undefined;
+  /** Default: the global provider's meter named `decotool`. */
+  meter?: Meter | undefined;
   /** Records the arguments as the model sent them. They may hold personal data. Default: `false`. */
   recordArguments?: boolean | undefined;
   /** Records the `content` that the model reads. It may hold personal data. Default: `false`. */
   recordResults?: boolean | undefined;
 }
 
-/** Middleware that runs each call in an `execute_tool` span, by OpenTelemetry's GenAI conventions. */
+/** Middleware that runs each call in an `execute_tool` span, and records its duration. */
 export function traceTools(options: TraceToolsOptions = {}): Middleware {
   const tracer = tracerOf(options);
+  const histogram = () => histogramsOf(options).tool;
   return (call, next) => {
     const name = clip(call.name, NAME_LENGTH);
     const attributes = {
@@ -28,8 +32,14 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
       ...conversationOf(call.session),
       ...(call.id !== '' && { 'gen_ai.tool.call.id': clip(call.id, NAME_LENGTH) }),
     };
-    return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) =>
-      endAfter(span, async () => {
+    // Each name is a time series, so one that a model made up is left out.
+    const labels = {
+      'gen_ai.tool.type': 'function',
+      ...(call.tool && { 'gen_ai.tool.name': call.tool.name }),
+    };
+    return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) => {
+      const operation = new Operation(span, labels);
+      return operation.run(histogram, async () => {
         if (options.recordArguments && span.isRecording()) {
           span.setAttribute(
             'gen_ai.tool.call.arguments',
@@ -37,17 +47,18 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
           );
         }
         const result = await next();
-        recordOutcome(span, result);
+        recordOutcome(operation, result);
         if (options.recordResults) {
           span.setAttribute('gen_ai.tool.call.result', clip(result.content, CONTENT_LENGTH));
         }
         return result;
-      }),
-    );
+      });
+    });
   };
 }
 
-function recordOutcome(span: Span, result: ToolResult): void {
+function recordOutcome(operation: Operation, result: ToolResult): void {
+  const { span } = operation;
   const code = result.success ? undefined : result.error.code;
   // Backends index spans by name, so a name that a model made up or misspelt stays out of it.
   if (code === 'UNKNOWN_TOOL') {
@@ -60,7 +71,7 @@ function recordOutcome(span: Span, result: ToolResult): void {
   if (jobId) span.setAttribute('decotool.job.id', jobId);
   // Waiting is the policy at work, and mustn't raise an error rate.
   if (code === 'APPROVAL_REQUIRED') span.setAttribute('decotool.approval.required', true);
-  else if (code !== undefined && !(jobId && code === 'IN_PROGRESS')) markFailed(span, code);
+  else if (code !== undefined && !(jobId && code === 'IN_PROGRESS')) operation.fail(code);
 }
 
 function asText(value: unknown): string {
