@@ -1,6 +1,7 @@
 import { NO_LOCALS } from '../core/context.js';
 import { nearest } from '../core/nearest.js';
 import type { Parsed } from '../core/parameters.js';
+import { LONGEST_NAME, repairName } from '../core/repair-name.js';
 import type { ToolResult } from '../core/result.js';
 import { DEFAULT_SESSION } from '../core/scope.js';
 import { clip } from '../core/text.js';
@@ -11,12 +12,6 @@ import type { Batch, Call, CallOptions } from './call.js';
 import type { RegisteredTool } from '../catalogue/policy.js';
 import { failed } from './results.js';
 import { standInFor } from './search-tools.js';
-
-const LONGEST_NAME = 200;
-/** The namespaces that models put before a name. Any other prefix may mean another tool. */
-const NAMESPACE = /^(?:(?:functions?|default_api|tools?)[.:/])+/;
-/** A leaked template token and what follows it, empty brackets, or Kimi's call number. */
-const TRAILER = /(?:<\|.*|\(\)|:\d+)$/s;
 
 /** Starts a call: finds its tool, under a repaired name if need be. */
 export function openCall(
@@ -31,7 +26,7 @@ export function openCall(
   let repairs: string[] | undefined;
   if (!tool) {
     name = clip(name, LONGEST_NAME);
-    tool = visibleTool(batch, repaired(name));
+    tool = visibleTool(batch, repairName(name));
     if (tool) repairs = [`Read the tool name ${JSON.stringify(name)} as "${tool.spec.name}".`];
   }
   const call: Call = {
@@ -62,14 +57,10 @@ function unwrapped(call: Call, scope: CallOptions): Call {
   const parsed = tool.spec.parameters.parse(call.arguments, batch.runtime.limits) as Parsed;
   if (!parsed.ok) return call;
   const { name, arguments: args = {} } = parsed.value as { name: string; arguments?: object };
-  if (repaired(name) === CALL_TOOL) return call;
+  if (repairName(name) === CALL_TOOL) return call;
   const inner = openCall(batch, { id, name, arguments: args }, scope, parent, call.position);
   const repairs = [call.repairs, parsed.repairs, inner.repairs].flatMap((each) => each ?? []);
   return { ...inner, outerName: CALL_TOOL, repairs: repairs.length > 0 ? repairs : undefined };
-}
-
-function repaired(name: string): string {
-  return clip(name, LONGEST_NAME).trim().replace(TRAILER, '').trim().replace(NAMESPACE, '');
 }
 
 export function unknownTool(call: Call): ToolResult {
