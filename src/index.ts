@@ -70,6 +70,7 @@ export type { CallOptions, ErrorListener } from './pipeline/call.js';
 export type { Middleware, ToolCall } from './core/middleware.js';
 export type { ToolManagerOptions } from './manager/options.js';
 export type { Decision } from './manager/decide.js';
+export type { Relayed, RelayOptions } from './manager/relay.js';
 export type { ReconcileOptions, Reconciled } from './manager/outcomes.js';
 export type { UnknownOutcome } from './effects/once-records.js';
 export type {

@@ -42,6 +42,7 @@ import {
   type Reconciled,
   type ReconcileOptions,
 } from './outcomes.js';
+import { Relay, type Relayed, type RelayOptions } from './relay.js';
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
 import { watchSource } from './sources.js';
@@ -178,6 +179,13 @@ export class ToolManager {
       function: { name: typeof tool === 'object' ? tool?.name : tool, arguments: args },
     };
     return (await runBatch(this.#runtime, [call], options))[0]!;
+  }
+
+  /** Makes a call for a remote client. Repeating it, on any replica, answers its approvals or gets their outcome. */
+  async relayCall(name: string, args: object = {}, options: RelayOptions = {}): Promise<Relayed> {
+    const make = (): Promise<ToolResult> => this.call<string>(name, args, options);
+    const relay = new Relay(this.#runtime, { name, args, make }, options);
+    return this.#runtime.activity.track(() => relay.run());
   }
 
   /** Every tool's state in one session, as plain JSON. */

@@ -1,0 +1,210 @@
+// A call from a remote client, which hears of a decision, or gives one, by making the call again.
+import { filterFor, mayUse } from '../catalogue/access.js';
+import type { RegisteredTool } from '../catalogue/policy.js';
+import { ConfigError } from '../core/errors.js';
+import { awaitedIds, latestApproval, ownApproval, type ToolResult } from '../core/result.js';
+import { sessionGroup, type Principal } from '../core/scope.js';
+import { isRecord } from '../core/types.js';
+import { isApprovalId, type Approval, type ApprovalState } from '../effects/approval-records.js';
+import { encodeValue, fingerprint } from '../effects/stored-values.js';
+import { StoredWait, type Asking } from '../effects/wait-records.js';
+import { delivering, readJob } from '../jobs/job-records.js';
+import { checkCallOptions } from '../pipeline/batch.js';
+import type { CallOptions, Runtime } from '../pipeline/call.js';
+import { jobErased } from '../pipeline/job-outcomes.js';
+import { save } from '../store/save.js';
+import { findApproval } from './approvals.js';
+import { decide, decisionOf } from './decide.js';
+import { passOver } from './jobs.js';
+
+/** The options of `relayCall`. */
+export interface RelayOptions extends Omit<CallOptions, 'askOnly'> {
+  /** Whether the user may decide the call's approvals, and can be asked now. Default: `false`. */
+  askUser?: boolean | undefined;
+  /** The user's answers, by approval id. One counts only if an equal call had that approval in its `ask`. */
+  answers?: Readonly<Record<string, 'approve' | 'deny' | 'dismiss'>> | undefined;
+  /** Who is stored as having decided. Default: the principal's id. */
+  by?: string | undefined;
+}
+
+/** What `relayCall` gives. */
+export interface Relayed {
+  result: ToolResult;
+  /** The approvals to put to the user. */
+  ask: Approval[];
+  /** Set where nothing ran now: the id of the approval, decided earlier, whose outcome `result` is. */
+  outcomeOf?: string | undefined;
+}
+
+/** It bounds the reads that one request can cause. A job with more approvals asks in rounds. */
+const MOST_ASKED = 1000;
+const REPEATED = 'It only repeated a call that had just been decided.';
+
+type Answer = Asking & { readonly approve: boolean | undefined };
+
+/** One request's call. */
+export class Relay {
+  #stored: StoredWait | undefined;
+  readonly #answers = new Map<string, Answer>();
+  /** What the stored wait named when the request came. */
+  #awaited: string | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly request: { name: string; args: object; make: () => Promise<ToolResult> },
+    private readonly options: RelayOptions,
+  ) {
+    checkCallOptions(options);
+    if (!isRecord(options.answers ?? {}))
+      throw new ConfigError("relayCall: write `answers` as { [approval.id]: 'approve' }.");
+  }
+
+  /** A call that can't wait never needs this. */
+  get #wait(): StoredWait {
+    const { runtime, request, options } = this;
+    this.#stored ??= new StoredWait(
+      runtime.store,
+      sessionGroup(options),
+      fingerprint(request.name, request.args),
+    );
+    return this.#stored;
+  }
+
+  async run(): Promise<Relayed> {
+    if (this.runtime.activity.closed) return { result: await this.request.make(), ask: [] };
+    await this.#readAnswers();
+    if (this.#mayNeedApproval()) this.#awaited = await this.#wait.approvalId();
+    const jobId = [...this.#answers.values()].find((answer) => answer.jobId)?.jobId;
+    if (jobId) return this.#goOn(jobId);
+
+    const approval = await this.#latest([...this.#answers.keys()][0] ?? this.#awaited);
+    if (!approval || !this.#mayUse(approval.tool)) return this.#goOn(undefined);
+    const { id, status } = approval;
+    const approve = status === 'pending' ? this.#answers.get(id)?.approve : true;
+    if (approve === undefined) return this.#repeat(id);
+    // Deciding again waits for a call that is still running.
+    const result = approval.result ?? (await this.#decide(id, approve, this.options.signal));
+    if (ownApproval(result) !== undefined) return this.#answer(result);
+
+    const decided = await findApproval(this.runtime, id);
+    const started = decided?.startedJobId ?? jobOf(result);
+    // A client that has left never saw the outcome, so it is kept for the next try.
+    const isOver = started || (decided?.status !== 'pending' && !this.options.signal?.aborted);
+    if (isOver && (await this.#latest(this.#awaited))?.id === id)
+      await this.#wait.replace(this.#awaited, undefined);
+    if (started) return this.#goOn(this.#answers.size > 0 ? started : undefined);
+    return { result, ask: [], outcomeOf: status === 'pending' ? undefined : id };
+  }
+
+  async #readAnswers(): Promise<void> {
+    const given = Object.entries(this.options.answers ?? {}).filter(([id]) => isApprovalId(id));
+    for (const [id, said] of given.slice(0, MOST_ASKED)) {
+      const asking = await this.#wait.asking(id);
+      const approve = said === 'approve' || (said === 'deny' ? false : undefined);
+      if (asking) this.#answers.set(id, { ...asking, approve });
+    }
+  }
+
+  /** Makes a call whose approval is pending. If that is decided meanwhile, the call mustn't ask anew. */
+  async #repeat(pendingId: string): Promise<Relayed> {
+    const result = await this.request.make();
+    const id = ownApproval(result);
+    const isStray =
+      id !== undefined &&
+      id !== pendingId &&
+      (await this.#latest(pendingId))?.status === 'approved' &&
+      (await this.#wait.approvalId()) !== id;
+    if (!isStray) return this.#answer(result);
+    await decisionOf(this.runtime, id, { withdrawal: REPEATED });
+    return this.run();
+  }
+
+  /** Makes the call, and decides what its job waits for as the user has said. */
+  async #goOn(jobId: string | undefined): Promise<Relayed> {
+    const unheeded = new Map(this.#answers);
+    let result = await this.#pass(jobId);
+    for (;;) {
+      const told = awaitedIds(result).filter((id) => unheeded.get(id)?.approve !== undefined);
+      if (told.length === 0 || !jobOf(result)) return this.#answer(result);
+      for (const id of told) {
+        // A child gets no signal, since one that is cut short would leave its job unknown.
+        await this.#decide(id, unheeded.get(id)!.approve!, undefined);
+        unheeded.delete(id);
+      }
+      result = await this.#pass(jobOf(result));
+    }
+  }
+
+  /** An answer goes to the job that asked, even if that has ended. An equal call would start another. */
+  async #pass(jobId: string | undefined): Promise<ToolResult> {
+    const { runtime, request, options } = this;
+    if (jobId === undefined) return request.make();
+    const job = await readJob(runtime.store, jobId);
+    if (!job) return jobErased({ id: '', name: request.name }).result;
+    if (!this.#mayUse(job.tool)) return request.make();
+    const asCaller = { ...job, principal: encodeValue(options.principal) };
+    const { result, outcome } = await passOver(runtime, asCaller, options);
+    // If this write fails, the next equal call gets the same result, and runs nothing.
+    if (outcome && !outcome.isOpen) await save(runtime.store, [delivering(jobId)], []);
+    return result;
+  }
+
+  /** Stores what the call waits for, and what the user is asked, before the client hears of either. */
+  async #answer(result: ToolResult): Promise<Relayed> {
+    const own = ownApproval(result);
+    if (own !== undefined && own !== this.#awaited) await this.#wait.replace(this.#awaited, own);
+    const ids = awaitedIds(result);
+    if (!this.options.askUser || ids.some((id) => this.#answers.has(id)))
+      return { result, ask: [] };
+    const found = await Promise.all(ids.map((id) => findApproval(this.runtime, id)));
+    const ask = found
+      .flatMap((one) =>
+        one?.status === 'pending' && isFor(this.options.principal, one) ? one : [],
+      )
+      .slice(0, MOST_ASKED);
+    const jobId = jobOf(result);
+    if (ask.length > 0)
+      await this.#wait.noteAsking(
+        ask.map(({ id }) => id),
+        jobId ? { jobId } : {},
+      );
+    return { result, ask };
+  }
+
+  #decide(id: string, approve: boolean, signal: AbortSignal | undefined): Promise<ToolResult> {
+    const { principal, by = principal?.id, locals, onProgress } = this.options;
+    return decide(this.runtime, id, { approve, by, locals, signal, onProgress });
+  }
+
+  async #latest(id: string | undefined): Promise<ApprovalState | undefined> {
+    if (id === undefined) return undefined;
+    return latestApproval({ findApproval: (next) => findApproval(this.runtime, next) }, id);
+  }
+
+  #mayUse(name: string): boolean {
+    const tool = this.runtime.registry.get(name);
+    return !!tool && mayUse(tool, this.options.principal, filterFor(this.options.only));
+  }
+
+  /** Middleware, a repaired name and `call_tool` may each lead to any tool. */
+  #mayNeedApproval(): boolean {
+    const { registry, middleware } = this.runtime;
+    const tool = middleware.length === 0 && registry.get(this.request.name);
+    return tool ? mayAsk(tool) : registry.all().some(mayAsk);
+  }
+}
+
+function mayAsk({ policy }: RegisteredTool): boolean {
+  return !!policy.approval || policy.budgets.some(({ over }) => over === 'approval');
+}
+
+/** The job that waits for the approvals of its children. */
+function jobOf(result: ToolResult): string | undefined {
+  return !result.success && awaitedIds(result).length > 0 ? result.error.jobId : undefined;
+}
+
+/** Middleware may say more of who the user is. A request that it makes in another's name isn't theirs. */
+function isFor(user: Principal | undefined, { principal }: Approval): boolean {
+  if (!user) return true;
+  return user.id === principal?.id && (user.tenant ?? principal.tenant) === principal.tenant;
+}
