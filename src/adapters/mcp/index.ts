@@ -2,7 +2,7 @@ import { checkPeers } from '../../core/optional-peer.js';
 
 export type { EndpointOptions } from '../../core/http/gate.js';
 export type { NodeHandler } from '../../core/http/node-handler.js';
-export { connectMcp } from './client/connect-mcp.js';
+export { connectMcp, type McpConnection } from './client/connect-mcp.js';
 export type {
   HttpTarget,
   McpClientOptions,

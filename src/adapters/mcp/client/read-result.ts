@@ -7,7 +7,8 @@ import { isRecord } from '../../../core/types.js';
 /** A remote result as a tool of ours would return it: text, data or a `toolOutput`. */
 export function readResult({ content, structuredContent: structured }: CallToolResult): unknown {
   const parts = content.map(toPart);
-  if (parts.some((part) => part.type !== 'text')) return toolOutput(...parts);
+  if (parts.some((part) => part.type !== 'text'))
+    return toolOutput(...parts, ...unsaid(structured, content));
 
   const text = outputAsText({ parts });
   if (structured === undefined) return text || undefined;
@@ -25,7 +26,21 @@ export function readResult({ content, structuredContent: structured }: CallToolR
 /** What a result with `isError` says. */
 export function readFailure({ content, structuredContent }: CallToolResult): string {
   const text = outputAsText({ parts: content.map(toPart) });
-  return text || JSON.stringify(structuredContent) || 'The tool failed and gave no reason.';
+  const said = [text, ...unsaid(structuredContent, content)].filter(Boolean).join('\n');
+  return said || 'The tool failed and gave no reason.';
+}
+
+/** Structured content as JSON text, unless the blocks say the same. Their binary data isn't repeated. */
+function unsaid(structured: unknown, blocks: readonly ContentBlock[]): string[] {
+  if (structured === undefined) return [];
+  const parts = blocks.map(toPart);
+  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
+  const said = [blocks, ...blocks, ...texts, ...texts.map((text) => tryParseJson(text))];
+  const values = isRecord(structured) ? Object.values(structured) : [];
+  const forms = values.length === 1 ? [structured, values[0]] : [structured];
+  if (forms.some((form) => said.some((one) => isDeepStrictEqual(one, form)))) return [];
+  const binary = new Set<unknown>(parts.flatMap((part) => ('data' in part && part.data) || []));
+  return [JSON.stringify(structured, (_, value) => (binary.has(value) ? '[attached]' : value))];
 }
 
 function toPart(block: ContentBlock): OutputPart {

@@ -5,11 +5,14 @@ import { isRecord } from '../../../core/types.js';
 import { ConfigError, defineTool, type ToolDefinition } from '../../../index.js';
 import { declaredParameters } from '../../../schema/parameters.js';
 import { warn } from '../../../core/warn.js';
+import { mirroredParameters } from '../mirrored-parameters.js';
 import { chooseTools } from './choose-tools.js';
-import type { ListedTool } from './list-tools.js';
+import type { ListedTool, Listing } from './list-tools.js';
 import { localNames } from './local-names.js';
 import { describeServer, type McpClientOptions } from './options.js';
 import type { RemoteCaller } from './remote-caller.js';
+
+const LEFT_OUT = 'The tool is left out. Add it to `exclude` to silence this.';
 
 /** Turns each list that a server gives into our tools. */
 export class RemoteTools {
@@ -21,13 +24,20 @@ export class RemoteTools {
   ) {}
 
   /** `refuse` hears of each option that the list doesn't fit. */
-  define(listed: readonly ListedTool[], refuse: (error: ConfigError) => void): ToolDefinition[] {
+  define(listing: Listing, refuse: (error: ConfigError) => void): ToolDefinition[] {
     const { caller, options } = this;
+    const { tools: listed, hasUnnamed, isModern } = listing;
+    if (hasUnnamed) warn(`${describeServer(options)}: a tool that has no name is left out.`);
     const remoteNames = listed.map((tool) => tool.name);
     this.#names = localNames(remoteNames, options.prefix ?? '', this.#names);
     return chooseTools(listed, options, refuse).flatMap(({ tool, policy }) => {
       const remote = checkSchema(tool, options, refuse);
       if (!remote) return [];
+      const problem = whyUncallable(tool, remote, isModern && options.url !== undefined);
+      if (problem) {
+        warn(`${placeOf(tool, options)}: ${problem} ${LEFT_OUT}`);
+        return [];
+      }
       return defineTool({
         ...policy,
         name: this.#names.get(tool.name)!,
@@ -45,7 +55,7 @@ function checkSchema(
   options: McpClientOptions,
   refuse: (error: ConfigError) => void,
 ): Tool | undefined {
-  const where = `${describeServer(options)}, tool ${printable(clip(tool.name, 128))}`;
+  const where = placeOf(tool, options);
   const given = tool.inputSchema ?? {};
   try {
     if (!isRecord(given)) throw new ConfigError(`${where}: its inputSchema isn't an object.`);
@@ -56,9 +66,23 @@ function checkSchema(
   } catch (error) {
     if (!isConfigError(error)) throw error;
     if (options.include?.includes(tool.name)) refuse(error);
-    else warn(`${error.message} The tool is left out. Add it to \`exclude\` to silence this.`);
+    else warn(`${error.message} ${LEFT_OUT}`);
     return undefined;
   }
+}
+
+function whyUncallable(
+  { execution }: ListedTool,
+  { inputSchema }: Tool,
+  mirrorsParameters: boolean,
+): string | undefined {
+  if (isRecord(execution) && execution.taskSupport === 'required')
+    return "it runs only as an MCP task, which decotool can't start.";
+  return mirrorsParameters ? mirroredParameters(inputSchema).problem : undefined;
+}
+
+function placeOf({ name }: ListedTool, options: McpClientOptions): string {
+  return `${describeServer(options)}, tool ${printable(clip(name, 128))}`;
 }
 
 function describe({ description, title, name }: ListedTool): string {

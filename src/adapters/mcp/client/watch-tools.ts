@@ -3,7 +3,7 @@ import { messageOf } from '../../../core/errors.js';
 import { warn } from '../../../core/warn.js';
 import type { Connection, Link } from './connection.js';
 import { listingHeaders } from './headers.js';
-import { listTools, type ListedTool } from './list-tools.js';
+import { listTools, type Listing } from './list-tools.js';
 import { connectTimeoutOf, describeServer, type McpClientOptions } from './options.js';
 
 const FIRST_WAIT_MS = 250;
@@ -16,7 +16,7 @@ const LONGEST_WAIT_MS = 30_000;
 export function watchTools(
   connection: Connection,
   options: McpClientOptions,
-  onList: (listed: ListedTool[]) => void,
+  onList: (listed: Listing) => void,
 ): () => void {
   let stopped = false;
   let lastProblem: string | undefined;
@@ -24,7 +24,7 @@ export function watchTools(
     if (!stopped && problem !== lastProblem) warn(`${describeServer(options)}: ${problem}`);
     lastProblem = problem;
   };
-  const take = (listed: ListedTool[]): void => {
+  const take = (listed: Listing): void => {
     try {
       onList(listed);
     } catch (error) {
@@ -57,7 +57,7 @@ export function watchTools(
 async function readChanges(
   { client, wire }: Link,
   timeoutMs: number,
-  onList: (listed: ListedTool[]) => void,
+  onList: (listed: Listing) => void,
   onDeaf: () => void,
 ): Promise<void> {
   let changed = true;
