@@ -88,7 +88,6 @@ describe.each(REVISIONS)('a job on %s', (revision) => {
       await decide('place');
       expect([await place(client), await place(client)]).toMatchObject([saying('Booked.'), WAITS]);
       await decide('place', false);
-      if (alternate) await place(client);
       expect([await place(client), effects]).toMatchObject([failure('APPROVAL_DENIED'), PLACED]);
     },
   );

@@ -100,3 +100,23 @@ test.each<[object, string]>([
   const creating = createMcpHandler(await manage({}), { authenticate: () => null, ...options });
   await expect(creating).rejects.toThrow(message);
 });
+
+test.each([
+  'https://mcp.example',
+  'https://mcp.example/',
+  'https://mcp.example/mcp/',
+  'https://MCP.example:443/café',
+  new URL('https://mcp.example'),
+])('the resource %s is published as it was given', async (resource) => {
+  const handler = await createMcpHandler(await manage({}), {
+    oauth: { ...oauth, resource },
+    authenticate: () => undefined,
+    allowedHosts: ['mcp.example'],
+  });
+  onTestFinished(() => handler.close());
+  const refused = await handler.fetch(new Request(resource, { headers: { host: 'mcp.example' } }));
+  const [, address] = /resource_metadata="(.*?)"/.exec(refused.headers.get('www-authenticate')!)!;
+  const response = await handler.fetch(new Request(address!));
+  expect(await response.json()).toMatchObject({ resource: String(resource) });
+  expect(response.headers.get('access-control-allow-origin')).toBe('*');
+});

@@ -4,6 +4,7 @@ import { ConfigError } from '../../../core/errors.js';
 import { ENDPOINT_KEYS, Gate, type EndpointOptions } from '../../../core/http/gate.js';
 import { nodeHandler, type NodeHandler } from '../../../core/http/node-handler.js';
 import type { ToolManager } from '../../../index.js';
+import { warnOfBadMirrors } from './header-check.js';
 import { LegacyClients } from './legacy-clients.js';
 import { SERVE_KEYS, type McpServeOptions } from './options.js';
 import { ProtectedResource, type McpOAuthOptions } from './oauth.js';
@@ -48,6 +49,7 @@ export async function createMcpHandler(
   }
 
   const servers = new ToolServers(sdk, tools, options);
+  warnOfBadMirrors(tools.describeTools({ only: options.only }));
   const legacy = new LegacyClients();
   // `authInfo` is the one value that the SDK hands from a request to its server, untouched.
   const scopes = new WeakMap<AuthInfo, CallerScope>();
@@ -55,7 +57,7 @@ export async function createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
       const scope = scopes.get(authInfo!)!;
       if (era === 'legacy') return legacy.createServer(servers, scope, requestInfo!);
-      return servers.create({ scope });
+      return servers.createForRequest(scope, requestInfo!.headers);
     },
     { maxRequestBodySize },
   );
@@ -66,7 +68,7 @@ export async function createMcpHandler(
   let closed = false;
 
   async function answer(request: Request, peer?: string): Promise<Response> {
-    const metadata = oauth?.metadataFor(request);
+    const metadata = oauth && (await oauth.metadataFor(request));
     if (metadata) return metadata;
     const admitted = await gate.admit(request, peer);
     if (admitted instanceof Response) return oauth?.challenge(admitted) ?? admitted;

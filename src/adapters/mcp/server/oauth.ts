@@ -41,11 +41,12 @@ export class ProtectedResource {
   }
 
   /** The metadata, if that is what the request asks for. Anyone may read it. */
-  metadataFor({ url, method, headers }: Request): Response | undefined {
+  async metadataFor({ url, method, headers }: Request): Promise<Response | undefined> {
     const path = new URL(url).pathname.replace(/\/$/, '');
     if (path !== WELL_KNOWN && path !== this.#metadataUrl.pathname) return undefined;
-    const { issuer, scopes } = this.options;
-    return this.sdk.oauthMetadataResponse(new Request(this.#metadataUrl, { method, headers }), {
+    const { resource, issuer, scopes } = this.options;
+    const request = new Request(this.#metadataUrl, { method, headers });
+    const response = this.sdk.oauthMetadataResponse(request, {
       resourceServerUrl: this.#resource,
       // Only the issuer is read for this document.
       oauthMetadata: { issuer: String(issuer) } as OAuthMetadata,
@@ -53,6 +54,10 @@ export class ProtectedResource {
       // `readUrl` has checked it, and knows more of loopback's names.
       dangerouslyAllowInsecureIssuerUrl: true,
     });
+    if (!response || method !== 'GET') return response;
+    // The SDK normalises the address, and a token's audience is compared as text.
+    const document = { ...((await response.json()) as object), resource: String(resource).trim() };
+    return Response.json(document, { headers: response.headers });
   }
 
   /** Names the metadata in a refusal that asks for a token, unless it names some already. */

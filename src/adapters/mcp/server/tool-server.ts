@@ -1,10 +1,17 @@
-import type { CallToolRequest, Server, ServerContext, Tool } from '@modelcontextprotocol/server';
+import type {
+  CallToolRequest,
+  McpServer,
+  Server,
+  ServerContext,
+  Tool,
+} from '@modelcontextprotocol/server';
 import { messageOf } from '../../../core/errors.js';
+import { repairName } from '../../../core/repair-name.js';
 import type { CallOptions, Scope, ToolInfo, ToolManager } from '../../../index.js';
 import { IDENTITY } from '../identity.js';
 import { warn } from '../../../core/warn.js';
-import { Approvals, type Answer } from './approvals.js';
-import { toCallResult } from './call-result.js';
+import { readUser, toAnswer, type Answer } from './approvals.js';
+import { checkingHeaders, refuseStrayHeaders } from './header-check.js';
 import type { McpServeOptions } from './options.js';
 import { progressSender } from './progress.js';
 import type { ServerSdk } from './sdk.js';
@@ -14,6 +21,8 @@ export type CallerScope = Pick<CallOptions, 'session' | 'principal' | 'locals'>;
 /** Whom one SDK server works for: a stdio connection, or one HTTP request. */
 export interface Caller {
   readonly scope: CallerScope;
+  /** Throws to turn a call away. */
+  readonly checkCall?: ((params: CallToolRequest['params']) => void) | undefined;
   /** Runs around each call, and chooses the signal that cancels it. Default: the request's own. */
   readonly onCall?:
     | ((
@@ -25,27 +34,43 @@ export interface Caller {
 
 /** Makes the SDK's short-lived servers, all over one manager. */
 export class ToolServers {
-  readonly #approvals: Approvals;
-
   constructor(
     private readonly sdk: ServerSdk,
     private readonly tools: ToolManager,
     private readonly options: McpServeOptions,
   ) {
-    this.#approvals = new Approvals(sdk, tools, options.askUser === true);
     // A bad option fails here, rather than in a client's first request.
     this.#list(options);
   }
 
+  /** For one HTTP request on revision 2026-07-28, whose headers may mirror parameters. */
+  createForRequest(scope: CallerScope, headers: Headers): McpServer {
+    const listed = (name: string): Tool | undefined => {
+      const all = this.#list(scope);
+      const named = (wanted: string): Tool | undefined => all.find((tool) => tool.name === wanted);
+      return named(name) ?? named(repairName(name));
+    };
+    const checkCall: Caller['checkCall'] = ({ name, arguments: args }) => {
+      const mirrors = [...headers.keys()].some((header) => header.startsWith('mcp-param-'));
+      const tool = mirrors && listed(name);
+      if (tool) refuseStrayHeaders(this.sdk, tool, args, headers);
+    };
+    return checkingHeaders(this.#build({ scope, checkCall }), listed);
+  }
+
   create(caller: Caller): Server {
+    return this.#build(caller).server;
+  }
+
+  #build(caller: Caller): McpServer {
     const { name = IDENTITY.name, instructions } = this.options;
-    // The low-level server, since the high-level one would validate before our pipeline repairs.
-    const server = new this.sdk.Server(
-      { ...IDENTITY, name },
-      { capabilities: { tools: { listChanged: true } }, instructions },
-    );
+    const outer = new this.sdk.McpServer({ ...IDENTITY, name }, { instructions });
+    // The handlers go on the low-level server, since the high-level one would validate before our pipeline repairs.
+    const { server } = outer;
+    server.registerCapabilities({ tools: { listChanged: true } });
     server.setRequestHandler('tools/list', () => ({ tools: this.#list(caller.scope) }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
+      caller.checkCall?.(params);
       const { id, signal } = context.mcpReq;
       const isRead = (): boolean => this.#find(params.name, caller.scope)?.policy.effect === 'read';
       const run = (chosen: AbortSignal): Promise<Answer> =>
@@ -59,7 +84,7 @@ export class ToolServers {
         throw new this.sdk.ProtocolError(this.sdk.INTERNAL_ERROR, 'The server failed.');
       }
     });
-    return server;
+    return outer;
   }
 
   #list({ principal }: Scope): Tool[] {
@@ -82,25 +107,20 @@ export class ToolServers {
     const [listed] = tool?.returns
       ? this.tools.findTools([name], { format: 'mcp', principal: scope.principal })
       : [];
-    const { sdk } = this;
-    const exchange = {
-      name,
-      args,
-      options,
-      context,
-      sdk,
-      server,
-      outputSchema: listed?.outputSchema,
-    };
-    return this.#approvals.call(exchange, (result) => {
-      // A tool may throw this code too, and that is its result.
-      const isListed = (): boolean => this.#list(scope).some((entry) => entry.name === name);
-      if (!result.success && result.error.code === 'UNKNOWN_TOOL' && !tool && !isListed()) {
-        const { message, suggestion } = result.error;
-        const text = suggestion ? `${message} ${suggestion}` : message;
-        throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
-      }
-      return toCallResult(result, exchange);
+    const recipient = { sdk: this.sdk, server, outputSchema: listed?.outputSchema };
+    const relayed = await this.tools.relayCall(name, args, {
+      ...options,
+      ...(this.options.askUser === true && readUser(recipient, context)),
+      by: scope.principal?.id ?? 'MCP client',
     });
+    const { result } = relayed;
+    // A tool may throw this code too, and that is its result.
+    const isListed = (): boolean => this.#list(scope).some((entry) => entry.name === name);
+    if (!result.success && result.error.code === 'UNKNOWN_TOOL' && !tool && !isListed()) {
+      const { message, suggestion } = result.error;
+      const text = suggestion ? `${message} ${suggestion}` : message;
+      throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
+    }
+    return toAnswer(name, relayed, recipient);
   }
 }
