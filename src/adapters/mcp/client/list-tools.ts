@@ -8,7 +8,7 @@ export type ListedTool = Record<string, unknown> & { name: string };
 /** What a server lists. */
 export interface Listing {
   readonly tools: ListedTool[];
-  /** Whether it also lists something that has no name. */
+  /** Whether it also lists a tool that has no name. */
   readonly hasUnnamed: boolean;
   /** Whether it speaks revision 2026-07-28 or later. */
   readonly isModern: boolean;
@@ -33,7 +33,7 @@ export async function listTools(client: Client, signal?: AbortSignal): Promise<L
     const page = await client.request(request, ANY_RESULT, { timeout: LONGEST_TIMER_MS, signal });
     if (!isRecord(page) || !Array.isArray(page.tools)) throw new Error('it gave no list of tools');
 
-    hasUnnamed ||= !page.tools.every(isNamed);
+    hasUnnamed ||= !page.tools.filter(isRecord).every(isNamed);
     const known = tools.size;
     for (const tool of page.tools.filter(isNamed)) {
       if (!tools.has(tool.name)) tools.set(tool.name, tool);
