@@ -1,5 +1,7 @@
 import { metrics, ValueType, type Histogram, type Meter } from '@opentelemetry/api';
 
+type Histograms = Record<'tokens' | 'request' | 'agent' | 'tool', Histogram>;
+
 /** `count` bucket boundaries, each `factor` times the one before it. */
 function boundaries(first: number, factor: number, count: number): number[] {
   return Array.from({ length: count }, (_, at) => first * factor ** at);
@@ -11,7 +13,7 @@ function duration(meter: Meter, name: string, description: string, buckets: numb
 }
 
 /** The histograms of the GenAI conventions, with the buckets that they advise. */
-function createHistograms(meter: Meter) {
+function createHistograms(meter: Meter): Histograms {
   return {
     tokens: meter.createHistogram('gen_ai.client.token.usage', {
       description: 'Number of input and output tokens used.',
@@ -40,10 +42,10 @@ function createHistograms(meter: Meter) {
   };
 }
 
-const byMeter = new WeakMap<Meter, ReturnType<typeof createHistograms>>();
+const byMeter = new WeakMap<Meter, Histograms>();
 
 /** Ask at each use: unlike a tracer, a meter that was got before its provider stays a no-op. */
-export function histogramsOf(options: { meter?: Meter | undefined }) {
+export function histogramsOf(options: { meter?: Meter | undefined }): Histograms {
   const meter = options.meter ?? metrics.getMeter('decotool');
   if (!byMeter.has(meter)) byMeter.set(meter, createHistograms(meter));
   return byMeter.get(meter)!;
