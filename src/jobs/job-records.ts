@@ -42,6 +42,8 @@ export interface JobRecord extends Terms {
   readonly changed?: string | undefined;
   /** How its latest pass ended. */
   readonly outcome?: StoredOutcome | undefined;
+  /** While it waits, the earliest time at which a pass has something to do, here or in a child. */
+  readonly wakeAt?: number | undefined;
   readonly endedAt?: number | undefined;
 }
 
