@@ -14,6 +14,7 @@ export type {
 } from './core/context.js';
 export type { ToolDefinition, ToolSource } from './core/definition.js';
 export type {
+  AskOptions,
   ChildArguments,
   ChildCall,
   ChildSettings,
@@ -91,6 +92,8 @@ export type {
   ListJobsOptions,
   ResumeJobOptions,
 } from './manager/job-api.js';
+export type { Question } from './jobs/question-records.js';
+export type { AnswerOptions } from './manager/questions.js';
 export type { Verdict } from './manager/settle-job.js';
 export { ToolManager } from './manager/tool-manager.js';
 export { toToolMessages, type ToolMessages } from './formats/tool-messages.js';

@@ -7,6 +7,7 @@ import { ConfigError, isConfigError, ToolError } from '../core/errors.js';
 import { POLICY, type Policy } from '../core/policy.js';
 import { sessionGroup } from '../core/scope.js';
 import { markingInner } from '../jobs/legacy.js';
+import { allWaits } from '../jobs/outcome.js';
 import { outlivesAbort } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
 
@@ -91,7 +92,9 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
     if (ran.status !== 'paused') return answerOf(ran);
     throw pausing(
       LiveContext.callOf(context)!.job!,
-      ran.approvals.map(({ id }) => id),
+      allWaits(
+        ran.approvals.map(({ id, expiresAt }) => ({ approvalIds: [id], wakeAt: +expiresAt })),
+      ),
     );
   };
   const meta = { ...options.meta, [DELEGATION]: () => subAgent };

@@ -1,15 +1,11 @@
 import type { Locals, ToolProgress } from '../core/context.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
-import type { Constructor, JsonSchema } from '../core/types.js';
+import type { OutputSchema } from '../core/types.js';
 import type { Approval } from '../effects/approval-records.js';
 import type { ModelToolCall, Usage } from './model.js';
 
-/** The shape of an answer: a class, a Standard Schema such as Zod's, or a JSON Schema. It must be an object's. */
-export type OutputSchema<Output = unknown> =
-  | Constructor<Output>
-  | { readonly '~standard': { readonly types?: { readonly output: Output } | undefined } }
-  | JsonSchema;
+export type { OutputSchema };
 
 /** What happens during a run, in order. More types may be added, so ignore those you don't know. */
 export type AgentEvent =

@@ -15,7 +15,7 @@ import { guardArguments } from './guard-arguments.js';
 
 export interface Resolved {
   readonly policy: ToolPolicy;
-  /** Set where each call of the tool is a job. */
+  /** Set where each call of the tool is a job. A background tool's is `durable` too, with one step. */
   readonly job: 'durable' | 'delegated' | undefined;
   /** The outermost first. */
   readonly arounds: readonly Around<never>[];
@@ -41,11 +41,21 @@ export function resolvePolicy(
     guardCallbacks(spec.policy, spec),
   ] as const;
   const own: Policy<never> = { ...levels[1], ...levels[2] };
-  const { durable } = spec.policy;
+  const { durable, background } = spec.policy;
   if (durable && (spec.state || reconcile)) {
     const option = spec.state ? 'state' : 'a way to reconcile';
     throw new ConfigError(
       `${placeOf(spec)}: a durable tool can't have ${option}, since its method runs again after a pause. Give that to a tool that it calls with \`call\`.`,
+    );
+  }
+  if (background && spec.state) {
+    throw new ConfigError(
+      `${placeOf(spec)}: a background tool can't have state, which would stay locked while it works. Make it durable, and give the state to a tool that it calls with \`call\`.`,
+    );
+  }
+  if (background && own.ends) {
+    throw new ConfigError(
+      `${placeOf(spec)}: a background tool can't have \`ends\`, since its result comes after the run has gone on. Remove one of them.`,
     );
   }
   if (reconcile && !own.once) {
@@ -70,7 +80,7 @@ export function resolvePolicy(
   });
   const delegation = delegateIn(own.meta);
   return {
-    job: durable ? 'durable' : delegation && 'delegated',
+    job: durable || background ? 'durable' : delegation && 'delegated',
     policy: {
       effect,
       timeoutMs: own.timeoutMs ?? defaults.timeoutMs ?? 60_000,
@@ -81,6 +91,7 @@ export function resolvePolicy(
       defer: own.defer ?? defaults.defer ?? false,
       ...(own.ends && { ends: own.ends }),
       ...(durable && { durable }),
+      ...(background && { background }),
       ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.

@@ -2,7 +2,7 @@ import type { CallContext } from './context.js';
 import type { ToolDefinition } from './definition.js';
 import type { Effect } from './policy.js';
 import type { DefinitionTypes, ToolArgs, ToolData, ToolName } from './tool-types.js';
-import type { Awaitable } from './types.js';
+import type { Awaitable, OutputSchema } from './types.js';
 
 /** What the function of a step, or of an undo, is given. */
 export interface StepContext {
@@ -59,6 +59,16 @@ export interface ChildCall {
   ): Promise<ToolData<Name>>;
 }
 
+/** The options of a job's `ask`. */
+export interface AskOptions<Answer = unknown> {
+  /** What the user reads. */
+  question: string;
+  /** Validates and types the answer. */
+  schema: OutputSchema<Answer>;
+  /** Anything else that the page needs, such as the choices to draw. It is stored as JSON. */
+  data?: unknown;
+}
+
 /**
  * The context of a tool with `durable: true`. After a pause or a crash its method runs again from
  * the top, so put every effect in a `step` or a `call`, each with a name of its own.
@@ -72,4 +82,11 @@ export interface DurableContext extends CallContext {
   ) => Promise<Value>;
   /** Calls another tool, with all its policies, and remembers the result. If that call waits, the job does. */
   readonly call: ChildCall;
+  /** Waits for the user's answer, and holds no process. If the question expires, it throws `CANCELLED`. */
+  readonly ask: <Answer = Record<string, unknown>>(
+    name: string,
+    options: AskOptions<Answer>,
+  ) => Promise<Answer>;
+  /** Waits for a time, counted from the pass that first reaches it, and holds no process. */
+  readonly sleep: (name: string, ms: number) => Promise<void>;
 }

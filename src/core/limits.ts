@@ -12,13 +12,17 @@ export interface Limits {
   resultChars: number;
   /** The size of one state as JSON. Default: 8 MiB. */
   stateBytes: number;
-  /** How long an approval waits for a decision. Default: 24 hours. */
+  /** How long an approval waits for a decision, and a question for an answer. Default: 24 hours. */
   approvalMs: number;
   /** How long a request may still be in flight after its attempt. Default: 5 minutes. */
   settleMs: number;
+  /** How many steps, calls, questions and sleeps one job may have. Default: 10,000. */
+  jobSteps?: number;
+  /** How long one `sleep` may be. Default: 366 days. */
+  sleepMs?: number;
 }
 
-export const DEFAULT_LIMITS: Readonly<Limits> = {
+export const DEFAULT_LIMITS: Readonly<Required<Limits>> = {
   argumentBytes: 1024 * 1024,
   argumentDepth: 64,
   callsPerBatch: 256,
@@ -27,6 +31,8 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   stateBytes: 8 * 1024 * 1024,
   approvalMs: 24 * 60 * 60 * 1000,
   settleMs: 5 * 60 * 1000,
+  jobSteps: 10_000,
+  sleepMs: 366 * 24 * 60 * 60 * 1000,
 };
 
 /** Node fires a timer with a longer delay at once. */

@@ -16,7 +16,7 @@ export const SHARED_POLICY = [
   'whitelist',
 ] as const;
 export const POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
-export const TOOL_POLICY = [...POLICY, 'durable'] as const;
+export const TOOL_POLICY = [...POLICY, 'durable', 'background'] as const;
 
 /** What a tool does to the world outside its state. */
 export type Effect = 'read' | 'idempotent' | 'write';
@@ -99,6 +99,8 @@ export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Arg
 export interface OwnPolicy<Args = Record<string, unknown>> extends Policy<Args> {
   /** Makes each call a job, whose `step`s and `call`s are remembered, and undone if it fails. */
   durable?: boolean | undefined;
+  /** The call gives `IN_PROGRESS` as soon as it may start, and its job works on in this process. */
+  background?: boolean | undefined;
 }
 
 /** The policy that applies to a tool, with every default filled in. */
@@ -113,6 +115,7 @@ export interface ToolPolicy {
   readonly ends?: Policy['ends'];
   /** Set for a durable tool. Its `timeoutMs` and `retry` then apply to its steps. */
   readonly durable?: true;
+  readonly background?: true;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & {
     name: string;

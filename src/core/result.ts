@@ -11,6 +11,10 @@ export interface ToolFailure {
   approvalId?: string;
   /** Where a job waits, every approval that it waits for. The first is `approvalId`. */
   approvalIds?: string[];
+  /** Where a job waits, every question that it has asked. Give each id to `answer`. */
+  questionIds?: string[];
+  /** Where a job waits, when a sleep ends or a wait expires, whichever is first. It is in `Date.now()`'s terms. */
+  wakeAt?: number;
   /** The call's job, where that has started and isn't finished. */
   jobId?: string;
   /** In an agent's paused run, set where the call has no approval of its own, and runs after one that has. */
@@ -39,6 +43,13 @@ export function awaitedApproval(result: ToolResult | undefined): string | undefi
 export function awaitedIds(result: ToolResult | undefined): string[] {
   const id = awaitedApproval(result);
   return id && result?.success === false ? [...(result.error.approvalIds ?? [id])] : [];
+}
+
+/** Every question that a result waits for. A job may wait for approvals too, and then has their code. */
+export function awaitedQuestions(result: ToolResult | undefined): string[] {
+  const error = result?.success === false ? result.error : undefined;
+  const waits = error?.code === 'INPUT_REQUIRED' || error?.code === 'APPROVAL_REQUIRED';
+  return waits ? [...(error.questionIds ?? [])] : [];
 }
 
 /** The approval that a call needs before it starts. A call that has started waits for its children's. */

@@ -50,3 +50,9 @@ export function deepFreeze<T extends object>(value: T): T {
   }
   return value;
 }
+
+/** The shape of an answer: a class, a Standard Schema such as Zod's, or a JSON Schema. It must be an object's. */
+export type OutputSchema<Output = unknown> =
+  | Constructor<Output>
+  | { readonly '~standard': { readonly types?: { readonly output: Output } | undefined } }
+  | JsonSchema;

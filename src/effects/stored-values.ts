@@ -31,6 +31,15 @@ function encode(value: unknown, toJson: typeof jsonOf): Json {
   return (tryEncode(json, Infinity) ?? { tree: JSON.stringify(json) }).tree;
 }
 
+/** Encodes a class's instance as plain data, and keeps its dates. */
+export function withoutClasses(args: object): Json {
+  try {
+    return encodeValue(structuredClone(args));
+  } catch {
+    return encodeValue(args);
+  }
+}
+
 export function tryEncode(value: unknown, limit: number): { tree: Json } | undefined {
   try {
     return { tree: new Encoder(limit).encode(value) };

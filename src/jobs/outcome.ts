@@ -21,13 +21,19 @@ import type { RecordChange } from '../store/store.js';
  */
 export type Status = 'refused' | 'failed' | 'unknown' | 'done' | 'waiting';
 
+/** What a call waits for: its own approval, or all that its job and that job's children do. */
+export interface Waits {
+  readonly approvalIds?: readonly string[] | undefined;
+  readonly questionIds?: readonly string[] | undefined;
+  /** The earliest end of a sleep, or expiry. */
+  readonly wakeAt?: number | undefined;
+}
+
 /** What a parent stores of an outcome, beside its result. */
-export interface Facts {
+export interface Facts extends Waits {
   readonly status: Status;
   /** Set where a receipt answered, so that nothing ran. */
   readonly isRepeat?: boolean | undefined;
-  /** The approvals that it waits for: its own, or its job's. */
-  readonly approvalIds?: readonly string[] | undefined;
   /** The job that the call started or joined, and whether that has yet to end. */
   readonly jobId?: string | undefined;
   readonly isOpen?: boolean | undefined;
@@ -62,6 +68,8 @@ export function factsOf({
   status,
   isRepeat,
   approvalIds,
+  questionIds,
+  wakeAt,
   jobId,
   isOpen,
   key,
@@ -72,11 +80,22 @@ export function factsOf({
     status,
     ...(isRepeat && { isRepeat }),
     ...(approvalIds && { approvalIds }),
+    ...(questionIds && { questionIds }),
+    ...(wakeAt !== undefined && { wakeAt }),
     ...(jobId && { jobId }),
     ...(isOpen && { isOpen }),
     ...(key && { key }),
     ...(isPartial && { isPartial }),
     ...(hidden !== undefined && { hidden }),
+  };
+}
+
+export function allWaits(each: readonly Waits[]): Waits {
+  const earliest = each.reduce((time, { wakeAt = Infinity }) => Math.min(time, wakeAt), Infinity);
+  return {
+    approvalIds: each.flatMap(({ approvalIds = [] }) => approvalIds),
+    questionIds: each.flatMap(({ questionIds = [] }) => questionIds),
+    wakeAt: earliest === Infinity ? undefined : earliest,
   };
 }
 

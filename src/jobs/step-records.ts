@@ -1,4 +1,4 @@
-// A job's steps, child calls and undos. Each has a record in the job's group.
+// A job's steps, child calls, waits and undos. Each has a record in the job's group.
 import { asUuid, digest } from '../core/crypto.js';
 import type { Effect } from '../core/policy.js';
 import type { Json } from '../core/types.js';
@@ -12,8 +12,8 @@ const STEP = 'step:';
 export interface StepRecord {
   readonly id: string;
   readonly name: string;
-  /** An undo has the name of the step that it takes back. */
-  readonly kind: 'step' | 'call' | 'undo';
+  /** An undo has the name of the step that it takes back. A `method` is all of a tool that isn't durable. */
+  readonly kind: 'step' | 'call' | 'ask' | 'sleep' | 'undo' | 'method';
   /** Set where an undo made it: the name of the step that is being undone. */
   readonly undoing?: string | undefined;
   readonly effect: Effect;
@@ -24,6 +24,8 @@ export interface StepRecord {
   /** The group of a child's `once` key. */
   readonly key?: string | undefined;
   readonly startedAt: number;
+  /** When a `method` that never finished was known to have stopped. Reconciling counts from then. */
+  readonly endedAt?: number | undefined;
   /** How long the method took to reach it, after the step before. */
   readonly gapMs: number;
   /** Its place among the steps as they started, and once it has finished, as they finished. */

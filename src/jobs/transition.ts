@@ -102,7 +102,7 @@ function keyAfter(
 }
 
 /** The claim of a job that has ended with an unknown outcome. */
-function claimOf(job: JobRecord): ClaimRecord {
+export function claimOf(job: JobRecord): ClaimRecord {
   const { tool, once, input, args, session, principal, startedAt, charged, lineage } = job;
   const call = {
     tool,
@@ -138,7 +138,8 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
     }
     case 'paused': {
       const phase = event.outcome.status === 'waiting' ? 'waiting' : 'unknown';
-      const paused = storingJob({ ...job, phase, outcome: storeOutcome(event.outcome) });
+      const { wakeAt } = event.outcome;
+      const paused = storingJob({ ...job, phase, wakeAt, outcome: storeOutcome(event.outcome) });
       return [...paused, ...(isDurable ? [] : invitingJoins(job)), ...fence(true)];
     }
     case 'ended': {
@@ -147,6 +148,7 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
         ...job,
         phase,
         outcome: storeOutcome(event.outcome),
+        wakeAt: undefined,
         endedAt: Date.now(),
       });
       // A child's job is pruned with the job at its top, which unpins it.

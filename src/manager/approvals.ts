@@ -8,12 +8,12 @@ import {
   type ApprovalRecord,
   type ApprovalState,
 } from '../effects/approval-records.js';
-import { groupOf, jobsOfSession } from '../jobs/job-records.js';
+import { groupOf } from '../jobs/job-records.js';
 import { outerToolOf } from '../jobs/legacy.js';
 import type { Facts } from '../jobs/outcome.js';
 import type { Runtime } from '../pipeline/call.js';
 import { denied, EXPIRED } from './decide.js';
-import { innerSessions } from './jobs.js';
+import { sessionsUnder } from './jobs.js';
 import { locateRequest, onePerStore } from './owners.js';
 
 export async function findApproval(
@@ -56,18 +56,10 @@ export async function pendingApprovals(
 }
 
 async function pendingIn(runtime: Runtime, scope: Scope): Promise<ApprovalRecord[]> {
-  const { store, registry } = runtime;
-  const group = sessionGroup(scope);
-  const requests = await pendingRequests(store, group);
-  if (!registry.all().some(({ job }) => job === 'delegated')) return requests;
-  const [jobs, conversation] = await Promise.all([
-    jobsOfSession(store, group),
-    store.list({ kind: 'conversation', group }),
-  ]);
-  const inner = innerSessions(runtime, jobs, conversation).map((one) =>
-    pendingIn(one.runtime, one.scope),
+  const found = (await sessionsUnder(runtime, scope)).map((one) =>
+    pendingRequests(one.runtime.store, sessionGroup(one.scope)),
   );
-  return [...requests, ...(await Promise.all(inner)).flat()];
+  return (await Promise.all(found)).flat();
 }
 
 async function pendingAnywhere(runtime: Runtime): Promise<ApprovalRecord[]> {

@@ -7,6 +7,7 @@ const STORED_POLICIES: Record<string, (policy: ToolPolicy) => unknown> = {
   '`once`': (policy) => policy.once,
   'an approval': (policy) => policy.approval,
   '`durable`': (policy) => policy.durable,
+  '`background`': (policy) => policy.background,
   'a budget': (policy) => policy.budgets.length > 0,
 };
 

@@ -23,8 +23,10 @@ export interface Job {
   principal: Principal | undefined;
   /** A job whose process has died stays `running` until it is resumed. */
   status: 'running' | 'waiting' | 'unknown' | 'finished';
-  /** Its steps and child calls, in the order in which they started. */
+  /** Its steps, child calls, questions and sleeps, in the order in which they started. */
   steps: JobStep[];
+  /** While it waits, when a sleep ends or a wait expires, whichever is first. It is in `Date.now()`'s terms. */
+  wakeAt?: number;
   /** The result of a finished job, before any middleware saw it. */
   result?: ToolResult;
 }
@@ -158,7 +160,7 @@ async function statusOf(store: Store, job: JobRecord): Promise<Job['status']> {
 }
 
 async function toJob(store: Store, job: JobRecord): Promise<Job> {
-  const { id, tool, session, toolCallId, outcome } = job;
+  const { id, tool, session, toolCallId, outcome, wakeAt } = job;
   const steps = await readSteps(store, id);
   const undone = undoneAmong(steps);
   const toStep = ({ name, tool: called, phase, undoing, outcome: ended }: StepRecord): JobStep => {
@@ -182,6 +184,7 @@ async function toJob(store: Store, job: JobRecord): Promise<Job> {
     principal: principalOf(job),
     status: await statusOf(store, job),
     steps: steps.filter(({ kind }) => kind !== 'undo').map(toStep),
+    ...(wakeAt !== undefined && { wakeAt }),
     ...(!isOpen(job) && {
       result: restoreOutcome({ id: toolCallId, name: tool }, outcome!).result,
     }),

@@ -1,6 +1,13 @@
 // Passes over a job that no call asks for: to take it further, or to cancel it.
+import { sessionGroup, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
-import { cancelling, isOpen, type Cancellation, type JobRecord } from '../jobs/job-records.js';
+import {
+  cancelling,
+  isOpen,
+  jobsOfSession,
+  type Cancellation,
+  type JobRecord,
+} from '../jobs/job-records.js';
 import { linksAmong } from '../jobs/legacy.js';
 import { report, type Batch, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { delegateOf, type InnerScope } from '../pipeline/delegate.js';
@@ -54,7 +61,7 @@ export async function stopDelegated(
   await takeUpJob(callFor(runtime, job, { lockHolders }), job.id, runStages);
 }
 
-function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {
+export function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {
   const { locals, signal, onProgress, lockHolders } = given;
   const options = { session: job.session, principal: principalOf(job), locals, signal, onProgress };
   const request = { id: job.toolCallId, name: job.tool, arguments: structuredClone(job.input) };
@@ -78,4 +85,22 @@ export function innerSessions(
     runtime: delegateOf(runtime.registry.get(link.tool))?.runtime ?? runtime,
     scope: { session: link.session, principal: principalOf(link) },
   }));
+}
+
+/** A session, and those in which its open jobs' children run, at any depth. */
+export async function sessionsUnder(
+  runtime: Runtime,
+  scope: Scope,
+): Promise<{ runtime: Runtime; scope: Scope }[]> {
+  const { store, registry } = runtime;
+  if (!registry.all().some(({ job }) => job === 'delegated')) return [{ runtime, scope }];
+  const group = sessionGroup(scope);
+  const [jobs, conversation] = await Promise.all([
+    jobsOfSession(store, group),
+    store.list({ kind: 'conversation', group }),
+  ]);
+  const inner = innerSessions(runtime, jobs, conversation).map((one) =>
+    sessionsUnder(one.runtime, one.scope),
+  );
+  return [{ runtime, scope }, ...(await Promise.all(inner)).flat()];
 }

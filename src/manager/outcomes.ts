@@ -68,10 +68,21 @@ export async function reconcile(runtime: Runtime, options: ReconcileOptions): Pr
           : 'unknown',
       );
     });
+    if (!managersOf(runtime).some(reconcilesJobs)) continue;
+    await forEachUnsettled(runtime, keeper, async ({ outcome, settle, reconcile: ask }) => {
+      if (!ask) return;
+      const verdict = await ask({ locals: options.locals });
+      if (verdict) await settle(verdict);
+      found.set(outcome.id, verdict ? (verdict.happened ? 'happened' : 'freed') : 'unknown');
+    });
   }
   const counts: Reconciled = { happened: 0, freed: 0, unknown: 0 };
   for (const answer of found.values()) counts[answer]++;
   return counts;
+}
+
+function reconcilesJobs({ registry }: Runtime): boolean {
+  return registry.all().some(({ policy }) => policy.background && policy.reconcile);
 }
 
 /** The manager that made a claim. One that names none was made by a manager on that store with its tool. */

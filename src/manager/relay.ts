@@ -8,7 +8,7 @@ import { isRecord } from '../core/types.js';
 import { isApprovalId, type Approval, type ApprovalState } from '../effects/approval-records.js';
 import { encodeValue, fingerprint } from '../effects/stored-values.js';
 import { StoredWait, type Asking } from '../effects/wait-records.js';
-import { delivering, readJob } from '../jobs/job-records.js';
+import { delivering, isOpen, readJob } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { CallOptions, Runtime } from '../pipeline/call.js';
 import { jobErased } from '../pipeline/job-outcomes.js';
@@ -141,7 +141,8 @@ export class Relay {
     if (jobId === undefined) return request.make();
     const job = await readJob(runtime.store, jobId);
     if (!job) return jobErased({ id: '', name: request.name }).result;
-    if (!this.#mayUse(job.tool)) return request.make();
+    const isInBackground = isOpen(job) && runtime.registry.get(job.tool)?.policy.background;
+    if (isInBackground || !this.#mayUse(job.tool)) return request.make();
     const asCaller = { ...job, principal: encodeValue(options.principal) };
     const { result, outcome } = await passOver(runtime, asCaller, options);
     // If this write fails, the next equal call gets the same result, and runs nothing.

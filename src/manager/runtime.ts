@@ -9,8 +9,10 @@ import { printable } from '../core/text.js';
 import { Activity } from '../pipeline/activity.js';
 import type { ErrorListener, Runtime } from '../pipeline/call.js';
 import { checkPolicy } from '../wiring/policy.js';
+import { BackgroundPasses } from './background.js';
 import { defaultStore } from './default-store.js';
 import { runDurable } from './durable/pass.js';
+import { runWhole } from './durable/whole.js';
 import type { ToolManagerOptions } from './options.js';
 
 const LISTS = ['toolsets', 'tools', 'providers', 'middleware'] as const;
@@ -55,11 +57,12 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     middleware: [...middleware],
     onError,
     activity: new Activity(),
-    runDurable,
+    runDurable: (call, next) => (call.tool.policy.durable ? runDurable : runWhole)(call, next),
+    background: new BackgroundPasses(),
   };
 }
 
-function resolveLimits(given: Partial<Limits>): Limits {
+function resolveLimits(given: Partial<Limits>): Required<Limits> {
   const limits = { ...DEFAULT_LIMITS };
   checkOptions(given, Object.keys(limits), '`limits`');
   for (const name of Object.keys(limits) as (keyof Limits)[]) {

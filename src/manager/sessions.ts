@@ -129,14 +129,14 @@ async function endJobs(
   return { finished: finished.filter(({ id }) => !kept.has(id)), kept };
 }
 
-/** Whether a session's record is the entry of one of these jobs, or the request or decision of a child of one. */
+/** Whether a session's record is the entry of one of these jobs or of its question, or the request or decision of a child of one. */
 function belongsTo(
   jobs: ReadonlySet<string>,
   { kind, key }: StoredRecord,
   all: readonly StoredRecord[],
 ): boolean {
   if (jobs.size === 0 || (kind !== 'approval' && kind !== 'decision')) return false;
-  if (!isApprovalId(key)) return jobs.has(key.slice(key.indexOf(':') + 1));
+  if (!isApprovalId(key)) return jobs.has(key.slice(key.lastIndexOf(':') + 1));
   return all.some((record) => {
     const body =
       record.key === key &&

@@ -1,5 +1,5 @@
 // What a person must settle in a job: a step whose outcome is unknown, or the job as a whole.
-import { digest } from '../core/crypto.js';
+import { asUuid, digest } from '../core/crypto.js';
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
@@ -22,6 +22,7 @@ import {
   type JobRecord,
 } from '../jobs/job-records.js';
 import type { Facts, StoredOutcome } from '../jobs/outcome.js';
+import { closeQuestion } from '../jobs/question-records.js';
 import {
   idempotencyKeyOfStep,
   readSteps,
@@ -32,10 +33,12 @@ import { transition } from '../jobs/transition.js';
 import type { Runtime } from '../pipeline/call.js';
 import { delegateOf } from '../pipeline/delegate.js';
 import { holdingJob } from '../pipeline/job.js';
+import type { Asker } from '../pipeline/reconcile.js';
 import { failed } from '../pipeline/results.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, Store } from '../store/store.js';
 import { decisionOf } from './decide.js';
+import { reconcileWhole } from './durable/whole.js';
 
 /** What a person has found out about an unknown outcome. */
 export interface Verdict {
@@ -47,6 +50,8 @@ export interface Verdict {
 export interface Unsettled {
   readonly outcome: UnknownOutcome;
   readonly settle: (verdict: Verdict) => Promise<void>;
+  /** Set where the tool may be able to give the verdict. */
+  readonly reconcile?: ((asker: Asker) => Promise<Verdict | undefined>) | undefined;
 }
 
 const SETTLED = 'A person has settled the task, so the request was withdrawn.';
@@ -90,12 +95,25 @@ export async function unsettledIn(
         args: structuredClone(step.args) as Record<string, unknown>,
       }),
       id: step.id,
-      idempotencyKey: idempotencyKeyOfStep(step.id),
+      idempotencyKey: step.kind === 'method' ? keyOfMethod(job) : idempotencyKeyOfStep(step.id),
       startedAt: new Date(step.startedAt),
       step: step.name,
     },
     settle: (verdict) => settleStep(store, job, steps, step, verdict, lease),
+    reconcile:
+      step.kind === 'method' && job.once
+        ? (asker) => reconcileWhole(runtime, job, step, lease, asker)
+        : undefined,
   }));
+}
+
+/** The `idempotencyKey` that a tool which isn't durable was given. */
+function keyOfMethod({ id, once, lineage }: JobRecord): string {
+  return once
+    ? idempotencyKeyOf(once.group, lineage)
+    : lineage?.step
+      ? idempotencyKeyOfStep(lineage.step.id)
+      : id;
 }
 
 /** Whether a job that stopped as unknown still is. Once all is settled, it only waits to be resumed. */
@@ -149,7 +167,10 @@ async function settleJob(
   const { store } = runtime;
   const { id, tool, toolCallId, once, lineage } = job;
   await saveOrThrow(store, [cancelling(id, { code: 'CANCELLED', reason: SETTLED })], [lease]);
-  for (const step of steps) await settleChild(runtime, step, happened);
+  for (const step of steps) {
+    if (step.kind === 'ask') await closeQuestion(store, id, asUuid(step.id));
+    else await settleChild(runtime, step, happened);
+  }
   await stopInnerWork(runtime, job);
 
   const result: ToolResult = failed(

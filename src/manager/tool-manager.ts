@@ -14,6 +14,7 @@ import { type Approval, type ApprovalState } from '../effects/approval-records.j
 import type { UnknownOutcome } from '../effects/once-records.js';
 import type { ToolEntries, ToolFormat } from '../formats/list-entry.js';
 import type { ProviderToolCall } from '../formats/provider-calls.js';
+import type { Question } from '../jobs/question-records.js';
 import { runBatch } from '../pipeline/batch.js';
 import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
 import type { StateSnapshot } from '../store/snapshot.js';
@@ -42,6 +43,7 @@ import {
   type Reconciled,
   type ReconcileOptions,
 } from './outcomes.js';
+import { answer, pendingQuestions, type AnswerOptions } from './questions.js';
 import { Relay, type Relayed, type RelayOptions } from './relay.js';
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
@@ -242,6 +244,17 @@ export class ToolManager {
     return this.#runtime.activity.track(() => decide(this.#runtime, id, decision));
   }
 
+  /** The questions that jobs have asked, and that can be answered: one session's, or with no scope, everyone's. */
+  async pendingQuestions(scope?: Scope): Promise<Question[]> {
+    if (scope !== undefined) checkScope(scope);
+    return pendingQuestions(this.#runtime, scope);
+  }
+
+  /** Stores a user's answer, or says why not. The first that is valid is final. It doesn't resume the job. */
+  answer(id: string, value: unknown, options: AnswerOptions = {}): Promise<ToolResult> {
+    return this.#runtime.activity.track(() => answer(this.#runtime, id, value, options));
+  }
+
   /** A job and its steps, or `undefined` if there is none. It never runs anything. */
   findJob(id: string): Promise<Job | undefined> {
     return findJob(this.#runtime, id);
@@ -277,7 +290,7 @@ export class ToolManager {
     return resolveOutcome(this.#runtime, id, verdict);
   }
 
-  /** Waits for the calls and agent runs under way, then disposes of what the manager made. A store that was passed in stays open. */
+  /** Waits for the calls and agent runs under way, then disposes of what the manager made. A background job stops at its next step. A store that was passed in stays open. */
   close(): Promise<void> {
     return (this.#closing ??= this.#runtime.activity.drain().then(() => this.#collector.dispose()));
   }

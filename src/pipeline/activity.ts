@@ -9,6 +9,8 @@ export class Activity {
   #current: Generation = { running: 0, onIdle: undefined };
   /** Once set, no new call starts. */
   closed = false;
+  /** Set as soon as a close is asked for. */
+  isClosing = false;
 
   begin(): Generation {
     this.#current.running++;
@@ -30,9 +32,10 @@ export class Activity {
 
   /** Work under way may still call other tools, so calls are refused only when it has ended. */
   async drain(): Promise<void> {
+    this.isClosing = true;
     if (this.#current.running > 0) await this.#endGeneration();
     this.closed = true;
-    if (this.#current.running > 0) await this.#endGeneration();
+    while (this.#current.running > 0) await this.#endGeneration();
   }
 
   #endGeneration(): Promise<void> {

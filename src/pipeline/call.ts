@@ -11,7 +11,7 @@ import type { Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
-import type { HeldJob } from '../jobs/job-records.js';
+import type { HeldJob, JobRecord } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Denial, Parent } from '../jobs/parent.js';
 import type { Store } from '../store/store.js';
@@ -39,12 +39,20 @@ export interface Runtime {
   readonly registry: Registry;
   readonly search: Search;
   readonly store: Store;
-  readonly limits: Limits;
+  readonly limits: Required<Limits>;
   readonly middleware: readonly Middleware[];
   readonly onError: ErrorListener;
   readonly activity: Activity;
   /** The stage that runs a durable tool. It is given, since its children go through the pipeline again. */
   readonly runDurable: Stage;
+  readonly background: Background;
+}
+
+/** Makes passes over jobs that no caller waits for. */
+export interface Background {
+  start(call: Call, job: JobRecord): void;
+  /** Says at once how an open job stands, and starts a pass if it could go on. */
+  join(call: Call, job: JobRecord): Promise<Outcome>;
 }
 
 /** The options of `callTools` and `call`. */
@@ -72,6 +80,8 @@ export interface Batch {
   readonly lineage?: Lineage | undefined;
   /** The id of the job that its one call takes further, where no caller asks for the result. */
   readonly resumes?: string | undefined;
+  /** Set where a background job is above the calls, so that `close()` stops their jobs too. */
+  readonly isInBackground?: boolean | undefined;
   /** Set where a run's calls must keep their order around one that waits. */
   turns?: Turns | undefined;
   /** What a person has denied since the user's message, in a run. */

@@ -84,12 +84,13 @@ function idempotencyKeyFor({
   job,
   batch,
   parent,
+  tool,
   name,
   arguments: input,
   args,
 }: StageCall): string {
   if (batch.lineage?.step) return idempotencyKeyOfStep(batch.lineage.step.id);
-  if (job?.record && (!once || job.record.inner === undefined)) return job.id;
+  if (job?.record && (!once || tool.policy.durable)) return job.id;
   if (once) return idempotencyKeyOf(once.group, undefined);
   let key = randomKeys.get(args);
   // A call that is replayed after a crash must give the key that it gave before.

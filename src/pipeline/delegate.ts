@@ -5,7 +5,7 @@ import { ToolError } from '../core/errors.js';
 import { sessionGroup, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
 import { pinning, type Cancellation, type HeldJob } from '../jobs/job-records.js';
-import type { Outcome } from '../jobs/outcome.js';
+import type { Outcome, Waits } from '../jobs/outcome.js';
 import { outlivesAbort } from '../jobs/parent.js';
 import { saveOrThrow } from '../store/save.js';
 import { report, type Next, type Runtime, type Stage } from './call.js';
@@ -31,11 +31,11 @@ export interface Stopped {
 }
 
 /** By the pass. It isn't on the error, since `around` may throw another in its place. */
-const pauses = new WeakMap<HeldJob, readonly string[]>();
+const pauses = new WeakMap<HeldJob, Waits>();
 
-/** Notes that the children wait for a person, and gives the error for the tool to throw. */
-export function pausing(job: HeldJob, approvalIds: readonly string[]): ToolError {
-  pauses.set(job, approvalIds);
+/** Notes that the children wait, and gives the error for the tool to throw. */
+export function pausing(job: HeldJob, waits: Waits): ToolError {
+  pauses.set(job, waits);
   return new ToolError(
     'APPROVAL_REQUIRED',
     "The task isn't finished: a person must approve one of its calls.",
@@ -84,8 +84,8 @@ async function runOrStop(
   const outcome = await next(call);
   const { status, result, thrown } = outcome;
   if (status === 'done' || (status === 'refused' && !isResumed)) return outcome;
-  const approvalIds = pauses.get(call.job);
-  if (approvalIds) return jobWaits(call, id, approvalIds);
+  const waits = pauses.get(call.job);
+  if (waits) return jobWaits(call, id, waits);
   if (status === 'refused' || (call.signal?.aborted && outlivesAbort(call)))
     return jobInterrupted(call, id, result);
   const { hadEffect } = await stop(NOT_WAITED_FOR);

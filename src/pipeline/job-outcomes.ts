@@ -1,40 +1,50 @@
 // What a caller is told of a job that hasn't simply succeeded or failed.
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import type { JobRecord } from '../jobs/job-records.js';
-import type { Outcome } from '../jobs/outcome.js';
+import type { Outcome, Waits } from '../jobs/outcome.js';
 import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
 
 const GOES_ON = 'the same call goes on with it';
+const FOR_APPROVAL = {
+  code: 'APPROVAL_REQUIRED',
+  message: "The task isn't finished: a person must approve one of its calls.",
+  suggestion: `Tell the user that it is waiting for approval. Once that is decided, ${GOES_ON}.`,
+};
+const FOR_ANSWER = {
+  code: 'INPUT_REQUIRED',
+  message: "The task isn't finished: it has asked the user a question.",
+  suggestion: `Tell the user that it is waiting for their answer. Once they have given it, ${GOES_ON}.`,
+};
+const UNDER_WAY = {
+  code: 'IN_PROGRESS',
+  message: "The task has started, and isn't finished yet.",
+  suggestion: `Tell the user that it is under way. Later, ${GOES_ON}.`,
+};
 
 export function jobWaits(
   call: Named,
   jobId: string,
-  approvalIds: readonly string[],
+  { approvalIds = [], questionIds = [], wakeAt }: Waits,
   failure?: ToolFailure,
 ): Outcome {
+  const reason =
+    approvalIds.length > 0 ? FOR_APPROVAL : questionIds.length > 0 ? FOR_ANSWER : UNDER_WAY;
   const undoing = failure
     ? ` It has failed (${failure.code}: ${failure.message}), and is being undone.`
     : '';
-  const result = failed(
-    call,
-    approvalIds.length > 0
-      ? {
-          code: 'APPROVAL_REQUIRED',
-          message: `The task isn't finished: a person must approve one of its calls.${undoing}`,
-          suggestion: `Tell the user that it is waiting for approval. Once that is decided, ${GOES_ON}.`,
-          approvalId: approvalIds[0]!,
-          approvalIds: [...approvalIds],
-          jobId,
-        }
-      : {
-          code: 'IN_PROGRESS',
-          message: `The task has started, and isn't finished yet.${undoing}`,
-          suggestion: `Tell the user that it is under way. Later, ${GOES_ON}.`,
-          jobId,
-        },
-  );
-  return { status: 'waiting', result, approvalIds, jobId, isOpen: true };
+  const others = {
+    ...(questionIds.length > 0 && { questionIds: [...questionIds] }),
+    ...(wakeAt !== undefined && { wakeAt }),
+  };
+  const result = failed(call, {
+    ...reason,
+    message: reason.message + undoing,
+    ...(approvalIds.length > 0 && { approvalId: approvalIds[0]!, approvalIds: [...approvalIds] }),
+    ...others,
+    jobId,
+  });
+  return { status: 'waiting', result, approvalIds, ...others, jobId, isOpen: true };
 }
 
 /** `why` finishes the sentence "The outcome is unknown: …". */

@@ -19,6 +19,7 @@ import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { RecordChange, Store } from '../store/store.js';
 import { tellingOfEdit } from './approval.js';
+import { goesToBackground } from './background.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
 import { jobErased, jobHidden, jobInterrupted, toolChanged } from './job-outcomes.js';
 import { ask, Stop } from './stop.js';
@@ -49,7 +50,7 @@ export const openJob: Stage = (call, next) =>
 
 /** Goes on with a stored job, or answers from one that has ended. It never says that nothing ran. */
 export async function takeUpJob(call: Call, id: string, next: Next): Promise<Outcome> {
-  const { store, registry } = call.batch.runtime;
+  const { store, registry, background } = call.batch.runtime;
   const pass = async (held: HeldJob): Promise<Outcome> => {
     const [record, cancellation] = await Promise.all([
       readJob(store, id),
@@ -89,7 +90,13 @@ export async function takeUpJob(call: Call, id: string, next: Next): Promise<Out
     const outcome = await next(resumed);
     return outcome.status === 'refused' ? jobInterrupted(call, id, outcome.result) : told(outcome);
   };
-  return holdingJob(store, id, call.signal, pass).catch((cause: unknown) => {
+  const goOn = async (): Promise<Outcome> => {
+    const record = goesToBackground(call) && (await readJob(store, id));
+    return record && isOpen(record)
+      ? background.join(call, record)
+      : holdingJob(store, id, call.signal, pass);
+  };
+  return goOn().catch((cause: unknown) => {
     if (!call.signal?.aborted && !(cause instanceof Stop)) report(call, cause);
     return jobInterrupted(call, id, cause instanceof Stop ? cause.result : { cause });
   });
@@ -110,12 +117,7 @@ async function collect(call: JobCall): Promise<Outcome> {
 export const readmit: Stage = async (given, next) => {
   if (!given.job?.isResumed) return next(given);
   const { job, tool, batch } = given as JobCall;
-  // What has begun goes on with its arguments, even if today's rules would refuse them.
-  const { exactArgs, isPlain } = job.record;
-  const restored = isPlain
-    ? undefined
-    : await restoreArguments(given, job.record).catch(() => undefined);
-  const call = { ...given, args: restored ?? (decode(exactArgs) as object) };
+  const call = { ...given, args: await argumentsOf(given as JobCall) };
   // The host is asked whatever the verdict, since the pass that undoes a job needs what it prepares.
   const isAllowed = await mayGoOn(call).catch((error) => job.cancellation ?? Promise.reject(error));
   if (job.cancellation || isAllowed) return next(call);
@@ -126,6 +128,15 @@ export const readmit: Stage = async (given, next) => {
   await saveOrThrow(batch.runtime.store, [cancelling(job.id, cancellation)], [job.lease]);
   return next({ ...call, job: { ...job, cancellation } });
 };
+
+/** What has begun goes on with its arguments, even if today's rules would refuse them. */
+export async function argumentsOf(call: JobCall): Promise<object> {
+  const { record } = call.job;
+  const restored = record.isPlain
+    ? undefined
+    : await restoreArguments(call, record).catch(() => undefined);
+  return restored ?? (decode(record.exactArgs) as object);
+}
 
 async function mayGoOn(call: StageCall): Promise<boolean> {
   const { authorize } = call.tool.spec;

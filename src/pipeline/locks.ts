@@ -5,6 +5,7 @@ import { claimId, keyRecords } from '../effects/once-records.js';
 import { lockGroup } from '../store/ids.js';
 import { LockRequest, withLocks } from '../store/locks.js';
 import type { Lease, RecordId } from '../store/store.js';
+import { goesToBackground } from './background.js';
 import type { Answer, Call, Stage } from './call.js';
 import { StateQueue } from './state-queue.js';
 import { askKey } from './stop.js';
@@ -17,7 +18,8 @@ export const takeLocks: Stage = async (call, next) => {
   const key = call.lockKey ?? (policy.lock && (await askKey(call, 'lock', policy.lock)));
   const state = spec.state && (call.queue?.take() ?? new LockRequest(store, stateIdOf(call)!));
   const locks: (LockRequest | RecordId)[] = state ? [state] : [];
-  if (key) locks.push(lockIdOf(call, key));
+  // The pass that does the work takes the key, so that the caller needn't wait for it.
+  if (key && !goesToBackground(call)) locks.push(lockIdOf(call, key));
   const reads = state ? [state.id] : [];
   // A job's key is held by its record, from its first pass on.
   if (call.once && !call.job?.isResumed) {

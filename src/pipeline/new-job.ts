@@ -1,6 +1,5 @@
-import type { Json } from '../core/types.js';
 import type { Charged } from '../effects/ledger.js';
-import { encodeValue, tryEncode } from '../effects/stored-values.js';
+import { encodeValue, tryEncode, withoutClasses } from '../effects/stored-values.js';
 import type { JobRecord } from '../jobs/job-records.js';
 import { approvalOf } from '../jobs/parent.js';
 import type { StageCall } from './call.js';
@@ -42,12 +41,4 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     inner: isDurable ? undefined : (call.adopts ?? `${session}/${name}@${id}`),
     phase: 'running',
   };
-}
-
-function withoutClasses(args: object): Json {
-  try {
-    return encodeValue(structuredClone(args));
-  } catch {
-    return encodeValue(args);
-  }
 }

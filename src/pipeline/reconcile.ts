@@ -57,6 +57,13 @@ export async function reconcileKey(
   return 'freed';
 }
 
+/** Only asks the tool what became of a call. */
+export async function askTool(
+  ...about: Parameters<typeof claimedCall>
+): Promise<Reconciliation | undefined> {
+  return lookUp(await claimedCall(...about));
+}
+
 /** The call that made the claim. */
 async function claimedCall(
   runtime: Runtime,

@@ -53,6 +53,7 @@ export async function requestApproval(
       status: 'waiting',
       result: approvalRequired(call, id),
       approvalIds: [id],
+      ...(lineage?.step && { wakeAt: request.expiresAt }),
     };
     if (lineage?.step) changes.push(undecided(group, request));
     // The request that this one replaces may have the same keys in the index.

@@ -89,7 +89,7 @@ async function take(
     job: given.job && { ...given.job, record: jobFor(given, charged) },
   };
   const claim = call.once && !call.job ? claimFor(call, charged) : undefined;
-  const outcome = call.job && jobWaits(call, call.job.id, []);
+  const outcome = call.job && jobWaits(call, call.job.id, {});
   const taking = [
     ...transition(call, { type: 'started', claim, outcome, isWrite: isWrite(call.tool) }),
     ...ledgers.map((ledger) => ledger.charging(charged.at)),

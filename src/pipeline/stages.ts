@@ -12,6 +12,7 @@ import {
 } from './approval.js';
 import { runAttempt } from './attempt.js';
 import { authorize } from './authorize.js';
+import { startInBackground } from './background.js';
 import type { Answer, Call, Next, Stage } from './call.js';
 import { runCheck } from './check.js';
 import { commit } from './commit.js';
@@ -79,10 +80,11 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
     check && !!(locks || !asks) && first(runCheck),
     !!(decided || (asks && check && locks)) && first(reviewPreview),
     !!reserves && first(reserve),
+    policy.background && startInBackground,
     job === 'durable' && runDurable,
     job === 'delegated' && runDelegated,
     !job && !!(locks || reserves) && commit,
-    job !== 'durable' && policy.retry && retry,
+    !policy.durable && policy.retry && retry,
   ];
   return stages.filter((stage) => !!stage);
 }

@@ -51,6 +51,8 @@ export interface DefineToolOptions<
 > extends Policy<Args> {
   name: string;
   durable?: false | undefined;
+  /** The call gives `IN_PROGRESS` as soon as it may start, and its job works on in this process. */
+  background?: boolean | undefined;
   /** What the model reads. */
   description: string;
   /** An argument class, a JSON Schema, or a Standard Schema such as Zod's. Default: no arguments. */

@@ -51,7 +51,7 @@ export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
   if (meta !== undefined && !isRecord(meta))
     refuse('meta', "an object, such as { team: 'billing' }");
-  for (const option of ['whitelist', 'defer', 'durable'] as const)
+  for (const option of ['whitelist', 'defer', 'durable', 'background'] as const)
     if (options[option] !== undefined && typeof options[option] !== 'boolean')
       refuse(option, 'true or false');
   const policy: Record<string, unknown> = {};

@@ -78,6 +78,7 @@ function rowOf({ name, description, parameters, policy }: ToolInfo): string[] {
   const marks = [
     policy.effect,
     policy.durable && 'durable',
+    policy.background && 'background',
     policy.approval && 'approval',
     policy.once && 'once',
     policy.lock && 'lock',

@@ -187,6 +187,7 @@ class Child {
         options,
         filter: settings.byModel ? filterFor(only) : undefined,
         lineage: this.#lineage(),
+        isInBackground: this.log.isInBackground,
         denials: step.undoing === undefined ? batch.denials : undefined,
         lockHolders: this.#lockHolders(),
       },

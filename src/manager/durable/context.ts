@@ -1,15 +1,18 @@
-// The `step` and `call` that a durable method is given.
+// The `step`, `call`, `ask` and `sleep` that a durable method is given.
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { checkOptions } from '../../core/check-options.js';
 import type {
+  AskOptions,
   ChildSettings,
   DurableContext,
   StepContext,
   StepSettings,
 } from '../../core/durable.js';
 import { ConfigError, messageOf } from '../../core/errors.js';
+import { askWork } from './ask.js';
 import { childWork } from './child.js';
 import type { Replay, Work } from './replay.js';
+import { sleepWork } from './sleep.js';
 import type { StepLog } from './step-log.js';
 import { stepWork } from './step.js';
 
@@ -32,7 +35,9 @@ export function asUndo<T>(log: StepLog, undo: Replay, run: () => T): T {
   return scopes.run({ log, undo }, run);
 }
 
-export function durableFields(log: StepLog, method: Replay): Pick<DurableContext, 'step' | 'call'> {
+type Fields = Pick<DurableContext, 'step' | 'call' | 'ask' | 'sleep'>;
+
+export function durableFields(log: StepLog, method: Replay): Fields {
   const add = (name: unknown, make: (where: string) => Work): Promise<unknown> => {
     const current = scopes.getStore();
     const scope = current?.log === log ? current : undefined;
@@ -94,5 +99,26 @@ export function durableFields(log: StepLog, method: Replay): Pick<DurableContext
       return childWork(log, name, toolName, args, settings);
     });
 
-  return { step, call } as Pick<DurableContext, 'step' | 'call'>;
+  const ask = (name: string, options: AskOptions): Promise<unknown> =>
+    add(name, (where) => {
+      checkOptions(options ?? {}, ['question', 'schema', 'data'], where);
+      if (typeof options?.question !== 'string' || !options.question.trim())
+        throw new ConfigError(`${where} needs a \`question\`: the text that the user reads.`);
+      if (Object(options.schema) !== options.schema)
+        throw new ConfigError(
+          `${where} needs a \`schema\` for the answer: a class, a JSON Schema or a Standard Schema such as Zod's.`,
+        );
+      return askWork(log, name, options, where);
+    });
+
+  const sleep = (name: string, ms: number): Promise<unknown> =>
+    add(name, (where) => {
+      if (typeof ms !== 'number' || Number.isNaN(ms))
+        throw new ConfigError(
+          `${where} needs a number of milliseconds, as in sleep('cool off', 60_000).`,
+        );
+      return sleepWork(log, name, ms);
+    });
+
+  return { step, call, ask, sleep } as Fields;
 }

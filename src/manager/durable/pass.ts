@@ -99,7 +99,7 @@ class Pass {
     const log = this.#log;
     try {
       if (this.#call.job.isResumed) {
-        await this.#update({ phase: 'running', changed: undefined });
+        await this.#update({ phase: 'running', changed: undefined, wakeAt: undefined });
         await log.lookForCancellation();
       }
       Object.assign(context, durableFields(log, this.#method));
@@ -142,11 +142,14 @@ class Pass {
     const thrown = timedOut || attempt.thrown;
     const result = thrown ? threw(call, thrown) : attempt.result;
     if (!this.#ending) {
-      if (isResumed) return jobInterrupted(call, id, result);
+      // A background job's first real pass is a resumed one.
+      const isUnstarted = this.#log.isInBackground && this.#log.steps.size === 0;
+      if (isResumed && !isUnstarted) return jobInterrupted(call, id, result);
+      const status = attempt.status === 'refused' && !isResumed ? 'refused' : 'failed';
       return {
         result,
         thrown: attempt.thrown,
-        status: attempt.status === 'unknown' ? 'failed' : attempt.status,
+        status: attempt.status === 'done' ? 'done' : status,
       };
     }
     if (this.#ending.type === 'returned') {
@@ -159,7 +162,7 @@ class Pass {
     if (this.#remaining) return { status: 'failed', result };
     switch (ending.type) {
       case 'waiting':
-        return jobWaits(call, id, ending.approvalIds, this.#record.failure);
+        return jobWaits(call, id, ending.waits, this.#record.failure);
       case 'unknown':
         return jobUnknown(
           call,

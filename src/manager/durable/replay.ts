@@ -3,8 +3,15 @@
 import { ConfigError, ToolError } from '../../core/errors.js';
 import { canonicalJson } from '../../core/json.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
+import type { Parameters } from '../../core/parameters.js';
 import type { ToolResult } from '../../core/result.js';
-import { restoreOutcome, storeOutcome, type Outcome } from '../../jobs/outcome.js';
+import {
+  allWaits,
+  restoreOutcome,
+  storeOutcome,
+  type Outcome,
+  type Waits,
+} from '../../jobs/outcome.js';
 import { stepId, type StepRecord } from '../../jobs/step-records.js';
 import { report } from '../../pipeline/call.js';
 import type { StepLog } from './step-log.js';
@@ -14,7 +21,10 @@ const GRACE_MS = 1500;
 
 const ENDED = 'The task ended before anyone decided, so the request was withdrawn.';
 
-/** A step or a child call, as the function asks for it. */
+/** A wait that is over says when it ended. */
+export type Advanced = Outcome & { readonly endedAt?: number };
+
+/** A step, a child call or a wait, as the function asks for it. */
 export interface Work extends Pick<StepRecord, 'name' | 'kind' | 'effect' | 'tool' | 'args'> {
   readonly undo: ((value: never, context: never) => unknown) | undefined;
   /** Takes it as far as it can go. With `withdrawal`, it gives up what it waits for. `stopping` aborts if the function fails. */
@@ -23,14 +33,20 @@ export interface Work extends Pick<StepRecord, 'name' | 'kind' | 'effect' | 'too
     isNew: boolean,
     withdrawal: string | undefined,
     stopping: AbortSignal,
-  ) => Promise<Outcome>;
+  ) => Promise<Advanced>;
+  /** Makes what the function is given from what is stored. It never rejects. */
+  readonly revive?: (stored: unknown) => Promise<unknown>;
+  /** A question's parser. */
+  readonly parameters?: Parameters;
 }
+
+const isWait = ({ kind }: Work): boolean => kind === 'ask' || kind === 'sleep';
 
 export type Ending =
   | { readonly type: 'returned'; readonly value: unknown }
   | { readonly type: 'threw'; readonly error: unknown }
   | { readonly type: 'cancelled' | 'interrupted' }
-  | { readonly type: 'waiting'; readonly approvalIds: string[] }
+  | { readonly type: 'waiting'; readonly waits: Waits }
   | { readonly type: 'unknown' | 'changed'; readonly step: string };
 
 interface Reached {
@@ -59,6 +75,8 @@ export class Replay {
   #running = 0;
   /** The steps that wait for a key, and how many steps had finished when each last tried. */
   readonly #triedAt = new Map<Reached, number>();
+  /** When each waiting step next has something to do, if the pass lasts that long. */
+  readonly #dueAt = new Map<Reached, number>();
   readonly #stopping = new AbortController();
   #end: Ending | undefined;
   #changed: string | undefined;
@@ -87,9 +105,17 @@ export class Replay {
         `the step name ${JSON.stringify(work.name)} is used twice. Give each its own, such as \`${work.name}-\${index}\`.`,
       );
     const earlier = this.#unreached.get(id);
+    const { jobSteps } = this.#log.call.batch.runtime.limits;
+    if (!earlier && this.reached.size + this.#unreached.size >= jobSteps) {
+      const message = `The task has too many steps: \`limits.jobSteps\` is ${jobSteps}.`;
+      this.#ends({ type: 'threw', error: new ToolError('LIMIT_EXCEEDED', message) });
+      return new Promise(() => {});
+    }
     if (
       earlier &&
-      (earlier.tool !== work.tool || canonicalJson(earlier.args) !== canonicalJson(work.args))
+      (earlier.kind !== work.kind ||
+        earlier.tool !== work.tool ||
+        canonicalJson(earlier.args) !== canonicalJson(work.args))
     )
       this.#changed ??= work.name;
     this.#unreached.delete(id);
@@ -127,6 +153,47 @@ export class Replay {
 
   async run(start: () => unknown): Promise<Ending> {
     const { timeoutMs } = this.#log.call.tool.policy;
+    this.#start(start);
+    for (;;) {
+      // The function runs on as far as it can before it is given anything more.
+      await new Promise((resolve) => setImmediate(resolve));
+      if (this.#changed !== undefined) return { type: 'changed', step: this.#changed };
+      if (this.#hasNext()) {
+        await this.#giveNext();
+        continue;
+      }
+      if (this.#unreached.size > 0) {
+        if (this.#log.interruption) return { type: 'interrupted' };
+        if (await this.#hearsWithin(Math.min(this.#patience(), timeoutMs))) continue;
+        return { type: 'changed', step: [...this.#unreached.values()][0]!.name };
+      }
+      this.#startWhatIsReady();
+      const ending = this.#running === 0 && this.#ending();
+      if (ending) return ending;
+      if (this.#running > 0) {
+        await this.#hearsWithin(this.#untilDue());
+        continue;
+      }
+      if (await this.#hearsWithin(timeoutMs)) continue;
+      this.#ends({
+        type: 'threw',
+        error: new ToolError('TIMEOUT', `The tool timed out after ${timeoutMs} ms.`),
+      });
+    }
+  }
+
+  /** Runs the function until it asks for a step, or can't get there. Nothing starts, and nothing is stored. */
+  async reach(start: () => unknown, id: string): Promise<void> {
+    this.#start(start);
+    for (;;) {
+      await new Promise((resolve) => setImmediate(resolve));
+      if (this.reached.has(id) || this.#end || this.#changed !== undefined) return;
+      if (this.#hasNext()) await this.#giveNext();
+      else if (!(await this.#hearsWithin(this.#grace()))) return;
+    }
+  }
+
+  #start(start: () => unknown): void {
     this.#log.onChange = () => this.#wake?.();
     new Promise((resolve) => resolve(start())).then(
       (value) =>
@@ -137,25 +204,6 @@ export class Replay {
         ),
       (error: unknown) => this.#ends({ type: 'threw', error }),
     );
-    for (;;) {
-      // The function runs on as far as it can before it is given anything more.
-      await new Promise((resolve) => setImmediate(resolve));
-      if (this.#changed !== undefined) return { type: 'changed', step: this.#changed };
-      if (this.#giveNext()) continue;
-      if (this.#unreached.size > 0) {
-        if (this.#log.interruption) return { type: 'interrupted' };
-        if (await this.#hearsWithin(Math.min(this.#patience(), timeoutMs))) continue;
-        return { type: 'changed', step: [...this.#unreached.values()][0]!.name };
-      }
-      this.#startWhatIsReady();
-      const ending = this.#running === 0 && this.#ending();
-      if (ending) return ending;
-      if (await this.#hearsWithin(this.#running > 0 ? Infinity : timeoutMs)) continue;
-      this.#ends({
-        type: 'threw',
-        error: new ToolError('TIMEOUT', `The tool timed out after ${timeoutMs} ms.`),
-      });
-    }
   }
 
   /** Cancelling a job doesn't stop its undos. */
@@ -174,22 +222,27 @@ export class Replay {
     this.#wake?.();
   }
 
-  #giveNext(): boolean {
-    const id = this.#finished[this.#given];
-    const step = id === undefined ? undefined : this.#log.steps.get(id);
-    const reached = step?.phase === 'finished' && this.reached.get(id!);
-    if (!reached) return false;
-    this.#given++;
-    this.#lastEventAt = performance.now();
+  #hasNext(): boolean {
+    const id = this.#finished[this.#given] ?? '';
+    return this.#log.steps.get(id)?.phase === 'finished' && this.reached.has(id);
+  }
+
+  async #giveNext(): Promise<void> {
+    const id = this.#finished[this.#given++]!;
+    const step = this.#log.steps.get(id)!;
+    const reached = this.reached.get(id)!;
     const { result } = restoreOutcome({ id: '', name: step.name }, step.outcome!);
     const isUnheard = this.#undoing === undefined ? reached.isUnawaited : !!this.#end;
-    if (isUnheard && !result.success)
+    if (isUnheard && !result.success && !isWait(reached.work))
       this.#notAwaited(
         step.name,
         `failed with ${result.error.code} after the function had returned`,
       );
-    reached.settle(result);
-    return true;
+    const { revive } = reached.work;
+    const given =
+      revive && result.success ? { ...result, data: await revive(result.data) } : result;
+    this.#lastEventAt = performance.now();
+    reached.settle(given);
   }
 
   /** The method's result stands, but an undo that has left something out has failed. */
@@ -204,6 +257,10 @@ export class Replay {
   #patience(): number {
     if (this.#ready.length === 0 && !this.#end && this.#given === this.reached.size)
       return Infinity;
+    return this.#grace();
+  }
+
+  #grace(): number {
     return (
       GRACE_MS +
       2 * [...this.#unreached.values()].reduce((most, { gapMs }) => Math.max(most, gapMs), 0)
@@ -215,14 +272,29 @@ export class Replay {
     const stop = this.#stop;
     if (stop && stop.type !== 'returned') this.#stopping.abort();
     // An undo that has returned still waits for its calls.
-    const withdraws = stop && (this.#undoing === undefined || stop.type !== 'returned');
-    const reason = withdraws ? (this.#log.cancellation?.reason ?? ENDED) : undefined;
+    const withdrawalOf = ({ id, work }: Reached): string | undefined =>
+      stop &&
+      this.#log.steps.has(id) &&
+      (this.#undoing === undefined || stop.type !== 'returned' || isWait(work))
+        ? (this.#log.cancellation?.reason ?? ENDED)
+        : undefined;
+    const { isLeaving } = this.#log;
+    const now = Date.now();
     // A step that has finished since may have let go of the key that another waits for.
     const isDue = (reached: Reached): boolean =>
-      withdraws || (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length);
-    const ready = [...this.#ready, ...this.#waiting.filter(isDue)];
+      !!withdrawalOf(reached) ||
+      (!isLeaving &&
+        (this.#dueAt.get(reached)! <= now ||
+          (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length)));
+    // A time that has come mustn't win a race against an answer that came before it.
+    const looksAtWaits = this.#waiting.some((one) => isWait(one.work) && isDue(one));
+    const goesOn = (reached: Reached): boolean =>
+      isDue(reached) || (looksAtWaits && reached.work.kind === 'ask');
+    const ready = [...this.#ready, ...this.#waiting.filter(goesOn)];
     this.#ready = [];
-    this.#waiting = this.#waiting.filter((reached) => !isDue(reached));
+    this.#waiting = this.#waiting.filter((reached) => !goesOn(reached));
+    const waits: Reached[] = [];
+    const decisions: Promise<void>[] = [];
     for (const reached of ready) {
       const isNew = !this.#log.steps.has(reached.id);
       if (stop && isNew && (stop.type !== 'returned' || reached.isLate)) {
@@ -233,25 +305,57 @@ export class Replay {
         continue;
       }
       if (stop && isNew) reached.isUnawaited = true;
-      const withdrawal = isNew ? undefined : reason;
-      this.#running++;
-      void this.#advance(reached, withdrawal)
-        .catch((cause: unknown) => this.#log.interrupt(cause))
-        .finally(() => {
-          this.#running--;
-          this.#wake?.();
-        });
+      if (isNew && isLeaving && !stop) this.#ready.push(reached);
+      else if (!isNew && isWait(reached.work)) waits.push(reached);
+      else {
+        const { approvalIds, isOpen } = this.#log.steps.get(reached.id)?.outcome ?? {};
+        const advancing = this.#track(async () =>
+          (await this.#advance(reached, withdrawalOf(reached)))?.store(),
+        );
+        if (approvalIds?.length && !isOpen) decisions.push(advancing);
+      }
     }
+    if (waits.length === 0) return;
+    // Waits finish in the order in which they ended, and after the calls that a person has decided.
+    void this.#track(async () => {
+      await Promise.all(decisions);
+      const tries = await Promise.all(waits.map((one) => this.#advance(one, withdrawalOf(one))));
+      tries.sort((a, b) => a!.endedAt - b!.endedAt);
+      const stored = await Promise.allSettled(tries.map((one) => one!.store()));
+      for (const one of stored) if (one.status === 'rejected') throw one.reason;
+    });
   }
 
-  async #advance(reached: Reached, withdrawal: string | undefined): Promise<void> {
+  #track(work: () => Promise<void>): Promise<void> {
+    this.#running++;
+    return work()
+      .catch((cause: unknown) => this.#log.interrupt(cause))
+      .finally(() => {
+        this.#running--;
+        this.#wake?.();
+      });
+  }
+
+  #untilDue(): number {
+    if (this.#log.isLeaving || this.#log.interruption) return Infinity;
+    const dueAt = this.#waiting.reduce((at, one) => Math.min(at, this.#dueAt.get(one)!), Infinity);
+    return dueAt - Date.now();
+  }
+
+  /** Takes a step as far as it goes. It has its place among the finished ones once `store` is called. */
+  async #advance(
+    reached: Reached,
+    withdrawal: string | undefined,
+  ): Promise<{ endedAt: number; store: () => Promise<void> } | undefined> {
     const log = this.#log;
     const { id, work, gapMs } = reached;
     const { name, kind, effect, tool, args } = work;
     const earlier = log.steps.get(id);
     // The job may have been cancelled while the function was between two steps.
-    if (!earlier && this.#undoing === undefined && (await log.isCancelledSinceLastLook())) return;
+    if (!earlier && this.#undoing === undefined && (await log.isCancelledSinceLastLook()))
+      return undefined;
     const finishedBefore = this.#finished.length;
+    const triedAt = Date.now();
     const step: StepRecord = earlier ?? {
       id,
       name,
@@ -268,10 +372,27 @@ export class Replay {
     };
     const outcome = await work.advance(step, !earlier, withdrawal, this.#stopping.signal);
     if (outcome.interruption) throw outcome.interruption.cause;
+    const store = async (): Promise<void> => {
+      await this.#store(work, step, outcome);
+      if (outcome.status !== 'waiting' || withdrawal) return;
+      const { approvalIds, wakeAt = Infinity } = outcome;
+      this.#waiting.push(reached);
+      this.#triedAt.set(
+        reached,
+        approvalIds?.length || kind === 'sleep' ? Infinity : finishedBefore,
+      );
+      this.#dueAt.set(reached, wakeAt > triedAt ? wakeAt : Infinity);
+    };
+    return { endedAt: outcome.endedAt ?? triedAt, store };
+  }
+
+  async #store(work: Work, step: StepRecord, outcome: Outcome): Promise<void> {
+    const log = this.#log;
+    if (isWait(work) && outcome.status === 'waiting' && log.steps.has(step.id)) return;
     const isUnknown = outcome.status === 'unknown' && (step.effect !== 'read' || outcome.isOpen);
     const phase = outcome.status === 'waiting' ? 'waiting' : isUnknown ? 'unknown' : 'finished';
     const order = phase === 'finished' ? log.nextOrder() : undefined;
-    if (phase === 'finished') this.#finished.push(id);
+    if (phase === 'finished') this.#finished.push(step.id);
 
     const ended: StepRecord = {
       ...step,
@@ -281,9 +402,6 @@ export class Replay {
       outcome: storeOutcome(outcome),
     };
     await Promise.all([log.save(ended), log.lookForCancellation()]);
-    if (phase !== 'waiting' || withdrawal) return;
-    this.#waiting.push(reached);
-    this.#triedAt.set(reached, outcome.approvalIds?.length ? Infinity : finishedBefore);
   }
 
   /** How the pass ends now that nothing runs, unless the function is between two steps. */
@@ -297,11 +415,10 @@ export class Replay {
         : [];
     const unknown = open.find(({ phase }) => phase === 'unknown');
     if (unknown) return { type: 'unknown', step: unknown.name };
-    if (open.length === 0) return this.#stop;
-    return {
-      type: 'waiting',
-      approvalIds: open.flatMap(({ outcome }) => outcome?.approvalIds ?? []),
-    };
+    const waits: Waits[] = open.map(({ outcome }) => outcome ?? {});
+    // What a closing manager hasn't started is due at once, elsewhere.
+    if (this.#ready.length > 0) waits.push({ wakeAt: Date.now() });
+    return waits.length === 0 ? this.#stop : { type: 'waiting', waits: allWaits(waits) };
   }
 
   #hearsWithin(ms: number): Promise<boolean> {

@@ -30,6 +30,16 @@ export class StepLog {
     }
   }
 
+  get isInBackground(): boolean {
+    const { tool, batch } = this.call;
+    return !!batch.isInBackground || (!!tool.policy.background && !batch.lineage);
+  }
+
+  /** Whether the steps that haven't started are left to another process. */
+  get isLeaving(): boolean {
+    return this.call.batch.runtime.activity.isClosing && this.isInBackground;
+  }
+
   nextPosition(): number {
     return this.#position++;
   }
@@ -38,8 +48,8 @@ export class StepLog {
     return this.#order++;
   }
 
-  async save(step: StepRecord): Promise<void> {
-    await this.write([storingStep(this.call.job.id, step)]);
+  async save(step: StepRecord, more: readonly RecordChange[] = []): Promise<void> {
+    await this.write([storingStep(this.call.job.id, step), ...more]);
     this.steps.set(step.id, step);
   }
 
