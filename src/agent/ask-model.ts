@@ -37,9 +37,9 @@ export async function askModel(
   const { text, toolCalls, usage, native } = answer;
   const at = Date.now();
   const broken = flawOf(answer);
-  // Where an answer is owed as a call, the next step asks for it whatever the words were.
-  if (broken && !(broken.kind === 'empty' && context.output))
-    return { text: broken.kind === 'empty' ? '' : text, calls: [], at, usage, flaw: broken };
+  if (broken?.kind === 'empty')
+    return { text: '', calls: [], at, usage, flaw: broken, wantsOutput: context.output && true };
+  if (broken) return { text, calls: [], at, usage, flaw: broken };
   const calls = withUniqueIds(toolCalls ?? []);
   const printed =
     calls.length === 0 &&

@@ -6,6 +6,7 @@ import type { ModelMessage } from './model.js';
 import { failedWith, type Step, type Turn } from './turn.js';
 
 const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
+const ANSWER_BY_CALLING = `Give your answer by calling the tool ${FINAL_ANSWER}.`;
 
 /** The agent's advice to the model, and the steps that it follows. */
 const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
@@ -15,9 +16,10 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
       'calls ran. Give a whole reply again, and keep it shorter.',
   ],
   [
-    ({ reply }) => reply.flaw?.kind === 'empty',
+    ({ reply }) => reply.flaw?.kind === 'empty' && !reply.wantsOutput,
     'Your last reply was empty, so the user has seen nothing. Answer in words, or call a tool.',
   ],
+  [({ reply }) => reply.flaw?.kind === 'empty' && !!reply.wantsOutput, ANSWER_BY_CALLING],
   [
     ({ reply }) => reply.flaw?.kind === 'printed_call',
     'Your last reply wrote a tool call out as text, so nothing ran. To use a tool, make a real ' +
@@ -30,7 +32,7 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
   ],
   [
     ({ reply }) => !!reply.wantsOutput && !reply.flaw && reply.calls.length === 0,
-    `Give your answer by calling the tool ${FINAL_ANSWER}.`,
+    ANSWER_BY_CALLING,
   ],
   [
     isAnswerSetAside,

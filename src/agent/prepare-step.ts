@@ -28,7 +28,8 @@ export async function planStep(context: RunContext, turn: Turn, window: Window):
   const tools = toolsFor(context, onlyFor(context, only));
   if (output) tools.push(output.tool);
 
-  const owesAnswer = output && last && !last.flaw && last.calls.length === 0;
+  const owesAnswer =
+    output && last?.calls.length === 0 && (!last.flaw || last.flaw.kind === 'empty');
   const toolChoice = chosen.toolChoice ?? (owesAnswer ? { name: FINAL_ANSWER } : undefined);
   checkToolChoice(toolChoice, tools);
   return { model, instructions, tools, toolChoice, only };

@@ -76,7 +76,9 @@ export class ResponsesReader implements ReplyReader {
     const stopReason = abnormalStop(this.#response, items);
     const calls = items.filter((item) => item.type === 'function_call');
     // A reasoning item is refused unless the item that followed it comes too.
-    const replayed = items.slice(0, items.findLastIndex((item) => item.type !== 'reasoning') + 1);
+    const replayed = items
+      .slice(0, items.findLastIndex((item) => item.type !== 'reasoning') + 1)
+      .filter((item, place) => !isBlank(item) || items[place - 1]?.type === 'reasoning');
     return {
       text: items.map(itemText).filter(Boolean).join(BETWEEN_MESSAGES),
       toolCalls: calls.map((call) => ({
@@ -132,6 +134,11 @@ export function itemText(item: Fields): string {
       .map((part) => textOf(part.text) + textOf(part.refusal))
       .join('')
   );
+}
+
+/** A server that passes a request on to another provider may have such a message refused. */
+function isBlank(item: Fields): boolean {
+  return item.type === 'message' && !itemText(item).trim();
 }
 
 /** As input, a text part must have lists that some replies leave out. */

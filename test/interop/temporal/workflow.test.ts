@@ -223,6 +223,15 @@ test('a workflow of your own can hold a conversation', async () => {
   expect(paidOrders(shop)).toEqual(['ORD-1']);
 });
 
+test('replies that are empty or cut off escalate the run, and never complete it', async () => {
+  await startWorker(await newShop('SQLite'));
+  expect(await (await start({ input: 'mumble' })).result()).toMatchObject({
+    status: 'escalated',
+    reason: 'model_unavailable',
+    detail: expect.stringContaining('OTHER'),
+  });
+});
+
 test('bad input and a rejected request fail the workflow, and are not retried', async () => {
   await startWorker(await newShop('SQLite'));
   const failureOf = async (request: unknown): Promise<unknown> => {
