@@ -126,7 +126,7 @@ function lastUnanswered(turns: readonly Turn[]): Turn[] {
 function isUnanswered({ steps, appended, ending, escalation }: Turn): boolean {
   const last = steps.at(-1)?.reply;
   if (escalation) return escalation.reason === 'model_unavailable' || !!last?.flaw;
-  if (!last) return !appended;
+  if (!last) return !appended || appended.at(-1)?.role === 'user';
   const isTyped = last.wantsOutput && last.calls.some((call) => isAnswer(last, call));
   return ending === undefined && !isFinal(last) && !isTyped;
 }

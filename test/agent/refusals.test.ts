@@ -82,6 +82,13 @@ test('what was left out in version 1 of the format stays so', async () => {
   expect(asked[0]!.match(/provider refused/g)).toHaveLength(4);
 });
 
+test('an appended message that is refused spoils only its own run', async () => {
+  const { agent, say } = await answering((body) => (body.includes('taboo') ? refused() : OK));
+  await agent.append(scope, [{ role: 'user', content: 'Something taboo.' }]);
+  await expect(agent.resume(scope)).rejects.toThrow('E1042');
+  expect(await say('Hello?')).toBe('completed');
+});
+
 test("an approved call's refused image is left out, and the call runs once", async () => {
   const run = vi.fn(() => toolOutput(photo));
   const { agent, model, tools } = await setUp([calls('camera'), refused(), 'Done.'], {
