@@ -8,6 +8,7 @@ import { isPrintedCall } from './printed-call.js';
 import type { RunContext } from './run-context.js';
 import type { Reply, Turn } from './turn.js';
 import type { Window } from './window.js';
+import { readWrittenAnswer } from './written-answer.js';
 
 const PRINTED_CALL = {
   kind: 'printed_call',
@@ -41,8 +42,11 @@ export async function askModel(
     return { text: '', calls: [], at, usage, flaw: broken, wantsOutput: context.output && true };
   if (broken) return { text, calls: [], at, usage, flaw: broken };
   const calls = withUniqueIds(toolCalls ?? []);
+  const written =
+    calls.length === 0 ? await readWrittenAnswer(context, turn, plan, text) : undefined;
   const printed =
     calls.length === 0 &&
+    !written &&
     plan.toolChoice !== 'none' &&
     isPrintedCall(text, plan.tools) &&
     !turn.steps.some(({ reply }) => reply.flaw?.kind === 'printed_call');
@@ -56,5 +60,6 @@ export async function askModel(
     flaw,
     only: plan.only,
     wantsOutput: context.output && true,
+    written,
   };
 }

@@ -1,3 +1,4 @@
+import { mayRefuseForcing } from './final-answer.js';
 import { flawOf } from './flaws.js';
 import { withoutParts } from './messages.js';
 import { isModelError, type ModelError } from './model-error.js';
@@ -32,6 +33,10 @@ export async function askUntilTaken(
   let firstError: ModelError | undefined;
   for (;;) {
     const outcome = await attempt(context, window, plan);
+    if (context.output && isModelError(outcome) && mayRefuseForcing(plan.toolChoice, outcome)) {
+      plan = { ...plan, toolChoice: 'auto' };
+      continue;
+    }
     const refusal = refusalIn(outcome, turn);
     if (!refusal) {
       if (isModelError(outcome)) throw outcome;

@@ -5,13 +5,15 @@ import type { ToolResult } from '../core/result.js';
 import { listEntry } from '../formats/list-entry.js';
 import { failed } from '../pipeline/results.js';
 import { declaredParameters } from '../schema/parameters.js';
-import { offered, type ModelTool, type ModelToolCall } from './model.js';
+import type { ModelError } from './model-error.js';
+import { offered, type ModelTool, type ModelToolCall, type ToolChoice } from './model.js';
 import type { OutputSchema } from './run.js';
 import type { Reply, Step } from './turn.js';
 
 export const FINAL_ANSWER = 'final_answer';
 /** Its name, with what models put around a name. */
 const NAMED = /^\s*(?:\w+[.:/])*final_answer(?:<\|.*|\(\)|:\d+)?\s*$/s;
+const BLAMES_CHOICE = /tool[ _]?choice|forced? (tool|function)/i;
 const DESCRIPTION = 'Give your final answer. Call it once, alone, when you have all that you need.';
 
 export interface FinalAnswer {
@@ -44,6 +46,15 @@ export function outputMissing(): ConfigError {
 
 export function isAnswer({ wantsOutput }: Reply, { name }: ModelToolCall): boolean {
   return wantsOutput === true && NAMED.test(name);
+}
+
+/**
+ * Whether a request may have failed for forcing the answer, which thinking models refuse. Their
+ * wordings vary, so any refusal is worth one request that doesn't force it.
+ */
+export function mayRefuseForcing(choice: ToolChoice | undefined, error: ModelError): boolean {
+  if (typeof choice !== 'object' || choice.name !== FINAL_ANSWER || error.contextFull) return false;
+  return error.kind === 'rejected' || BLAMES_CHOICE.test(error.message);
 }
 
 /** Repairs and validates an answer, as a tool's arguments are. */

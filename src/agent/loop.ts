@@ -27,6 +27,7 @@ import {
   type Turn,
 } from './turn.js';
 import { Window } from './window.js';
+import { writtenAnswerIn } from './written-answer.js';
 
 const SUPERSEDED =
   'The user sent a new message before anyone decided, so the request was withdrawn.';
@@ -172,8 +173,11 @@ export class Loop {
       }
     }
 
+    const { output, runtime } = context;
     const answer =
-      step.reply.wantsOutput && (await answerIn(step, context.output, context.runtime.limits));
+      step.reply.wantsOutput &&
+      ((await writtenAnswerIn(step.reply, output, runtime.limits)) ??
+        (await answerIn(step, output, runtime.limits)));
     if (answer)
       return this.#report({
         status: 'completed',

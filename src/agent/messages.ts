@@ -3,7 +3,7 @@ import { mediaOf } from '../core/parts.js';
 import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelMessage } from './model.js';
-import { failedWith, type Step, type Turn } from './turn.js';
+import { failedWith, owesAnswer, type Step, type Turn } from './turn.js';
 
 const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
 const ANSWER_BY_CALLING = `Give your answer by calling the tool ${FINAL_ANSWER}.`;
@@ -30,10 +30,7 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
     'A tool is still failing after its retries, or its outcome is unknown. Do not simply repeat ' +
       'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
   ],
-  [
-    ({ reply }) => !!reply.wantsOutput && !reply.flaw && reply.calls.length === 0,
-    ANSWER_BY_CALLING,
-  ],
+  [({ reply }) => owesAnswer(reply), ANSWER_BY_CALLING],
   [
     isAnswerSetAside,
     `Another call failed, so that answer wasn't used. Take the failure into account, and call ${FINAL_ANSWER} again.`,
@@ -81,6 +78,9 @@ export function stepMessages(step: Step): ModelMessage[] {
   const messages: ModelMessage[] = reply
     ? [reply, ...reply.toolCalls.map((call, position) => resultMessage(step, call, position)!)]
     : [];
+  const { written } = step.reply;
+  if (written && 'problem' in written)
+    messages.push({ role: 'note', content: `That JSON is no valid answer. ${written.problem}` });
   for (const [applies, content] of NOTES)
     if (applies(step)) messages.push({ role: 'note', content });
   return messages;

@@ -7,9 +7,14 @@ const CLOSING = /(?:```|<\/(?:tool_call|function_call|tools?)>)$/;
 const NAME_KEYS = ['name', 'tool', 'tool_name', 'function'];
 const CALL_KEYS = new Set([...NAME_KEYS, 'arguments', 'parameters', 'args', 'input', 'type', 'id']);
 
+/** A reply without the fence or the markers around it. */
+export function unwrapped(text: string): string {
+  return text.trim().replace(OPENING, '').replace(CLOSING, '').trim();
+}
+
 /** Whether the whole of a reply is JSON that calls one of the tools. */
 export function isPrintedCall(text: string, tools: readonly { name: string }[]): boolean {
-  const json = text.trim().replace(OPENING, '').replace(CLOSING, '').trim();
+  const json = unwrapped(text);
   if (!/^[[{]/.test(json)) return false;
   const value = tryParseJson(json);
   const calls = [isRecord(value) ? (value.tool_calls ?? value) : value].flat();

@@ -3,7 +3,7 @@ import { mediaOf } from '../core/parts.js';
 import { isAnswer } from './final-answer.js';
 import type { Passage } from './passage.js';
 import { PAYLOAD_TOO_LARGE, type Refusal } from './refusal.js';
-import { isFinal, type Turn } from './turn.js';
+import { hasWrittenAnswer, isFinal, type Turn } from './turn.js';
 import type { Window } from './window.js';
 
 /** No model's context is filled by fewer characters than this. */
@@ -128,5 +128,5 @@ function isUnanswered({ steps, appended, ending, escalation }: Turn): boolean {
   if (escalation) return escalation.reason === 'model_unavailable' || !!last?.flaw;
   if (!last) return !appended || appended.at(-1)?.role === 'user';
   const isTyped = last.wantsOutput && last.calls.some((call) => isAnswer(last, call));
-  return ending === undefined && !isFinal(last) && !isTyped;
+  return ending === undefined && !isFinal(last) && !isTyped && !hasWrittenAnswer(last);
 }

@@ -78,7 +78,14 @@ export interface Reply {
   readonly only?: readonly string[] | undefined;
   /** Whether the model was to answer by calling `final_answer`. */
   readonly wantsOutput?: true | undefined;
+  /** What came of reading its text as that answer. */
+  readonly written?: WrittenAnswer | undefined;
 }
+
+/** The JSON that was written and the answer that it gave, or else why it doesn't fit. */
+export type WrittenAnswer =
+  | { readonly json: string; readonly data: Json }
+  | { readonly problem: string };
 
 export interface Flaw {
   readonly kind: 'cut_off' | 'empty' | 'interrupted' | 'printed_call';
@@ -94,6 +101,15 @@ export interface Escalation {
 /** Whether a reply is an answer in words, after which no step follows. */
 export function isFinal({ calls, flaw, wantsOutput }: Reply): boolean {
   return calls.length === 0 && !flaw && !wantsOutput;
+}
+
+export function hasWrittenAnswer({ written }: Reply): boolean {
+  return written !== undefined && 'json' in written;
+}
+
+/** Whether a reply gave words where a typed answer was wanted. */
+export function owesAnswer(reply: Reply): boolean {
+  return !!reply.wantsOutput && !reply.flaw && reply.calls.length === 0 && !hasWrittenAnswer(reply);
 }
 
 export function failedWith(result: ToolResult | undefined, codes: readonly string[]): boolean {

@@ -112,6 +112,16 @@ describe('history', () => {
     ]);
   });
 
+  test('opens a stored conversation whose typed answer was written as text', async () => {
+    const { agent } = await setUp([], {
+      store: await storeWith('conversation-v1-written-answer.json'),
+    });
+    expect(await agent.resume({ session: 's' })).toMatchObject({
+      status: 'completed',
+      output: { n: 7 },
+    });
+  });
+
   test('opens a stored conversation with an import, media and a summary', async () => {
     const { agent, lastMessages } = await setUp(['Fine.'], {
       store: await storeWith('conversation-v1-media.json'),
