@@ -64,7 +64,22 @@ function normalise(part: OutputPart | string): OutputPart {
 export function partAsText(part: OutputPart): string {
   if (part.type === 'text') return part.text;
   if ('text' in part) return `[resource ${part.uri}]\n${part.text}`;
+  return `[${labelOf(part)} can't be shown as text]`;
+}
+
+/** A result's text, for a model that is sent these of its binary parts as well. */
+export function sayAttached(content: string, attached: readonly OutputPart[]): string {
+  return attached.reduce(
+    (text, part) =>
+      'data' in part
+        ? text.replace(partAsText(part), () => `[${labelOf(part)} is attached]`)
+        : text,
+    content,
+  );
+}
+
+function labelOf(part: Extract<OutputPart, { data: unknown }>): string {
   const what = part.type === 'resource' ? `resource ${part.uri}` : part.type;
   const bytes = Buffer.byteLength(part.data, 'base64');
-  return `[${what} (${part.mimeType ?? 'binary'}, ${bytes} bytes) can't be shown as text]`;
+  return `${what} (${part.mimeType ?? 'binary'}, ${bytes} bytes)`;
 }

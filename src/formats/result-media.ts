@@ -1,9 +1,16 @@
 // A result's images, audio and files, in the forms that providers take them.
-import type { MediaPart, MessagePart } from '../core/parts.js';
+import { mediaOf, type MediaPart, type MessagePart } from '../core/parts.js';
 import type { ToolResult } from '../core/result.js';
-import { isToolOutput, partAsText, partsOfContent, type OutputPart } from '../core/tool-output.js';
+import {
+  isToolOutput,
+  partAsText,
+  partsOfContent,
+  sayAttached,
+  type OutputPart,
+} from '../core/tool-output.js';
 
 const IMAGE = /^image\/(?:png|jpeg|gif|webp)$/;
+const GEMINI_MEDIA = /^(?:image\/(?:png|jpeg|webp)|application\/pdf)$/;
 const PDF = 'application/pdf';
 
 /** A block of an MCP result. */
@@ -36,15 +43,15 @@ export function responsesOutput(result: ToolResult): string | object[] {
   });
 }
 
-export function geminiParts(result: ToolResult): {
+/** Gemini takes a result's media beside its text, and not in it. */
+export function geminiOutput(result: ToolResult): {
+  response: { output: string };
   parts?: { inlineData: { mimeType: string; data: string } }[];
 } {
-  const parts = partsOf(result).flatMap((part) =>
-    'data' in part && /^(?:image\/(?:png|jpeg|webp)|application\/pdf)$/.test(part.mimeType ?? '')
-      ? { inlineData: { mimeType: part.mimeType!, data: part.data } }
-      : [],
-  );
-  return parts.length > 0 ? { parts } : {};
+  const media = mediaOf(result).filter(({ mimeType = '' }) => GEMINI_MEDIA.test(mimeType));
+  const parts = media.map(({ mimeType, data }) => ({ inlineData: { mimeType: mimeType!, data } }));
+  const response = { output: sayAttached(result.content, media) };
+  return parts.length > 0 ? { response, parts } : { response };
 }
 
 export function mcpContent(result: ToolResult): McpBlock[] {

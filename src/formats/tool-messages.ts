@@ -3,7 +3,7 @@ import { checkFormat, type ToolFormat } from '../core/formats.js';
 import { tryParseJson } from '../core/json.js';
 import type { ToolResult } from '../core/result.js';
 import { isRecord } from '../core/types.js';
-import { anthropicContent, geminiParts, mcpContent, responsesOutput } from './result-media.js';
+import { anthropicContent, geminiOutput, mcpContent, responsesOutput } from './result-media.js';
 
 /**
  * What carries results back to the model, in each format. The types are those of text results. One
@@ -55,13 +55,11 @@ const MESSAGES: { [F in ToolFormat]: (results: readonly ToolResult[]) => ToolMes
       role: 'user',
       parts: results.map((result) => {
         const { toolCallId, name, content, success } = result;
-        const response = success ? { output: content } : { error: errorIn(content) };
         return {
           functionResponse: {
             ...(toolCallId !== '' && { id: toolCallId }),
             name,
-            response,
-            ...geminiParts(result),
+            ...(success ? geminiOutput(result) : { response: { error: errorIn(content) } }),
           },
         };
       }),

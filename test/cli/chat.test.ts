@@ -8,6 +8,8 @@ import {
   chatReply,
   delta,
   failure,
+  llamaProps,
+  llamaReply,
   serve,
   stall,
   stream,
@@ -148,4 +150,11 @@ test('with no model, it says how to set one up', async () => {
   const { stderr, code } = await pipe('', [], ['Hi'], { OPENAI_BASE_URL: '' });
   expect(stderr).toMatch(/OPENAI_API_KEY[^]*OPENAI_BASE_URL/);
   expect(code).toBe(2);
+});
+
+test("a server that says it can't call tools is reported, once", async () => {
+  const replies = [llamaReply('Milk.'), llamaProps(false), llamaReply('Eggs.')];
+  const { stdout, stderr } = await pipe('My notes?\nMore?\n', replies);
+  expect(stdout).toBe('Milk.\nEggs.\n');
+  expect(stderr.match(/can't call tools/g)).toHaveLength(1);
 });

@@ -1,6 +1,7 @@
 import type { ModelReply, Usage } from '../../index.js';
 import { isRecord, type Json } from '../../core/types.js';
 import { isNormalStop } from '../../formats/stop-reasons.js';
+import { opensWithThinking } from '../../formats/think-tags.js';
 import { ChatCalls, readChatCall } from './chat-calls.js';
 import { gatherOpaque } from './opaque-fields.js';
 import { ReportedFailure } from './reported-failure.js';
@@ -61,7 +62,9 @@ export class ChatReader implements ReplyReader {
     const calls = this.#calls.all().filter((call) => call.name || call.arguments);
     const native = {
       origin: this.#origin,
-      message: this.#extras,
+      message: opensWithThinking(this.#text)
+        ? { ...this.#extras, content: this.#text }
+        : this.#extras,
       calls: calls.map((call) => call.extras),
     };
     return {

@@ -1,6 +1,6 @@
 import type { MessagePart, ModelMessage, ModelRequest } from '../../index.js';
 import type { Omissions } from './omissions.js';
-import { contentParts } from './parts.js';
+import { contentParts, resultText } from './parts.js';
 import { withPortableIds } from './portable-ids.js';
 import { toolFields } from './tool-entries.js';
 import { fieldsOf, listOf, settingsFor, type Fields, type Target } from './wire.js';
@@ -61,9 +61,14 @@ function chatMessage(message: ModelMessage, target: Target, omissions: Omissions
         ? { role: 'system', content }
         : { role: 'user', content: `[System note] ${content}` };
     case 'tool':
-      return { role: 'tool', tool_call_id: message.toolCallId, content };
+      return {
+        role: 'tool',
+        tool_call_id: message.toolCallId,
+        content: resultText(message, target),
+      };
     case 'assistant': {
       const native = omissions.nativeOf(target, message.native);
+      const kept = fieldsOf(native?.message);
       const callExtras = listOf(native?.calls);
       const calls = message.toolCalls.map(({ id, name, arguments: args }, index) => ({
         ...callExtras[index],
@@ -72,9 +77,10 @@ function chatMessage(message: ModelMessage, target: Target, omissions: Omissions
         function: { ...fieldsOf(callExtras[index]?.function), name, arguments: args },
       }));
       return {
-        ...fieldsOf(native?.message),
+        ...kept,
         role: 'assistant',
-        content: content.trim() ? content : null,
+        // A reply that began with reasoning is kept as it was written.
+        content: kept.content ?? (content.trim() ? content : null),
         ...(calls.length > 0 && { tool_calls: calls }),
       };
     }

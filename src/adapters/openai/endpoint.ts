@@ -1,9 +1,9 @@
 import { OpenAI } from 'openai';
 import { untimedFetch } from '../../network/untimed-fetch.js';
+import { MODEL_TIMEOUT_MS } from '../../network/within.js';
 import { refuse, type OpenAIClient, type OpenAIModelOptions } from './options.js';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
-const TIMEOUT_MS = 300_000;
 
 /** The server to ask. */
 export interface Endpoint {
@@ -29,7 +29,7 @@ export function openEndpoint(options: OpenAIModelOptions): Endpoint {
     client: options.client ?? makeClient(baseURL, options.apiKey, isOpenAI),
     label: url.origin + url.pathname.replace(/\/+$/, ''),
     isOpenAI,
-    timeoutMs: options.timeoutMs ?? options.client?.timeout ?? TIMEOUT_MS,
+    timeoutMs: options.timeoutMs ?? options.client?.timeout ?? MODEL_TIMEOUT_MS,
   };
 }
 

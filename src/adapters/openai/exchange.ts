@@ -1,14 +1,14 @@
 import type { ModelReply } from '../../index.js';
 import { onAbort } from '../../core/abort.js';
+import { TRAILER_MS, within } from '../../network/within.js';
 import type { Endpoint } from './endpoint.js';
 import { readPayloads } from './read-payloads.js';
 import { ReportedFailure, throwIfFailure } from './reported-failure.js';
 import { send } from './send.js';
 import type { Fields, ReplyReader, Target } from './wire.js';
-import { within } from './within.js';
 
-/** After the finish reason only the usage is left to come, so a stream left open isn't waited on. */
-const TRAILER_MS = 2000;
+/** Sees a reply's headers and its first payload, before any of the reply is read. */
+export type Inspect = (headers: Headers, first: Fields) => Promise<void>;
 
 /** Sends one request, and reads the raw reply. */
 export async function exchange(
@@ -17,13 +17,14 @@ export async function exchange(
   body: Fields,
   reader: ReplyReader,
   signal: AbortSignal,
+  inspect?: Inspect,
 ): Promise<ModelReply> {
   signal.throwIfAborted();
   const controller = new AbortController();
   const stopWatching = onAbort(signal, () => controller.abort());
   try {
     const response = await send(endpoint, api, body, controller.signal);
-    await readReply(response, reader, endpoint.timeoutMs, api === 'responses');
+    await readReply(response, reader, endpoint.timeoutMs, api === 'responses', inspect);
     return reader.reply();
   } finally {
     stopWatching();
@@ -36,16 +37,18 @@ async function readReply(
   reader: ReplyReader,
   timeoutMs: number,
   endsAtFinish: boolean,
+  inspect: Inspect | undefined,
 ): Promise<void> {
   const payloads = readPayloads(response);
   try {
-    while (!(reader.finished && endsAtFinish)) {
+    for (let isFirst = true; !(reader.finished && endsAtFinish); isFirst = false) {
       const next = await within(
         reader.finished ? Math.min(TRAILER_MS, timeoutMs) : timeoutMs,
         payloads.next(),
       );
       if (next.done) break;
       throwIfFailure(next.value);
+      if (isFirst) await inspect?.(response.headers, next.value);
       reader.add(next.value);
     }
   } catch (error) {

@@ -1,6 +1,7 @@
 // Turns what went wrong into a ModelError. No cause is attached, since a server may echo the key.
 import { messageOf } from '../../core/errors.js';
 import { clip } from '../../core/text.js';
+import { adviceOnTools } from '../../formats/tool-support.js';
 import { ModelError } from '../../index.js';
 import type { Endpoint } from './endpoint.js';
 import type { OpenAIClient } from './options.js';
@@ -60,7 +61,7 @@ export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
     default:
       return new ModelError(
         'rejected',
-        `${label} rejected the request: ${told}${adviceFor(error)}`,
+        `${label} rejected the request: ${told}${adviceOnTools(error.message) ?? adviceFor(error)}`,
         {
           status,
           contextFull: kindOf(error) === 'full context',
@@ -82,7 +83,7 @@ export function kindOf({
   if (status !== TOO_MANY_REQUESTS && new ModelError('rejected', message, { status }).contextFull) {
     return 'full context';
   }
-  if (PERMANENT_WORDING.test(message)) return 'refused';
+  if (PERMANENT_WORDING.test(message) || adviceOnTools(message)) return 'refused';
   if (status === undefined)
     return PERMANENT_CODE.test(codes) || CONTENT_CODE.test(codes) ? 'refused' : 'transient';
   return status >= 500 || [408, 409, TOO_MANY_REQUESTS].includes(status) ? 'transient' : 'refused';

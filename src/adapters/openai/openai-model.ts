@@ -1,17 +1,22 @@
 import type { Model, ModelReply, ModelRequest } from '../../index.js';
 import { digest } from '../../core/crypto.js';
+import { messageOf } from '../../core/errors.js';
+import { guarded } from '../../core/listeners.js';
+import { warn } from '../../core/warn.js';
 import { MISTRAL_MODEL } from '../../formats/portable-ids.js';
 import { providerAt } from '../../core/provider-names.js';
+import { withoutThinking } from '../../formats/think-tags.js';
 import { ChatReader } from './chat-reply.js';
 import { chatRequest } from './chat-request.js';
 import { openEndpoint, type Endpoint } from './endpoint.js';
-import { exchange } from './exchange.js';
+import { exchange, type Inspect } from './exchange.js';
 import { toModelError } from './failures.js';
 import { Omissions } from './omissions.js';
 import { checkOptions, type OpenAIModelOptions } from './options.js';
 import { ReportedFailure } from './reported-failure.js';
 import { ResponsesReader } from './responses-reply.js';
 import { responsesRequest } from './responses-request.js';
+import { checkForTools } from './tool-check.js';
 import type { Target } from './wire.js';
 
 const PROTOCOLS = {
@@ -31,13 +36,20 @@ export class OpenAIModel implements Model {
   readonly toolMedia: boolean;
   readonly #endpoint: Endpoint;
   readonly #target: Target;
+  readonly #checkForTools: Inspect;
   #omissions = new Omissions();
 
   constructor(options: OpenAIModelOptions) {
     checkOptions(options);
-    const { model, stream = false, strict = false, settings } = options;
+    const { model, stream = false, strict = false, settings, onWarning = warn } = options;
     this.#endpoint = openEndpoint(options);
     const { label, isOpenAI } = this.#endpoint;
+    this.#checkForTools = checkForTools(this.#endpoint, model, (message) =>
+      guarded(
+        () => onWarning(message),
+        (error) => warn(`OpenAIModel: onWarning failed: ${messageOf(error)}`),
+      ),
+    );
     this.name = model;
     this.provider = providerAt(label);
     this.toolMedia = options.toolMedia ?? false;
@@ -62,15 +74,19 @@ export class OpenAIModel implements Model {
     const { bodyOf, Reader } = PROTOCOLS[this.api];
     const { messages, signal, onText } = request;
     const target = this.#target;
+    const inspect = request.tools.length > 0 ? this.#checkForTools : undefined;
     for (let omissions = this.#omissions; ;) {
       const body = bodyOf(request, target, omissions);
       try {
-        const reply = await exchange(
-          this.#endpoint,
-          this.api,
-          body,
-          new Reader(target.origin, onText),
-          signal,
+        const reply = await withoutThinking(onText, (onPiece) =>
+          exchange(
+            this.#endpoint,
+            this.api,
+            body,
+            new Reader(target.origin, onPiece),
+            signal,
+            inspect,
+          ),
         );
         // Only success shows that what was left out was to blame.
         this.#omissions = this.#omissions.and(omissions);

@@ -38,6 +38,8 @@ export interface OpenAIModelOptions {
   timeoutMs?: number | undefined;
   /** Sends tools' images and files too, which a text-only model would refuse. Default: `false`. */
   toolMedia?: boolean | undefined;
+  /** Is told, once, if the server says that it can't call tools. Default: it is printed to stderr. */
+  onWarning?: ((message: string) => unknown) | undefined;
 }
 
 const OPTIONS = [
@@ -51,6 +53,7 @@ const OPTIONS = [
   'strict',
   'timeoutMs',
   'toolMedia',
+  'onWarning',
 ];
 /** The agent keeps the conversation and the tools, so these fields aren't the caller's to set. */
 const OWN_FIELDS = [
@@ -80,6 +83,8 @@ export function checkOptions(options: OpenAIModelOptions): void {
   }
   if (typeof (options.toolMedia ?? false) !== 'boolean')
     refuse('`toolMedia` must be true or false.');
+  if (options.onWarning !== undefined && typeof options.onWarning !== 'function')
+    refuse('`onWarning` must be a function.');
   if (!isRecord(settings)) refuse('`settings` must be an object.');
   const taken = OWN_FIELDS.find((field) => settings[field] !== undefined);
   if (taken) refuse(`\`settings.${taken}\` is managed by the agent and the model. Remove it.`);

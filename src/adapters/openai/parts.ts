@@ -1,6 +1,6 @@
 // A message's images, audio and files, as each API takes them.
-import type { MediaPart, MessagePart } from '../../index.js';
-import { outputAsText } from '../../core/tool-output.js';
+import type { MediaPart, MessagePart, ModelMessage } from '../../index.js';
+import { outputAsText, sayAttached } from '../../core/tool-output.js';
 import type { Fields, Target } from './wire.js';
 
 const OPENAI_IMAGE = /^image\/(png|jpe?g|gif|webp)$/;
@@ -16,6 +16,18 @@ export function contentParts(parts: readonly MessagePart[], target: Target): Fie
       ('data' in part && binary(part, target)) || text(outputAsText({ parts: [part] }), target)
     );
   });
+}
+
+/** A result's text, which mustn't deny the media that follows it. */
+export function resultText(
+  { content, parts = [] }: Extract<ModelMessage, { role: 'tool' }>,
+  target: Target,
+): string {
+  const media = parts.filter((part) => 'data' in part);
+  return sayAttached(
+    content,
+    media.filter((part) => binary(part, target)),
+  );
 }
 
 function text(words: string, { api }: Target): Fields {

@@ -1,6 +1,6 @@
 import type { ModelMessage, ModelRequest, ModelToolCall } from '../../index.js';
 import type { Omissions } from './omissions.js';
-import { contentParts } from './parts.js';
+import { contentParts, resultText } from './parts.js';
 import { withPortableIds } from './portable-ids.js';
 import { toolFields } from './tool-entries.js';
 import { listOf, settingsFor, type Fields, type Target } from './wire.js';
@@ -40,7 +40,7 @@ function itemsOf(message: ModelMessage, target: Target, omissions: Omissions): F
     case 'tool': {
       const { parts, toolCallId } = message;
       const output = parts?.length
-        ? contentParts([{ type: 'text', text: content }, ...parts], target)
+        ? contentParts([{ type: 'text', text: resultText(message, target) }, ...parts], target)
         : content;
       return [{ type: 'function_call_output', call_id: toolCallId, output }];
     }

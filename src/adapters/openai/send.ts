@@ -1,13 +1,13 @@
 // The client's own retries are off: they obey any Retry-After, and repeat what can never succeed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryParseJson } from '../../core/json.js';
+import { within } from '../../network/within.js';
 import type { Endpoint } from './endpoint.js';
 import { kindOf, Unreachable } from './failures.js';
 import { ReportedFailure } from './reported-failure.js';
 import { askedWaitMs } from './retry-after.js';
 import { openRoute } from './route.js';
 import { fieldsOf, type Fields, type Target } from './wire.js';
-import { within } from './within.js';
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 8000;

@@ -1,4 +1,4 @@
-import type { JsonSchema } from '../../core/types.js';
+import { isRecord, type JsonSchema } from '../../core/types.js';
 
 const LABELS = new Map([
   ['default', 'Default'],
@@ -24,7 +24,7 @@ const LABELS = new Map([
 
 /** Rules that have no label. Any other keyword tells a model nothing, and is dropped. */
 const OTHER_RULES =
-  /^(?:if|then|else|enum|const|deprecated|propertyNames|dependen\w+|content\w+|(?:min|max)(?:Properties|Contains)|format(?:Exclusive)?M\w+)$/;
+  /^(?:if|then|else|enum|const|deprecated|propertyNames|patternProperties|dependen\w+|content\w+|(?:min|max)(?:Properties|Contains)|format(?:Exclusive)?M\w+)$/;
 
 /** A keyword and its value. */
 export type Rule = [keyword: string, value: unknown];
@@ -41,6 +41,10 @@ export function describeKeywords(schema: JsonSchema, rules: Rule[]): JsonSchema 
 
 function asSentence([keyword, value]: Rule): string[] {
   if (keyword === 'uniqueItems') return value === true ? ['Items must be unique.'] : [];
+  if (keyword === 'additionalProperties')
+    return isRecord(value)
+      ? [`Takes other keys, whose values match: ${JSON.stringify(value)}.`]
+      : [];
   if (keyword === 'pattern') return [`${LABELS.get(keyword)} /${String(value)}/.`];
   const label = LABELS.get(keyword) ?? (OTHER_RULES.test(keyword) ? `JSON Schema ${keyword}` : '');
   return label

@@ -14,7 +14,7 @@ export async function serve(...replies: Reply[]) {
     requests.push({
       url: request.url!,
       headers: request.headers,
-      body: JSON.parse(await readText(request)),
+      body: JSON.parse((await readText(request)) || '{}'),
     });
     (replies[requests.length - 1] ?? failure(400, { message: 'The test has no more replies.' }))(
       response,
@@ -120,4 +120,14 @@ export function responseEvents(output: object[], status = 'completed'): object[]
     })),
     { type: `response.${status}`, response: responseOf(output, status) },
   ];
+}
+
+/** A streamed reply with llama.cpp's fingerprint. */
+export function llamaReply(content: string): Reply {
+  return stream({ ...delta({ content }, 'stop'), system_fingerprint: 'b9222-3c585b3' });
+}
+
+/** The part of llama.cpp's /props that says whether it can call tools. */
+export function llamaProps(supportsTools: boolean): Reply {
+  return json({ chat_template_caps: { supports_tools: supportsTools } });
 }

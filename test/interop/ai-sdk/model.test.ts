@@ -1,8 +1,9 @@
 // The replies here are written, not recorded.
-import { Agent, defineTool, ToolManager, type Model, type ModelRequest } from 'decotool';
+import { Agent, defineTool, ToolManager } from 'decotool';
 import { fromAiSdkModel } from 'decotool/ai-sdk';
 import { describe, expect, test, vi } from 'vitest';
 import { asEvents, failure, raw, stall } from '../../adapters/openai/loopback.js';
+import { ask } from './ask.js';
 import { anthropic, anthropicEvents, anthropicReply, google, googleReply } from './providers.js';
 
 const said = (text: string, stop_reason = 'end_turn') => ({
@@ -20,17 +21,6 @@ async function doubling() {
   const parameters = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
   const double = defineTool({ name: 'double', description: 'Double.', parameters, run });
   return { run, tools: await ToolManager.create({ tools: [double] }) };
-}
-
-function ask(model: Model, request: Partial<ModelRequest> = {}) {
-  return model.respond({
-    instructions: undefined,
-    messages: [{ role: 'user', content: 'Hi.' }],
-    tools: [],
-    signal: new AbortController().signal,
-    onText: () => {},
-    ...request,
-  });
 }
 
 describe.each([false, true])('with stream: %s', (stream) => {
@@ -259,6 +249,94 @@ test('reasoning that was stored in version 1 of its format still goes back', asy
 
 test('what is no model, and a misspelt option, are refused', async () => {
   const { model } = await anthropic();
+  expect(() => fromAiSdkModel(model, { timeoutMs: 0 })).toThrow('`timeoutMs` must be');
+  expect(() => fromAiSdkModel(model, { promptCache: 'no' as never })).toThrow('true or false');
   expect(() => fromAiSdkModel({} as never)).toThrow('pass a language model');
   expect(() => fromAiSdkModel(model, { settings: { temprature: 0 } })).toThrow('`temperature`?');
+});
+
+test.each([false, true])(
+  'reasoning in think tags is no part of the answer, with stream: %s',
+  async (stream) => {
+    const { model, requests } = await anthropic(
+      anthropicReply(
+        {
+          content: [...said('<think>Use it.</think>').content, use({ n: 2 })],
+          stop_reason: 'tool_use',
+        },
+        stream,
+      ),
+      anthropicReply(said('<think>Say it all.</think> It is 4.'), stream),
+    );
+    const { tools } = await doubling();
+    let shown = '';
+    const run = await new Agent({ tools, model: fromAiSdkModel(model, { stream }) }).run('Go.', {
+      onEvent: (event) => event.type === 'text' && (shown += event.text),
+    });
+    expect([run.text, shown]).toEqual(['It is 4.', 'It is 4.']);
+    expect(requests[1]!.body.messages[1].content[0].text).toBe('<think>Use it.</think>');
+  },
+);
+
+test("a server that can't call tools is reported with the fix", async () => {
+  const message = 'tools param requires --jinja flag';
+  const { model, requests } = await anthropic(failure(500, { type: 'error', message }));
+  await expect(ask(fromAiSdkModel(model))).rejects.toThrow('Start llama-server with --jinja.');
+  expect(requests).toHaveLength(1);
+});
+
+test("Anthropic's rate limit, as a stream's first event, is an outage", async () => {
+  const error = { type: 'rate_limit_error', message: 'Later.' };
+  const { model } = await anthropic(raw(asEvents([{ type: 'error', error }])));
+  await expect(ask(fromAiSdkModel(model, { maxRetries: 0 }))).rejects.toMatchObject({
+    kind: 'unavailable',
+  });
+});
+
+describe('timeoutMs', () => {
+  const events = anthropicEvents(said('Hi.'));
+  const options = { timeoutMs: 1000, maxRetries: 0 };
+
+  test('ends a stream of keep-alives, and closes its connection', async () => {
+    const closed = vi.fn();
+    const { model } = await anthropic((response) => {
+      stall(events[0])(response);
+      const timer = setInterval(
+        () => response.write(`: hi\n\n${asEvents([{ type: 'ping' }])}`),
+        20,
+      );
+      response.on('close', () => closed(clearInterval(timer)));
+    });
+    await expect(ask(fromAiSdkModel(model, options))).rejects.toMatchObject({
+      kind: 'interrupted',
+      message: expect.stringContaining('nothing came for 1000 ms'),
+    });
+    await expect.poll(() => closed).toHaveBeenCalled();
+  });
+
+  test.each([false, true])(
+    'counts a reply that never begins as an outage, with stream: %s',
+    async (stream) => {
+      const { model } = await anthropic(() => {});
+      await expect(ask(fromAiSdkModel(model, { ...options, stream }))).rejects.toMatchObject({
+        kind: 'unavailable',
+        unreachable: true,
+      });
+    },
+  );
+
+  test('keeps a whole reply whose stream is left open', async () => {
+    const { model } = await anthropic(stall(...events));
+    expect(await ask(fromAiSdkModel(model, options))).toMatchObject({ text: 'Hi.' });
+  });
+
+  test("isn't outwaited by a Retry-After", async () => {
+    const { model, requests } = await anthropic((response) =>
+      response.writeHead(429, { 'retry-after': '50' }).end('{}'),
+    );
+    await expect(ask(fromAiSdkModel(model, { timeoutMs: 40_000 }))).rejects.toMatchObject({
+      status: 429,
+    });
+    expect(requests).toHaveLength(1);
+  });
 });

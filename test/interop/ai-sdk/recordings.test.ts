@@ -49,7 +49,9 @@ describe.skipIf(!existsSync(DATA)).each([false, true])('with stream: %s', (strea
       const { model, requests } = await anthropic(
         ...[...replies, ending].map((reply) => anthropicReply(reply, stream)),
       );
-      const agent = new Agent({ tools, model: fromAiSdkModel(model, { stream }) });
+      // The recorded requests have no cache markers.
+      const options = { stream, promptCache: false };
+      const agent = new Agent({ tools, model: fromAiSdkModel(model, options) });
       const run = await agent.run(first.messages[0].content[0].text);
 
       const blocks = replies.flatMap(({ content }) => content);

@@ -1,11 +1,10 @@
 import { messageOf } from '../../../core/errors.js';
 import { clip } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
+import { adviceOnTools } from '../../../formats/tool-support.js';
 import { ModelError } from '../../../index.js';
 
 const LONGEST_REASON = 600;
-const FIRST_WAIT_MS = 1000;
-const LONGEST_WAIT_MS = 60_000;
 const TOO_MANY_REQUESTS = 429;
 /** What a provider's package throws, before any request, for content that it can't send. */
 const UNSENDABLE = /^AI_(UnsupportedFunctionality|InvalidPrompt|InvalidDataContent)Error$/;
@@ -31,7 +30,8 @@ export function toModelError(error: unknown, provider: string, started: boolean)
   const contextFull =
     codes.includes('context_length_exceeded') ||
     (status !== TOO_MANY_REQUESTS && new ModelError('rejected', reason, { status }).contextFull);
-  const isFinal = contextFull || codes.includes('insufficient_quota');
+  const advice = adviceOnTools(reason) ?? '';
+  const isFinal = contextFull || advice || codes.includes('insufficient_quota');
 
   const isRefused = status !== undefined && status >= 400 && !isRetryable;
   if (!isFinal && !isRefused && (started || (status !== undefined && status < 300))) {
@@ -45,15 +45,18 @@ export function toModelError(error: unknown, provider: string, started: boolean)
   }
   const contentRefused = error instanceof Error && UNSENDABLE.test(error.name);
   const options = { status, contextFull, contentRefused };
-  return new ModelError('rejected', `${provider} rejected the request: ${reason}`, options);
+  return new ModelError(
+    'rejected',
+    `${provider} rejected the request: ${reason}${advice}`,
+    options,
+  );
 }
 
-/** How long to wait before a retry, or undefined where the provider asks for too long a wait. */
-export function waitBefore(retry: number, error: unknown): number | undefined {
+/** How long the provider asks us to wait before a retry, if it says. */
+export function askedWaitMs(error: unknown): number | undefined {
   const { 'retry-after-ms': ms, 'retry-after': after = '' } = fieldsOf(error).responseHeaders ?? {};
   const asked = [Number(ms), 1000 * parseFloat(after), Date.parse(after) - Date.now()];
-  const wait = asked.find((value) => value >= 0) ?? FIRST_WAIT_MS * 2 ** Math.min(retry, 5);
-  return wait <= LONGEST_WAIT_MS ? wait : undefined;
+  return asked.find((value) => value >= 0);
 }
 
 function fieldsOf(error: unknown): Reported {

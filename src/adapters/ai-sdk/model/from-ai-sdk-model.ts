@@ -1,14 +1,15 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { gateway, type LanguageModel } from 'ai';
 import { checkOptions } from '../../../core/check-options.js';
 import { providerWithId } from '../../../core/provider-names.js';
+import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import { isRecord } from '../../../core/types.js';
-import { ConfigError, type Model } from '../../../index.js';
-import { toModelError, waitBefore } from './failures.js';
+import { ConfigError, ModelError, type Model } from '../../../index.js';
+import { MODEL_TIMEOUT_MS } from '../../../network/within.js';
+import { ask } from './ask.js';
 import { withPortableHistory } from './portable-history.js';
-import { collectStream, toModelReply } from './reply.js';
+import { blamesMarkers, takesMarkers, withMarkers } from './prompt-cache.js';
 import { toProviderRequest } from './request.js';
-import type { ProviderModel, ProviderReply } from './spec.js';
+import type { ProviderModel } from './spec.js';
 
 /** The options of `fromAiSdkModel`. */
 export interface AiSdkModelOptions {
@@ -18,10 +19,15 @@ export interface AiSdkModelOptions {
   toolMedia?: boolean | undefined;
   /** How often a request is repeated while the provider is unavailable. Default: 2. */
   maxRetries?: number | undefined;
+  /** The longest wait for a reply to begin, or to go on. Default: 5 minutes. */
+  timeoutMs?: number | undefined;
+  /** Whether requests to Claude ask it to cache the prompt. Default: `true`. */
+  promptCache?: boolean | undefined;
   /** The AI SDK's settings for each request, such as `temperature` and `providerOptions`. */
   settings?: Record<string, unknown> | undefined;
 }
 
+const OPTIONS = ['stream', 'toolMedia', 'maxRetries', 'timeoutMs', 'promptCache', 'settings'];
 const SETTINGS = [
   'maxOutputTokens',
   'temperature',
@@ -38,13 +44,23 @@ const SETTINGS = [
 
 /** Any language model of the AI SDK, as the `model` of an `Agent`. */
 export function fromAiSdkModel(given: LanguageModel, options: AiSdkModelOptions = {}): Model {
-  checkOptions(options, ['stream', 'toolMedia', 'maxRetries', 'settings'], 'fromAiSdkModel');
+  checkOptions(options, OPTIONS, 'fromAiSdkModel');
   const { stream = true, toolMedia = false, maxRetries = 2, settings = {} } = options;
+  const { timeoutMs = MODEL_TIMEOUT_MS, promptCache = true } = options;
   checkOptions(settings, SETTINGS, 'fromAiSdkModel, `settings`');
   if (!Number.isInteger(maxRetries) || maxRetries < 0) {
     throw new ConfigError('fromAiSdkModel: `maxRetries` must be a whole number, 0 or more.');
   }
+  if (!Number.isInteger(timeoutMs) || timeoutMs < 1 || timeoutMs > LONGEST_TIMER_MS) {
+    throw new ConfigError(
+      `fromAiSdkModel: \`timeoutMs\` must be a whole number from 1 to ${LONGEST_TIMER_MS}.`,
+    );
+  }
+  if (typeof promptCache !== 'boolean')
+    throw new ConfigError('fromAiSdkModel: `promptCache` must be true or false.');
   const model = resolveModel(given);
+  const asking = { stream, timeoutMs, maxRetries };
+  let marksPrompt = promptCache && takesMarkers(model, settings.providerOptions);
   return {
     name: model.modelId,
     provider: providerWithId(model.provider),
@@ -53,25 +69,15 @@ export function fromAiSdkModel(given: LanguageModel, options: AiSdkModelOptions 
     async respond(request) {
       const portable = withPortableHistory(request, model);
       const sent = { ...settings, ...(await toProviderRequest(portable, model)) };
-      for (let retry = 0; ; retry++) {
-        let started = false;
-        let reply: ProviderReply;
-        try {
-          if (stream) {
-            const opened = await model.doStream(sent);
-            started = true;
-            reply = await collectStream(opened.stream, request.onText);
-          } else reply = await model.doGenerate(sent);
-        } catch (error) {
-          request.signal.throwIfAborted();
-          const failure = toModelError(error, model.provider, started);
-          const mayRetry = failure.kind === 'unavailable' && retry < maxRetries;
-          const wait = mayRetry ? waitBefore(retry, error) : undefined;
-          if (wait === undefined) throw failure;
-          await delay(wait, undefined, { signal: request.signal });
-          continue;
-        }
-        return toModelReply(reply, model);
+      if (!marksPrompt) return ask(model, sent, request, asking);
+      try {
+        return await ask(model, withMarkers(sent, model), request, asking);
+      } catch (error) {
+        if (!(error instanceof ModelError && blamesMarkers(error.message))) throw error;
+        const reply = await ask(model, sent, request, asking);
+        // Only success shows that the markers were to blame.
+        marksPrompt = false;
+        return reply;
       }
     },
   };

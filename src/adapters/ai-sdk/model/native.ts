@@ -1,6 +1,7 @@
 // What a provider needs to see again: reasoning, and the signatures on it, on text and on calls.
 import { tryParseJson } from '../../../core/json.js';
 import { isRecord, type Json } from '../../../core/types.js';
+import { opensWithThinking } from '../../../formats/think-tags.js';
 import type { ModelMessage } from '../../../index.js';
 import type { PartOf, ProviderModel, ProviderReply } from './spec.js';
 
@@ -28,7 +29,11 @@ export function keepNative({ content }: ProviderReply, model: ProviderModel): Js
     const isCall = part.type === 'tool-call' && !part.providerExecuted;
     return isCall ? [{ type: 'tool-call', providerOptions }] : [];
   });
-  if (!parts.some((part) => part.type === 'reasoning' || part.providerOptions)) return undefined;
+  const isNeeded = (part: Kept): unknown =>
+    part.type === 'reasoning' ||
+    part.providerOptions ||
+    (part.type === 'text' && opensWithThinking(part.text));
+  if (!parts.some(isNeeded)) return undefined;
   const native: Native = { aiSdk: 1, provider: model.provider, model: model.modelId, parts };
   return JSON.parse(JSON.stringify(native)) as Json;
 }

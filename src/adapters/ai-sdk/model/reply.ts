@@ -2,7 +2,8 @@ import { isRecord } from '../../../core/types.js';
 import { isNormalStop } from '../../../formats/stop-reasons.js';
 import { ModelError, type ModelReply, type Usage } from '../../../index.js';
 import { keepNative } from './native.js';
-import type { ProviderModel, ProviderReply, ProviderStream } from './spec.js';
+import { uncountedInput } from './prompt-cache.js';
+import type { ProviderChunk, ProviderModel, ProviderReply } from './spec.js';
 
 type Block = Extract<ProviderReply['content'][number], { type: 'text' | 'reasoning' }>;
 
@@ -11,7 +12,7 @@ const ALWAYS_GIVES_REASON = /anthropic|bedrock|^google/;
 
 /** Puts a streamed reply together. It throws what the provider reports inside the stream. */
 export async function collectStream(
-  stream: ProviderStream,
+  stream: AsyncIterable<ProviderChunk>,
   onText: (text: string) => void,
 ): Promise<ProviderReply> {
   const content: ProviderReply['content'] = [];
@@ -66,7 +67,7 @@ export function toModelReply(reply: ProviderReply, model: ProviderModel): ModelR
         ? { id: part.toolCallId, name: part.toolName, arguments: part.input }
         : [],
     ),
-    usage: toUsage(reply.usage),
+    usage: toUsage(reply.usage, uncountedInput(reply, model)),
     cutOff: stopReason !== undefined,
     stopReason,
     native: keepNative(reply, model),
@@ -101,11 +102,12 @@ function finishOf(reason: ProviderReply['finishReason'] | string): {
 }
 
 /** Version 2 of the specification has our own flat form. */
-function toUsage(usage: ProviderReply['usage'] | Partial<Usage>): Usage {
+function toUsage(usage: ProviderReply['usage'] | Partial<Usage>, moreInput: number): Usage {
   const { inputTokens: input, outputTokens: output } = usage;
   const flat = usage as Partial<Usage>;
-  const [inputTokens = 0, cachedInputTokens] =
+  const [counted = 0, cachedInputTokens] =
     typeof input === 'object' ? [input.total, input.cacheRead] : [input, flat.cachedInputTokens];
+  const inputTokens = counted + moreInput;
   const [outputTokens = 0, reasoningTokens] =
     typeof output === 'object' ? [output.total, output.reasoning] : [output, flat.reasoningTokens];
   return {

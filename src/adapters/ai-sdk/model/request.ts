@@ -1,5 +1,8 @@
+import { sayAttached } from '../../../core/tool-output.js';
 import { listEntry } from '../../../formats/list-entry.js';
 import type { MessagePart, ModelMessage, ModelRequest, ModelTool } from '../../../index.js';
+import { isConverse, withCallsAsText } from './bedrock.js';
+import { forGooglePackage } from './gemini-schema.js';
 import { assistantParts } from './native.js';
 import type { PartOf, ProviderMessage, ProviderModel, ProviderRequest } from './spec.js';
 
@@ -12,7 +15,9 @@ export async function toProviderRequest(
   model: ProviderModel,
 ): Promise<ProviderRequest> {
   const supportedUrls = await model.supportedUrls;
-  const prompt = toPrompt(messages, model, (part) => toUserPart(part, model, supportedUrls));
+  const losesCalls = isConverse(model) && (tools.length === 0 || toolChoice === 'none');
+  const history = toPrompt(messages, model, (part) => toUserPart(part, model, supportedUrls));
+  const prompt = losesCalls ? withCallsAsText(history) : history;
   if (instructions) prompt.unshift({ role: 'system', content: instructions });
   if (tools.length === 0) return { prompt, abortSignal: signal };
   return {
@@ -46,7 +51,11 @@ function toPrompt(
       const content = assistantParts(message, model);
       if (content.length > 0) prompt.push({ role: 'assistant', content });
     } else if (message.role === 'tool') {
-      const { toolCallId, name: toolName, success, content: value, parts = [] } = message;
+      const { toolCallId, name: toolName, success, content, parts = [] } = message;
+      const value = sayAttached(
+        content,
+        parts.filter((part) => 'data' in part),
+      );
       const output = { type: success ? 'text' : 'error-text', value } as const;
       results.push({ type: 'tool-result', toolCallId, toolName, output });
       if (parts.length > 0) media.push(note(`From ${toolName}:`), ...parts.map(convert));
@@ -98,6 +107,7 @@ function inDialect(tool: ModelTool, { provider, modelId }: ProviderModel): objec
   const source = { ...tool, schema: tool.schema ?? tool.parameters, effect: 'write' as const };
   const maker = `${provider} ${modelId}`;
   if (/anthropic|claude/i.test(maker)) return listEntry(source, 'anthropic', false).input_schema;
-  if (/gemini/i.test(maker)) return listEntry(source, 'gemini', false).parametersJsonSchema;
+  if (/gemini|^google\.(generative-ai|vertex)/i.test(maker))
+    return forGooglePackage(listEntry(source, 'gemini', false).parametersJsonSchema);
   return tool.parameters;
 }

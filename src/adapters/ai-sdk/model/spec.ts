@@ -10,6 +10,7 @@ export type ProviderReply = Pick<
   'content' | 'finishReason' | 'usage' | 'providerMetadata'
 >;
 export type ProviderStream = Awaited<ReturnType<ProviderModel['doStream']>>['stream'];
+export type ProviderChunk = ProviderStream extends ReadableStream<infer Chunk> ? Chunk : never;
 export type PartOf<Role> = Exclude<
   Extract<ProviderMessage, { role: Role }>['content'],
   string
