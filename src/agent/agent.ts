@@ -13,8 +13,10 @@ import { beginTurn, latestTurn, Loop } from './loop.js';
 import type { Model } from './model.js';
 import { makeObservable } from './observer.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
+import { restartTurn } from './regenerate.js';
 import { RepeatedMessageError, type AgentRun, type RunOptions } from './run.js';
 import { outputFor, withConversation } from './run-context.js';
+import { refuseIfStopped, stopSession, untilStopped, withStoppableRun } from './stop.js';
 
 const settingsByAgent = new WeakMap<Agent, Settings>();
 
@@ -43,24 +45,29 @@ export class Agent<Output = unknown> {
     options: RunOptions<Answer> = {},
   ): Promise<AgentRun<NoInfer<Answer>>> {
     const settings = settingsOf(this);
-    const opening = readInput(input, settings.mediaBytes, 'Agent.run');
-    const { session, messageId } = options;
+    const message = readInput(input, settings.mediaBytes, 'Agent.run');
+    const { session, messageId, regenerate } = options;
     if (messageId !== undefined && typeof messageId !== 'string')
       throw new ConfigError('Agent.run: `messageId` must be a string.');
-    return withConversation(
+    if (regenerate && (session === undefined || messageId === undefined))
+      throw new ConfigError('Agent.run: `regenerate` needs the `session` and the `messageId`.');
+    const opening = { ...message, messageId };
+    return withStoppableRun(
       settings,
       session ?? nodeCrypto().randomUUID(),
       options,
       async (context) => {
-        if (
-          messageId !== undefined &&
-          (await context.conversation.findTurn('messageId', messageId))
-        ) {
+        const earlier =
+          messageId !== undefined && (await context.conversation.findTurn('messageId', messageId));
+        if (earlier && !regenerate) {
           throw new RepeatedMessageError(
             `The session already has the message ${JSON.stringify(messageId)}. To go on with its run, call resume.`,
           );
         }
-        return new Loop(context, await beginTurn(context, [{ ...opening, messageId }])).finish();
+        const turn = earlier
+          ? await restartTurn(context, earlier, opening)
+          : await beginTurn(context, [opening]);
+        return new Loop(context, turn).finish();
       },
     );
   }
@@ -73,9 +80,32 @@ export class Agent<Output = unknown> {
     options: RunOptions<Answer> & { session: string },
   ): Promise<AgentRun<NoInfer<Answer>>> {
     checkSession(options, 'resume');
-    return withConversation(settingsOf(this), options.session, options, (context) =>
-      new Loop(context, latestTurn(context)).finish(),
-    );
+    return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
+      const turn = latestTurn(context);
+      await refuseIfStopped(context, turn);
+      return new Loop(context, turn).finish();
+    });
+  }
+
+  /**
+   * Ends a session's run for good, in whichever process it is, and keeps the text that it has shown.
+   * Returns true once nothing is left of it, or false if it is still ending after two seconds.
+   */
+  async stop(options: Scope & Pick<RunOptions, 'locals'> & { session: string }): Promise<boolean> {
+    checkSession(options, 'stop');
+    return stopSession(settingsOf(this), options);
+  }
+
+  /**
+   * Does work that belongs to a session's run, such as deciding its approvals, with a signal that
+   * `stop` aborts. If the run is stopped already, it rejects with `RunStoppedError` instead.
+   */
+  async untilStopped<T>(
+    scope: Scope & { session: string },
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    checkSession(scope, 'untilStopped');
+    return untilStopped(settingsOf(this), scope, work);
   }
 
   /** A session's messages, oldest first. It doesn't wait for a run that is under way. */

@@ -24,6 +24,7 @@ import type { AgentEvent, AgentRun } from './run.js';
 import { toolOf } from './run-calls.js';
 import { withConversation, type RunContext } from './run-context.js';
 import { failedWith, resultsOf, usageOf } from './turn.js';
+import { callsWithEffects } from './turn-effects.js';
 
 declare module '../core/policy.js' {
   interface ToolPolicy {
@@ -78,9 +79,11 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
         settings,
         scope.session,
         scope,
-        async ({ conversation }) => {
-          const turn = conversation.turns.at(-1);
-          return turn && { usage: usageOf(turn), denials: turn.denials ?? [] };
+        async (context) => {
+          const turn = context.conversation.turns.at(-1);
+          if (!turn) return undefined;
+          const isHarmless = (await callsWithEffects(context, turn)).length === 0;
+          return { usage: usageOf(turn), denials: turn.denials ?? [], isHarmless };
         },
         { isTidying: true },
       ),

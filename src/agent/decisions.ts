@@ -6,6 +6,7 @@ import type { Outcome } from '../jobs/outcome.js';
 import type { Parent } from '../jobs/parent.js';
 import { decisionOf } from '../manager/decide.js';
 import { locateRequest } from '../manager/owners.js';
+import { didNothing } from '../pipeline/harmless.js';
 import { failed } from '../pipeline/results.js';
 import { callKey, committedOutcome, parentOf } from './call-parent.js';
 import { rememberDenial } from './denials.js';
@@ -96,7 +97,7 @@ export async function withdrawApprovals(
   for (const [index, call] of step?.reply.calls.entries() ?? []) {
     const result = step!.results[index];
     if (waitsItsTurn(result))
-      await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME));
+      await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME), true);
     const paused = pausedJob(result);
     if (paused) await cancelCall(context, turn, index, paused.jobId, reason);
     if (result || !toolOf(context, call)?.job) continue;
@@ -132,7 +133,8 @@ export async function abandonCalls(context: RunContext, turn: Turn, reason: stri
       committed?.status === 'waiting'
         ? committed.result
         : failed(call, mayHaveRun ? MAY_HAVE_RUN : NOT_FINISHED);
-    await context.conversation.setResult(turn, index, result);
+    const isHarmless = committed ? didNothing(committed) : !mayHaveRun;
+    await context.conversation.setResult(turn, index, result, isHarmless);
   }
   await withdrawApprovals(context, turn, reason);
 }
@@ -156,6 +158,7 @@ async function takeDecided(
   }
   for (const [id, { outcome, places }] of waiting) {
     const decided = outcome.result;
+    const isHarmless = didNothing(outcome);
     if (!withdrawal)
       await rememberDenial(context, turn, decided, [...awaitedIds(step.results[places[0]!]), id]);
     // The first call gets the success, and gets it last, so that a crash here can't give it twice.
@@ -174,8 +177,8 @@ async function takeDecided(
         if (links.length > 0) await conversation.write(links);
         if (withdrawal && outcome.isOpen)
           await cancelCall(context, turn, index, outcome.jobId, withdrawal);
-        else await takeResult(context, turn, index, result, outcome);
-      } else await context.conversation.setResult(turn, index, result);
+        else await takeResult(context, turn, index, result, outcome, isHarmless);
+      } else await context.conversation.setResult(turn, index, result, isHarmless);
       if (!withdrawal) context.emit({ type: 'result', result });
     }
   }

@@ -20,6 +20,8 @@ export type StoredMessage = ModelMessage & {
   approvalIds?: string[];
   /** On the result of a call that will run after an earlier one, which waits for approval. */
   waitsItsTurn?: true;
+  /** On the last message of a run that `stop` ended. */
+  stopped?: true;
 };
 
 /** Which messages `history` gives. */
@@ -97,6 +99,7 @@ function storedMessages(turn: Turn): StoredMessage[] {
     }
   }
   add(`${index}.end`, closingMessage(turn));
+  if (turn.stopped) messages.at(-1)!.stopped = true;
   return messages;
 }
 

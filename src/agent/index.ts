@@ -17,4 +17,10 @@ export type {
 export { ModelError } from './model-error.js';
 export type { AgentOptions } from './options.js';
 export type { StepInfo, StepOptions } from './step-options.js';
-export { RepeatedMessageError, type AgentEvent, type AgentRun, type RunOptions } from './run.js';
+export {
+  RepeatedMessageError,
+  RunStoppedError,
+  type AgentEvent,
+  type AgentRun,
+  type RunOptions,
+} from './run.js';

@@ -22,10 +22,12 @@ export async function takeResult(
   index: number,
   result: ToolResult,
   { jobId, isOpen }: Partial<Facts> = {},
+  isHarmless = false,
 ): Promise<void> {
   const { conversation } = context;
   const inner = await innerRun(context, turn, index, jobId);
-  const { usage, denials = [] } = (await inner?.agent.review(inner.scope)) ?? {};
+  const review = await inner?.agent.review(inner.scope);
+  const { usage, denials = [] } = review ?? {};
   if (usage) {
     turn.spent = { ...turn.spent, [`${turn.steps.length - 1}.${index}`]: usage };
     await conversation.saveTurn(turn);
@@ -35,7 +37,10 @@ export async function takeResult(
     turn,
     jobId && !inner ? await denialsInJob(context.runtime, jobId) : denials,
   );
-  await conversation.setResult(turn, index, result, jobId && !isOpen ? [delivering(jobId)] : []);
+  const delivery = jobId && !isOpen ? [delivering(jobId)] : [];
+  // A sub-agent's call is as harmless as its own calls, once no more of them can follow.
+  const harmless = review ? review.isHarmless && !isOpen : isHarmless;
+  await conversation.setResult(turn, index, result, harmless, delivery);
 }
 
 /** Cancels a call's job, and stores what came of that. A sub-agent that 0.2.0 started has no `jobId`. */

@@ -87,8 +87,8 @@ export function stepMessages(step: Step): ModelMessage[] {
 }
 
 /** What the user was told in the model's place. */
-export function closingMessage({ escalation, ending }: Turn): ModelMessage | undefined {
-  const content = escalation?.text ?? ending;
+export function closingMessage({ escalation, ending, stopped }: Turn): ModelMessage | undefined {
+  const content = escalation?.text ?? ending ?? stopped?.text;
   return content === undefined ? undefined : { role: 'assistant', content, toolCalls: [] };
 }
 

@@ -14,6 +14,7 @@ const CONTEXT_FULL =
 const HISTORY_REFUSED =
   "The provider refused the whole conversation, so earlier messages were left out. Don't guess " +
   "at what is missing. Go on with the user's last message.";
+const STOPPED = "The user stopped you here. Don't go on with that request unless they ask again.";
 const MEDIA_REFUSED = "[The provider refused these images or files, so you can't see them.]";
 
 /** What is left out of a turn. */
@@ -49,6 +50,7 @@ export function passageOf(turn: Turn, hasMedia = true, marks: Marks = turn): Pas
   extend(passage);
   const closing = closingMessage(turn);
   if (closing) add(passage, [closing]);
+  if (turn.stopped) add(passage, [{ role: 'note', content: STOPPED }]);
   return passage;
 }
 

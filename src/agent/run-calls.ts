@@ -63,7 +63,7 @@ export async function runCalls(
   for (const index of open.filter((position) => isAnswer(reply, reply.calls[position]!))) {
     if (!context.output) throw outputMissing();
     const result = await takeAnswer(context.output, reply.calls[index]!, context.runtime.limits);
-    await context.conversation.setResult(turn, index, result);
+    await context.conversation.setResult(turn, index, result, true);
     context.emit({ type: 'result', result });
   }
 }
@@ -126,7 +126,8 @@ export async function runAsParent(
 ): Promise<void> {
   const { runtime, conversation, scope, locals, signal, emit } = context;
   const { calls, only } = turn.steps.at(-1)!.reply;
-  const store = async (index: number, { result, outcome }: Dispatched): Promise<void> => {
+  const store = async (index: number, dispatched: Dispatched): Promise<void> => {
+    const { result, outcome, isHarmless = false } = dispatched;
     if (outcome?.jobId || toolOf(context, calls[index]!)?.job) {
       // A job that was cut short stays open, so that `resume` can go on with it.
       if (signal.aborted && !result.success && (outcome?.isOpen ?? true)) return;
@@ -146,10 +147,10 @@ export async function runAsParent(
         throw new Error(
           `Middleware refused to go on with the job ${jobId}: ${result.content} Call resume to try again.`,
         );
-      await takeResult(context, turn, index, result, { jobId, isOpen });
+      await takeResult(context, turn, index, result, { jobId, isOpen }, isHarmless);
       return emit({ type: 'result', result });
     }
-    const write = conversation.setResult(turn, index, result);
+    const write = conversation.setResult(turn, index, result, isHarmless);
     emit({ type: 'result', result });
     await write;
   };

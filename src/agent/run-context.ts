@@ -15,6 +15,7 @@ import { FINAL_ANSWER, finalAnswerFor, type FinalAnswer } from './final-answer.j
 import { observerOf, type AgentObserver } from './observer.js';
 import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
+import { StopWatch } from './stop-watch.js';
 import { Conversation } from './stored/conversation.js';
 
 /** What a sub-agent's run is given by the call above it. */
@@ -25,6 +26,8 @@ interface Within {
   readonly observer?: AgentObserver | undefined;
   /** Set where the run is only read or stopped, which a closed manager allows. */
   readonly isTidying?: boolean | undefined;
+  /** Set where `stop` can end the run. A sub-agent's ends with its caller's. */
+  readonly isStoppable?: boolean | undefined;
 }
 
 /** What the parts of the loop share while they hold a conversation. */
@@ -36,8 +39,9 @@ export interface RunContext extends Within {
   readonly locals: Locals;
   readonly only: readonly string[] | undefined;
   readonly output: FinalAnswer | undefined;
-  /** Aborts when the caller cancels, or the conversation's lease is lost. */
+  /** Aborts when the caller cancels, the run is stopped, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
+  readonly stopWatch: StopWatch | undefined;
   readonly emit: (event: AgentEvent) => void;
 }
 
@@ -47,7 +51,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  { lineage, denials, observer, isTidying }: Within = {},
+  { lineage, denials, observer, isTidying, isStoppable }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -63,6 +67,7 @@ export async function withConversation<T>(
   const emit = onEvent ? emitterFor(onEvent) : () => {};
   const controller = new AbortController();
   const stopWatching = signal && onAbort(signal, () => controller.abort(signal.reason));
+  const stopWatch = isStoppable ? new StopWatch(runtime.store, group, controller) : undefined;
   let lost = false;
   const onLost = (): void => {
     lost = true;
@@ -92,6 +97,7 @@ export async function withConversation<T>(
           denials,
           observer: observerOf(settings) ?? observer,
           signal: controller.signal,
+          stopWatch,
           emit,
         });
       },
@@ -99,6 +105,7 @@ export async function withConversation<T>(
     );
   } finally {
     stopWatching?.();
+    stopWatch?.end();
     runtime.activity.end(running);
   }
 }

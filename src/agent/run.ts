@@ -37,6 +37,8 @@ export interface RunOptions<Output = unknown> {
   output?: OutputSchema<Output> | undefined;
   /** Your own id for the user's message. `run` refuses one that the session already has. */
   messageId?: string | undefined;
+  /** Answers the session's last message again, if that has this `messageId` and its run changed nothing. */
+  regenerate?: boolean | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
   /** Cancels the run, which then rejects with the signal's reason. */
@@ -67,7 +69,16 @@ export interface AgentRun<Output = any> {
   usage: Usage;
 }
 
-/** A run was given a `messageId` that its session already has. Nothing was stored or run. */
+/** A run was given a `messageId` that its session already has, and couldn't regenerate it. Nothing was run. */
 export class RepeatedMessageError extends Error {
   override readonly name: string = 'RepeatedMessageError';
+}
+
+/** `stop` has ended the run, which can't be resumed. */
+export class RunStoppedError extends Error {
+  override readonly name: string = 'RunStoppedError';
+
+  constructor() {
+    super('The run was stopped. To go on, send a new message.');
+  }
 }

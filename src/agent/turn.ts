@@ -35,6 +35,8 @@ export interface Turn extends Opening {
   escalation?: Escalation | undefined;
   /** The result of the tool that completed it. */
   ending?: string | undefined;
+  /** Set once a stop has ended it. `text` is what was shown of a reply that never came whole. */
+  stopped?: { readonly text?: string | undefined } | undefined;
   readonly steps: Step[];
 }
 

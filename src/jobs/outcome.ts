@@ -54,6 +54,8 @@ export interface Outcome extends Facts {
   readonly abandoned?: boolean | undefined;
   /** The state as the method left it, or why it can't be stored. */
   readonly state?: RecordChange | { readonly unstorable: unknown } | undefined;
+  /** Set where a run's `read` call left its state as it was. */
+  readonly keptState?: boolean | undefined;
   /** What an approved call ran with, or what a receipt answered it for. */
   readonly terms?: Terms | undefined;
 }

@@ -3,11 +3,12 @@ import type { Outcome } from '../jobs/outcome.js';
 import { transition } from '../jobs/transition.js';
 import { CodecError } from '../store/codec.js';
 import { report, type Stage, type StageCall } from './call.js';
+import { notingKeptState } from './harmless.js';
 import { failed, outcomeUnknown } from './results.js';
 
 /** Once the method has returned, saves its state, its receipt and its result in one write. */
 export const commit: Stage = async (call, next) => {
-  const outcome = await next(call);
+  const outcome = notingKeptState(call, await next(call));
   const { status, state } = outcome;
   if (status !== 'done') return outcome;
   if (state && 'unstorable' in state)

@@ -5,6 +5,7 @@ import type { Awaitable } from '../core/types.js';
 import { afterBoth, type Outcome } from '../jobs/outcome.js';
 import { tellingOfEdit } from './approval.js';
 import type { Answer, Call } from './call.js';
+import { isHarmless, onlyReads } from './harmless.js';
 import { jobInterrupted } from './job-outcomes.js';
 import { takeUpJob } from './job.js';
 import { inStateOrder } from './locks.js';
@@ -16,6 +17,8 @@ import { runStages } from './stages.js';
 export interface Dispatched {
   readonly result: ToolResult;
   readonly outcome: Outcome | undefined;
+  /** True where the call has surely changed nothing. */
+  readonly isHarmless?: boolean | undefined;
 }
 
 /** Runs a call that has no parent. */
@@ -37,11 +40,14 @@ export async function dispatchFor(call: Call): Promise<Dispatched> {
   const kind = call.parent?.kind;
   let tries: Promise<Outcome> | undefined;
   let outcome: Outcome | undefined;
+  let triesInDoubt = 0;
   const run = async (passed: Call): Promise<Outcome> => {
     // However often middleware calls `next`, one approval is one run.
     const before = kind === 'approval' && tries && (await tries);
     if (before && before.status !== 'refused') return before;
+    triesInDoubt++;
     const latest = tellingOfEdit(passed, await startOrGoOn(passed));
+    if (isHarmless(passed, latest)) triesInDoubt--;
     return (outcome = afterBoth(outcome, latest));
   };
   const result = await inStateOrder(call, (queued) =>
@@ -50,7 +56,8 @@ export async function dispatchFor(call: Call): Promise<Dispatched> {
   if (!tries && !result.success) return notAdmitted(call, result);
   // Middleware may have answered while the stages were still on their way to the method.
   if (kind !== 'run') await tries;
-  return { result, outcome };
+  // Middleware that answers by itself may have done the tool's work.
+  return { result, outcome, isHarmless: tries ? triesInDoubt === 0 : onlyReads(call.tool) };
 }
 
 /** A call that a crash may have cut short is answered from its commit, or run again where that is safe. */
@@ -71,7 +78,7 @@ export function notAdmitted(call: Call, refusal: ToolResult): Dispatched {
   const earlier = call.parent?.earlier;
   const jobId = call.batch.resumes ?? (earlier?.outcome?.isOpen && earlier.outcome.jobId);
   if (jobId) return { result: jobInterrupted(call, jobId, refusal).result, outcome: undefined };
-  if (!earlier) return { result: refusal, outcome: undefined };
+  if (!earlier) return { result: refusal, outcome: undefined, isHarmless: true };
   const { result } = earlier.outcome ?? interrupted(call);
   if (!earlier.outcome || awaitedApproval(result)) return { result, outcome: undefined };
   // The stored result hasn't been through the middleware that may redact it.

@@ -1,3 +1,4 @@
+import { canonicalJson } from '../core/json.js';
 import type { StateSpec } from '../core/tool.js';
 import type { Json } from '../core/types.js';
 import type { Outcome } from '../jobs/outcome.js';
@@ -61,6 +62,16 @@ export class Transaction {
       return { kind, group, key, value: stateRecord(this.#working, limit) };
     } catch (unstorable) {
       return { unstorable };
+    }
+  }
+
+  /** Whether a sealed state is the one that the call found. */
+  beganWith(sealed: Json | undefined): boolean {
+    try {
+      const found = stateRecord(readState(this.state!.spec, this.storedState), Infinity);
+      return canonicalJson(found) === canonicalJson(sealed);
+    } catch {
+      return false;
     }
   }
 

@@ -104,6 +104,24 @@ export class Conversation {
     return turns.at(-1)!;
   }
 
+  /** Erases all that followed from the last turn's message, and starts that turn again. */
+  async replaceTurn({ index, at = 0, steps }: Turn, opening: Opening): Promise<Turn> {
+    // A stop knows its turn by the time too, so that must differ.
+    const turn: Turn = { ...opening, index, at: Math.max(Date.now(), at + 1), steps: [] };
+    const keys = steps.flatMap(({ reply }, step) => [
+      `${index}.${step}`,
+      ...reply.calls.flatMap((_, call) => [`${index}.${step}.${call}`, `commit.${call}`]),
+    ]);
+    const media: Media = new Map();
+    await this.write([
+      ...[...new Set(keys)].map((key) => this.#change(key, undefined)),
+      this.#change(`${index}`, turnRecord(turn, media)),
+      ...this.#mediaChanges(media),
+    ]);
+    this.turns.splice(-1, 1, turn);
+    return turn;
+  }
+
   /** Stores what has changed in a turn, and with it any new cut. */
   saveTurn(turn: Turn, cut?: Cut): Promise<void> {
     const changes = [this.#change(`${turn.index}`, turnRecord(turn, new Map()))];
@@ -121,11 +139,13 @@ export class Conversation {
     turn: Turn,
     call: number,
     result: ToolResult,
+    isHarmless: boolean,
     more: readonly RecordChange[] = [],
   ): Promise<void> {
     const step = turn.steps.length - 1;
     turn.steps[step]!.results[call] = withinMediaLimit(result, this.#mediaLimit);
-    return this.write([...this.storing(`${turn.index}.${step}.${call}`, result), ...more]);
+    const key = `${turn.index}.${step}.${call}`;
+    return this.write([...this.storing(key, result, (body) => ({ ...body, isHarmless })), ...more]);
   }
 
   /** Takes away the results of calls of the turn's last step that are about to run. */

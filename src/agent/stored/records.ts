@@ -5,17 +5,19 @@
 //   "cut"           the first turn that requests still hold, and the summary of those before it
 //   "media.HASH"    the bytes of an image or a file, which other records name by their hash
 //   "message.HASH"  the turn that has a message's id or a run's
+//   "stop"          the latest request to stop the session's run
 // call-parent.ts adds "commit.N", and jobs/legacy.ts has "child.HASH" and "parent".
 import { digest } from '../../core/crypto.js';
 import type { ToolResult } from '../../core/result.js';
 import { isToolOutput, toolOutput } from '../../core/tool-output.js';
 import type { Json } from '../../core/types.js';
 import { restoreResult, storeResult, type StoredResult } from '../../effects/stored-values.js';
-import { toRecord } from '../../store/records.js';
+import { toJobRecord, toRecord } from '../../store/records.js';
 import type { ModelToolCall } from '../model.js';
 import type { Opening, Turn } from '../turn.js';
 
 export const CUT_KEY = 'cut';
+export const STOP_KEY = 'stop';
 
 /** Where requests start. */
 export interface Cut {
@@ -33,7 +35,12 @@ export interface NamesMedia {
 }
 
 export type TurnRecord = Omit<Turn, 'index' | 'steps'> & NamesMedia;
-export type ResultRecord = StoredResult & NamesMedia & { repairs?: string[] | undefined };
+export type ResultRecord = StoredResult &
+  NamesMedia & {
+    repairs?: string[] | undefined;
+    /** Whether the call surely changed nothing. Early records don't say. */
+    isHarmless?: boolean | undefined;
+  };
 
 export type IdKind = 'messageId' | 'runId';
 
@@ -53,7 +60,9 @@ export function messageKey(kind: IdKind, id: string): string {
 
 /** The turn's media goes into `media`, to be stored apart. So does a result's. */
 export function turnRecord({ index: _index, steps: _steps, ...turn }: Turn, media: Media): Json {
-  return recordOf(withHashes(media, (swap) => swapInOpening(turn, swap)));
+  const body = withHashes(media, (swap) => swapInOpening(turn, swap));
+  // An earlier release would go on with a stopped run, so it gets a record that it refuses.
+  return turn.stopped ? toJobRecord(body) : recordOf(body);
 }
 
 export function resultBody(result: ToolResult, media: Media): ResultRecord {

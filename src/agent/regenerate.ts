@@ -1,0 +1,34 @@
+// Taking back a session's last turn, so that its message can be answered again.
+import { abandonCalls } from './decisions.js';
+import { RepeatedMessageError } from './run.js';
+import type { RunContext } from './run-context.js';
+import type { Opening, Turn } from './turn.js';
+import { callsWithEffects } from './turn-effects.js';
+
+const REGENERATED =
+  'The user asked for another answer before anyone decided, so the request was withdrawn.';
+
+/** Gives the fresh turn that stands in this one's place. */
+export async function restartTurn(
+  context: RunContext,
+  turn: Turn,
+  opening: Opening,
+): Promise<Turn> {
+  if (turn !== context.conversation.turns.at(-1)) throw refusal("it isn't the latest");
+  if (turn.escalation?.reason === 'tool') throw refusal('it handed the chat over to a person');
+  await refuseEffects(context, turn);
+  await abandonCalls(context, turn, REGENERATED);
+  // Someone may have approved a call just before it was withdrawn.
+  await refuseEffects(context, turn);
+  return context.conversation.replaceTurn(turn, opening);
+}
+
+async function refuseEffects(context: RunContext, turn: Turn): Promise<void> {
+  const names = await callsWithEffects(context, turn);
+  if (names.length > 0)
+    throw refusal(`${names.join(', ')} may have changed something, and could do so again`);
+}
+
+function refusal(why: string): RepeatedMessageError {
+  return new RepeatedMessageError(`That answer can't be regenerated: ${why}.`);
+}
