@@ -3,6 +3,7 @@ import { sessionGroup } from '../../../core/scope.js';
 import { warn } from '../../../core/warn.js';
 import {
   RepeatedMessageError,
+  RunStoppedError,
   type Agent,
   type AgentRun,
   type ApprovalState,
@@ -11,19 +12,15 @@ import {
 } from '../../../index.js';
 import { ChunkStream } from './chunk-stream.js';
 import { MessageWriter } from './message-writer.js';
-import {
-  notLatest,
-  Refusal,
-  repeated,
-  type Answer,
-  type Continuation,
-  type NewMessage,
-} from './read-request.js';
+import type { Answer, Continuation, NewMessage } from './read-request.js';
+import { notLatest, Refusal, repeated } from './refusal.js';
 import { ChatHistory, isReplyId, replyId } from './ui-messages.js';
 
 type ChatScope = Pick<RunOptions, 'principal' | 'locals' | 'only'> & { session: string };
 
-/** Answers one POST. No signal reaches the agent, so the run outlives its connection. */
+type Ending = Pick<AgentRun, 'reason' | 'output'> & { status: AgentRun['status'] | 'stopped' };
+
+/** Answers one POST. The run outlives its connection: only a stop ends it early. */
 export class ChatRun {
   readonly #history: ChatHistory;
 
@@ -36,7 +33,9 @@ export class ChatRun {
     this.#history = new ChatHistory(agent, { session, principal }, askUser);
   }
 
-  async start({ input, messageId }: NewMessage): Promise<Response> {
+  async start(message: NewMessage): Promise<Response> {
+    const { input, messageId, regenerate } = message;
+    if (regenerate && !(await this.#isLatest(message))) throw notLatest();
     const stream = await ChunkStream.open();
     const writer = new MessageWriter(stream.send, this.askUser);
     stream.send({ type: 'start', messageId: replyId(messageId) });
@@ -44,17 +43,23 @@ export class ChatRun {
     // The agent refuses a message before its first event, so until then the status can still say so.
     let onStart: () => void;
     const started = new Promise<void>((resolve) => (onStart = resolve));
-    const running = this.agent.run(input, {
-      ...this.scope,
-      messageId,
-      onEvent: (event) => {
-        onStart();
-        writer.event(event);
-      },
-    });
+    const running = this.agent
+      .run(input, {
+        ...this.scope,
+        messageId,
+        regenerate,
+        onEvent: (event) => {
+          onStart();
+          writer.event(event);
+        },
+      })
+      .catch(asStopped);
     await Promise.race([started, running]).catch((error: unknown) => {
       stream.end();
-      if (error instanceof RepeatedMessageError) throw repeated();
+      if (error instanceof RepeatedMessageError) {
+        if (!regenerate) throw repeated();
+        throw new Refusal(409, `${error.message} Load the chat again, and send a new message.`);
+      }
       const isBadInput = isConfigError(error) && error.message.startsWith('Agent.run:');
       throw isBadInput ? new Refusal(400, error.message) : error;
     });
@@ -76,13 +81,25 @@ export class ChatRun {
     writer.continueFrom(parts);
     const resume = async (): Promise<AgentRun> => {
       for (const { id, result } of late) if (result) writer.decided(id, result);
-      for (const answer of open) await this.#decide(answer, writer);
+      if (open.length > 0) await this.#decideAll(open, writer);
       // The page may have missed steps, if its connection dropped.
       if (open.length === 0) writer.catchUp(reply.parts);
       return this.agent.resume({ ...this.scope, onEvent: (event) => writer.event(event) });
     };
-    void this.#finish(stream, writer, reply.id, resume());
+    void this.#finish(stream, writer, reply.id, resume().catch(asStopped));
     return stream.response;
+  }
+
+  /**
+   * Whether a message is the chat's last, or was lost on its way here and comes next. Any other may
+   * be an earlier one, which `run` would take for new if it was stored without a `messageId`.
+   */
+  async #isLatest({ messageId, follows }: NewMessage): Promise<boolean> {
+    const turn = await this.#history.latestTurn();
+    const [first] = turn;
+    if (!first || first.messageId === messageId) return true;
+    const ids = (await this.#history.toUIMessages(turn)).map(({ id }) => id);
+    return !ids.includes(messageId) && ids.some((id) => id === follows);
   }
 
   /** The answers that the conversation waits for, and the approvals that it has already taken in. */
@@ -113,13 +130,35 @@ export class ChatRun {
     return root !== undefined && sessionGroup(root) === sessionGroup(this.scope);
   }
 
-  async #decide({ id, approve, reason, toolCallId }: Answer, writer: MessageWriter): Promise<void> {
+  /** An approved call runs outside the agent's run, so a stop must be passed on to it. */
+  async #decideAll(answers: Answer[], writer: MessageWriter): Promise<void> {
+    const left = [...answers];
+    const decideLeft = async (signal?: AbortSignal): Promise<void> => {
+      for (; left[0]; left.shift()) {
+        signal?.throwIfAborted();
+        await this.#decide(left[0], writer, signal);
+      }
+    };
+    await this.agent.untilStopped(this.scope, decideLeft).catch(asStopped);
+    if (left.length === 0) return;
+    // Once the stopped run has ended, its requests are withdrawn, so an answer gets their denial.
+    // Only a request that a job's undo made is still the user's to decide.
+    await this.agent.resume(this.scope).catch(asStopped);
+    await decideLeft();
+  }
+
+  async #decide(
+    { id, approve, reason, toolCallId }: Answer,
+    writer: MessageWriter,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
     const { principal, locals } = this.scope;
     const result = await this.agent.tools.decide(id, {
       approve,
       reason,
       by: principal?.id ?? 'chat user',
       locals,
+      signal,
       onProgress: (progress) => writer.event({ type: 'progress', progress }),
     });
     if (toolCallId === id) writer.decided(id, result);
@@ -130,7 +169,7 @@ export class ChatRun {
     stream: ChunkStream,
     writer: MessageWriter,
     id: string,
-    running: Promise<AgentRun>,
+    running: Promise<Ending>,
   ): Promise<void> {
     try {
       const { status, reason, output } = await running;
@@ -148,4 +187,9 @@ export class ChatRun {
       stream.end();
     }
   }
+}
+
+function asStopped(error: unknown): Ending {
+  if (error instanceof RunStoppedError) return { status: 'stopped' };
+  throw error;
 }

@@ -6,7 +6,8 @@ import { warn } from '../../../core/warn.js';
 import { ConfigError, type Agent } from '../../../index.js';
 import { ChatRun } from './chat-run.js';
 import { toRequest, writeResponse } from './node-bridge.js';
-import { readId, readPost, Refusal } from './read-request.js';
+import { readId, readPost, readStreamPath } from './read-request.js';
+import { Refusal } from './refusal.js';
 import { ChatHistory } from './ui-messages.js';
 
 /** The options of `createChatHandler`. */
@@ -52,9 +53,17 @@ export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}
       const run = new ChatRun(agent, { ...admitted, only, session: posted.session }, askUser);
       return 'input' in posted ? run.start(posted) : run.continue(posted);
     }
-    if (request.method !== 'GET') return refuse(405, 'Use GET or POST.', { allow: 'GET, POST' });
-
     const { pathname, searchParams } = new URL(request.url);
+    const session = request.method === 'DELETE' && readStreamPath(pathname);
+    if (session) {
+      const hasEnded = await agent.stop({ ...admitted, session });
+      return new Response(null, { status: hasEnded ? 204 : 202 });
+    }
+    if (request.method !== 'GET') {
+      const advice = 'Use GET or POST. To stop a run, send DELETE to <path>/<chat id>/stream.';
+      return refuse(405, advice, { allow: 'GET, POST' });
+    }
+
     // useChat asks here for a stream to rejoin. There is none: a run's steps are in the history.
     if (pathname.endsWith('/stream') && !searchParams.has('id'))
       return new Response(null, { status: 204 });

@@ -1,20 +1,12 @@
 // Reads what `useChat` posts. Only its last message counts, and nothing in that is trusted.
+import { unescape } from 'node:querystring';
 import { tryParseJson } from '../../../core/json.js';
 import { isRecord } from '../../../core/types.js';
 import type { Part } from '../../../index.js';
+import { readFile } from './read-file.js';
+import { notLatest, Refusal, repeated } from './refusal.js';
 
 const LONGEST_ID = 200;
-const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
-
-/** A request that isn't served. Its message is for the client. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 export interface Answer {
   readonly id: string;
@@ -31,6 +23,10 @@ interface Posted {
 
 export interface NewMessage extends Posted {
   readonly input: Part[];
+  /** Whether the page has dropped its answer to this message, and wants another. */
+  readonly regenerate: boolean;
+  /** The id of the message before it on the page, if the page sent that. */
+  readonly follows: unknown;
 }
 
 /** The assistant's message sent back, to go on with its run. */
@@ -40,20 +36,15 @@ export interface Continuation extends Posted {
   readonly parts: readonly Record<string, unknown>[];
 }
 
-export function repeated(): Refusal {
-  return new Refusal(
-    409,
-    "A message can't be regenerated, edited or sent again, since its tools would run again. Send a new one.",
-  );
-}
-
-export function notLatest(): Refusal {
-  return new Refusal(409, "That message isn't the chat's latest. Load the chat again.");
-}
-
 export function readId(id: unknown, what: string): string {
   if (typeof id === 'string' && id && id.length <= LONGEST_ID) return id;
   throw new Refusal(400, `${what} must be text of 1 to ${LONGEST_ID} characters.`);
+}
+
+/** The chat that a path such as /api/chat/ID/stream names. */
+export function readStreamPath(pathname: string): string | undefined {
+  const id = /\/([^/]+)\/stream\/?$/.exec(pathname)?.[1];
+  return id && readId(unescape(id), "The chat's id in the path");
 }
 
 export async function readPost(
@@ -67,9 +58,10 @@ export async function readPost(
   const body = tryParseJson(await readBody(request, maxBytes));
   if (!isRecord(body)) throw new Refusal(400, 'The body must be a JSON object, as useChat sends.');
   const session = readId(body.id, "The chat's `id`");
-  if (String(body.trigger).startsWith('regenerate')) throw repeated();
+  const regenerate = String(body.trigger).startsWith('regenerate');
 
-  const message: unknown = Array.isArray(body.messages) ? body.messages.at(-1) : body.message;
+  const messages: unknown[] = Array.isArray(body.messages) ? body.messages : [body.message];
+  const [message, before] = [messages.at(-1), messages.at(-2)];
   if (!isRecord(message) || !Array.isArray(message.parts) || !message.parts.every(isRecord)) {
     throw new Refusal(400, '`messages` must end with a message that has `parts`.');
   }
@@ -79,13 +71,16 @@ export async function readPost(
   }
   const messageId = readId(message.id, "The message's `id`");
   if (role === 'assistant') {
+    if (regenerate)
+      throw new Refusal(409, "Only an answer to a user's message can be regenerated.");
     // useChat names the message that it will write the response into.
     if ((body.messageId ?? messageId) !== messageId) throw notLatest();
     return { session, messageId, parts, answers: parts.flatMap(readAnswer) };
   }
   // That is how useChat marks an edit.
-  if (typeof body.messageId === 'string') throw repeated();
-  return { session, messageId, input: parts.flatMap(readPart) };
+  if (typeof body.messageId === 'string' && !regenerate) throw repeated();
+  const follows = isRecord(before) ? before.id : undefined;
+  return { session, messageId, input: parts.flatMap(readPart), regenerate, follows };
 }
 
 async function readBody({ body, headers }: Request, maxBytes: number): Promise<string> {
@@ -118,16 +113,5 @@ function readPart({ type, text, url, mediaType, filename }: Record<string, unkno
   if (type !== 'file' || typeof url !== 'string' || typeof mediaType !== 'string') {
     throw new Refusal(400, "A user's message may hold only text and files.");
   }
-  const inline = DATA_URL.exec(url);
-  const mimeType = mediaType || inline?.[1] || 'application/octet-stream';
-  const [kind] = mimeType.split('/');
-  if (!inline) {
-    if (kind === 'image' && url.startsWith('https://')) return [{ type: 'image', url }];
-    throw new Refusal(400, "A file's `url` must be a base64 data URL, or for an image, https.");
-  }
-  const data = url.slice(inline[0].length);
-  if (kind === 'image' || kind === 'audio') return [{ type: kind, data, mimeType }];
-  const uri = `file:///${encodeURIComponent(typeof filename === 'string' ? filename.toWellFormed() : 'file')}`;
-  const content = kind === 'text' ? { text: Buffer.from(data, 'base64').toString() } : { data };
-  return [{ type: 'resource', uri, mimeType, ...content }];
+  return [readFile(url, mediaType, typeof filename === 'string' ? filename : undefined)];
 }

@@ -73,6 +73,8 @@ export class ChatHistory {
         for (const call of message.toolCalls)
           parts.push(...(await this.#callParts(call, results.get(call.id))));
       }
+      const shown = messages.at(-1);
+      if (message.stopped && shown?.role === 'assistant') shown.metadata = { status: 'stopped' };
     }
     await this.#markUnended(stored, messages);
     return messages;
@@ -101,6 +103,7 @@ export class ChatHistory {
         parts: [{ type: 'step-start' }],
       });
     }
+    if (last.stopped) return void (messages.at(-1)!.metadata = { status: 'stopped' });
     const step = stored.slice(stored.findLastIndex(({ role }) => role !== 'tool'));
     const approvals = await Promise.all(step.map((message) => this.approvalsOf(message)));
     const isPaused = approvals.flat().some(({ status }) => status === 'pending');

@@ -1,0 +1,48 @@
+// A file that the user attached. A browser guesses its type from its name, so its bytes say whether it is text.
+import { decodeText } from '../../../core/decode-text.js';
+import { messageOf } from '../../../core/errors.js';
+import { clip } from '../../../core/text.js';
+import type { Part } from '../../../index.js';
+import { Refusal } from './refusal.js';
+
+const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
+const PDF = 'application/pdf';
+/** What models take as it is. No kind of text file is given one of these types. */
+const MEDIA = /^(image\/(png|jpeg|gif|webp)|audio\/(wav|mpeg|mp3)|application\/pdf)\b/i;
+/** The control characters that no text has. Logs have escapes, and old files end with a Ctrl-Z. */
+// oxlint-disable-next-line no-control-regex
+const BINARY = /[\0-\x06\x10-\x19]|\x1a(?!$)/;
+
+export function readFile(url: string, mediaType: string, filename = 'file'): Part {
+  const inline = DATA_URL.exec(url);
+  const mimeType = mediaType || inline?.[1] || 'application/octet-stream';
+  const [kind] = mimeType.split('/');
+  if (!inline) {
+    if (kind === 'image' && url.startsWith('https://')) return { type: 'image', url };
+    throw new Refusal(400, "A file's `url` must be a base64 data URL, or for an image, https.");
+  }
+  const data = url.slice(inline[0].length);
+  if (/[^\w+/=\r\n-]/.test(data)) throw new Refusal(400, "A file's data must be base64.");
+  const uri = `file:///${encodeURIComponent(filename.toWellFormed())}`;
+  if (!MEDIA.test(mimeType)) {
+    const bytes = Buffer.from(data, 'base64');
+    // A PDF may be all ASCII.
+    if (bytes.toString('latin1', 0, 5) === '%PDF-')
+      return { type: 'resource', uri, mimeType: PDF, data };
+    const text = textOf(bytes, clip(filename, 100), kind === 'text');
+    if (text !== undefined) return { type: 'resource', uri, mimeType, text };
+  }
+  if (kind === 'image' || kind === 'audio') return { type: kind, data, mimeType };
+  return { type: 'resource', uri, mimeType, data };
+}
+
+/** Undefined for a binary file. Text in an encoding that could only be guessed is refused. */
+function textOf(bytes: Buffer, filename: string, claimsText: boolean): string | undefined {
+  try {
+    const text = decodeText(bytes, filename);
+    return claimsText || !BINARY.test(text) ? text : undefined;
+  } catch (error) {
+    if (!claimsText && BINARY.test(bytes.toString('latin1'))) return undefined;
+    throw new Refusal(400, messageOf(error));
+  }
+}
