@@ -8,7 +8,7 @@ const PROVIDERS: [name: string, aiSdkId: RegExp, url: RegExp][] = [
   ],
   [
     'azure.ai.inference',
-    /^azure\W(ai\W)?(inference|foundry)\b/,
+    /^azure\.ai$/,
     /\.(models|inference|services)\.ai\.azure\.(com|us|cn)\/(?!openai\b)/,
   ],
   ['azure.ai.openai', /^azure\b/, /\.(openai|cognitiveservices|ai)\.azure\.(com|us|cn)\//],
@@ -17,7 +17,7 @@ const PROVIDERS: [name: string, aiSdkId: RegExp, url: RegExp][] = [
   ['gcp.vertex_ai', /^(google\W?)?vertex/, /[.-]aiplatform\.([\w.]+\.)?googleapis\.com\//],
   ['gcp.gemini', /^(google|gemini)\b/, /\.generativelanguage\.googleapis\.com\//],
   ['groq', /^groq\b/, /\.groq\.com\//],
-  ['ibm.watsonx.ai', /^(ibm\W)?watsonx\b/, /\.ml\.cloud\.ibm\.com\//],
+  ['ibm.watsonx.ai', /^watsonx\b/, /\.ml\.cloud\.ibm\.com\//],
   ['mistral_ai', /^mistral\b/, /\.mistral\.ai\//],
   ['moonshot_ai', /^moonshot(ai)?\b/, /\.moonshot\.(ai|cn)\//],
   ['perplexity', /^perplexity\b/, /\.perplexity\.ai\//],

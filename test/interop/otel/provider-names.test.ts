@@ -15,7 +15,7 @@ const PROVIDERS: Record<string, [ids: string[], urls: string[]]> = {
     ['bedrock-runtime.us-west-2.amazonaws.com/openai/v1', 'bedrock-mantle.us-east-1.api.aws/v1'],
   ],
   'azure.ai.inference': [
-    ['azure-ai-inference.chat'],
+    ['azure.ai'],
     ['shop.services.ai.azure.com/models', 'shop.eastus2.models.ai.azure.com'],
   ],
   'azure.ai.openai': [
