@@ -40,10 +40,10 @@ describe('the server', () => {
     'runs an honest call on %s',
     async (revision) => {
       const { client, run, url } = await behindGateway(() => {}, revision);
-      for (const args of [ARGS, {}, { region: null }, { where: { shard: '7' } }])
+      for (const args of [ARGS, {}, { region: null }, { where: { shard: '7' } }, { where: '{}' }])
         await client.callTool({ name: 'query', arguments: args });
       await (await manage({ toolsets: [connectMcp({ url })] })).call('query', ARGS);
-      expect(run).toHaveBeenCalledTimes(5);
+      expect(run).toHaveBeenCalledTimes(6);
     },
   );
 
@@ -69,14 +69,27 @@ describe('the server', () => {
     ['query', { arguments: { region: 'eu' } }],
     ['functions.query', { region: 'eu' }],
   ])("doesn't let a default or a repair get %s %j past its header", async (name, args) => {
-    const { client, run } = await behindGateway(
+    const { client, run, statuses } = await behindGateway(
       (headers) => headers.set('mcp-param-region', 'us'),
       '2026-07-28',
     );
     await expect(client.callTool({ name, arguments: args })).rejects.toMatchObject({
       code: -32020,
     });
-    expect(run).not.toHaveBeenCalled();
+    expect([statuses[0], run.mock.calls]).toEqual([400, []]);
+  });
+
+  test.each([
+    { arguments: { region: 'us' } },
+    { input: { params: '{"region": "us"}' } },
+    { where: '{"shard": 7}' },
+    { where: { args: { dry: false } } },
+  ])("doesn't let a repair find a value in %j that no header has", async (args) => {
+    const { client, run, statuses } = await behindGateway(() => {}, '2026-07-28');
+    await expect(client.callTool({ name: 'query', arguments: args })).rejects.toMatchObject({
+      code: -32020,
+    });
+    expect([statuses[0], run.mock.calls]).toEqual([400, []]);
   });
 
   test('warns at start-up of a tool that clients will leave out', async () => {

@@ -53,11 +53,12 @@ export async function createMcpHandler(
   const legacy = new LegacyClients();
   // `authInfo` is the one value that the SDK hands from a request to its server, untouched.
   const scopes = new WeakMap<AuthInfo, CallerScope>();
+  const mismatched = new WeakSet<AuthInfo>();
   const endpoint = sdk.createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
       const scope = scopes.get(authInfo!)!;
       if (era === 'legacy') return legacy.createServer(servers, scope, requestInfo!);
-      return servers.createForRequest(scope, requestInfo!.headers);
+      return servers.createForRequest(scope, requestInfo!.headers, () => mismatched.add(authInfo!));
     },
     { maxRequestBodySize },
   );
@@ -77,7 +78,11 @@ export async function createMcpHandler(
 
     const authInfo: AuthInfo = { token: '', clientId: '', scopes: [] };
     scopes.set(authInfo, { session: options.session, ...admitted });
-    return legacy.identify(request, await endpoint.fetch(request, { authInfo }));
+    const response = await endpoint.fetch(request, { authInfo });
+    // The SDK sends a handler's error with 200, and MCP wants 400 for this one.
+    if (mismatched.has(authInfo))
+      return new Response(response.body, { status: 400, headers: response.headers });
+    return legacy.identify(request, response);
   }
 
   return {

@@ -11,7 +11,7 @@ import type { CallOptions, Scope, ToolInfo, ToolManager } from '../../../index.j
 import { IDENTITY } from '../identity.js';
 import { warn } from '../../../core/warn.js';
 import { readUser, toAnswer, type Answer } from './approvals.js';
-import { checkingHeaders, refuseStrayHeaders } from './header-check.js';
+import { checkingHeaders, hiddenMismatch } from './header-check.js';
 import type { McpServeOptions } from './options.js';
 import { progressSender } from './progress.js';
 import type { ServerSdk } from './sdk.js';
@@ -44,16 +44,17 @@ export class ToolServers {
   }
 
   /** For one HTTP request on revision 2026-07-28, whose headers may mirror parameters. */
-  createForRequest(scope: CallerScope, headers: Headers): McpServer {
-    const listed = (name: string): Tool | undefined => {
-      const all = this.#list(scope);
-      const named = (wanted: string): Tool | undefined => all.find((tool) => tool.name === wanted);
-      return named(name) ?? named(repairName(name));
-    };
+  createForRequest(scope: CallerScope, headers: Headers, onMismatch: () => void): McpServer {
+    let all: Tool[] | undefined;
+    const named = (wanted: string): Tool | undefined =>
+      (all ??= this.#list(scope)).find((tool) => tool.name === wanted);
+    const listed = (name: string): Tool | undefined => named(name) ?? named(repairName(name));
     const checkCall: Caller['checkCall'] = ({ name, arguments: args }) => {
-      const mirrors = [...headers.keys()].some((header) => header.startsWith('mcp-param-'));
-      const tool = mirrors && listed(name);
-      if (tool) refuseStrayHeaders(this.sdk, tool, args, headers);
+      const tool = listed(name);
+      const mismatch = tool && hiddenMismatch(this.sdk, tool, args, headers);
+      if (!mismatch) return;
+      onMismatch();
+      throw mismatch;
     };
     return checkingHeaders(this.#build({ scope, checkCall }), listed);
   }
