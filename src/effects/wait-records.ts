@@ -1,7 +1,8 @@
 // What links a relayed call to its approvals, for the replica that gets the call again. The records
-// are in the caller's session, and are erased and pruned with it.
+// are in the caller's session, and are erased and pruned with it. 0.2.0 would take one for a decision, so
+// they have the version that it refuses.
 import { withLock } from '../store/locks.js';
-import { fromRecord, toRecord } from '../store/records.js';
+import { fromRecord, toJobRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
 import type { RecordId, Store } from '../store/store.js';
 
@@ -33,7 +34,7 @@ export class StoredWait {
     return withLock(this.store, this.#id, async (lease) => {
       const now = await this.approvalId();
       if (now === id || (now !== undefined && now !== before)) return;
-      const value = id === undefined ? undefined : toRecord({ id });
+      const value = id === undefined ? undefined : toJobRecord({ id });
       await saveOrThrow(this.store, [{ ...this.#id, value }], [lease]);
     });
   }
@@ -43,7 +44,10 @@ export class StoredWait {
   }
 
   noteAsking(approvalIds: readonly string[], asking: Asking): Promise<void> {
-    const changes = approvalIds.map((id) => ({ ...this.#askingId(id), value: toRecord(asking) }));
+    const changes = approvalIds.map((id) => ({
+      ...this.#askingId(id),
+      value: toJobRecord(asking),
+    }));
     return saveOrThrow(this.store, changes, []);
   }
 

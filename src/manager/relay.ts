@@ -1,17 +1,20 @@
 // A call from a remote client, which hears of a decision, or gives one, by making the call again.
 import { filterFor, mayUse } from '../catalogue/access.js';
+import { CALL_TOOL } from '../catalogue/deferred.js';
 import type { RegisteredTool } from '../catalogue/policy.js';
 import { ConfigError } from '../core/errors.js';
+import { repairName } from '../core/repair-name.js';
 import { awaitedIds, latestApproval, ownApproval, type ToolResult } from '../core/result.js';
-import { sessionGroup, type Principal } from '../core/scope.js';
+import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { isRecord } from '../core/types.js';
 import { isApprovalId, type Approval, type ApprovalState } from '../effects/approval-records.js';
 import { encodeValue, fingerprint } from '../effects/stored-values.js';
 import { StoredWait, type Asking } from '../effects/wait-records.js';
 import { delivering, readJob } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
-import type { CallOptions, Runtime } from '../pipeline/call.js';
+import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { jobErased } from '../pipeline/job-outcomes.js';
+import { storeFailed } from '../pipeline/stop.js';
 import { save } from '../store/save.js';
 import { findApproval } from './approvals.js';
 import { decide, decisionOf } from './decide.js';
@@ -21,7 +24,7 @@ import { passOver } from './jobs.js';
 export interface RelayOptions extends Omit<CallOptions, 'askOnly'> {
   /** Whether the user may decide the call's approvals, and can be asked now. Default: `false`. */
   askUser?: boolean | undefined;
-  /** The user's answers, by approval id. One counts only if an equal call had that approval in its `ask`. */
+  /** The user's answers, by approval id. An answer counts only if an equal call returned that approval in `ask`. */
   answers?: Readonly<Record<string, 'approve' | 'deny' | 'dismiss'>> | undefined;
   /** Who is stored as having decided. Default: the principal's id. */
   by?: string | undefined;
@@ -72,8 +75,12 @@ export class Relay {
 
   async run(): Promise<Relayed> {
     if (this.runtime.activity.closed) return { result: await this.request.make(), ask: [] };
-    await this.#readAnswers();
-    if (this.#mayNeedApproval()) this.#awaited = await this.#wait.approvalId();
+    try {
+      await this.#readAnswers();
+      if (this.#mayNeedApproval()) this.#awaited = await this.#wait.approvalId();
+    } catch (error) {
+      return this.#withoutStore(error);
+    }
     const jobId = [...this.#answers.values()].find((answer) => answer.jobId)?.jobId;
     if (jobId) return this.#goOn(jobId);
 
@@ -94,6 +101,18 @@ export class Relay {
       await this.#wait.replace(this.#awaited, undefined);
     if (started) return this.#goOn(this.#answers.size > 0 ? started : undefined);
     return { result, ask: [], outcomeOf: status === 'pending' ? undefined : id };
+  }
+
+  /** A call that may be a repeat mustn't run. Any other goes on, and fails if it needs the store itself. */
+  async #withoutStore(error: unknown): Promise<Relayed> {
+    const { runtime, request, options } = this;
+    const { session = DEFAULT_SESSION, answers = {} } = options;
+    const call = { batch: { runtime }, id: '', name: request.name, session };
+    const tool = this.#namedTool();
+    if (Object.keys(answers).length > 0 || (tool && mayAsk(tool)))
+      return { result: storeFailed(call, error), ask: [] };
+    report(call, error);
+    return { result: await request.make(), ask: [] };
   }
 
   async #readAnswers(): Promise<void> {
@@ -157,11 +176,7 @@ export class Relay {
     if (!this.options.askUser || ids.some((id) => this.#answers.has(id)))
       return { result, ask: [] };
     const found = await Promise.all(ids.map((id) => findApproval(this.runtime, id)));
-    const ask = found
-      .flatMap((one) =>
-        one?.status === 'pending' && isFor(this.options.principal, one) ? one : [],
-      )
-      .slice(0, MOST_ASKED);
+    const ask = found.flatMap((one) => (one?.status === 'pending' ? one : [])).slice(0, MOST_ASKED);
     const jobId = jobOf(result);
     if (ask.length > 0)
       await this.#wait.noteAsking(
@@ -186,11 +201,19 @@ export class Relay {
     return !!tool && mayUse(tool, this.options.principal, filterFor(this.options.only));
   }
 
-  /** Middleware, a repaired name and `call_tool` may each lead to any tool. */
+  /** Middleware may lead a call to any tool. */
   #mayNeedApproval(): boolean {
     const { registry, middleware } = this.runtime;
-    const tool = middleware.length === 0 && registry.get(this.request.name);
+    const tool = middleware.length === 0 && this.#namedTool();
     return tool ? mayAsk(tool) : registry.all().some(mayAsk);
+  }
+
+  #namedTool(): RegisteredTool | undefined {
+    const { registry } = this.runtime;
+    const { name, args } = this.request;
+    const find = (given: string) => registry.get(given) ?? registry.get(repairName(given));
+    const inner = repairName(name) === CALL_TOOL && isRecord(args) && args.name;
+    return find(name) ?? (typeof inner === 'string' ? find(inner) : undefined);
   }
 }
 
@@ -201,10 +224,4 @@ function mayAsk({ policy }: RegisteredTool): boolean {
 /** The job that waits for the approvals of its children. */
 function jobOf(result: ToolResult): string | undefined {
   return !result.success && awaitedIds(result).length > 0 ? result.error.jobId : undefined;
-}
-
-/** Middleware may say more of who the user is. A request that it makes in another's name isn't theirs. */
-function isFor(user: Principal | undefined, { principal }: Approval): boolean {
-  if (!user) return true;
-  return user.id === principal?.id && (user.tenant ?? principal.tenant) === principal.tenant;
 }

@@ -107,7 +107,7 @@ function notMigrated(call: Call, cause: MigrationError): ToolResult {
   });
 }
 
-function storeFailed(call: Call, cause: unknown): ToolResult {
+export function storeFailed(call: Parameters<typeof report>[0], cause: unknown): ToolResult {
   report(call, cause);
   const isReadOnly = cause instanceof ReadOnlyStore;
   return failed(call, {

@@ -116,21 +116,38 @@ describe.each([
     await send(name, args);
     const waits = async () =>
       (await store.list({ kind: 'decision' })).filter(({ key }) => key.startsWith('wait:'));
-    expect(await waits()).not.toEqual([]);
+    expect((await waits())[0]).toMatchObject({ value: { version: 1.1 } });
     await tools.deleteSession({ principal: ANN });
     expect(await waits()).toEqual([]);
   });
 });
 
-test("a request that middleware makes in the staff's name is never the user's to answer", async () => {
-  const { send, tools, effects } = await fleet({
+test('a user whom middleware gives another id is asked, and can answer', async () => {
+  const { start, effects } = fleet({
     asks: ['refund'],
-    middleware: [(call, next) => next({ ...call, principal: { ...ANN, id: 'staff' } })],
-  }).start();
-  const waiting = { asked: [], said: 'APPROVAL_REQUIRED' };
-  expect(await send('refund', ORDER)).toEqual(waiting);
-  const { id } = (await tools.pendingApprovals())[0]!;
-  expect([await send('refund', ORDER, { [id]: YES }), effects]).toEqual([waiting, []]);
+    middleware: [(call, next) => next({ ...call, principal: { ...ANN, id: 'customer-7' } })],
+  });
+  const { asked } = await (await start()).send('refund', ORDER);
+  const { said } = await (await start()).send('refund', ORDER, { [asked[0]!]: YES });
+  expect([said, effects]).toEqual(['Refunded.', ['refund']]);
+});
+
+test("while the wait can't be read, only a call that may be a repeat fails", async () => {
+  const onError = vi.fn();
+  const { start, store, effects } = fleet({
+    asks: ['charge'],
+    middleware: [(_, next) => next()],
+    onError,
+  });
+  const { send, decide } = await start();
+  await send('charge');
+  await decide('charge');
+  const read = vi.spyOn(store, 'read').mockRejectedValue(new Error('down'));
+  expect((await send('refund')).said).toBe('Refunded.');
+  expect((await send('charge')).said).toBe('STATE_ERROR');
+  expect(onError).toHaveBeenCalledTimes(2);
+  read.mockRestore();
+  expect([(await send('charge')).said, effects]).toEqual(['Paid.', ['charge', 'refund']]);
 });
 
 test('a user who has lost the role by the time of the answer approves nothing', async () => {
@@ -196,9 +213,9 @@ test("a tool that can't ask costs the store nothing", async () => {
   expect(spies.flatMap((spy): unknown[] => spy.mock.calls)).toEqual([]);
 });
 
-test('waits of format version 1 take their answers', async () => {
+test('waits of format version 1.1 take their answers', async () => {
   const frozen: { at: number; ids: Record<string, string>; records: StoredRecord[] } = JSON.parse(
-    readFileSync(new URL('fixtures/waits-v1.json', import.meta.url), 'utf8'),
+    readFileSync(new URL('fixtures/waits-v1.1.json', import.meta.url), 'utf8'),
   );
   vi.setSystemTime(frozen.at);
   onTestFinished(() => void vi.useRealTimers());
