@@ -27,6 +27,7 @@ import {
   type Turn,
 } from './turn.js';
 import { Window } from './window.js';
+import { writtenAnswerIn } from './written-answer.js';
 
 const SUPERSEDED =
   'The user sent a new message before anyone decided, so the request was withdrawn.';
@@ -107,6 +108,9 @@ export class Loop {
     } catch (error) {
       return this.#onModelFailure(error);
     }
+    // A stop that is stored by now doesn't wait for the next poll.
+    if (reply.calls.some((call) => toolOf(context, call)?.policy.effect !== 'read'))
+      await context.stopWatch?.check();
     await conversation.addStep(
       turn,
       reply.calls.length > 0 ? { writes: writesAmong(context, reply.calls), ...reply } : reply,
@@ -172,8 +176,11 @@ export class Loop {
       }
     }
 
+    const { output, runtime } = context;
     const answer =
-      step.reply.wantsOutput && (await answerIn(step, context.output, context.runtime.limits));
+      step.reply.wantsOutput &&
+      ((await writtenAnswerIn(step.reply, output, runtime.limits)) ??
+        (await answerIn(step, output, runtime.limits)));
     if (answer)
       return this.#report({
         status: 'completed',

@@ -3,9 +3,10 @@ import { mediaOf } from '../core/parts.js';
 import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelMessage } from './model.js';
-import { failedWith, type Step, type Turn } from './turn.js';
+import { failedWith, owesAnswer, type Step, type Turn } from './turn.js';
 
 const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
+const ANSWER_BY_CALLING = `Give your answer by calling the tool ${FINAL_ANSWER}.`;
 
 /** The agent's advice to the model, and the steps that it follows. */
 const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
@@ -15,9 +16,10 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
       'calls ran. Give a whole reply again, and keep it shorter.',
   ],
   [
-    ({ reply }) => reply.flaw?.kind === 'empty',
+    ({ reply }) => reply.flaw?.kind === 'empty' && !reply.wantsOutput,
     'Your last reply was empty, so the user has seen nothing. Answer in words, or call a tool.',
   ],
+  [({ reply }) => reply.flaw?.kind === 'empty' && !!reply.wantsOutput, ANSWER_BY_CALLING],
   [
     ({ reply }) => reply.flaw?.kind === 'printed_call',
     'Your last reply wrote a tool call out as text, so nothing ran. To use a tool, make a real ' +
@@ -28,10 +30,7 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
     'A tool is still failing after its retries, or its outcome is unknown. Do not simply repeat ' +
       'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
   ],
-  [
-    ({ reply }) => !!reply.wantsOutput && !reply.flaw && reply.calls.length === 0,
-    `Give your answer by calling the tool ${FINAL_ANSWER}.`,
-  ],
+  [({ reply }) => owesAnswer(reply), ANSWER_BY_CALLING],
   [
     isAnswerSetAside,
     `Another call failed, so that answer wasn't used. Take the failure into account, and call ${FINAL_ANSWER} again.`,
@@ -79,14 +78,17 @@ export function stepMessages(step: Step): ModelMessage[] {
   const messages: ModelMessage[] = reply
     ? [reply, ...reply.toolCalls.map((call, position) => resultMessage(step, call, position)!)]
     : [];
+  const { written } = step.reply;
+  if (written && 'problem' in written)
+    messages.push({ role: 'note', content: `That JSON is no valid answer. ${written.problem}` });
   for (const [applies, content] of NOTES)
     if (applies(step)) messages.push({ role: 'note', content });
   return messages;
 }
 
 /** What the user was told in the model's place. */
-export function closingMessage({ escalation, ending }: Turn): ModelMessage | undefined {
-  const content = escalation?.text ?? ending;
+export function closingMessage({ escalation, ending, stopped }: Turn): ModelMessage | undefined {
+  const content = escalation?.text ?? ending ?? stopped?.text;
   return content === undefined ? undefined : { role: 'assistant', content, toolCalls: [] };
 }
 
