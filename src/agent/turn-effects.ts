@@ -14,7 +14,7 @@ export async function callsWithEffects(context: RunContext, turn: Turn): Promise
   const names = await Promise.all(
     turn.steps.flatMap((step) =>
       step.reply.calls.map(async ({ name }, index) =>
-        (await wasHarmless(context, turn, step, index)) ? [] : (step.results[index]?.name ?? name),
+        (await wasHarmless(context, turn, step, index)) ? [] : name,
       ),
     ),
   );

@@ -8,7 +8,7 @@ import { writeExamples } from '../doc-examples.js';
 import { newProject } from './packed.js';
 
 const PACKAGES =
-  'next@16 react@19 react-dom@19 @types/react@19 @types/node@20 typescript@5.9 libsql';
+  'next@16 react@19 react-dom@19 @types/react@19 @types/node@20 typescript@5.9 libsql ai zod';
 
 const LAYOUT = `export default function Layout({ children }: { children: React.ReactNode }) {
   return <html><body>{children}</body></html>;
@@ -31,7 +31,7 @@ function next(cwd: string, ...args: string[]) {
   return running;
 }
 
-test('a `once` tool that is called from a page and from a route runs once', async () => {
+test('a `once` tool that is called from a page and from a route runs once, and the chat route answers', async () => {
   const app = newProject(PACKAGES.split(' '));
   writeExamples('docs/integrations/nextjs.md', app);
   writeFileSync(join(app, 'app/layout.tsx'), LAYOUT);
@@ -51,6 +51,8 @@ test('a `once` tool that is called from a page and from a route runs once', asyn
   ]);
   expect(await page.text()).toContain('<p>Refunded ORD-1.</p>');
   expect(await route.text()).toBe('Refunded ORD-1.');
+  expect(await (await fetch(`${url}/api/chat?id=support`)).json()).toEqual([]);
+  expect((await fetch(`${url}/api/chat/support/stream`, { method: 'DELETE' })).status).toBe(204);
 
   server.child.kill('SIGKILL');
   await server.closed;

@@ -60,11 +60,16 @@ export async function serving(agent: Agent, options: ChatHandlerOptions = {}) {
     ...options,
   });
   const { url, server } = await listen(handler.node);
+  return { server, handler, ...clientOf(url) };
+}
 
+export function clientOf(url: string) {
   /** Loads the chat, as a page does. */
   const load = async (user = 'ann', id = 'chat'): Promise<Chat> => {
     const headers = { 'x-user': user };
-    const messages = (await (await fetch(`${url}?id=${id}`, { headers })).json()) as UIMessage[];
+    const messages = (await (
+      await fetch(`${url}?id=${encodeURIComponent(id)}`, { headers })
+    ).json()) as UIMessage[];
     if (messages.length > 0) await validateUIMessages({ messages });
     const state: ChatState<UIMessage> = {
       status: 'ready',
@@ -85,5 +90,10 @@ export async function serving(agent: Agent, options: ChatHandlerOptions = {}) {
       headers: { 'content-type': 'application/json', 'x-user': 'ann', ...headers },
       body: JSON.stringify({ id: 'chat', ...body }),
     });
-  return { url, server, handler, load, post };
+  /** Gives the answer's status. */
+  const stop = async (user = 'ann', id = 'chat'): Promise<number> => {
+    const request = { method: 'DELETE', headers: { 'x-user': user } };
+    return (await fetch(`${url}/${encodeURIComponent(id)}/stream`, request)).status;
+  };
+  return { url, load, post, stop };
 }

@@ -86,7 +86,7 @@ test("only the client's last message is taken, with its files", async () => {
   expect((await load()).messages[0]!.parts).toEqual(files);
 });
 
-test('regenerating, editing and repeating get 409, on another handler too', async () => {
+test('regenerating out of place, editing and repeating get 409, on another handler too', async () => {
   const { agent, contexts } = await agentWith(replying([['look']], 'One.', 'Two.'));
   const chat = await (await serving(agent)).load();
   await chat.sendMessage({ text: 'First.' });

@@ -9,9 +9,11 @@ const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
 const PDF = 'application/pdf';
 /** What models take as it is. No kind of text file is given one of these types. */
 const MEDIA = /^(image\/(png|jpeg|gif|webp)|audio\/(wav|mpeg|mp3)|application\/pdf)\b/i;
-/** The control characters that no text has. Logs have escapes, and old files end with a Ctrl-Z. */
+/** The control characters that mark binary data. Logs have escapes, and old files end with a Ctrl-Z. */
 // oxlint-disable-next-line no-control-regex
-const BINARY = /[\0-\x06\x10-\x19]|\x1a(?!$)/;
+const BINARY = /[\0-\x06\x10-\x19]|\x1a(?!$)/g;
+/** An export may leave a few of them in its text. */
+const MOST_BINARY = 0.1;
 
 export function readFile(url: string, mediaType: string, filename = 'file'): Part {
   const inline = DATA_URL.exec(url);
@@ -40,9 +42,10 @@ export function readFile(url: string, mediaType: string, filename = 'file'): Par
 function textOf(bytes: Buffer, filename: string, claimsText: boolean): string | undefined {
   try {
     const text = decodeText(bytes, filename);
-    return claimsText || !BINARY.test(text) ? text : undefined;
+    const isText = text.replace(BINARY, '').length >= text.length * (1 - MOST_BINARY);
+    return claimsText || isText ? text : undefined;
   } catch (error) {
-    if (!claimsText && BINARY.test(bytes.toString('latin1'))) return undefined;
+    if (!claimsText && bytes.toString('latin1').search(BINARY) >= 0) return undefined;
     throw new Refusal(400, messageOf(error));
   }
 }

@@ -1,0 +1,77 @@
+import { MemoryStore, RunStoppedError, type ModelRequest } from 'decotool';
+import { expect, test, vi } from 'vitest';
+import { calls, gate, setUp, tool } from './set-up.js';
+
+const SCOPE = { session: 's', principal: { id: 'ann' } };
+const never = () => new Promise<never>(() => {});
+const errorOf = (running: Promise<unknown>) => running.catch((error: unknown) => error);
+
+test('a stopped run rejects, keeps its text, and is never resumed', async () => {
+  const writing = gate();
+  const half = ({ onText }: ModelRequest) => (onText('Half'), writing.open(), never());
+  const { agent, lastMessages } = await setUp([calls('echo'), half, 'Next.']);
+  const running = errorOf(agent.run('Go.', SCOPE));
+  await writing.opened;
+
+  expect(await agent.stop(SCOPE)).toBe(true);
+  expect(await running).toBeInstanceOf(RunStoppedError);
+  expect((await agent.history(SCOPE)).at(-1)).toMatchObject({ content: 'Half', stopped: true });
+  await expect(agent.resume(SCOPE)).rejects.toThrow(RunStoppedError);
+  await expect(agent.untilStopped(SCOPE, async () => {})).rejects.toThrow(RunStoppedError);
+
+  expect((await agent.run('More.', SCOPE)).text).toBe('Next.');
+  expect(lastMessages().slice(-3)).toMatchObject([
+    { role: 'assistant', content: 'Half' },
+    { role: 'note' },
+    { role: 'user' },
+  ]);
+});
+
+test('a stop also ends a message that was waiting for the run', async () => {
+  const asked = gate();
+  const send = vi.fn();
+  const { agent } = await setUp([() => (asked.open(), never()), calls('send')], {
+    tools: [tool('send', send)],
+  });
+  const runs = ['One.', 'Two.'].map((text) => errorOf(agent.run(text, SCOPE)));
+  await asked.opened;
+  await agent.stop(SCOPE);
+  for (const error of await Promise.all(runs)) expect(error).toBeInstanceOf(RunStoppedError);
+  expect(send).not.toHaveBeenCalled();
+});
+
+test("a tool may stop its own run, and the next reply's calls don't start", async () => {
+  const send = vi.fn();
+  const quit = tool('quit', (): Promise<boolean> => agent.stop(SCOPE));
+  const { agent } = await setUp([calls('quit'), calls('send')], {
+    tools: [quit, tool('send', send)],
+  });
+  await expect(agent.run('Go.', SCOPE)).rejects.toThrow(RunStoppedError);
+  expect(send).not.toHaveBeenCalled();
+});
+
+test('a stop leaves alone a finished answer, and a message that has had no run', async () => {
+  const { agent } = await setUp([calls(['final_answer', { ok: true }]), 'Answered.']);
+  const typed = { ...SCOPE, output: { type: 'object', properties: { ok: { type: 'boolean' } } } };
+  await agent.run('Go.', typed);
+  await agent.stop(SCOPE);
+  expect((await agent.resume(typed)).output).toEqual({ ok: true });
+
+  await agent.append(SCOPE, [{ role: 'user', content: 'Hello?' }]);
+  await agent.stop(SCOPE);
+  expect((await agent.resume(SCOPE)).text).toBe('Answered.');
+});
+
+test('deleteSession leaves nothing of a stop', async () => {
+  const store = new MemoryStore();
+  const { agent, tools } = await setUp([], { store });
+  await agent.stop(SCOPE);
+  await tools.deleteSession(SCOPE);
+  expect(await store.list({ kind: 'conversation' })).toEqual([]);
+});
+
+test('`stop` and `regenerate` say what they lack', async () => {
+  const { agent } = await setUp([]);
+  await expect(agent.stop({} as never)).rejects.toThrow('`session` is missing');
+  await expect(agent.run('Go.', { ...SCOPE, regenerate: true })).rejects.toThrow('`messageId`');
+});
