@@ -120,4 +120,6 @@ export {
 } from './wiring/define-tool.js';
 export { defineToolSource, type ToolSourceOptions } from './wiring/define-tool-source.js';
 export type { Patterns } from './wiring/discover.js';
+export { createWorker, type Worker } from './worker/worker.js';
+export type { WorkerOptions, WorkerScope } from './worker/options.js';
 export type { Container, Provider, Token } from './wiring/providers.js';

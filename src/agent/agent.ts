@@ -9,7 +9,8 @@ import { readAppended, type NewMessage } from './append.js';
 import { agentAsTool, type AsToolOptions } from './as-tool.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
-import { beginTurn, latestTurn, Loop } from './loop.js';
+import { beginTurn, latestTurn } from './loop.js';
+import { finishMarked, startOf, VISIT, type WorkerVisit } from './marked-run.js';
 import type { Model } from './model.js';
 import { makeObservable } from './observer.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
@@ -65,9 +66,9 @@ export class Agent<Output = unknown> {
           );
         }
         const turn = earlier
-          ? await restartTurn(context, earlier, opening)
-          : await beginTurn(context, [opening]);
-        return new Loop(context, turn).finish();
+          ? await restartTurn(context, earlier, opening, startOf(context))
+          : await beginTurn(context, [opening], startOf(context));
+        return finishMarked(context, turn);
       },
     );
   }
@@ -83,7 +84,7 @@ export class Agent<Output = unknown> {
     return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
       const turn = latestTurn(context);
       await refuseIfStopped(context, turn);
-      return new Loop(context, turn).finish();
+      return finishMarked(context, turn, (options as { [VISIT]?: WorkerVisit })[VISIT]);
     });
   }
 

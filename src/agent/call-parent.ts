@@ -47,7 +47,7 @@ export function parentOf(
     key: callKey(context, turn, index),
     lease: conversation.lease,
     earlier,
-
+    resumable: conversation.mark?.turn === turn.index ? conversation.group : undefined,
     keeping: (outcome) =>
       outcome
         ? conversation.storing(key, outcome.result, (result): CommitRecord => ({

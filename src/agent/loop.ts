@@ -16,6 +16,7 @@ import { refusesContent } from './refusal.js';
 import type { AgentRun } from './run.js';
 import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';
+import type { RunStart } from './stored/run-mark.js';
 import {
   isFinal,
   resultsOf,
@@ -36,10 +37,14 @@ const ESCALATED =
 export const CANCELLED = 'The run was stopped before anyone decided, so the request was withdrawn.';
 
 /** Adds turns, after closing whatever the turn before them left open. It gives the last. */
-export async function beginTurn(context: RunContext, openings: readonly Opening[]): Promise<Turn> {
+export async function beginTurn(
+  context: RunContext,
+  openings: readonly Opening[],
+  start?: RunStart,
+): Promise<Turn> {
   const previous = context.conversation.turns.at(-1);
   if (previous) await abandonCalls(context, previous, SUPERSEDED);
-  return context.conversation.addTurns(openings);
+  return context.conversation.addTurns(openings, start);
 }
 
 export function latestTurn({ conversation, scope }: RunContext): Turn {

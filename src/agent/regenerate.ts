@@ -2,6 +2,7 @@
 import { abandonCalls } from './decisions.js';
 import { RepeatedMessageError } from './run.js';
 import type { RunContext } from './run-context.js';
+import type { RunStart } from './stored/run-mark.js';
 import type { Opening, Turn } from './turn.js';
 import { callsWithEffects } from './turn-effects.js';
 
@@ -13,6 +14,7 @@ export async function restartTurn(
   context: RunContext,
   turn: Turn,
   opening: Opening,
+  start: RunStart,
 ): Promise<Turn> {
   if (turn !== context.conversation.turns.at(-1)) throw refusal("it isn't the latest");
   if (turn.escalation?.reason === 'tool') throw refusal('it handed the chat over to a person');
@@ -20,7 +22,7 @@ export async function restartTurn(
   await abandonCalls(context, turn, REGENERATED);
   // Someone may have approved a call just before it was withdrawn.
   await refuseEffects(context, turn);
-  return context.conversation.replaceTurn(turn, opening);
+  return context.conversation.replaceTurn(turn, opening, start);
 }
 
 async function refuseEffects(context: RunContext, turn: Turn): Promise<void> {

@@ -61,6 +61,8 @@ export interface ApprovalRecord extends Fingerprints {
   /** Set where a crash cut an earlier run of the call short. */
   mayHaveRun?: true;
   lineage?: Lineage;
+  /** The group of the session whose run asked, if a worker may resume that run. */
+  run?: string;
   /** The `only` that a durable tool was called with. */
   only?: readonly string[];
 }

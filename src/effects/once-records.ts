@@ -127,11 +127,12 @@ export function freeKey(
   group: string,
   claim: ClaimRecord,
   leases: readonly Lease[],
+  more: readonly RecordChange[],
 ): Promise<void> {
   return giveBack(
     store,
     claim.charged ?? NO_CHARGES,
-    storingKey(group, {}, !!claim.lineage?.step),
+    [...storingKey(group, {}, !!claim.lineage?.step), ...more],
     leases,
   );
 }

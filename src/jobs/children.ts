@@ -6,6 +6,7 @@ import {
   type ReceiptRecord,
 } from '../effects/once-records.js';
 import type { RecordChange, Store } from '../store/store.js';
+import { waiterOf, waking, working } from './due.js';
 import { jobGroup, pinning, readJob, type JobRecord } from './job-records.js';
 import { readSteps, undoneAmong, type StepRecord } from './step-records.js';
 
@@ -47,12 +48,19 @@ export async function releasingChildren(
 export async function settlingClaim(
   store: Store,
   group: string,
-  { lineage }: ClaimRecord,
+  claim: ClaimRecord,
   receipt: ReceiptRecord,
 ): Promise<RecordChange[]> {
-  const step = lineage?.step;
-  if (!step) return storingKey(group, { receipt });
+  const step = claim.lineage?.step;
+  const due = afterSettling(group, claim);
+  if (!step) return [...storingKey(group, { receipt }), ...due];
   const jobs = await Promise.all(step.jobs.map((id) => readJob(store, id)));
   const heldBy = jobs.flatMap((job) => (job && job.phase !== 'finished' ? job.id : []));
-  return storingKey(group, { receipt: { ...receipt, step: step.id }, heldBy }, true);
+  return [...storingKey(group, { receipt: { ...receipt, step: step.id }, heldBy }, true), ...due];
+}
+
+/** A key that is settled needs no reconciling, and the job whose child claimed it can go on. */
+export function afterSettling(group: string, claim: ClaimRecord): RecordChange[] {
+  const job = claim.lineage?.step && waiterOf(claim);
+  return [working({ type: 'key', id: group }, false), ...waking(job)];
 }

@@ -11,6 +11,7 @@ import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
 import { fromRecord, toJobRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
+import { entriesOf, erasing, working, type Work } from './due.js';
 import type { StoredOutcome } from './outcome.js';
 
 export interface JobRecord extends Terms {
@@ -28,6 +29,8 @@ export interface JobRecord extends Terms {
   readonly exactArgs: Json;
   readonly isPlain: boolean;
   readonly lineage?: Lineage | undefined;
+  /** The group of the session whose run made the call, if a worker may resume that run. */
+  readonly run?: string | undefined;
   readonly once?: OnceKey | undefined;
   readonly charged: Charged;
   /** The fingerprints of the calls that join it. */
@@ -44,6 +47,8 @@ export interface JobRecord extends Terms {
   readonly outcome?: StoredOutcome | undefined;
   /** While it waits, the earliest time at which a pass has something to do, here or in a child. */
   readonly wakeAt?: number | undefined;
+  /** The time of its timer in the index of due work. */
+  readonly dueAt?: number | undefined;
   readonly endedAt?: number | undefined;
 }
 
@@ -82,6 +87,11 @@ const inJob = (id: string, key: string): RecordId => ({
 
 export function groupOf(job: { session: string; principal: Json }): string {
   return sessionGroup({ session: job.session, principal: principalOf(job) });
+}
+
+/** A child job isn't in the index of due work, since it goes on with the job at its top. */
+export function workOf({ id, tool, lineage }: JobRecord): Work | undefined {
+  return lineage?.step ? undefined : { type: 'job', id, tool };
 }
 
 export function isOpen({ phase }: JobRecord): boolean {
@@ -133,10 +143,12 @@ export async function jobsOfSession(
 export function storingJob(job: JobRecord, erase = false): RecordChange[] {
   const entry = { group: groupOf(job), key: ENTRY + job.id };
   const [value, mark] = erase ? [] : [toJobRecord(job), toJobRecord({})];
+  const work = workOf(job);
   if (job.phase !== 'finished')
     return [
       { ...jobLock(job.id), value },
       { kind: 'claim', ...entry, value: mark },
+      ...(work ? [working(work, job.phase === 'running' && !erase)] : []),
     ];
   return [
     ...storingJob({ ...job, phase: 'running' }, true),
@@ -152,7 +164,8 @@ export async function erasingJob(store: Store, id: string): Promise<RecordChange
     store.list({ kind: 'receipt', group }),
     store.list({ kind: 'claim', group }),
   ]);
-  return found.flat().map((record) => ({ ...record, value: undefined }));
+  const entries = await entriesOf(store, { type: 'job', id });
+  return [...found.flat().map((record) => ({ ...record, value: undefined })), ...erasing(entries)];
 }
 
 /** Keeps a group from being pruned, or lets it go. */

@@ -42,6 +42,8 @@ export interface Edit {
 /** A run of a loop that stores each of its calls. */
 export interface RunParent extends AnyParent {
   readonly kind: 'run';
+  /** The group of its session, if a worker may resume it. */
+  readonly resumable?: string | undefined;
   /** The changes that store an outcome with the run, or that erase the stored one. */
   keeping(outcome: Outcome | undefined): RecordChange[];
 }
@@ -61,6 +63,12 @@ export interface StepParent extends AnyParent {
 
 export function approvalOf({ parent }: { parent: Parent | undefined }): ApprovalParent | undefined {
   return parent?.kind === 'approval' ? parent : undefined;
+}
+
+/** The group of the session whose run waits for a call, if a worker may resume that run. */
+export function runAbove({ parent }: { parent: Parent | undefined }): string | undefined {
+  if (parent?.kind === 'approval') return parent.decision.request.run;
+  return parent?.kind === 'run' ? parent.resumable : undefined;
 }
 
 /** Whether an abort leaves the call's job open, for its parent to take further or to cancel. */

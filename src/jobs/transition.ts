@@ -19,6 +19,7 @@ import { removingRequest } from '../effects/shared-requests.js';
 import { storeResult } from '../effects/stored-values.js';
 import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
+import { retiming, waiterOf, waking, wakingAfter, working } from './due.js';
 import {
   delivering,
   groupOf,
@@ -26,6 +27,7 @@ import {
   jobGroup,
   pinning,
   storingJob,
+  workOf,
   type HeldJob,
   type JobRecord,
 } from './job-records.js';
@@ -37,6 +39,7 @@ import { storingStep } from './step-records.js';
 /** What the records need to know of a call. */
 export interface Subject {
   readonly name: string;
+  readonly tool?: { readonly policy: { readonly reconcile?: unknown } } | undefined;
   readonly principal: Principal | undefined;
   readonly parent: Parent | undefined;
   readonly batch: { readonly resumes?: string | undefined; readonly lineage?: Lineage | undefined };
@@ -71,6 +74,9 @@ export function transition(call: Subject, event: CallEvent): RecordChange[] {
   const job = call.job?.record;
   return [
     ...(key ? storingKey(call.once!.group, key, !!(job ?? call.batch.lineage?.step)) : []),
+    ...(key && call.tool?.policy.reconcile
+      ? [working({ type: 'key', id: call.once!.group, tool: call.name }, !!key.claim)]
+      : []),
     ...(job ? jobChanges(call, job, event) : []),
     ...parentChanges(call, event),
   ];
@@ -121,7 +127,26 @@ export function claimOf(job: JobRecord): ClaimRecord {
   };
 }
 
-function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent): RecordChange[] {
+/** When a job that has paused is worth a pass, if nothing wakes it sooner. */
+function nextLook(
+  job: JobRecord,
+  { status, wakeAt }: Outcome,
+  tool: Subject['tool'],
+): number | undefined {
+  const now = Date.now();
+  const backingOff = now + Math.min(Math.max((now - job.startedAt) / 10, 1000), 300_000);
+  // With no time to wait for, it waits for a key that another job holds.
+  if (status === 'waiting') return wakeAt ?? backingOff;
+  // A background tool's whole method is reconciled by a pass.
+  if (!tool?.policy.reconcile || job.changed !== undefined) return undefined;
+  return job.phase === 'unknown' ? backingOff : now;
+}
+
+function jobChanges(
+  { parent, batch, tool }: Subject,
+  job: JobRecord,
+  event: CallEvent,
+): RecordChange[] {
   // A parent takes the result in by itself, and whoever merely resumes the job doesn't end its joining.
   const delivery = parent || batch.resumes ? [] : [delivering(job.id)];
   // A durable job can be joined from its start, and a delegated one from its first pause.
@@ -130,6 +155,12 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
     isDurable || job.joinedBy.length === 0
       ? []
       : [fencingTask(groupOf(job), job.tool, job.args, isPaused)];
+  const work = workOf(job);
+  // A run, or a job above, that isn't making this pass has to hear how it ended.
+  const due = (dueAt?: number): RecordChange[] =>
+    work
+      ? [...retiming(work, job.dueAt, dueAt), ...waking(parent ? undefined : waiterOf(job))]
+      : [];
   switch (event.type) {
     case 'started':
     case 'taken back': {
@@ -139,8 +170,10 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
     case 'paused': {
       const phase = event.outcome.status === 'waiting' ? 'waiting' : 'unknown';
       const { wakeAt } = event.outcome;
-      const paused = storingJob({ ...job, phase, wakeAt, outcome: storeOutcome(event.outcome) });
-      return [...paused, ...(isDurable ? [] : invitingJoins(job)), ...fence(true)];
+      const dueAt = nextLook(job, event.outcome, tool);
+      const outcome = storeOutcome(event.outcome);
+      const paused = storingJob({ ...job, phase, wakeAt, dueAt, outcome });
+      return [...paused, ...due(dueAt), ...(isDurable ? [] : invitingJoins(job)), ...fence(true)];
     }
     case 'ended': {
       const phase = event.isListed ? 'partly done' : 'finished';
@@ -154,7 +187,7 @@ function jobChanges({ parent, batch }: Subject, job: JobRecord, event: CallEvent
       // A child's job is pruned with the job at its top, which unpins it.
       const pin =
         job.lineage?.step && job.phase !== 'partly done' ? [pinning(jobGroup(job.id), true)] : [];
-      return [...ended, ...pin, ...delivery, ...fence(false)];
+      return [...ended, ...due(), ...pin, ...delivery, ...fence(false)];
     }
     case 'collected':
       return delivery;
@@ -208,6 +241,9 @@ function decisionChanges(
     ...decisionId(group, request.id),
     value: (request.lineage?.step ? toJobRecord : toRecord)({ ...decision, request: ran, ...more }),
   });
+  const waiter = waiterOf(request);
+  const running = (isRunning: boolean): RecordChange[] =>
+    wakingAfter(waiter, decisionId(group, request.id), decision.decidedAt, isRunning);
   const committing = (outcome: Outcome): RecordChange =>
     storing({ committed: storeResult(outcome.result), facts: factsOf(outcome) });
   if (event.type === 'started') {
@@ -217,18 +253,20 @@ function decisionChanges(
           ...(event.isWrite && { isWrite: true }),
           ...(once && request.lineage?.step && { facts: { key: once.group } }),
         });
-    return [...(earlier ? [] : removingRequest(group, request)), started];
+    return [...(earlier ? [] : removingRequest(group, request)), started, ...running(true)];
   }
   if (event.type === 'taken back')
     return earlier
       ? [storing({})]
-      : [...removingRequest(group, request, true), undecided(group, request)];
+      : [...removingRequest(group, request, true), undecided(group, request), ...running(false)];
 
   const { result, isRepeat } = event.outcome;
   if (event.type === 'ended' || event.type === 'paused') return [committing(event.outcome)];
   const isPending = !earlier && (event.type === 'requested' || isRepeat || !terms);
   return [
     ...(isPending ? removingRequest(group, request) : []),
+    ...running(false),
+    ...waking(waiter),
     storing({
       result: storeResult(result),
       facts: factsOf(event.outcome),

@@ -1,10 +1,12 @@
 // Passes over a job that no call asks for: to take it further, or to cancel it.
 import { sessionGroup, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
+import { waking } from '../jobs/due.js';
 import {
   cancelling,
   isOpen,
   jobsOfSession,
+  workOf,
   type Cancellation,
   type JobRecord,
 } from '../jobs/job-records.js';
@@ -36,7 +38,7 @@ export async function cancel(
   options: PassOptions,
 ): Promise<Dispatched> {
   if (job.inner !== undefined) await stopDelegated(runtime, job, cancellation, options);
-  else if (isOpen(job)) await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
+  else if (isOpen(job)) await storeCancellation(runtime, job, cancellation);
   const call = callFor(runtime, job, options);
   const passed = await dispatchFor(call);
   if (!passed.outcome && isOpen(job) && job.inner === undefined)
@@ -57,8 +59,17 @@ export async function stopDelegated(
   { lockHolders }: PassOptions = {},
 ): Promise<void> {
   if (!isOpen(job)) return;
-  await saveOrThrow(runtime.store, [cancelling(job.id, cancellation)], []);
+  await storeCancellation(runtime, job, cancellation);
   await takeUpJob(callFor(runtime, job, { lockHolders }), job.id, runStages);
+}
+
+/** If the pass that follows is refused, or its process dies, a worker makes it. */
+function storeCancellation(
+  { store }: Runtime,
+  job: JobRecord,
+  cancellation: Cancellation,
+): Promise<void> {
+  return saveOrThrow(store, [cancelling(job.id, cancellation), ...waking(workOf(job))], []);
 }
 
 export function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {

@@ -12,7 +12,7 @@ import {
   type UnknownOutcome,
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
-import { settlingClaim } from '../jobs/children.js';
+import { afterSettling, settlingClaim } from '../jobs/children.js';
 import { jobLock, openJobs } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import type { Runtime } from '../pipeline/call.js';
@@ -86,7 +86,7 @@ function reconcilesJobs({ registry }: Runtime): boolean {
 }
 
 /** The manager that made a claim. One that names none was made by a manager on that store with its tool. */
-function claimantOf(
+export function claimantOf(
   runtime: Runtime,
   keeper: Runtime,
   { lineage, tool }: ClaimRecord,
@@ -132,7 +132,7 @@ async function settleKey(
   { happened, result }: Verdict,
   lease: Lease,
 ): Promise<void> {
-  if (!happened) return freeKey(store, group, claim, [lease]);
+  if (!happened) return freeKey(store, group, claim, [lease], afterSettling(group, claim));
   const { tool, key, fingerprint, inputFingerprint } = claim;
   const answer = result !== undefined && {
     principalId: principalOf(claim)?.id ?? null,

@@ -5,6 +5,7 @@ import type { ToolFailure, ToolResult } from '../core/result.js';
 import { sessionGroup, type Scope } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
 import { principalOf } from '../effects/approval-records.js';
+import { waking } from '../jobs/due.js';
 import { readCancellation } from '../jobs/job-records.js';
 import {
   findQuestion,
@@ -114,7 +115,8 @@ export async function answer(
     const refusal = latest ? await whyClosed(store, latest) : NOT_FOUND;
     if (refusal) return failed(named, refusal);
     const answered = { ...question, end: { at: Date.now(), input, checked } };
-    await saveOrThrow(store, storingQuestion(answered), [lease]);
+    const due = waking({ type: 'job', id: lineage?.step?.top ?? question.jobId });
+    await saveOrThrow(store, [...storingQuestion(answered), ...due], [lease]);
     return {
       toolCallId: id,
       name: question.tool,

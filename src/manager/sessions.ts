@@ -7,6 +7,7 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
+import { entriesOf, erasing } from '../jobs/due.js';
 import {
   erasingJob,
   groupOf,
@@ -23,6 +24,7 @@ import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapsho
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { decisionOf } from './decide.js';
 import { cancel, innerSessions } from './jobs.js';
+import { pruneDue } from './prune-due.js';
 
 const ERASED = 'The session was erased before anyone decided, so the request was withdrawn.';
 
@@ -98,6 +100,7 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
           ...erased.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
           pinning(group, false),
           ...ofJobs.flat(),
+          ...erasing(await entriesOf(store, { type: 'run', id: group })),
         ],
         [...held, ...leases],
       );
@@ -154,13 +157,15 @@ function waitsAmong(conversation: readonly StoredRecord[]): Partial<ToolFailure>
   });
 }
 
-export async function prune({ store }: Runtime, options: { olderThanMs: number }): Promise<Pruned> {
+export async function prune(runtime: Runtime, options: { olderThanMs: number }): Promise<Pruned> {
   const olderThanMs = options?.olderThanMs;
   if (!Number.isFinite(olderThanMs) || olderThanMs < 0) {
     throw new ConfigError('prune: `olderThanMs` must be a number of milliseconds, 0 or more.');
   }
-  await pruneLedgers(store);
-  return store.prune(olderThanMs);
+  await pruneLedgers(runtime.store);
+  const pruned = await runtime.store.prune(olderThanMs);
+  await pruneDue(runtime);
+  return pruned;
 }
 
 function stateIds({ registry }: Runtime, group: string): RecordId[] {

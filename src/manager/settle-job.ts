@@ -13,6 +13,7 @@ import {
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
 import { releasingChildren } from '../jobs/children.js';
+import { waking } from '../jobs/due.js';
 import {
   cancelling,
   isOpen,
@@ -152,6 +153,7 @@ async function settleStep(
   const changes = [
     storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened),
     ...(step.outcome?.jobId ? [pinning(jobGroup(step.outcome.jobId), false)] : []),
+    ...waking({ type: 'job', id: job.lineage?.step?.top ?? job.id }),
   ];
   await saveOrThrow(store, changes, [lease]);
 }
@@ -203,6 +205,7 @@ async function settleJob(
         )
       : []),
     ...(await releasingChildren(store, job, steps, !happened)),
+    ...waking(lineage?.step && { type: 'job', id: lineage.step.top }),
   ];
   await giveBack(store, happened ? NO_CHARGES : job.charged, changes, [lease]);
 }

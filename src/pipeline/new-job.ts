@@ -1,7 +1,7 @@
 import type { Charged } from '../effects/ledger.js';
 import { encodeValue, tryEncode, withoutClasses } from '../effects/stored-values.js';
 import type { JobRecord } from '../jobs/job-records.js';
-import { approvalOf } from '../jobs/parent.js';
+import { approvalOf, runAbove } from '../jobs/parent.js';
 import type { StageCall } from './call.js';
 import { onlyOf, termsOf } from './request-approval.js';
 
@@ -31,6 +31,7 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     exactArgs: exact?.tree ?? withoutClasses(call.args),
     isPlain: !!exact,
     lineage: call.batch.lineage,
+    run: runAbove(call),
     once,
     charged,
     joinedBy:

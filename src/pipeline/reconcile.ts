@@ -9,7 +9,7 @@ import {
   type ReceiptRecord,
 } from '../effects/once-records.js';
 import { fingerprint, storeResult } from '../effects/stored-values.js';
-import { settlingClaim } from '../jobs/children.js';
+import { afterSettling, settlingClaim } from '../jobs/children.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import type { Call, Runtime, StageCall } from './call.js';
@@ -53,7 +53,7 @@ export async function reconcileKey(
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.
   if (!answer || beganAt < endsAt + limits.settleMs) return 'unknown';
-  await freeKey(store, group, claim, leases);
+  await freeKey(store, group, claim, leases, afterSettling(group, claim));
   return 'freed';
 }
 

@@ -8,7 +8,7 @@ import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
 import type { Outcome } from '../jobs/outcome.js';
-import { approvalOf } from '../jobs/parent.js';
+import { approvalOf, runAbove } from '../jobs/parent.js';
 import { transition, undecided } from '../jobs/transition.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
@@ -28,6 +28,7 @@ export async function requestApproval(
   const { parent, signal } = call;
   const { lineage } = call.batch;
   const only = onlyOf(call);
+  const run = runAbove(call);
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   let lost = false;
@@ -39,6 +40,7 @@ export async function requestApproval(
       ...(overBudget.length > 0 && { overBudget }),
       ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
       ...(only && { only }),
+      ...(run && { run }),
       ...(call.inDoubt && { mayHaveRun: true }),
       id: nodeCrypto().randomUUID(),
       toolCallId: call.id,

@@ -49,17 +49,21 @@ export class MemoryStore implements Store {
     return this.#groups.get(group)?.records.get(kind)?.get(key);
   }
 
-  async list({ kind, group, key }: RecordQuery): Promise<StoredRecord[]> {
+  async list(query: RecordQuery): Promise<StoredRecord[]> {
+    const { kind, group, key, keyAfter, keyBefore, limit } = query;
     const found: StoredRecord[] = [];
     const index = this.#index.get(kind);
     const byKey = group === undefined ? index : this.#groups.get(group)?.records.get(kind);
     for (const eachKey of key === undefined ? (byKey?.keys() ?? []) : [key]) {
+      if (keyAfter !== undefined && eachKey <= keyAfter) continue;
+      if (keyBefore !== undefined && eachKey >= keyBefore) continue;
       for (const eachGroup of group === undefined ? (index?.get(eachKey) ?? []) : [group]) {
         const value = this.#groups.get(eachGroup)?.records.get(kind)?.get(eachKey);
         if (value !== undefined) found.push({ kind, group: eachGroup, key: eachKey, value });
       }
     }
-    return found;
+    if (limit === undefined) return found;
+    return found.sort((a, b) => (a.key < b.key ? -1 : 1)).slice(0, limit);
   }
 
   async write(changes: readonly RecordChange[], leases: readonly Lease[]): Promise<void> {

@@ -33,6 +33,15 @@ export interface RecordQuery {
   readonly kind: RecordKind;
   readonly group?: string | undefined;
   readonly key?: string | undefined;
+  /**
+   * Only the keys that sort between these two, by their characters' codes. The bounds are ASCII, and
+   * are left out. With `limit`, only that many records, with the lowest keys.
+   *
+   * These three make a worker's search fast. A store may ignore `limit`, or all three.
+   */
+  readonly keyAfter?: string | undefined;
+  readonly keyBefore?: string | undefined;
+  readonly limit?: number | undefined;
 }
 
 /** A held lock. The store keeps it alive until it is released. */

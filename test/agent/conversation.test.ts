@@ -98,8 +98,13 @@ describe('a conversation', () => {
     const write = vi.spyOn(store, 'write');
     const { agent } = await setUp([calls('echo', 'echo'), calls('echo'), 'Done.'], { store });
     await agent.run('Go');
-    const keys = write.mock.calls.flatMap(([changes]) => changes.map(({ key }) => key));
+    const keys = write.mock.calls.flatMap(([changes]) =>
+      changes.filter(({ kind }) => kind === 'conversation').map(({ key }) => key),
+    );
     expect(keys).toEqual(['0', '0.0', '0.0.0', '0.0.1', '0.1', '0.1.0', '0.2']);
+    // What a worker needs joins the first write and the last.
+    const sizes = write.mock.calls.map(([changes]) => changes.length);
+    expect(sizes).toEqual([3, 1, 1, 1, 1, 1, 3]);
   });
 
   test('runs no call that could not be stored first', async () => {

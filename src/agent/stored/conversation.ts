@@ -5,7 +5,7 @@ import type { Json } from '../../core/types.js';
 import { toJobRecord } from '../../store/records.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { Lease, RecordChange, Store } from '../../store/store.js';
-import type { Opening, Reply, Turn } from '../turn.js';
+import { isFinal, type Opening, type Reply, type Turn } from '../turn.js';
 import { readByKey, readTurns, readWhole, type Reader } from './read-turns.js';
 import {
   CUT_KEY,
@@ -19,6 +19,7 @@ import {
   type Media,
   type ResultRecord,
 } from './records.js';
+import { inPhase, readMark, remarking, type RunMark, type RunStart } from './run-mark.js';
 
 const WAITING = ['APPROVAL_REQUIRED', 'IN_PROGRESS'];
 const UNCUT: Cut = { from: 0 };
@@ -40,6 +41,9 @@ export class Conversation {
   readonly lease: Lease;
   readonly isLost: () => boolean;
   readonly read: Reader;
+  /** What a worker knows of the latest run, as it is stored. */
+  mark: RunMark | undefined;
+  #nextMark: RunMark | undefined;
   readonly #store: Store;
   readonly #mediaLimit: number;
   /** A turn's record is written whole, so two saves of it mustn't overtake each other. */
@@ -61,10 +65,14 @@ export class Conversation {
     limits: { historyChars: number; mediaBytes: number },
   ): Promise<Conversation> {
     const byKey = readByKey(held.store, held.group);
-    const [stored] = await byKey<Cut>([CUT_KEY]);
+    const [[stored], mark] = await Promise.all([
+      byKey<Cut>([CUT_KEY]),
+      readMark(held.store, held.group),
+    ]);
     const cut = stored && limits.historyChars <= (stored.historyChars ?? Infinity) ? stored : UNCUT;
     const read = cut === UNCUT ? await readWhole(held.store, held.group) : byKey;
-    return new Conversation(held, cut, await readTurns(read, cut.from), limits.mediaBytes);
+    const turns = await readTurns(read, cut.from);
+    return Object.assign(new Conversation(held, cut, turns, limits.mediaBytes), { mark });
   }
 
   /** The turn that has this id, however old it is. */
@@ -75,8 +83,8 @@ export class Conversation {
     return found && (await readTurns(this.read, found.turn, found.turn + 1))[0];
   }
 
-  /** Adds all of the turns or none, and gives the last. */
-  async addTurns(openings: readonly Opening[]): Promise<Turn> {
+  /** Adds all of the turns or none, and gives the last. With `start`, a worker may resume it. */
+  async addTurns(openings: readonly Opening[], start?: RunStart): Promise<Turn> {
     const first = this.cut.from + this.turns.length;
     const at = Date.now();
     const turns = openings.map((opening, offset): Turn => ({
@@ -99,13 +107,24 @@ export class Conversation {
         ),
       ];
     });
-    await this.write([...changes, ...this.#mediaChanges(media)]);
+    const { index, appended } = turns.at(-1)!;
+    // Appended messages end the run, but a late result may still follow from it.
+    const kept = appended && this.mark?.turn === first - 1 ? this.mark : undefined;
+    const mark: RunMark | undefined = start
+      ? { ...start, turn: index, phase: 'running', since: at }
+      : kept &&
+        inPhase({ ...kept, turn: index }, kept.phase === 'cancelled' ? 'cancelled' : 'ended');
+    await this.#writeMarked([...changes, ...this.#mediaChanges(media)], mark);
     for (const turn of turns) this.turns.push(turn);
     return turns.at(-1)!;
   }
 
   /** Erases all that followed from the last turn's message, and starts that turn again. */
-  async replaceTurn({ index, at = 0, steps }: Turn, opening: Opening): Promise<Turn> {
+  async replaceTurn(
+    { index, at = 0, steps }: Turn,
+    opening: Opening,
+    start: RunStart,
+  ): Promise<Turn> {
     // A stop knows its turn by the time too, so that must differ.
     const turn: Turn = { ...opening, index, at: Math.max(Date.now(), at + 1), steps: [] };
     const keys = steps.flatMap(({ reply }, step) => [
@@ -113,6 +132,7 @@ export class Conversation {
       ...reply.calls.flatMap((_, call) => [`${index}.${step}.${call}`, `commit.${call}`]),
     ]);
     const media: Media = new Map();
+    this.markWithNextWrite({ ...start, turn: index, phase: 'running', since: turn.at! });
     await this.write([
       ...[...new Set(keys)].map((key) => this.#change(key, undefined)),
       this.#change(`${index}`, turnRecord(turn, media)),
@@ -125,11 +145,15 @@ export class Conversation {
   /** Stores what has changed in a turn, and with it any new cut. */
   saveTurn(turn: Turn, cut?: Cut): Promise<void> {
     const changes = [this.#change(`${turn.index}`, turnRecord(turn, new Map()))];
+    if (turn.stopped && this.mark?.turn === turn.index)
+      this.markWithNextWrite(inPhase(this.mark, 'cancelled'));
     if (cut) changes.push(this.#change(CUT_KEY, recordOf(cut)));
     return (this.#saving = this.#saving.then(() => this.write(changes)));
   }
 
   async addStep(turn: Turn, reply: Reply): Promise<void> {
+    if (isFinal(reply) && this.mark?.turn === turn.index)
+      this.markWithNextWrite(inPhase(this.mark, 'ended'));
     await this.write([this.#change(`${turn.index}.${turn.steps.length}`, recordOf(reply))]);
     turn.steps.push({ reply, results: reply.calls.map(() => undefined) });
   }
@@ -175,7 +199,26 @@ export class Conversation {
   }
 
   write(changes: readonly RecordChange[]): Promise<void> {
-    return saveOrThrow(this.#store, changes, [this.lease], this.isLost);
+    return this.#writeMarked(changes, this.#nextMark ?? this.mark);
+  }
+
+  /** A run that writes nothing has got no further, and so keeps its mark. */
+  markWithNextWrite(mark: RunMark): void {
+    this.#nextMark = mark;
+  }
+
+  /** It tries only once, since a mark that is out of date only makes a worker look at the run. */
+  async tryToMark(mark: RunMark): Promise<void> {
+    this.#nextMark = undefined;
+    await this.#store.write(remarking(this.group, this.mark, mark), [this.lease]);
+    this.mark = mark;
+  }
+
+  #writeMarked(changes: readonly RecordChange[], mark: RunMark | undefined): Promise<void> {
+    const marking = remarking(this.group, this.mark, mark);
+    this.mark = mark;
+    this.#nextMark = undefined;
+    return saveOrThrow(this.#store, [...changes, ...marking], [this.lease], this.isLost);
   }
 
   #mediaChanges(media: Media): RecordChange[] {

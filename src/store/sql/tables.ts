@@ -107,16 +107,21 @@ export function checkSchemaVersion(found: unknown, where: string): void {
 /** The statement that finds records, given how the database writes its nth parameter. */
 export function selectRecords(
   table: string,
-  { kind, group, key }: RecordQuery,
+  { kind, group, key, keyAfter, keyBefore, limit }: RecordQuery,
   placeholder: (position: number) => string,
 ): { text: string; values: string[] } {
-  const given = Object.entries({ kind, group_id: group, key }).filter(
-    (entry): entry is [string, string] => entry[1] !== undefined,
-  );
-  const conditions = given.map(([column], index) => `${column} = ${placeholder(index + 1)}`);
+  const given = Object.entries({
+    'kind =': kind,
+    'group_id =': group,
+    'key =': key,
+    'key >': keyAfter,
+    'key <': keyBefore,
+  }).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const conditions = given.map(([test], index) => `${test} ${placeholder(index + 1)}`);
+  const lowest = limit === undefined ? '' : ` ORDER BY key LIMIT ${Math.trunc(limit)}`;
   return {
     text: `SELECT kind, group_id AS "group", key, value AS text FROM ${table}
-           WHERE ${conditions.join(' AND ')}`,
+           WHERE ${conditions.join(' AND ')}${lowest}`,
     values: given.map(([, value]) => value),
   };
 }

@@ -82,6 +82,18 @@ export const recordChecks: Checks = {
     assert.deepEqual(await valuesOf(other, { kind: 'claim' }), []);
   },
 
+  async 'a list that heeds a limit gives the lowest keys within the bounds'(store, other) {
+    const keys = ['b:10', 'a:', 'b:', 'b:_', 'b:a', 'b:B', 'b:09', 'b;', 'c'];
+    for (const [index, key] of keys.entries()) await put(store, id(`${index}`, 'claim', key), key);
+    await put(store, id('0', 'receipt', 'b:0'), 'another kind');
+    const query = { kind: 'claim', keyAfter: 'b:', keyBefore: 'b;' } as const;
+    const [within, all] = [['b:09', 'b:10', 'b:B', 'b:_', 'b:a'], keys.toSorted()];
+    const unlimited = await valuesOf(other, query);
+    assert.deepEqual(unlimited, unlimited.length === all.length ? all : within);
+    const limited = await valuesOf(other, { ...query, limit: 3 });
+    assert.deepEqual(limited, limited.length === unlimited.length ? unlimited : within.slice(0, 3));
+  },
+
   async 'one write can put and erase thousands of records across groups'(store, other) {
     const ids = Array.from({ length: 3000 }, (_, index) =>
       id(`group ${index % 7}`, 'state', `${index}`),

@@ -1,0 +1,45 @@
+// A worker erases the entries that it has dealt with. Where none runs, `prune` does.
+import { LATEST_DATE } from '../core/limits.js';
+import { claimId, readKey } from '../effects/once-records.js';
+import { entriesBetween, erasing, runMarkId, type Entry, type Work } from '../jobs/due.js';
+import { isOpen, jobLock, readJob } from '../jobs/job-records.js';
+import type { Runtime } from '../pipeline/call.js';
+import type { RecordId, Store } from '../store/store.js';
+import { findInStores } from './owners.js';
+
+/** The lock that a process holds while it is at the work. */
+export function lockOf({ type, id }: Work): RecordId {
+  if (type === 'run') return { kind: 'conversation', group: id, key: '' };
+  return type === 'job' ? jobLock(id) : claimId(id);
+}
+
+export async function pruneDue(runtime: Runtime): Promise<void> {
+  const { store } = runtime;
+  for await (const page of entriesBetween(store, 0, LATEST_DATE)) {
+    // A job erases its own timer, and there may be very many.
+    const doubtful = page.filter(({ work, cause }) => work.type !== 'job' || cause !== 'timer');
+    const gone = await Promise.all(doubtful.map(({ work }) => isGone(runtime, work)));
+    const stale = doubtful.filter((_, index) => gone[index]);
+    const events = stale.filter(({ cause }) => cause !== 'started');
+    if (events.length > 0) await store.write(erasing(events), []);
+    for (const entry of stale) if (entry.cause === 'started') await eraseStart(runtime, entry);
+  }
+}
+
+/** The same work may start again, with the same entry. */
+async function eraseStart(runtime: Runtime, entry: Entry): Promise<void> {
+  const lease = await runtime.store.tryLock(lockOf(entry.work), () => {});
+  if (!lease) return;
+  try {
+    if (await isGone(runtime, entry.work)) await runtime.store.write(erasing([entry]), [lease]);
+  } finally {
+    await lease.release();
+  }
+}
+
+async function isGone(runtime: Runtime, { type, id }: Work): Promise<boolean> {
+  if (type === 'run') return (await runtime.store.read(runMarkId(id))) === undefined;
+  if (type === 'key') return !(await readKey(runtime.store, id)).claim;
+  const job = await findInStores(runtime, (store: Store) => readJob(store, id));
+  return !job || !isOpen(job.found);
+}
