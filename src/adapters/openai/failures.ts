@@ -1,6 +1,7 @@
 // Turns what went wrong into a ModelError. No cause is attached, since a server may echo the key.
 import { messageOf } from '../../core/errors.js';
 import { clip } from '../../core/text.js';
+import { busyStatus } from '../../formats/busy.js';
 import { adviceOnTools } from '../../formats/tool-support.js';
 import { ModelError } from '../../index.js';
 import type { Endpoint } from './endpoint.js';
@@ -53,7 +54,10 @@ export function toModelError(error: unknown, endpoint: Endpoint): ModelError {
     case 'bad reply':
       return new ModelError('interrupted', `${label} refused the model's reply: ${reason}`);
     case 'transient': {
-      if (!response) return new ModelError('interrupted', brokeOff);
+      if (!response) {
+        const busy = busyStatus(`${status} ${error.codes} ${error.message}`);
+        return new ModelError('interrupted', brokeOff, { status: busy });
+      }
       const seconds = Math.round((askedWaitMs(response.headers) ?? 0) / 1000);
       const wait = seconds > 0 ? `\nIt asks for a wait of ${seconds} s.` : '';
       return new ModelError('unavailable', `${label} is unavailable: ${told}${wait}`, { status });

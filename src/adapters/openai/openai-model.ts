@@ -1,4 +1,5 @@
-import type { Model, ModelReply, ModelRequest } from '../../index.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Model, ModelError, ModelReply, ModelRequest } from '../../index.js';
 import { digest } from '../../core/crypto.js';
 import { messageOf } from '../../core/errors.js';
 import { guarded } from '../../core/listeners.js';
@@ -16,6 +17,7 @@ import { checkOptions, type OpenAIModelOptions } from './options.js';
 import { ReportedFailure } from './reported-failure.js';
 import { ResponsesReader } from './responses-reply.js';
 import { responsesRequest } from './responses-request.js';
+import { pauseMs } from './send.js';
 import { checkForTools } from './tool-check.js';
 import type { Target } from './wire.js';
 
@@ -38,6 +40,8 @@ export class OpenAIModel implements Model {
   readonly #target: Target;
   readonly #checkForTools: Inspect;
   #omissions = new Omissions();
+  /** How many streams in a row have said that the server is busy. */
+  #busyStreams = 0;
 
   constructor(options: OpenAIModelOptions) {
     checkOptions(options);
@@ -90,6 +94,7 @@ export class OpenAIModel implements Model {
         );
         // Only success shows that what was left out was to blame.
         this.#omissions = this.#omissions.and(omissions);
+        this.#busyStreams = 0;
         return reply;
       } catch (error) {
         signal.throwIfAborted();
@@ -97,10 +102,17 @@ export class OpenAIModel implements Model {
         const sent = JSON.stringify(body);
         do {
           const more = error instanceof ReportedFailure && omissions.after(error, messages, target);
-          if (!more) throw toModelError(error, this.#endpoint);
+          if (!more) throw await this.#afterBackoff(toModelError(error, this.#endpoint), signal);
           omissions = more;
         } while (JSON.stringify(bodyOf(request, target, omissions)) === sent);
       }
     }
+  }
+
+  /** The agent asks again at once after an interruption, which a busy server would refuse too. */
+  async #afterBackoff(failure: ModelError, signal: AbortSignal): Promise<ModelError> {
+    if (failure.kind === 'interrupted' && failure.status !== undefined)
+      await sleep(pauseMs(this.#busyStreams++), undefined, { signal });
+    return failure;
   }
 }

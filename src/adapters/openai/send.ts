@@ -29,10 +29,13 @@ export async function send(
         error instanceof ReportedFailure ? askedWaitMs(error.response?.headers) : undefined;
       patienceMs -= asked ?? 0;
       if (patienceMs < 0) throw error;
-      const pause = Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS);
-      await sleep(asked ?? pause * (1 - Math.random() / 4), undefined, { signal });
+      await sleep(asked ?? pauseMs(retries), undefined, { signal });
     }
   }
+}
+
+export function pauseMs(retries: number): number {
+  return Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_PAUSE_MS) * (1 - Math.random() / 4);
 }
 
 async function attempt(

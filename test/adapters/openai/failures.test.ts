@@ -188,3 +188,12 @@ describe('a call that the server itself refuses', () => {
     });
   });
 });
+
+test('a rate limit inside a stream is waited out, unless the caller gives up', async () => {
+  const limited = stream({ error: { code: 'rate_limit_exceeded', message: 'Slow down.' } });
+  const { baseURL } = await serve(limited, limited);
+  const model = new OpenAIModel({ model: 'm', baseURL, stream: true });
+  await expect(ask(model)).rejects.toMatchObject({ kind: 'interrupted', status: 429 });
+  const request = { messages: [], tools: [], onText() {}, signal: AbortSignal.timeout(100) };
+  await expect(model.respond(request)).rejects.not.toBeInstanceOf(ModelError);
+});

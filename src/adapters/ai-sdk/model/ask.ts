@@ -46,7 +46,7 @@ export async function ask(
       if (failure.kind !== 'unavailable' || retry >= maxRetries || isTooLong) throw failure;
       await delay(asked ?? FIRST_WAIT_MS * 2 ** Math.min(retry, 5), undefined, { signal });
       // Only the agent can take back text that has been shown, so it does the asking again.
-      if (shown) throw new ModelError('interrupted', failure.message);
+      if (shown) throw new ModelError('interrupted', failure.message, { status: failure.status });
     }
   }
 }
