@@ -1,6 +1,5 @@
 import { mayRefuseForcing } from './final-answer.js';
-import { flawOf } from './flaws.js';
-import { withoutParts } from './messages.js';
+import { openingMessages, withoutParts } from './messages.js';
 import { isModelError, type ModelError } from './model-error.js';
 import type { ModelMessage, ModelReply } from './model.js';
 import type { StepPlan } from './prepare-step.js';
@@ -9,6 +8,7 @@ import { remedies } from './remedies.js';
 import { request } from './request.js';
 import type { RunContext } from './run-context.js';
 import { sumUsage, type Turn } from './turn.js';
+import { wellFormed } from './well-formed.js';
 import type { Window } from './window.js';
 
 type Outcome = ModelReply | ModelError;
@@ -28,11 +28,23 @@ export async function askUntilTaken(
 ): Promise<ModelReply> {
   const { conversation, emit } = context;
   const whole = window.view;
-  const among = { turns: conversation.turns, toolMedia: !!plan.model.toolMedia };
+  const show = (text: string): void => emit({ type: 'text', text });
+  const pay = async (outcome: Outcome): Promise<void> => {
+    if (isModelError(outcome) || !outcome.usage) return;
+    turn.spent = { ...turn.spent, refused: sumUsage([turn.spent?.refused, outcome.usage]) };
+    await conversation.saveTurn(turn);
+  };
+  // This reply is written without the history, so nobody sees it and its calls never run.
+  const takesOpening = async (): Promise<boolean> => {
+    const outcome = await attempt(context, plan, openingMessages(turn).map(wellFormed), turn.index);
+    await pay(outcome);
+    return !isModelError(outcome) && !refusalInReply(outcome);
+  };
+  const among = { turns: conversation.turns, toolMedia: !!plan.model.toolMedia, takesOpening };
   let search: Search | undefined;
   let firstError: ModelError | undefined;
   for (;;) {
-    const outcome = await attempt(context, window, plan);
+    const outcome = await attempt(context, plan, window.messages(), window.view.cut.from, show);
     if (context.output && isModelError(outcome) && mayRefuseForcing(plan.toolChoice, outcome)) {
       plan = { ...plan, toolChoice: 'auto' };
       continue;
@@ -54,42 +66,37 @@ export async function askUntilTaken(
       if (isModelError(outcome)) throw firstError ?? outcome;
       return outcome;
     }
-    if (!isModelError(outcome) && outcome.usage) {
-      turn.spent = { ...turn.spent, refused: sumUsage([turn.spent?.refused, outcome.usage]) };
-      await conversation.saveTurn(turn);
-    }
-    const detail = `The request is made again without ${next.value}. ${refusal.reason}`;
+    await pay(outcome);
+    const detail = `The request is made again ${next.value}. ${refusal.reason}`;
     emit({ type: 'discarded', detail });
     emit({ type: 'step', step: turn.steps.length + 1 });
   }
 }
 
 function refusalIn(outcome: Outcome, { steps }: Turn): Refusal | undefined {
-  let refusal: Refusal | undefined;
-  if (isModelError(outcome)) {
-    refusal = refusalInError(outcome);
-    if (outcome.kind !== 'interrupted') return refusal;
-  } else {
-    const flaw = flawOf(outcome);
-    refusal = flaw && refusalInReply(outcome, flaw.detail);
-  }
+  const refusal = isModelError(outcome) ? refusalInError(outcome) : refusalInReply(outcome);
+  if (isModelError(outcome) && outcome.kind !== 'interrupted') return refusal;
   // One bad reply is most likely chance, so only the second in a row casts doubt on the request.
   const isSecond = steps.at(-1)?.reply.flaw && !steps.at(-2)?.reply.flaw;
   return refusal?.isFull || isSecond ? refusal : undefined;
 }
 
-async function attempt(context: RunContext, window: Window, plan: StepPlan): Promise<Outcome> {
-  const { model, instructions, tools, toolChoice } = plan;
-  const omittedTurns = window.view.cut.from;
+async function attempt(
+  context: RunContext,
+  { model, instructions, tools, toolChoice }: StepPlan,
+  messages: ModelMessage[],
+  omittedTurns: number,
+  show?: (text: string) => void,
+): Promise<Outcome> {
   const asked = {
     instructions,
-    messages: model.toolMedia ? window.messages() : window.messages().map(withoutToolMedia),
+    messages: model.toolMedia ? messages : messages.map(withoutToolMedia),
     tools,
     ...(toolChoice && { toolChoice }),
     ...(omittedTurns > 0 && { omittedTurns }),
   };
   try {
-    return await request(context, model, asked, (text) => context.emit({ type: 'text', text }));
+    return await request(context, model, asked, show);
   } catch (error) {
     context.signal.throwIfAborted();
     if (isModelError(error)) return error;

@@ -12,7 +12,7 @@ import { whyEscalate } from './escalation.js';
 import { answerIn } from './final-answer.js';
 import { isModelError } from './model-error.js';
 import { planStep } from './prepare-step.js';
-import { refusesContent } from './refusal.js';
+import { refusalInError, refusesContent } from './refusal.js';
 import type { AgentRun } from './run.js';
 import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';
@@ -125,7 +125,7 @@ export class Loop {
     const turn = this.#turn;
     if (error.kind === 'unavailable')
       return this.#escalate({ reason: 'model_unavailable', detail: error.message });
-    if (turn.steps.length === 0 && !turn.appended && refusesContent(error)) {
+    if (turn.steps.length > 0 ? refusalInError(error) : !turn.appended && refusesContent(error)) {
       turn.refused = true;
       await this.#context.conversation.saveTurn(turn);
     }

@@ -16,7 +16,8 @@ const FULL_CONTEXT = new RegExp(
     'exceeds? the max(imum)? (number of|allowed) (input )?tokens',
     'range of input length should be',
     'request payload size exceeds',
-    'expected maxLength: .{0,20}actual',
+    // A short bound is one on a name.
+    'expected maxLength: \\d{4,}.{0,20}actual',
     '^model_length$',
     'too large for model',
     'reduce the length of the (messages|prompt|input)',
@@ -26,7 +27,7 @@ const FULL_CONTEXT = new RegExp(
   ].join('|'),
   'i',
 );
-const PAYLOAD_TOO_LARGE = 413;
+export const PAYLOAD_TOO_LARGE = 413;
 
 /** A model request that failed. Its `kind` tells the agent what to do. */
 export class ModelError extends Error {

@@ -3,7 +3,7 @@ import { mediaBytes } from '../core/parts.js';
 import { cut } from '../core/text.js';
 import { closingMessage, openingMessages, stepMessages, withoutParts } from './messages.js';
 import type { ModelMessage } from './model.js';
-import { resultsOf, type Turn } from './turn.js';
+import { resultsOf, type Step, type Turn } from './turn.js';
 import { wellFormed } from './well-formed.js';
 
 /** An image or a file counts as this many characters, and one more for each 100 bytes. */
@@ -14,6 +14,7 @@ const CONTEXT_FULL =
 const HISTORY_REFUSED =
   "The provider refused the whole conversation, so earlier messages were left out. Don't guess " +
   "at what is missing. Go on with the user's last message.";
+const NO_REPEAT = "Don't repeat a call that may have changed something.";
 const STOPPED = "The user stopped you here. Don't go on with that request unless they ask again.";
 const MEDIA_REFUSED = "[The provider refused these images or files, so you can't see them.]";
 
@@ -79,16 +80,18 @@ export function charsOf(message: ModelMessage): number {
 function noteOverflow(passage: Passage): void {
   const { overflow } = passage.marks;
   if (overflow?.step !== passage.steps) return;
-  add(passage, [{ role: 'note', content: overflow.refused ? HISTORY_REFUSED : CONTEXT_FULL }]);
+  const why = overflow.refused ? HISTORY_REFUSED : CONTEXT_FULL;
+  add(passage, [{ role: 'note', content: why + listed('in those messages', overflow.calls) }]);
 }
 
 function add(passage: Passage, messages: readonly ModelMessage[], step?: number): void {
-  const { overflow, withheld: { media, text } = {} } = passage.marks;
+  const { overflow, withheld: { media, results, text } = {} } = passage.marks;
   const isMediaRefused = media === 'all' || (step !== undefined && media?.includes(step));
+  const isResultRefused = text === 'results' || (step !== undefined && results?.includes(step));
   // Only an appended message's text may say nothing of its media.
   const mustTell = isMediaRefused || (!passage.hasMedia && passage.turn.appended);
   for (let message of messages) {
-    if (text === 'results') message = withoutResult(message);
+    if (isResultRefused) message = withoutResult(message, passage.turn.steps[step ?? -1]);
     if (mustTell && 'parts' in message)
       message = { ...withoutParts(message), content: `${message.content}\n${MEDIA_REFUSED}` };
     if (!passage.hasMedia) message = withoutParts(message);
@@ -98,21 +101,35 @@ function add(passage: Passage, messages: readonly ModelMessage[], step?: number)
   }
 }
 
-/** It names the calls, so that the model doesn't take their effects for undone. */
+/** Whatever leaves a turn out names its calls, so that the model doesn't take their effects for undone. */
+export function callsOf(turn: Turn): string[] {
+  const appended = (turn.appended ?? []).filter((message) => message.role === 'tool');
+  return [...appended, ...resultsOf(turn)].map((result) => `${result.name} (${outcomeOf(result)})`);
+}
+
+/** A code tells a call that failed from one that may have taken effect. */
+function outcomeOf(result: { success: boolean; error?: { code: string } | undefined }): string {
+  return result.success ? 'succeeded' : result.error ? `gave ${result.error.code}` : 'failed';
+}
+
+function listed(where: string, calls: readonly string[] = []): string {
+  return calls.length > 0
+    ? ` These calls were made ${where}: ${calls.join(', ')}. ${NO_REPEAT}`
+    : '';
+}
+
 function standIn(turn: Turn): ModelMessage {
-  const calls = resultsOf(turn).map(
-    (result) => `${result.name} (${result.success ? 'succeeded' : result.error.code})`,
-  );
-  const made = calls.length > 0 ? ` These calls were made for it: ${calls.join(', ')}.` : '';
+  const made = listed('for it', callsOf(turn));
   return {
     role: 'user',
     content: `[A message and all that answered it are left out here, since the provider refused them.${made}]`,
   };
 }
 
-function withoutResult(message: ModelMessage): ModelMessage {
+function withoutResult(message: ModelMessage, step: Step | undefined): ModelMessage {
   if (message.role !== 'tool') return message;
-  const content = `[The call ${message.success ? 'succeeded' : 'failed'}. Its result is left out, since the provider refused it.]`;
+  const result = step?.results.find((each) => each?.toolCallId === message.toolCallId);
+  const content = `[The call ${outcomeOf(result ?? message)}. Its result is left out, since the provider refused it. ${NO_REPEAT}]`;
   return { ...withoutParts(message), content };
 }
 

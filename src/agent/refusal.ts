@@ -1,12 +1,25 @@
 // Whether a failure, or a reply that is of no use, may come from what the request held.
+import { flawOf } from './flaws.js';
 import { saysContextFull, type ModelError } from './model-error.js';
 import type { ModelReply } from './model.js';
 
-export const PAYLOAD_TOO_LARGE = 413;
 const SERVER_ERROR = 500;
 /** These are about who asks, or when. */
-const NOT_CONTENT = [401, 402, 407, 408, 429];
+const NOT_CONTENT = [401, 402, 407, 408, 429, 503];
 const FILTER = /filter|safety|block|prohibit|guardrail|refus|sensitive|moderat|policy|spii|armor/i;
+const NAMES_SETTING = new RegExp(
+  [
+    '(unknown|invalid|unsupported|not a valid) model|model identifier',
+    'model.{0,80}(not found|not exist|decommissioned)',
+    '(unknown|unsupported|unrecognized) (parameter|value|request argument)',
+    'temperature|top_[pk]|max_(completion_|output_)?tokens|reasoning.effort|tool.?choice',
+    "schema|\\btools[.[/']|can't call tools",
+    'api.key|credit balance',
+  ].join('|'),
+  'i',
+);
+const NAMES_CONTENT =
+  /\b(image|audio|file|document|media|(message|content|input(?! request)|prompt)s?\b)/i;
 const OUT_OF_TOKENS = /length|max.*tokens|continuation/i;
 
 export interface Refusal {
@@ -19,10 +32,11 @@ export interface Refusal {
   readonly isFull: boolean;
 }
 
-/** Whether the provider refused what the request holds, rather than who sent it or when. */
+/** Whether the provider refused what the request holds, rather than its settings, its sender or its time. */
 export function refusesContent(error: ModelError): boolean {
-  const { kind, status = 0, contextFull, contentRefused } = error;
+  const { kind, status = 0, message, contextFull, contentRefused } = error;
   if (contextFull || contentRefused) return true;
+  if (NAMES_SETTING.test(message) && !NAMES_CONTENT.test(message)) return false;
   // llama.cpp refuses an image that its model can't see with a 500.
   return kind === 'rejected' && ([400, 413, 415, 422, 451].includes(status) || status >= 500);
 }
@@ -35,10 +49,11 @@ export function refusalInError(error: ModelError): Refusal | undefined {
   return isSure || mayBe ? { reason, status, isSure, isFull } : undefined;
 }
 
-/** For a reply that is empty or was stopped. `reason` says so in words. */
-export function refusalInReply(reply: ModelReply, reason: string): Refusal | undefined {
+export function refusalInReply(reply: ModelReply): Refusal | undefined {
+  const flaw = flawOf(reply);
+  if (!flaw) return undefined;
   const { cutOff, stopReason = 'length' } = reply;
-  if (!cutOff) return { reason, isSure: false, isFull: false };
+  if (!cutOff) return { reason: flaw.detail, isSure: false, isFull: false };
   const isFull = saysContextFull(stopReason);
   if (!isFull && OUT_OF_TOKENS.test(stopReason)) return undefined;
   return { reason: `The reply stopped for "${stopReason}".`, isSure: wasFiltered(reply), isFull };

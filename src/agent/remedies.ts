@@ -1,8 +1,9 @@
 // A provider seldom says which part of a request it refuses, so smaller requests are tried in turn.
 import { mediaOf } from '../core/parts.js';
 import { isAnswer } from './final-answer.js';
+import { PAYLOAD_TOO_LARGE } from './model-error.js';
 import type { Passage } from './passage.js';
-import { PAYLOAD_TOO_LARGE, type Refusal } from './refusal.js';
+import type { Refusal } from './refusal.js';
 import { hasWrittenAnswer, isFinal, type Turn } from './turn.js';
 import type { Window } from './window.js';
 
@@ -10,36 +11,54 @@ import type { Window } from './window.js';
 const SMALLEST_CONTEXT = 4000;
 const OF_SIZE = /token|length|long|large|big|size|limit|exceed|maxim|context|overflow|capacity/i;
 
+interface Situation {
+  readonly turns: readonly Turn[];
+  readonly toolMedia: boolean;
+  /** Asks with the turn's first message alone, and says whether the provider took that. */
+  readonly takesOpening: () => Promise<boolean>;
+}
+
 /**
- * Changes the window, and says what it left out, once for each request that is worth a try. What
- * loses least comes first. The more a remedy loses, the more evidence it needs that content is to
- * blame: a failure may as well come from an outage, a setting, or the user's new message.
+ * Changes the window, and says how, once for each request that is worth a try. What loses least
+ * comes first. The more a remedy loses, the more evidence it needs that content is to blame: a
+ * failure may as well come from an outage, a setting, or the user's new message.
  */
 export async function* remedies(
   window: Window,
   refusal: Refusal,
-  { turns, toolMedia }: { turns: readonly Turn[]; toolMedia: boolean },
+  { turns, toolMedia, takesOpening }: Situation,
 ): AsyncGenerator<string> {
   const start = window.view;
+  const { turn } = start.current;
   const failed = lastUnanswered(turns.slice(0, -1));
-  const evidence = (refusal.isSure ? 2 : 1) + failed.length;
+  const suspects = start.earlier.filter((passage) => failed.includes(passage.turn));
+  const hasFailed = failed.length > 0 || !!turn.refused;
   const isFull =
     refusal.isFull ||
     (refusal.isSure && window.chars > SMALLEST_CONTEXT && OF_SIZE.test(refusal.reason));
-
-  if (!refusal.isFull || refusal.status === PAYLOAD_TOO_LARGE) {
-    const suspects = start.earlier.filter(({ turn }) => failed.includes(turn));
-    const tries = [
-      ...withoutMedia(window, suspects, evidence, toolMedia),
-      ...withoutText(window, suspects, evidence >= 3 && !isFull),
-    ];
+  function* tryEach(tries: Iterable<Remedy>): Generator<string> {
     for (const [what, leaveOut] of tries) {
       leaveOut();
-      yield what;
+      yield `without ${what}`;
       window.view = start;
     }
   }
-  if (isFull || evidence >= 3) while (await window.shrink(isFull)) yield 'part of the conversation';
+
+  if (!refusal.isFull || refusal.status === PAYLOAD_TOO_LARGE)
+    yield* tryEach(withoutMedia(window, suspects, refusal.isSure || hasFailed, toolMedia));
+  if (!refusal.isFull) {
+    // Text goes only once the provider has taken a request without it, and then refused it again.
+    const hasHistory = start.earlier.length + turn.steps.length > 0 || !!start.cut.summary;
+    if (!hasHistory || !(isFull || hasFailed) || !(await takesOpening())) return;
+    yield 'as it was';
+    const latest = latestStep(turn);
+    // All that came before the latest results has been in a request that went through.
+    if (latest >= 0 && !isFull) return yield* tryEach(withoutResults(window, latest));
+    yield* tryEach(withoutText(window, suspects, !isFull));
+  } else if (refusal.status === PAYLOAD_TOO_LARGE) {
+    yield* tryEach(withoutText(window, suspects, false));
+  }
+  while (await window.shrink(isFull)) yield 'without part of the conversation';
 }
 
 type Remedy = readonly [what: string, leaveOut: () => void];
@@ -47,7 +66,7 @@ type Remedy = readonly [what: string, leaveOut: () => void];
 function* withoutMedia(
   window: Window,
   suspects: readonly Passage[],
-  evidence: number,
+  doubtsEarlier: boolean,
   toolMedia: boolean,
 ): Generator<Remedy> {
   const { earlier, current } = window.view;
@@ -65,10 +84,10 @@ function* withoutMedia(
   const withhold = (more: number[]): void =>
     window.withhold([current], { media: [...refused, ...more] });
 
-  const latest = steps.findLastIndex(({ reply }) => !reply.flaw);
+  const latest = latestStep(current.turn);
   const isNew = sent.includes(latest);
   if (isNew) yield ['the images and files of the latest results', () => withhold([latest])];
-  if (evidence < 2) return;
+  if (!doubtsEarlier) return;
   const holders = earlier.filter(sendsMedia);
   const suspected = suspects.filter(sendsMedia);
   if (suspected.length > 0) {
@@ -88,6 +107,13 @@ function* withoutMedia(
       },
     ];
   }
+}
+
+function* withoutResults(window: Window, step: number): Generator<Remedy> {
+  const { current } = window.view;
+  const { results = [] } = current.marks.withheld ?? {};
+  if (current.turn.steps[step]!.results.length === 0 || results.includes(step)) return;
+  yield ['the latest results', () => window.withhold([current], { results: [...results, step] })];
 }
 
 function* withoutText(
@@ -115,6 +141,11 @@ function* withoutText(
   const hasHelped = answered.some(({ turn, marks }) => marks.withheld?.text && !isUnanswered(turn));
   if (doubtsAnswer && answered.length > 0 && !hasHelped)
     yield ['the last turn that was answered', whole([answered.at(-1)!, ...shown])];
+}
+
+/** The last step whose reply could be used, or -1. */
+function latestStep({ steps }: Turn): number {
+  return steps.findLastIndex(({ reply }) => !reply.flaw);
 }
 
 /** The turns that have got no answer since the model last gave one. */

@@ -17,7 +17,7 @@ export type AgentEvent =
   | { type: 'step'; step: number }
   /** More of the reply's text: a piece if the model streams, or else all of it. */
   | { type: 'text'; text: string }
-  /** This step's reply can't be used, or its request was refused and is made again with less. Its text is no answer, and its calls don't run. */
+  /** This step's reply can't be used, or its request was refused and is made again. Its text is no answer, and its calls don't run. */
   | { type: 'discarded'; detail: string }
   /** What one request used, if its provider says. A sub-agent's has the name of its tool. */
   | { type: 'usage'; usage: Usage; subAgent?: string }

@@ -1,4 +1,4 @@
-import { clip, cut } from '../core/text.js';
+import { cut } from '../core/text.js';
 import { warn } from '../core/warn.js';
 import { flawOf } from './flaws.js';
 import { isModelError, saysContextFull } from './model-error.js';
@@ -55,7 +55,7 @@ export async function summarise(
     const earlier = summary === undefined ? '' : `${summaryMessage(summary).content}\n\n`;
     const tried = await ask(context, turn, `${earlier}[The conversation to summarise]\n${piece}`);
     if ('text' in tried) {
-      summary = clip(tried.text.trim(), LONGEST_SUMMARY);
+      summary = tried.text;
     } else if (tried.obstacle === 'too long' && piece.length > SHORTEST_PIECE) {
       length = Math.ceil(piece.length / 2);
       continue;
@@ -71,7 +71,7 @@ export async function summarise(
   return summary;
 }
 
-/** A summary that isn't whole is asked for again, shorter. */
+/** A summary that isn't whole, or is too long to keep whole, is asked for again, shorter. */
 async function ask(context: RunContext, turn: Turn, content: string): Promise<Attempt> {
   let reason = '';
   try {
@@ -84,8 +84,11 @@ async function ask(context: RunContext, turn: Turn, content: string): Promise<At
       const { usage } = reply;
       if (usage) turn.spent = { ...turn.spent, summary: sumUsage([turn.spent?.summary, usage]) };
       const flaw = flawOf({ ...reply, toolCalls: [] });
-      if (!flaw && !reply.toolCalls?.length) return { text: reply.text };
-      reason = flaw?.detail ?? 'The model called a tool.';
+      const text = reply.text.trim();
+      if (flaw) reason = flaw.detail;
+      else if (reply.toolCalls?.length) reason = 'The model called a tool.';
+      else if (text.length > LONGEST_SUMMARY) reason = `It is over ${LONGEST_SUMMARY} characters.`;
+      else return { text };
       if (wasFiltered(reply)) return { obstacle: 'filtered', reason };
       if (saysContextFull(reply.stopReason ?? '')) return { obstacle: 'too long', reason };
     }

@@ -24,7 +24,7 @@ export interface Turn extends Opening {
   readonly index: number;
   /** When it began, in epoch milliseconds. Early records don't say. */
   readonly at?: number | undefined;
-  /** The provider refused the message itself, so later turns leave it out. */
+  /** The provider refused a request. If that was the first, later turns leave the message out. */
   refused?: boolean | undefined;
   overflow?: Overflow | undefined;
   withheld?: Withheld | undefined;
@@ -48,12 +48,16 @@ export interface Overflow {
   readonly resultChars?: number | undefined;
   /** The provider refused the request without saying that it was too long. */
   readonly refused?: boolean | undefined;
+  /** The calls of the turns that were left out for that. */
+  readonly calls?: readonly string[] | undefined;
 }
 
 /** What requests leave out of a turn, since the provider refused them until they did. */
 export interface Withheld {
   /** The steps whose results go without their media, or else the whole turn. */
   readonly media?: readonly number[] | 'all' | undefined;
+  /** The steps that go without their results. */
+  readonly results?: readonly number[] | undefined;
   readonly text?: 'results' | 'all' | undefined;
 }
 

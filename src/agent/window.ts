@@ -1,5 +1,5 @@
 import type { ModelMessage } from './model.js';
-import { charsOf, extend, passageOf, type Passage } from './passage.js';
+import { callsOf, charsOf, extend, passageOf, type Passage } from './passage.js';
 import type { RunContext } from './run-context.js';
 import type { Cut } from './stored/records.js';
 import { summarise, summaryMessage, withGap, type Obstacle } from './summary.js';
@@ -70,12 +70,13 @@ export class Window {
 
   /** Halves the request. It gives false if nothing more can go. `isFull` says that its length is the trouble. */
   async shrink(isFull: boolean): Promise<boolean> {
-    const { turn, messages, marks } = this.view.current;
+    const { earlier, current } = this.view;
+    const { turn, messages, marks } = current;
     let resultChars = marks.overflow?.resultChars;
     const results = isFull ? messages.filter((message) => message.role === 'tool') : [];
     const longest = results.reduce((most, result) => Math.max(most, charsOf(result)), 0);
     const halved = Math.floor(Math.min(longest, resultChars ?? Infinity) / 2);
-    if (this.view.earlier.length > 0) {
+    if (earlier.length > 0) {
       await this.#cutTo(this.chars / 2, isFull ? ['refused'] : ['refused', 'filtered']);
     } else if (halved >= SHORTEST_RESULT) {
       resultChars = halved;
@@ -84,10 +85,14 @@ export class Window {
       if (cut.summary === undefined || cut.summary === withGap(undefined)) return false;
       this.view = { ...this.view, cut: { ...cut, summary: withGap(undefined) } };
     }
+    const dropped = isFull ? [] : earlier.slice(0, earlier.length - this.view.earlier.length);
+    const calls = new Set(marks.overflow?.calls);
+    for (const call of dropped.flatMap((passage) => callsOf(passage.turn))) calls.add(call);
     const overflow = {
       step: marks.overflow?.step ?? turn.steps.length,
       ...(resultChars && { resultChars }),
       ...(!isFull && { refused: true }),
+      ...(calls.size > 0 && { calls: [...calls] }),
     };
     this.view = { ...this.view, current: passageOf(turn, true, { ...marks, overflow }) };
     return true;

@@ -6,6 +6,7 @@ import {
   Agent,
   MemoryStore,
   ModelError,
+  ToolError,
   toolOutput,
   type AgentEvent,
   type AgentOptions,
@@ -183,6 +184,106 @@ test('a recording keeps a refusal and the reason for a stop', async () => {
   }
 });
 
+describe('a failure that has nothing to do with content', () => {
+  test.each([
+    "Invalid schema for function 'camera': array schema missing items.",
+    "Invalid 'tools': array too long. Expected an array with maximum length 128.",
+    'max_tokens is too large: 90000. This model supports at most 16384 completion tokens.',
+    "Unsupported value: 'temperature' does not support 0 with this model.",
+    'The provided model identifier is invalid.',
+    'Malformed input request: #/tools/0/name: expected maxLength: 64, actual: 70',
+  ])('loses no message, and pays for no summary: %s', async (reason) => {
+    let isWrong = false;
+    const { say, asked } = await answering(
+      (_body, { tools }) =>
+        isWrong && tools.length > 0 ? new ModelError('rejected', reason, { status: 400 }) : OK,
+      { summarise: true },
+    );
+    for (let n = 0; n < 20; n++) await say(`Message ${n} `.padEnd(500, '.'));
+    isWrong = true;
+    for (const input of ['One', 'Two', 'Three']) expect(await say(input)).toBe('rejected');
+    expect(asked).toHaveLength(20 + 1 + 2 + 2);
+    isWrong = false;
+    await say('Hello?');
+    expect(asked.at(-1)).toMatch(/Message 0.*One.*Two.*Three/);
+  });
+
+  const outage = new ModelError('unavailable', 'Oops.', { status: 500 });
+  test.each([refused(), outage])('loses nothing, whenever it ends: %s', async (error) => {
+    for (let length = 1; length < 12; length++) {
+      let left = 0;
+      const call = { text: '', toolCalls: [{ id: 'c', name: 'camera', arguments: '{}' }] };
+      const { say, asked } = await answering((body) => {
+        if (left-- > 0) return error;
+        if (!body.endsWith('"Look"}]')) return OK;
+        left = length;
+        return call;
+      });
+      for (const input of ['ORD-1', 'b', 'c', 'Look']) await say(input);
+      while ((await say('Well?')) !== 'completed');
+      await say('Hello?');
+      expect(asked.at(-1)).toMatch(/ORD-1.*"b".*"c".*The shelf/);
+      expect(asked.at(-1)).not.toContain('left out');
+    }
+  });
+});
+
+describe('text that is blocked', () => {
+  const BLOCKS = {
+    'a 400': refused(),
+    'a 403': new ModelError('rejected', 'E1042', { status: 403 }),
+    'a 500': new ModelError('unavailable', 'E1042', { status: 500 }),
+    'empty replies': { text: '' },
+    'a filter': { text: '', cutOff: true, stopReason: 'content_filter' },
+  };
+
+  test.each(Object.entries(BLOCKS))(
+    'in an answered turn, by %s, fails one message, and the model still knows what was done',
+    async (_how, block) => {
+      for (const later of [0, 1, 5]) {
+        let isStrict = false;
+        const call = { text: '', toolCalls: [{ id: 'c', name: 'camera', arguments: '{}' }] };
+        const { say, asked } = await answering((body) =>
+          isStrict && body.includes('taboo') ? block : body.endsWith('"taboo"}]') ? call : OK,
+        );
+        await say('taboo');
+        for (let n = 0; n < later; n++) await say('More');
+        isStrict = true;
+        expect(await say('One')).not.toBe('completed');
+        expect([await say('Two'), await say('Three')]).toEqual(['completed', 'completed']);
+        expect(asked.at(-1)).toContain('camera (succeeded)');
+      }
+    },
+  );
+
+  test("in a result is left out by `resume`, which runs no call again, not even the check's", async () => {
+    const send = vi.fn(() => {
+      throw new ToolError('OUTCOME_UNKNOWN', 'taboo');
+    });
+    const tools = await managerOf([tool('find', () => 'ORD-1'), tool('send', send)]);
+    const call = (name: string) => ({
+      text: name,
+      toolCalls: [{ id: 'c', name, arguments: '{}' }],
+    });
+    const { agent, say, asked } = await answering(
+      (body) => {
+        if (body.includes('taboo')) return refused();
+        if (body.includes('"send"')) return OK;
+        return call(asked.length === 1 ? 'find' : 'send');
+      },
+      { tools },
+    );
+    expect(await say('Go')).toBe('rejected');
+    const shown: string[] = [];
+    const onEvent = (event: AgentEvent) => event.type === 'text' && shown.push(event.text);
+    expect((await agent.resume({ ...scope, onEvent })).text).toBe('OK.');
+    expect([shown, send.mock.calls.length]).toEqual([['OK.'], 1]);
+    const before = asked.length;
+    await say('Thanks');
+    expect(asked.slice(before)).toEqual([expect.stringMatching(/ORD-1.*gave OUTCOME_UNKNOWN/)]);
+  });
+});
+
 describe('a summary', () => {
   const options = { summarise: true, historyChars: 200 };
   const isSummary = ({ tools }: ModelRequest) => tools.length === 0;
@@ -197,6 +298,15 @@ describe('a summary', () => {
     }, options);
     await chat(say, 3);
     expect(asked.at(-1)).toContain('SUMMARY');
+  });
+
+  test('that is too long is asked for again, and never clipped', async () => {
+    const { say, asked } = await answering((_body, request) => {
+      if (!isSummary(request)) return OK;
+      return { text: `${request.instructions!.includes('500 words') ? 'x'.repeat(9000) : ''}END` };
+    }, options);
+    await chat(say, 3);
+    expect(asked.at(-1)).toContain('so far]\\nEND');
   });
 
   test('that never comes whole leaves requests bounded, and is made up for later', async () => {
