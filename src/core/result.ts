@@ -52,6 +52,13 @@ export function awaitedQuestions(result: ToolResult | undefined): string[] {
   return waits ? [...(error.questionIds ?? [])] : [];
 }
 
+/** The failure of a call whose job is open or needs a person, as JSON. It has the ids of what the job waits for. */
+export function jobFailure(result: ToolResult): Omit<ToolFailure, 'cause'> | undefined {
+  if (result.success || !result.error.jobId) return undefined;
+  const { cause: _cause, ...failure } = result.error;
+  return failure;
+}
+
 /** The approval that a call needs before it starts. A call that has started waits for its children's. */
 export function ownApproval(result: ToolResult | undefined): string | undefined {
   const hasStarted = result?.success === false && (result.error.jobId ?? result.error.approvalIds);

@@ -64,8 +64,8 @@ export type QuestionEnd = { readonly at: number } & (
 export interface CheckedAnswer {
   /** What the schema gave, through the state codec. */
   readonly value: Json;
-  /** Set where that held an instance of a class, which the codec drops: what to parse again. */
-  readonly input?: Json | undefined;
+  /** Set where that held an instance of a class, which the codec drops: what to parse again, and what that must give. */
+  readonly parsed?: { readonly input: Json; readonly args: Json } | undefined;
 }
 
 export const QUESTION_EXPIRED = 'The question expired before it was answered.';

@@ -86,11 +86,11 @@ export async function answer(
   checkCallOptions(options);
   if (runtime.activity.closed) throw new ConfigError('answer: the manager is closed.');
   const located = await locateQuestion(runtime, id);
-  if (!located) return failed({ id: '', name: '' }, NOT_FOUND);
+  if (!located) return failed({ id: '', name: '' }, { ...NOT_FOUND });
   const { found: question, keeper } = located;
   const asked = principalOf(question);
   if (asked?.id !== options.principal?.id || asked?.tenant !== options.principal?.tenant)
-    return failed({ id, name: '' }, FORBIDDEN);
+    return failed({ id, name: '' }, { ...FORBIDDEN });
 
   const { store } = keeper;
   const named = { id, name: question.tool };
@@ -112,7 +112,7 @@ export async function answer(
   const input = jsonOf(value ?? {});
   const checked = rules || !hasOwnRules ? checkedAnswer(parsed.value, input) : undefined;
   return holdingQuestion(store, question.jobId, id, async (latest, lease) => {
-    const refusal = latest ? await whyClosed(store, latest) : NOT_FOUND;
+    const refusal = latest ? await whyClosed(store, latest) : { ...NOT_FOUND };
     if (refusal) return failed(named, refusal);
     const answered = { ...question, end: { at: Date.now(), input, checked } };
     const due = waking({ type: 'job', id: lineage?.step?.top ?? question.jobId });

@@ -23,6 +23,17 @@ export default {
         return step('book', noting('book'));
       },
     }),
+    defineTool({
+      name: 'deliver',
+      description: 'Deliver.',
+      durable: true,
+      background: true,
+      async run(_, { step, ask }) {
+        await step('hold', noting('hold'));
+        const schema = { type: 'object', properties: { day: { type: 'string' } }, required: ['day'] };
+        return (await ask('slot', { question: 'When?', schema })).day;
+      },
+    }),
   ],
   agent: { model: new ScriptedModel([{ toolCalls: [{ name: 'place' }, { name: 'close' }] }, 'Done.']) },
 };`;

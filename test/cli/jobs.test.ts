@@ -46,3 +46,15 @@ test.each([
     expect([stdout, project.read('effects.log')]).toEqual(['Done.\n', effects]);
   },
 );
+
+test('`call` waits for background work, shows its question, and takes the answer', async () => {
+  const project = jobProject();
+  expect(await project.run('call', 'deliver')).toMatchObject({
+    stdout: expect.stringContaining('INPUT_REQUIRED'),
+    stderr: expect.stringMatching(/It asks: "When\?".*--answer/s),
+  });
+  const answer = (json: string) => project.run('call', 'deliver', '--answer', json);
+  expect((await answer('{}')).stdout).toContain('VALIDATION_ERROR');
+  expect(await answer('{"day": "Friday"}')).toMatchObject({ status: 0, stdout: 'Friday\n' });
+  expect(project.read('effects.log')).toBe('hold ');
+});

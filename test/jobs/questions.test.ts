@@ -1,9 +1,9 @@
-import { MemoryStore, ToolError, type ToolManager } from 'decotool';
+import { Agent, MemoryStore, ToolError, type ToolManager } from 'decotool';
 import { IsString, MinLength } from 'class-validator';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { managerOf } from '../manager/kit.js';
-import { calling, decideAll, job, pay } from './kit.js';
+import { calling, decideAll, job, pay, replying, TASK } from './kit.js';
 
 const ann = { principal: { id: 'ann' }, session: 's' };
 const SLOT = {
@@ -99,14 +99,18 @@ describe('ask', () => {
   it("gives every pass an instance of the answer's class", async () => {
     class Slot {
       day!: string;
+      ticket = String(Math.random());
       shout() {
         return this.day.toUpperCase();
       }
     }
     for (const rule of [IsString(), MinLength(3)]) rule(Slot.prototype, 'day');
+    IsString()(Slot.prototype, 'ticket');
+    const tickets = new Set();
     const tools = await managerOf([
       job('order', async (_args, { ask, sleep }) => {
         const slot = await ask('slot', when(Slot));
+        tickets.add(slot.ticket);
         await sleep('wait', 1000);
         return slot.shout();
       }),
@@ -117,6 +121,7 @@ describe('ask', () => {
     expect(errorOf(await tools.resumeJob(jobId)).code).toBe('IN_PROGRESS');
     later(1000);
     expect((await tools.resumeJob(jobId)).content).toBe('MON');
+    expect(tickets.size).toBe(1);
   });
 
   it('opens the question again if rules that `answer` could not reach refuse the answer', async () => {
@@ -218,6 +223,25 @@ describe('ask', () => {
     await tools.answer(questionIds[0], { day: 'Mon' }, ann);
     expect(undoing).not.toHaveBeenCalled();
     expect(errorOf(await tools.resumeJob(jobId)).code).toBe('NO_STOCK');
+  });
+
+  it("is listed and answered through the outer manager when a sub-agent's job asks", async () => {
+    const schema = z.object({ day: z.string().refine((day) => day === 'Mon') });
+    const both = job('both', (_args, { ask, call }) =>
+      Promise.all([ask('slot', when(schema)), call('pay', 'pay')]),
+    );
+    const model = replying([['both']]);
+    const agent = new Agent({ tools: await managerOf([both, pay]), model });
+    const tools = await managerOf([agent.asTool({ name: 'clerk', description: 'Pays.' })]);
+    const { jobId } = errorOf(await tools.call('clerk', TASK, ann));
+    const questions = await tools.pendingQuestions(ann);
+    expect(questions).toMatchObject([{ jobId, tool: 'both' }]);
+    expect(await tools.pendingQuestions()).toEqual(questions);
+    expect((await tools.answer(questions[0]!.id, { day: 'Tue' }, ann)).success).toBe(false);
+    await tools.answer(questions[0]!.id, { day: 'Mon' }, ann);
+    await decideAll(tools);
+    expect((await tools.resumeJob(jobId)).success).toBe(true);
+    expect(model.read.join()).toContain('Mon');
   });
 
   it("lists one session's questions without reading another's records", async () => {

@@ -1,7 +1,7 @@
 // Jobs, steps, held keys and children's requests, as format 1.1 stores them.
 import { expect, test } from 'vitest';
 import { codeOf, dataOf } from '../manager/kit.js';
-import { reopen, SCOPE, TASK } from './reopen.js';
+import { HOUR, reopen, SCOPE, TASK, wait } from './reopen.js';
 
 const A = { order: 'A' };
 const REMOTE = { order: 'remote' };
@@ -80,4 +80,29 @@ test('sub-agents that are paused two deep keep their key, and go on', async () =
   await approve(id);
   expect((await agent.resume(SCOPE)).text).toBe('Did refund A.');
   expect(effects).toEqual(['ticket A', 'note A', 'refund A']);
+});
+
+test('an open question is still listed after a prune, and takes its answer', async () => {
+  const { tools, codeOfCall } = await reopen('job-asking');
+  await tools.prune({ olderThanMs: 0 });
+  const [question] = await tools.pendingQuestions(SCOPE);
+  expect(question).toMatchObject({ ...SCOPE, question: 'When?', data: ['Friday'] });
+  expect(codeOf(await tools.answer(question!.id, { day: 'Friday' }, SCOPE))).toBe('ok');
+  expect(await codeOfCall('deliver')).toBe('IN_PROGRESS');
+});
+
+test.each(['job-answered', 'job-sleeping'])(
+  '%s keeps its answer through a sleep',
+  async (scene) => {
+    const { tools, codeOfCall } = await reopen(scene);
+    expect(await codeOfCall('deliver')).toBe('IN_PROGRESS');
+    wait(HOUR);
+    expect(dataOf(await tools.call('deliver', {}, SCOPE))).toBe('Slot: Friday');
+  },
+);
+
+test('background work that was cut short is reconciled, and not run again', async () => {
+  const { tools, effects } = await reopen('job-killed-in-background');
+  const [unknown] = await tools.unknownOutcomes();
+  expect([codeOf(await tools.resumeJob(unknown!.jobId!)), effects]).toEqual(['ok', ['label A']]);
 });

@@ -1,6 +1,7 @@
 import { checkPeers } from '../../core/optional-peer.js';
 import { ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
+import { jobFailure } from '../../core/result.js';
 import { checkScope } from '../../core/scope.js';
 import type { JsonSchema } from '../../core/types.js';
 import type { CallOptions, ToolManager } from '../../index.js';
@@ -26,7 +27,14 @@ export function toLangChainTools(
       // As for any LangChain tool, bare arguments get bare content.
       if (!id) return content;
       const status = success ? 'success' : 'error';
-      return new ToolMessage({ tool_call_id: id, name, content, status });
+      const artifact = jobFailure(results[0]!);
+      return new ToolMessage({
+        tool_call_id: id,
+        name,
+        content,
+        status,
+        ...(artifact && { artifact }),
+      });
     };
     return withoutValidation(new DynamicStructuredTool({ name, description, schema, func }));
   });

@@ -71,7 +71,8 @@ function recordOutcome(operation: Operation, result: ToolResult): void {
   if (jobId) span.setAttribute('decotool.job.id', jobId);
   // Waiting is the policy at work, and mustn't raise an error rate.
   if (code === 'APPROVAL_REQUIRED') span.setAttribute('decotool.approval.required', true);
-  else if (code !== undefined && !(jobId && code === 'IN_PROGRESS')) operation.fail(code);
+  else if (code !== undefined && !(jobId && ['IN_PROGRESS', 'INPUT_REQUIRED'].includes(code)))
+    operation.fail(code);
 }
 
 function asText(value: unknown): string {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Command } from 'commander';
-import { awaitedApproval } from '../../core/result.js';
+import { awaitedApproval, type ToolResult } from '../../core/result.js';
+import type { ToolProgress } from '../../index.js';
 import type { Call } from '../find-calls.js';
 import {
   addConfigOption,
@@ -19,6 +20,7 @@ interface CallOptions extends ConfigOptions, ScopeOptions {
   file?: string;
   state?: string;
   json?: boolean;
+  answer?: string[];
 }
 
 const EXAMPLES = `
@@ -39,6 +41,11 @@ export function callCommand(): Command {
     .argument('[json]', 'its arguments, as a JSON object')
     .option('-f, --file <file>', 'run the calls in this file; - is stdin', notBlank)
     .option('--state <file>', 'load this state file if it exists, and save it afterwards', notBlank)
+    .option(
+      '--answer <json>',
+      "answer the call's question; give it once for each question",
+      (answer: string, earlier: string[] = []) => [...earlier, answer],
+    )
     .option('--json', 'print the array of results')
     .addHelpText('after', EXAMPLES)
     .action(async (tool: string | undefined, json: string | undefined, options: CallOptions) => {
@@ -69,7 +76,8 @@ async function callsOf(
 async function run(calls: Call[], options: CallOptions): Promise<void> {
   const { withTools } = await import('../project.js');
   const { printResults } = await import('../print-results.js');
-  const { state, file, json } = options;
+  const { explainWaits, followJob } = await import('../follow-jobs.js');
+  const { state, file, json, answer: answers = [] } = options;
   const scope = scopeOf(options);
 
   await withTools(options, async (tools, config) => {
@@ -79,17 +87,24 @@ async function run(calls: Call[], options: CallOptions): Promise<void> {
       await tools.saveState(state, scope);
     }
     process.on('uncaughtException', reportStray);
-    const results = await tools.callTools(calls, {
+    const callOptions = {
       ...scope,
       // The first Ctrl-C cancels the calls, so that results and state are still written.
       signal: stopSignal(),
-      onProgress: ({ name, message, progress, total }) => {
+      onProgress: ({ name, message, progress, total }: ToolProgress) => {
         const count = [progress, total].filter((number) => number !== undefined).join('/');
         writeNote([`${name}:`, message, count].filter(Boolean).join(' '));
       },
-    });
+    };
+    const results: ToolResult[] = [];
+    for (const [index, result] of (await tools.callTools(calls, callOptions)).entries())
+      results.push(await followJob(tools, calls[index]!, result, answers, callOptions));
+    if (answers.length > 0) writeNote(`No question took --answer ${answers.join(', ')}`);
     printResults(results, json ? 'json' : file === undefined ? 'content' : 'rows');
-    if (results.some(awaitedApproval) && !(await warnIfForgetful(config)))
+    await explainWaits(tools, results, scope);
+    const waits = (result: ToolResult): unknown =>
+      awaitedApproval(result) ?? (!result.success && result.error.wakeAt);
+    if (results.some(waits) && !(await warnIfForgetful(config)))
       await explainApprovals(tools, results);
     if (state !== undefined) await tools.saveState(state, scope);
   });

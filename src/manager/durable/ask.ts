@@ -21,6 +21,7 @@ import type { StepRecord } from '../../jobs/step-records.js';
 import { report, type Runtime } from '../../pipeline/call.js';
 import { within } from '../../pipeline/deadline.js';
 import { failed, succeeded } from '../../pipeline/results.js';
+import { restoreArguments } from '../../pipeline/stored-arguments.js';
 import { declaredParameters } from '../../schema/parameters.js';
 import { isStandardSchema } from '../../schema/written/standard-schema.js';
 import { decode } from '../../store/codec.js';
@@ -34,7 +35,7 @@ const CHECK_MS = 60_000;
 export const UNCHECKABLE = "The answer couldn't be checked just now. Try again.";
 
 export function askWork(log: StepLog, name: string, options: AskOptions, where: string): Work {
-  const { runtime } = log.call.batch;
+  const { call } = log;
   const parameters = declaredParameters(options.schema, `${where}, \`schema\``);
   return {
     name,
@@ -46,10 +47,10 @@ export function askWork(log: StepLog, name: string, options: AskOptions, where: 
       isNew ? open(log, step, options, parameters) : follow(log, step, parameters, !!withdrawal),
     // An answer that was accepted stands, even if today's rules would refuse it.
     revive: async (stored) => {
-      const { value, input } = stored as CheckedAnswer;
-      if (input === undefined) return decode(value);
-      const parsed = await parseAnswer(runtime, parameters, input).catch(() => undefined);
-      return parsed?.ok ? parsed.value : decode(value);
+      const { value, parsed } = stored as CheckedAnswer;
+      const tool = { ...call.tool, spec: { ...call.tool.spec, parameters } };
+      const restoring = parsed && restoreArguments({ ...call, tool, signal: undefined }, parsed);
+      return (await restoring?.catch(() => undefined)) ?? decode(value);
     },
   };
 }
@@ -64,7 +65,8 @@ export async function parseAnswer(
 
 export function checkedAnswer(value: object, input: Json): CheckedAnswer {
   const exact = tryEncode(value, Infinity);
-  return exact ? { value: exact.tree } : { value: withoutClasses(value), input };
+  if (exact) return { value: exact.tree };
+  return { value: withoutClasses(value), parsed: { input, args: jsonOf(value) } };
 }
 
 /** The question is stored with its step, so that whatever ends the job finds it. */

@@ -25,6 +25,8 @@ export interface Driver {
   marksFailures: boolean;
   /** A model that makes these calls in one step, with ids `call_0` onwards, then says "Done." */
   model(calls: Call[]): unknown;
+  /** Makes one call, and gives the failure that the framework's own result carries for the application. */
+  failure(tools: ToolManager, call: Call): Promise<unknown>;
   listed(tools: ToolManager, options?: CallOptions): { name: string; schema: unknown }[];
   run(tools: ToolManager, calls: Call[], options?: CallOptions): Promise<Seen[]>;
 }
@@ -58,6 +60,11 @@ const aiSdk: Driver = {
   page: 'ai-sdk',
   marksFailures: true,
   model: aiSdkModel,
+  async failure(tools, call) {
+    const options = { model: aiSdkModel([call]), prompt: 'Go.', tools: toAiSdkTools(tools) };
+    const { content } = await generateText(options);
+    return (content.find((part) => part.type === 'tool-error')?.error as Error | undefined)?.cause;
+  },
   listed: (tools, options) =>
     Object.entries(toAiSdkTools(tools, options)).map(([name, { inputSchema }]) => ({
       name,
@@ -96,6 +103,11 @@ const langChain: Driver = {
   page: 'langchain',
   marksFailures: true,
   model: langChainModel,
+  async failure(tools, call) {
+    const agent = createAgent({ model: langChainModel([call]), tools: toLangChainTools(tools) });
+    const { messages } = await agent.invoke({ messages: [{ role: 'user', content: 'Go.' }] });
+    return messages.find((message) => ToolMessage.isInstance(message))?.artifact;
+  },
   listed: (tools, options) =>
     toLangChainTools(tools, options).map(({ name, schema }) => ({ name, schema })),
   async run(tools, calls, { signal, ...scope } = {}) {
@@ -120,6 +132,11 @@ const openAIAgents: Driver = {
   page: 'openai-agents',
   marksFailures: false,
   model: agentsModel,
+  async failure(tools, call) {
+    const options = { model: agentsModel([call]), tools: toOpenAIAgentsTools(tools) };
+    const { newItems } = await run(new Agent({ name: 'Test', ...options }), 'Go.');
+    return newItems.find((item) => item.type === 'tool_call_output_item')?.customData;
+  },
   listed: (tools, options) =>
     toOpenAIAgentsTools(tools, options).map(({ name, parameters }) => ({
       name,

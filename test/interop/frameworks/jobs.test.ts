@@ -1,3 +1,4 @@
+import { defineTool, ToolManager, type ToolFailure } from 'decotool';
 import { describe, expect, test } from 'vitest';
 import { jobShop, noCourier, ORDER, PLACED, TASK, type JobShopOptions } from './job-shop.js';
 import { DRIVERS, type Call } from './drivers.js';
@@ -48,6 +49,34 @@ describe.each(DRIVERS)('a job inside $name', (driver) => {
     await make();
     await decide('place');
     expect([await make(), await make(), effects]).toEqual(['Booked.', WAITS, PLACED]);
+  });
+
+  test('gives the id of its question, and is finished by a repeat after the answer', async () => {
+    const deliver = defineTool({
+      name: 'deliver',
+      description: 'Deliver.',
+      durable: true,
+      run: (_args, { ask }) => ask('slot', { question: 'When?', schema: { type: 'object' } }),
+    });
+    const tools = await ToolManager.create({ tools: [deliver] });
+    const { code, questionIds } = (await driver.failure(tools, ['deliver'])) as ToolFailure;
+    expect(code).toBe('INPUT_REQUIRED');
+    await tools.answer(questionIds![0]!, { day: 'Friday' });
+    expect(await driver.run(tools, [['deliver']])).toMatchObject([{ content: '{"day":"Friday"}' }]);
+  });
+
+  test('in the background gives its id, and a repeat gets its result', async () => {
+    const slow = defineTool({
+      name: 'slow',
+      description: 'Work.',
+      background: true,
+      run: () => 'Done.',
+    });
+    const tools = await ToolManager.create({ tools: [slow] });
+    const { code, jobId } = (await driver.failure(tools, ['slow'])) as ToolFailure;
+    expect(code).toBe('IN_PROGRESS');
+    await tools.resumeJob(jobId!);
+    expect(await driver.run(tools, [['slow']])).toMatchObject([{ content: 'Done.' }]);
   });
 
   test('of a sub-agent may need approval itself, and then pause', async () => {
