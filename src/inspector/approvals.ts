@@ -45,6 +45,6 @@ export async function answerApproval(
 }
 
 /** Whether a tool surely doesn't exist. A sub-agent's tools aren't listed, so there only `decide` knows. */
-function isGone(manager: ToolManager, tool: string): boolean {
+export function isGone(manager: ToolManager, tool: string): boolean {
   return !manager.describeTools().some(({ name, policy }) => name === tool || policy.isAgent);
 }

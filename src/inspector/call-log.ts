@@ -13,7 +13,7 @@ export class CallLog {
 
   /** Adds a row for something that starts now, and that `controller` stops. */
   open(
-    start: Pick<CallView, 'tool' | 'arguments' | 'state' | 'step'>,
+    start: Pick<CallView, 'tool' | 'arguments' | 'state' | 'step' | 'jobAction'>,
     scope: Scope,
     controller: AbortController,
   ): Row {
@@ -33,6 +33,11 @@ export class CallLog {
     this.#rows.push(row);
     while (this.#rows.length > KEPT_ROWS && this.#rows[0]!.view.outcome) this.#rows.shift();
     return row;
+  }
+
+  /** Whether a job has run here, at the page's request. */
+  hasRun(jobId: string): boolean {
+    return this.#rows.some(({ view }) => view.outcome?.jobId === jobId);
   }
 
   cancel(id: number): void {

@@ -26,7 +26,7 @@ export function outcomeOf(
       media: mediaOf(result.data),
     };
   }
-  const { code, message, suggestion, cause } = result.error;
+  const { code, message, suggestion, cause, jobId } = result.error;
   const lines = code === 'VALIDATION_ERROR' ? [...message.matchAll(ISSUE)] : [];
   const roles = tool?.policy.roles;
   const lacksRole =
@@ -38,6 +38,7 @@ export function outcomeOf(
     repairs,
     message: lines.length > 0 ? message.replace(ISSUE, '').replace(/\n+/g, '\n').trim() : message,
     suggestion,
+    jobId,
     issues: lines.map(([, path, text]) => ({ path: path!, text: text! })),
     missingRoles: lacksRole ? roles : undefined,
     cause: cause === undefined ? undefined : errorText(cause),

@@ -2,13 +2,15 @@ import { basename } from 'node:path';
 import { messageOf } from '../core/errors.js';
 import { checkFormat } from '../core/formats.js';
 import { tryParseJson } from '../core/json.js';
-import type { Scope } from '../index.js';
+import type { Job, Scope } from '../index.js';
 import { answerApproval, approvalViews } from './approvals.js';
 import type { CallLog } from './call-log.js';
 import { callerOf, readCaller } from './callers.js';
 import type { Chats } from './chats.js';
+import { actOnJob, jobViews } from './jobs.js';
 import type { LiveTools } from './live-tools.js';
-import type { Caller, StatusView, UnknownView } from './page/protocol.js';
+import type { Caller, JobAction, StatusView, UnknownView } from './page/protocol.js';
+import { answerQuestion, questionViews } from './questions.js';
 import { optionalTextIn, Refusal, textIn } from './requests.js';
 import { startCall } from './run-call.js';
 import type { Routes } from './server.js';
@@ -24,13 +26,21 @@ export interface Callers {
 export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Callers): Routes {
   const scopeOf = (caller: unknown): Scope => callers.scopeOf(readCaller(caller));
 
+  async function goOn(jobId: string, action: JobAction): Promise<number> {
+    const { id, ended } = await actOnJob(live, log, jobId, action);
+    void ended.then(() => chats.resumeAfter(jobId));
+    return id;
+  }
+
   return {
     async 'GET /api/status'({ since }): Promise<StatusView> {
       let storeError: string | undefined;
-      const approvals = await live.use(approvalViews).catch((error: unknown) => {
+      const none = (error: unknown): never[] => {
         if (!(error instanceof Refusal)) storeError = messageOf(error);
         return [];
-      });
+      };
+      const approvals = await live.use(approvalViews).catch(none);
+      const questions = await live.use(questionViews).catch(none);
       return {
         project: basename(process.cwd()),
         generation: live.generation,
@@ -40,6 +50,7 @@ export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Cal
         storeError,
         caller: callerOf(callers.initial),
         approvals,
+        questions,
         ...log.since(Number(since) || 0),
       };
     },
@@ -68,6 +79,25 @@ export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Cal
       const decision = await answerApproval(live, log, answer);
       void decision.ended.then(() => chats.resumeAfter(id));
       return { started: decision.id };
+    },
+
+    async 'POST /api/answer'(body) {
+      const [id, text] = [textIn(body, 'id'), textIn(body, 'value')];
+      const { outcome, answered } = await live.use((manager) => answerQuestion(manager, id, text));
+      // Another process's job is left to that process. One that can't go on here says why in the list.
+      if (answered && log.hasRun(answered.jobId))
+        await goOn(answered.jobId, 'resume').catch(() => undefined);
+      return outcome;
+    },
+
+    'GET /api/jobs': ({ status }) =>
+      live.use((manager) => jobViews(manager, (status || undefined) as Job['status'] | undefined)),
+
+    async 'POST /api/job'(body) {
+      const { action } = body;
+      if (action !== 'resume' && action !== 'cancel')
+        throw new Refusal(400, '`action` must be "resume" or "cancel".');
+      return { started: await goOn(textIn(body, 'id'), action) };
     },
 
     'POST /api/cancel': ({ id }) => log.cancel(Number(id)),

@@ -1,9 +1,17 @@
 import { ownApproval } from '../core/result.js';
-import type { Approval, CallOptions, Decision, Scope, ToolManager, ToolResult } from '../index.js';
+import type {
+  Approval,
+  CallOptions,
+  Decision,
+  Job,
+  Scope,
+  ToolManager,
+  ToolResult,
+} from '../index.js';
 import type { CallLog } from './call-log.js';
 import { jobGoesOn } from './job-note.js';
 import { outcomeOf, outcomeOfThrow } from './outcome-view.js';
-import type { CallView } from './page/protocol.js';
+import type { CallView, JobAction } from './page/protocol.js';
 import { findTool } from './tool-views.js';
 import { watchingOne } from './watch-calls.js';
 
@@ -17,6 +25,7 @@ interface Call {
   tool: string;
   text: string;
   scope: Scope;
+  jobAction?: JobAction;
   run(
     options: Pick<CallOptions, 'locals' | 'signal' | 'onProgress'>,
     id: number,
@@ -69,13 +78,36 @@ export function startDecision(
   });
 }
 
+/** A resumed job gets no signal: it may be someone else's, and stopping the inspector would undo it. */
+export function startJobAction(
+  log: CallLog,
+  manager: ToolManager,
+  { id, tool, args, session, principal }: Job,
+  jobAction: JobAction,
+): Started {
+  return start(log, manager, {
+    tool,
+    text: JSON.stringify(args, undefined, 2),
+    scope: { session, principal },
+    jobAction,
+    run: ({ locals, onProgress }) =>
+      jobAction === 'resume'
+        ? manager.resumeJob(id, { locals, onProgress })
+        : manager.cancelJob(id, { locals }),
+  });
+}
+
 /** The manager gets the call at once, so a reload that closes it waits for the call. */
 function start(log: CallLog, manager: ToolManager, call: Call): Started {
   const tool = findTool(manager, call.tool);
   const state = tool?.state && { key: tool.state.key, before: '', after: '' };
   const controller = new AbortController();
   const { signal } = controller;
-  const row = log.open({ tool: call.tool, arguments: call.text, state }, call.scope, controller);
+  const row = log.open(
+    { tool: call.tool, arguments: call.text, state, jobAction: call.jobAction },
+    call.scope,
+    controller,
+  );
   const ended = call
     .run(
       { signal, locals: watchingOne(row), onProgress: (update) => row.showProgress(update) },

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { jobProject } from '../cli/job-project.js';
+import { ScratchProject } from '../cli/scratch-project.js';
+import { DELIVERIES } from './deliveries.js';
 import { DevServer } from './dev-server.js';
 
 async function setUp() {
@@ -42,4 +44,18 @@ test('in a chat, the rows of a job and of a call that waits its turn get their r
   const rows = calls.filter(({ step, decision }) => !step && !decision);
   expect(rows.map(({ outcome }) => outcome?.content)).toEqual(['book is done.', 'close is done.']);
   expect(effects()).toBe('hold charge book close ');
+});
+
+test("a wrong request about a job changes nothing, nor does one for a job whose tool isn't here", async () => {
+  const project = new ScratchProject(DELIVERIES);
+  const dev = await DevServer.of(project.start(['dev', '--port', '0']));
+  const id = (await dev.call('remind')).outcome.jobId;
+  await expect(dev.ask('job', { id, action: 'pause' })).rejects.toThrow('`action` must be');
+  await expect(dev.ask('job', { id: 'x', action: 'cancel' })).rejects.toThrow('no such job');
+  await expect(dev.ask('jobs?status=asleep')).rejects.toThrow('`status` must be');
+
+  const renamed = DELIVERIES['jobs.mjs'].replace("'remind'", "'nudge'");
+  await dev.reloadAfter(() => project.write('jobs.mjs', renamed));
+  await expect(dev.ask('job', { id, action: 'resume' })).rejects.toThrow('No tool is named remind');
+  expect(await dev.ask('jobs')).toMatchObject({ jobs: [{ id, status: 'waiting' }] });
 });

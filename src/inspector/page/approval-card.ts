@@ -2,7 +2,7 @@ import { codeBlock } from './code-block.js';
 import { button, byId, fill, h, patch } from './dom.js';
 import { recall, remember, rememberField } from './memory.js';
 import type { Answer, ApprovalView, CallView } from './protocol.js';
-import { who } from './wording.js';
+import { dateAndTime, who } from './wording.js';
 
 /** Sends an answer, and gives what became of it. */
 export type Decide = (answer: Answer) => Promise<NonNullable<CallView['decision']>>;
@@ -45,10 +45,7 @@ export class ApprovalCard {
       `edited ${id}`,
       approval.arguments,
     );
-    const expiry = new Date(approval.expiresAt).toLocaleString([], {
-      dateStyle: 'medium',
-      timeStyle: 'short',
-    });
+    const expiry = dateAndTime(approval.expiresAt);
     this.element = h(
       'div',
       { class: 'card', role: 'group', 'aria-label': `Approval of ${tool}` },

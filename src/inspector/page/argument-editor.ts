@@ -3,7 +3,7 @@ import { clearIssues } from './field-issues.js';
 import { parseExactly, sameJson } from './json-text.js';
 import { recall, remember } from './memory.js';
 import type { ToolView } from './protocol.js';
-import { type Kinds, schemaForm } from './schema-form.js';
+import { type Kinds, type Noun, schemaForm } from './schema-form.js';
 
 export interface Editor {
   element: HTMLElement;
@@ -11,12 +11,15 @@ export interface Editor {
   text(): string;
 }
 
+/** A tool, or a question under a name of its own. */
+type Subject = Pick<ToolView, 'name' | 'schema'>;
+
 /** What was last entered for a tool. Both editors show it, and it is what Run sends. */
-function draftOf(tool: ToolView): string | undefined {
+function draftOf(tool: Subject): string | undefined {
   return recall<string>(`draft ${tool.name}`);
 }
 
-export function setDraft(tool: ToolView, text: string): void {
+export function setDraft(tool: Subject, text: string): void {
   remember(`draft ${tool.name}`, text);
 }
 
@@ -25,11 +28,11 @@ export function formHoldsDraft(tool: ToolView): boolean {
   return formEditor(tool).holdsDraft;
 }
 
-export function formEditor(tool: ToolView): Editor & { holdsDraft: boolean } {
+export function formEditor(tool: Subject, noun?: Noun): Editor & { holdsDraft: boolean } {
   const draft = draftOf(tool);
   const value = parseExactly(draft ?? '{}');
   const kinds = recall<Kinds>(`kinds ${tool.name}`) ?? {};
-  const form = schemaForm(tool.schema, value, kinds);
+  const form = schemaForm(tool.schema, value, kinds, noun);
   const read = (): string => JSON.stringify(form.read() ?? {}, null, 2);
   const holdsDraft = draft === undefined || sameJson(form.read() ?? {}, value);
   const note = h(

@@ -9,6 +9,7 @@ export interface CallActions {
   cancel(call: CallView): void;
   /** Puts the call's arguments and caller back in the editor. */
   edit(call: CallView): void;
+  showJobs(): void;
 }
 
 /** Shows one call: what the model would read, and what happened behind it. */
@@ -34,7 +35,11 @@ export function showCall(call: CallView | undefined, actions: CallActions): void
       Boolean(outcome?.repairs.length) && h('span', { class: 'badge wait' }, 'Repaired'),
       outcome?.isCut && h('span', { class: 'badge wait' }, 'Cut'),
       h('span', { class: 'end muted' }, facts.filter(Boolean).join(' · ')),
-      !outcome && button('Cancel', () => actions.cancel(call), { 'data-key': 'cancel' }),
+      outcome?.jobId &&
+        button('Show jobs', () => actions.showJobs(), { class: 'quiet', 'data-key': 'jobs' }),
+      !outcome &&
+        !call.jobAction &&
+        button('Cancel', () => actions.cancel(call), { 'data-key': 'cancel' }),
     ),
     call.note !== undefined && h('p', { class: 'note wait' }, call.note),
     ...(outcome

@@ -26,8 +26,8 @@ export class Calls {
   /** `newest` follows whatever comes, and `none` leaves the pane to a request that started nothing. */
   #chosen: number | 'newest' | 'none' = 'newest';
 
-  constructor(edit: CallActions['edit'], wake: () => void) {
-    this.#actions = { edit, cancel: ({ id }) => void this.send('cancel', { id }) };
+  constructor(actions: Omit<CallActions, 'cancel'>, wake: () => void) {
+    this.#actions = { ...actions, cancel: ({ id }) => void this.send('cancel', { id }) };
     this.#wake = wake;
   }
 

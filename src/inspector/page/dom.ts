@@ -77,8 +77,12 @@ export function focusPlace(): FocusPlace | undefined {
   const focused = document.activeElement as HTMLInputElement;
   const { key } = focused.dataset;
   if (!key && !focused.id) return undefined;
+  // Two forms may have a field of the same name.
+  const form = focused.closest('form[id]')?.getAttribute('id');
   return {
-    selector: key ? `[data-key="${CSS.escape(key)}"]` : `#${focused.id}`,
+    selector: key
+      ? `${form ? `#${CSS.escape(form)} ` : ''}[data-key="${CSS.escape(key)}"]`
+      : `#${focused.id}`,
     selection:
       typeof focused.selectionStart === 'number'
         ? [focused.selectionStart, focused.selectionEnd]

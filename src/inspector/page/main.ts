@@ -1,10 +1,11 @@
 import { ask, reasonOf } from './api.js';
 import type { Decide } from './approval-card.js';
-import { goToApprovals, showApprovals } from './approvals.js';
 import { readCaller, setCaller, startCaller, suggestRoles } from './caller-fields.js';
 import { Calls } from './calls.js';
+import { goToCards, showCards } from './cards.js';
 import { ChatPanel } from './chat-panel.js';
 import { byId, moveByArrows, submit } from './dom.js';
+import { refreshJobs } from './jobs-panel.js';
 import { recall, remember, rememberField, restoreFocus } from './memory.js';
 import { showDisconnected, showHealth, showNotAnswering, SLOW_MS } from './notices.js';
 import { guardPresses, pressIsOver } from './presses.js';
@@ -15,6 +16,8 @@ import { offerArguments, showIssues, showNoTool, showTool } from './tool-panel.j
 import { refreshUnknownOutcomes } from './unknown-outcomes.js';
 
 const POLL_MS = { idle: 600, running: 120, outcomes: 5000 };
+const PANES = ['tool', 'chat', 'jobs'] as const;
+type Pane = (typeof PANES)[number];
 
 let tools: ToolView[] = [];
 let toolsRevision: number | undefined;
@@ -22,19 +25,20 @@ let wantedTool = location.hash.slice(1);
 let isStarting = false;
 let outcomesDueAt = 0;
 let wake = (): void => {};
-const calls = new Calls(editAgain, () => wake());
+const calls = new Calls({ edit: editAgain, showJobs: () => open('jobs') }, () => wake());
 const chat = new ChatPanel(calls);
 
-const isChatOpen = (): boolean => recall<boolean>('chat') ?? false;
-const openPane = (): HTMLElement => byId(isChatOpen() ? 'chat' : 'tool');
+const pane = (): Pane => recall<Pane>('pane') ?? 'tool';
+const isChatOpen = (): boolean => pane() === 'chat';
+const openPane = (): HTMLElement => byId(pane());
 
 function drawToolList(): void {
-  showToolList(tools, isChatOpen() ? undefined : wantedTool, chooseTool);
+  showToolList(tools, pane() === 'tool' ? wantedTool : undefined, chooseTool);
 }
 
 function draw(): void {
-  byId('tool').hidden = isChatOpen();
-  byId('chat').hidden = !isChatOpen();
+  for (const id of PANES) byId(id).hidden = id !== pane();
+  byId('open-jobs').ariaCurrent = String(pane() === 'jobs');
   byId('open-chat').ariaCurrent = String(isChatOpen());
   drawToolList();
   const tool = tools.find(({ name }) => name === wantedTool);
@@ -46,14 +50,14 @@ function draw(): void {
 function chooseTool(name: string): void {
   wantedTool = name;
   history.replaceState(null, '', `#${name}`);
-  remember('chat', false);
+  remember('pane', 'tool');
   draw();
 }
 
-function openChat(): void {
-  remember('chat', true);
+function open(name: 'chat' | 'jobs'): void {
+  remember('pane', name);
   draw();
-  byId('message').focus();
+  byId(name === 'chat' ? 'message' : 'jobs').focus();
   wake();
 }
 
@@ -79,7 +83,13 @@ const decide: Decide = async (answer) => {
   return call?.decision ?? 'still pending';
 };
 
+function onAnswered(): void {
+  calls.choose('newest');
+  wake();
+}
+
 async function refresh(): Promise<void> {
+  const readAt = performance.now();
   const status = await ask<StatusView>(`status?since=${calls.revision}`);
   const isFirst = toolsRevision === undefined;
   const changedTools = status.toolsRevision !== toolsRevision && (await ask<ToolView[]>('tools'));
@@ -93,12 +103,14 @@ async function refresh(): Promise<void> {
   }
   showHealth(status, tools.length);
   calls.take(status);
-  showApprovals(status.approvals, decide);
+  showCards(status, readAt, { decide, onAnswered });
 
-  const waiting = status.approvals.length > 0 ? `(${status.approvals.length}) ` : '';
+  const pending = status.approvals.length + status.questions.length;
+  const waiting = pending > 0 ? `(${pending}) ` : '';
   document.title = `${waiting}${status.project} · decotool inspector`;
   byId('project').textContent = status.project;
   if (isFirst) restoreFocus();
+  if (pane() === 'jobs') void refreshJobs(calls);
   if (isChatOpen()) await chat.refresh();
   if (
     Date.now() > outcomesDueAt ||
@@ -130,7 +142,7 @@ function onShortcut(event: KeyboardEvent): void {
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
     // In a card, the keys would be meant for the card.
-    if (!target.closest('#approvals')) submit(openPane());
+    submit(target.closest('#approvals') ? target.closest('form') : openPane());
   } else if (event.key === '/' && !target.matches('input, textarea, select')) {
     event.preventDefault();
     byId('filter').focus();
@@ -142,8 +154,10 @@ guardPresses();
 for (const id of ['tools', 'tabs', 'calls']) moveByArrows(byId(id));
 document.addEventListener('keydown', onShortcut);
 byId('skip').addEventListener('click', () => openPane().focus());
-byId('open-chat').addEventListener('click', openChat);
-byId('pending').addEventListener('click', goToApprovals);
+byId('open-chat').addEventListener('click', () => open('chat'));
+byId('open-jobs').addEventListener('click', () => open('jobs'));
+byId('job-status').addEventListener('input', () => wake());
+byId('pending').addEventListener('click', goToCards);
 byId('reload').addEventListener('click', () => void calls.send('reload', {}));
 byId('caller').addEventListener('input', () => wake());
 rememberField(byId<HTMLInputElement>('filter'), 'filter').addEventListener('input', drawToolList);

@@ -75,6 +75,40 @@ export interface Answer {
   arguments?: string | undefined;
 }
 
+export interface QuestionView {
+  id: string;
+  tool: string;
+  question: string;
+  schema: Schema;
+  /** What the tool gave for the page, as JSON. */
+  data: string | undefined;
+  /** Why the job refused an earlier answer. */
+  refusal: string | undefined;
+  caller: Caller;
+  expiresAt: number;
+}
+
+export type JobAction = 'resume' | 'cancel';
+
+export interface JobView {
+  id: string;
+  tool: string;
+  arguments: string;
+  caller: Caller;
+  status: 'running' | 'waiting' | 'unknown' | 'finished';
+  wakeAt: number | undefined;
+  toolIsGone: boolean;
+  /** Its latest steps, and how many came before them. */
+  steps: { name: string; tool?: string; status: string }[];
+  earlierSteps: number;
+  result: { code: string; text: string } | undefined;
+}
+
+export interface JobsView {
+  jobs: JobView[];
+  hasMore: boolean;
+}
+
 /** A `once` call that may or may not have had its effect. */
 export interface UnknownView {
   tool: string;
@@ -100,6 +134,8 @@ export interface OutcomeView {
   message?: string;
   suggestion?: string | undefined;
   issues?: Issue[];
+  /** The job that waits, or has failed. */
+  jobId?: string | undefined;
   /** The roles of which the caller needs one, and has none. */
   missingRoles?: readonly string[] | undefined;
   /** Images and audio, as `data:` URLs. */
@@ -135,6 +171,8 @@ export interface CallView {
     | 'expired'
     | 'asked again'
     | 'still pending';
+  /** Set where the row is no new call, but something done to a job. */
+  jobAction?: JobAction | undefined;
   /** What happens next, where that isn't plain from the result. */
   note?: string | undefined;
   startedAt: number;
@@ -177,6 +215,7 @@ export interface StatusView {
   /** Whom the command line said to call as. */
   caller: Caller;
   approvals: ApprovalView[];
+  questions: QuestionView[];
   /** The calls that changed since the revision asked for. */
   calls: CallView[];
   /** Calls with a lower id have been dropped. */

@@ -22,6 +22,9 @@ import {
 /** The kind that was picked for each union. The arguments alone don't always tell. */
 export type Kinds = Record<string, string>;
 
+/** What the form is for. */
+export type Noun = 'arguments' | 'answer';
+
 /** Where in the form a field is. */
 interface Position {
   root: Schema;
@@ -37,14 +40,20 @@ const DEEPEST = 8;
 const PLAIN_KEY = /^[\p{L}_$][\p{L}\p{N}_$-]*$/u;
 
 /** Makes the form for a tool's arguments, filled in from `value`. It keeps `kinds` up to date. */
-export function schemaForm(root: Schema, value: unknown, kinds: Kinds): Control {
+export function schemaForm(
+  root: Schema,
+  value: unknown,
+  kinds: Kinds,
+  noun: Noun = 'arguments',
+): Control {
   const { schema, variants } = shapeOf(root, root);
   const at = { root, kinds, depth: 0, path: '', required: true };
   if (variants.length === 0 && hasProperties(schema)) return objectControl(schema, value, at);
   if (variants.length > 0 || (schema.additionalProperties ?? !schema.properties)) {
-    return field('arguments', root, value, at);
+    return field(noun, root, value, at);
   }
-  return { element: h('p', { class: 'muted' }, 'This tool takes no arguments.'), read: () => ({}) };
+  const none = noun === 'answer' ? 'There is nothing to fill in.' : 'This tool takes no arguments.';
+  return { element: h('p', { class: 'muted' }, none), read: () => ({}) };
 }
 
 /** A control with its label and description. */

@@ -7,6 +7,7 @@ const UNITS = [
   ['s', 1000],
 ] as const;
 const LONGEST_LINE = 200;
+const WAITS = ['APPROVAL_REQUIRED', 'INPUT_REQUIRED', 'IN_PROGRESS'];
 
 export function duration(ms: number): string {
   if (ms < 10) return `${Number(ms.toFixed(1))} ms`;
@@ -16,6 +17,10 @@ export function duration(ms: number): string {
 
 export function clock(epochMs: number): string {
   return new Date(epochMs).toLocaleTimeString([], { hourCycle: 'h23' });
+}
+
+export function dateAndTime(epochMs: number): string {
+  return new Date(epochMs).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
 }
 
 export function count(amount: number, noun: string): string {
@@ -35,7 +40,8 @@ export function oneLine(text: string): string {
     .slice(0, LONGEST_LINE);
 }
 
-export function titleOf({ tool, step }: CallView): string {
+export function titleOf({ tool, step, jobAction }: CallView): string {
+  if (jobAction) return `${tool} · ${jobAction}`;
   return step ? `Step ${step.number} · ${tool}` : tool;
 }
 
@@ -44,5 +50,5 @@ export function verdict({ outcome, step }: CallView): { label: string; tone: str
   if (!outcome) return { label: 'Running', tone: 'busy' };
   if (outcome.success)
     return step ? { label: 'Replied', tone: 'busy' } : { label: 'OK', tone: 'good' };
-  return { label: outcome.code, tone: outcome.code === 'APPROVAL_REQUIRED' ? 'wait' : 'bad' };
+  return { label: outcome.code, tone: WAITS.includes(outcome.code) ? 'wait' : 'bad' };
 }

@@ -1,5 +1,5 @@
 // Gives each test a fresh project, its inspector, and the page in a browser.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -20,6 +20,11 @@ let faults: string[];
 export function save(name: string, text: string): void {
   mkdirSync(dirname(join(folder, name)), { recursive: true });
   writeFileSync(join(folder, name), text);
+}
+
+/** Runs a module's text in the project, in a process of its own. */
+export function runScript(text: string, argument: string): void {
+  execFileSync(process.execPath, ['--input-type=module', '-e', text, argument], { cwd: folder });
 }
 
 export const button = (name: string) => page.getByRole('button', { name, exact: true });

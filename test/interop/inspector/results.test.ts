@@ -70,7 +70,7 @@ test("a tool's result schema and its newer policies are shown", async () => {
 test('a new approval comes into view, however many wait', async () => {
   for (const session of ['a', 'b', 'c', 'd', 'e']) await dev.call('write_off', {}, { session });
   await button('5 approvals pending').waitFor();
-  const list = (await field('Pending approvals').boundingBox())!;
+  const list = (await field('Pending approvals and questions').boundingBox())!;
   const newest = (await button('Approve').last().boundingBox())!;
   expect(newest.y + newest.height).toBeLessThan(list.y + list.height);
 });
