@@ -9,8 +9,9 @@ import { readAppended, type NewMessage } from './append.js';
 import { agentAsTool, type AsToolOptions } from './as-tool.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
+import { beginLateTurn } from './late-results.js';
 import { beginTurn, latestTurn } from './loop.js';
-import { finishMarked, startOf, VISIT, type WorkerVisit } from './marked-run.js';
+import { admit, finishMarked, startOf, VISIT, type WorkerVisit } from './marked-run.js';
 import type { Model } from './model.js';
 import { makeObservable } from './observer.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
@@ -74,17 +75,20 @@ export class Agent<Output = unknown> {
   }
 
   /**
-   * Goes on with a session's last run: after approvals are decided, or after a crash, an error or
-   * an abort. A run that still waits comes back paused, and one that has ended comes back as it was.
+   * Goes on with a session's last run: after decisions and answers, or after a crash, an error or
+   * an abort. A run that still waits comes back paused. One that has ended comes back as it was,
+   * unless the session has a late result, which the model then gets in a new run.
    */
   async resume<Answer = Output>(
     options: RunOptions<Answer> & { session: string },
   ): Promise<AgentRun<NoInfer<Answer>>> {
     checkSession(options, 'resume');
     return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
-      const turn = latestTurn(context);
+      const visit = (options as { [VISIT]?: WorkerVisit })[VISIT];
+      if (visit) admit(context, latestTurn(context), visit.mark);
+      const turn = (await beginLateTurn(context)) ?? latestTurn(context);
       await refuseIfStopped(context, turn);
-      return finishMarked(context, turn, (options as { [VISIT]?: WorkerVisit })[VISIT]);
+      return finishMarked(context, turn, visit);
     });
   }
 

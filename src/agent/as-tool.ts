@@ -74,6 +74,7 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
     stop: (scope, reason) =>
       withConversation(settings, scope.session, scope, (context) => stopRun(context, reason), {
         isTidying: true,
+        isInner: true,
       }),
     review: (scope) =>
       withConversation(
@@ -95,9 +96,10 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
     if (ran.status !== 'paused') return answerOf(ran);
     throw pausing(
       LiveContext.callOf(context)!.job!,
-      allWaits(
-        ran.approvals.map(({ id, expiresAt }) => ({ approvalIds: [id], wakeAt: +expiresAt })),
-      ),
+      allWaits([
+        ...ran.approvals.map(({ id, expiresAt }) => ({ approvalIds: [id], wakeAt: +expiresAt })),
+        { questionIds: ran.questions?.map(({ id }) => id), wakeAt: ran.wakeAt },
+      ]),
     );
   };
   const meta = { ...options.meta, [DELEGATION]: () => subAgent };
@@ -166,6 +168,7 @@ async function delegate(settings: Settings, task: string, context: CallContext):
   };
   return withConversation(settings, job.inner!, { principal, locals, only, signal, onEvent }, run, {
     lineage,
+    isInner: true,
     denials: call.batch.denials,
     observer: runOf(call.parent)?.observer,
   });

@@ -7,7 +7,7 @@ import { refusalInError, refusalInReply, type Refusal } from './refusal.js';
 import { remedies } from './remedies.js';
 import { request } from './request.js';
 import type { RunContext } from './run-context.js';
-import { sumUsage, type Turn } from './turn.js';
+import { askedSteps, sumUsage, type Turn } from './turn.js';
 import { wellFormed } from './well-formed.js';
 import type { Window } from './window.js';
 
@@ -69,7 +69,7 @@ export async function askUntilTaken(
     await pay(outcome);
     const detail = `The request is made again ${next.value}. ${refusal.reason}`;
     emit({ type: 'discarded', detail });
-    emit({ type: 'step', step: turn.steps.length + 1 });
+    emit({ type: 'step', step: askedSteps(turn).length + 1 });
   }
 }
 

@@ -1,20 +1,20 @@
 // What becomes of the calls of a turn's last step that wait for a person.
 import { awaitedApproval, awaitedIds, type ToolFailure, type ToolResult } from '../core/result.js';
-import { toApproval, type Approval } from '../effects/approval-records.js';
 import { relinking } from '../jobs/legacy.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Parent } from '../jobs/parent.js';
 import { decisionOf } from '../manager/decide.js';
-import { locateRequest } from '../manager/owners.js';
 import { didNothing } from '../pipeline/harmless.js';
 import { failed } from '../pipeline/results.js';
 import { callKey, committedOutcome, parentOf } from './call-parent.js';
 import { rememberDenial } from './denials.js';
 import { isAnswer } from './final-answer.js';
 import { cancelCall, innerRun, takeResult } from './job-calls.js';
+import { isLeftBehind } from './left-behind.js';
 import { resuming, runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
-import type { Step, Turn } from './turn.js';
+import { openStep, type Turn } from './turn.js';
+import { jobInProgress, openAmong, pausedJob, waitsIn } from './waits.js';
 
 const NOT_FINISHED: ToolFailure = {
   code: 'CANCELLED',
@@ -28,7 +28,7 @@ const MAY_HAVE_RUN: ToolFailure = {
 const TURN_NEVER_CAME: ToolFailure = {
   code: 'CANCELLED',
   message:
-    "This call didn't run: it came after one that waited for approval, and the run was stopped.",
+    "This call didn't run: it came after one that waited for a person, and the run was stopped.",
 };
 const SHARED_RUN: ToolFailure = {
   code: 'ALREADY_DONE',
@@ -37,43 +37,29 @@ const SHARED_RUN: ToolFailure = {
   suggestion: 'If the user really wants it done twice, make the call again.',
 };
 
-/** What a step waits for, in whichever session it was asked. Undefined if any of it is no longer pending. */
-export async function awaitedApprovals(
-  context: RunContext,
-  { results }: Pick<Step, 'results'>,
-): Promise<Approval[] | undefined> {
-  const found = await Promise.all(
-    [...new Set(results.flatMap(awaitedIds))].map(
-      async (id) => (await locateRequest(context.runtime, id))?.found,
-    ),
-  );
-  const pending = found.flatMap((one) =>
-    one && !one.decision && one.request.expiresAt > Date.now() ? toApproval(one.request) : [],
-  );
-  return pending.length === found.length ? pending : undefined;
-}
-
 /** Puts each decided result in the place of the call that waited for it, and lets jobs go on. */
 export async function collectDecisions(context: RunContext, turn: Turn): Promise<void> {
+  if (!openStep(turn)) return;
   await takeDecided(context, turn, undefined);
   const ready: number[] = [];
   for (const [index, result] of turn.steps.at(-1)?.results.entries() ?? []) {
-    if (pausedJob(result) && !(await awaitedApprovals(context, { results: [result] })))
-      ready.push(index);
+    if (pausedJob(context, result) && (await mayGoOn(context, result))) ready.push(index);
   }
   const parents = await Promise.all(ready.map((index) => goingOn(context, turn, index)));
   if (ready.length > 0) await runAsParent(context, turn, ready, parents);
   await runThoseInTurn(context, turn);
 }
 
-/** The failure of a call that has started, and waits for its children's approvals. */
-function pausedJob(result: ToolResult | undefined): ToolFailure | undefined {
-  return result?.success === false && result.error.approvalIds ? result.error : undefined;
+/** Whether a pass would take a paused job further. */
+async function mayGoOn(context: RunContext, result: ToolResult | undefined): Promise<boolean> {
+  const waits = waitsIn(result);
+  if (jobInProgress(result) || (waits.wakeAt ?? Infinity) <= Date.now()) return true;
+  return !(await openAmong(context, waits)).isAllOpen;
 }
 
 async function goingOn(context: RunContext, turn: Turn, index: number): Promise<Parent> {
   const result = turn.steps.at(-1)!.results[index]!;
-  const { jobId } = pausedJob(result)!;
+  const { jobId } = pausedJob(context, result)!;
   if (jobId) return resuming(context, turn, index, jobId);
   // 0.2.0 paused it. The call's own request for approval is behind it.
   const committed = await committedOutcome(context, turn, index);
@@ -93,18 +79,18 @@ export async function withdrawApprovals(
   // It follows a cancellation, so it can't heed that signal.
   const context = run.signal.aborted ? { ...run, signal: new AbortController().signal } : run;
   await takeDecided(context, turn, reason);
-  const step = turn.steps.at(-1);
+  const step = openStep(turn);
   for (const [index, call] of step?.reply.calls.entries() ?? []) {
     const result = step!.results[index];
     if (waitsItsTurn(result))
       await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME), true);
-    const paused = pausedJob(result);
+    const paused = pausedJob(context, result);
     if (paused) await cancelCall(context, turn, index, paused.jobId, reason);
     if (result || !toolOf(context, call)?.job) continue;
     // A sub-agent that was cut short only loses its approvals, so that `resume` can go on with it.
     const { jobId, isOpen } = (await committedOutcome(context, turn, index)) ?? {};
     const inner = await innerRun(context, turn, index, jobId);
-    if (inner) await inner.agent.stop(inner.scope, reason);
+    if (inner && !isLeftBehind(context, jobId)) await inner.agent.stop(inner.scope, reason);
     else if (isOpen) await cancelCall(context, turn, index, jobId, reason);
   }
 }
@@ -144,11 +130,11 @@ async function takeDecided(
   turn: Turn,
   withdrawal: string | undefined,
 ): Promise<void> {
-  const step = turn.steps.at(-1);
+  const step = openStep(turn);
   if (!step) return;
   const waiting = new Map<string, { outcome: Outcome; places: number[] }>();
   for (const [index, stored] of step.results.entries()) {
-    const first = !pausedJob(stored) && awaitedApproval(stored);
+    const first = !pausedJob(context, stored) && awaitedApproval(stored);
     const latest = first && (await latestDecision(context, first, withdrawal));
     if (!latest) continue;
     waiting.set(latest.id, {
@@ -165,7 +151,8 @@ async function takeDecided(
     for (const index of places.toReversed()) {
       const { toolCallId, name } = step.results[index]!;
       const isFirst = index === places[0];
-      const isRepeat = !isFirst && (decided.success || outcome.jobId || pausedJob(decided));
+      const isRepeat =
+        !isFirst && (decided.success || outcome.jobId || pausedJob(context, decided));
       const result = isRepeat
         ? failed({ id: toolCallId, name }, SHARED_RUN)
         : { ...decided, toolCallId, name };
@@ -193,7 +180,7 @@ async function latestDecision(
   const { runtime, signal, locals } = context;
   const outcome = await decisionOf(runtime, id, { signal, locals, withdrawal });
   if (outcome?.interruption) throw outcome.interruption.cause;
-  const next = !pausedJob(outcome?.result) && awaitedApproval(outcome?.result);
+  const next = !pausedJob(context, outcome?.result) && awaitedApproval(outcome?.result);
   if (next)
     return (await latestDecision(context, next, withdrawal)) ?? { id: next, outcome: outcome! };
   return outcome && { id, outcome };

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Settings } from './options.js';
-import { failedWith, usageOf, type Escalation, type Step, type Turn } from './turn.js';
+import { askedSteps, failedWith, usageOf, type Escalation, type Step, type Turn } from './turn.js';
 
 const BROKEN_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN', 'INTERNAL_ERROR'];
 const FAILED_STEPS = 2;
@@ -11,7 +11,7 @@ export function whyEscalate(
   turn: Turn,
   { maxSteps, maxRepeats, maxRunTokens }: Settings,
 ): Omit<Escalation, 'text'> | undefined {
-  const { steps } = turn;
+  const steps = askedSteps(turn);
   const last = steps.at(-1);
   if (!last) return undefined;
   if (endsWith(steps, FAILED_STEPS, allBroken)) {
@@ -60,7 +60,7 @@ function repeats(step: Step, other: Step): boolean {
   });
 }
 
-function sameArguments(one: string, other: string): boolean {
+export function sameArguments(one: string, other: string): boolean {
   if (one === other) return true;
   try {
     return isDeepStrictEqual(JSON.parse(one), JSON.parse(other));

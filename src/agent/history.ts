@@ -1,13 +1,14 @@
 // A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { awaitedIds } from '../core/result.js';
+import { awaitedIds, awaitedQuestions } from '../core/result.js';
 import type { Store } from '../store/store.js';
 import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
 import type { ModelMessage } from './model.js';
 import { countTurns, readByKey, readTurns, readWhole } from './stored/read-turns.js';
 import { CUT_KEY, type Cut } from './stored/records.js';
 import type { Turn } from './turn.js';
+import { jobInProgress } from './waits.js';
 
 /** A message that `history` gives. */
 export type StoredMessage = ModelMessage & {
@@ -18,6 +19,12 @@ export type StoredMessage = ModelMessage & {
   messageId?: string;
   /** On the result of a call that paused the run, the approvals that it waits for. */
   approvalIds?: string[];
+  /** The same, for questions. */
+  questionIds?: string[];
+  /** On a result that says `IN_PROGRESS`, and on the late results that follow from it, their job. */
+  jobId?: string;
+  /** On a late result, and on the message before it, which repeats its call. */
+  late?: true;
   /** On the result of a call that will run after an earlier one, which waits for approval. */
   waitsItsTurn?: true;
   /** On the last message of a run that `stop` ended. */
@@ -75,7 +82,7 @@ function storedMessages(turn: Turn): StoredMessage[] {
   const add = (id: string, message: ModelMessage | undefined, more?: object | false): unknown =>
     message && messages.push({ ...message, id, at: new Date(time), ...more });
 
-  for (const [position, message] of openingMessages(turn).entries())
+  for (const [position, message] of (turn.isLate ? [] : openingMessages(turn)).entries())
     add(
       appended ? `${index}:${position}` : `${index}`,
       message,
@@ -85,17 +92,22 @@ function storedMessages(turn: Turn): StoredMessage[] {
     time = step.reply.at;
     const reply = step.reply.flaw ? undefined : replyMessage(step);
     if (!reply) continue;
+    const { late } = step.reply;
     const { native: _native, ...shown } = reply;
-    add(`${index}.${number}`, shown);
+    add(`${index}.${number}`, shown, late && { late: true });
     for (const [position, call] of reply.toolCalls.entries()) {
       const result = step.results[position];
       const approvalIds = awaitedIds(result);
+      const questionIds = awaitedQuestions(result);
+      const jobId = late?.[position] ?? jobInProgress(result);
       const isHeld = result?.success === false && result.error.waitsItsTurn;
-      add(
-        `${index}.${number}.${position}`,
-        resultMessage(step, call, position),
-        isHeld ? { waitsItsTurn: true } : approvalIds.length > 0 && { approvalIds },
-      );
+      add(`${index}.${number}.${position}`, resultMessage(step, call, position), {
+        ...(isHeld && { waitsItsTurn: true }),
+        ...(approvalIds.length > 0 && { approvalIds }),
+        ...(questionIds.length > 0 && { questionIds }),
+        ...(jobId && { jobId }),
+        ...(late && { late: true }),
+      });
     }
   }
   add(`${index}.end`, closingMessage(turn));

@@ -22,5 +22,6 @@ export {
   RunStoppedError,
   type AgentEvent,
   type AgentRun,
+  type PendingJob,
   type RunOptions,
 } from './run.js';

@@ -7,8 +7,10 @@ import { readLink } from '../jobs/legacy.js';
 import type { Facts } from '../jobs/outcome.js';
 import { cancel } from '../manager/jobs.js';
 import { delegateOf, leftUnfinished, type InnerScope } from '../pipeline/delegate.js';
+import { jobWaits } from '../pipeline/job-outcomes.js';
 import { callKey } from './call-parent.js';
 import { denialsInJob, remember } from './denials.js';
+import { leftAfter, outlivesRun } from './left-behind.js';
 import type { RunContext } from './run-context.js';
 import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
@@ -40,10 +42,14 @@ export async function takeResult(
   const delivery = jobId && !isOpen ? [delivering(jobId)] : [];
   // A sub-agent's call is as harmless as its own calls, once no more of them can follow.
   const harmless = review ? review.isHarmless && !isOpen : isHarmless;
-  await conversation.setResult(turn, index, result, harmless, delivery);
+  const left = leftAfter(context, turn.steps.at(-1)!.reply.calls[index]!, result, {
+    jobId,
+    isOpen,
+  });
+  await conversation.setResult(turn, index, result, harmless && !left, delivery, left);
 }
 
-/** Cancels a call's job, and stores what came of that. A sub-agent that 0.2.0 started has no `jobId`. */
+/** Cancels a call's job, unless that outlives the run, and stores what came of it. A sub-agent that 0.2.0 started has no `jobId`. */
 export async function cancelCall(
   context: RunContext,
   turn: Turn,
@@ -54,6 +60,10 @@ export async function cancelCall(
   const { runtime, locals } = context;
   const call = turn.steps.at(-1)!.reply.calls[index]!;
   const job = jobId === undefined ? undefined : await readJob(runtime.store, jobId);
+  if (job && outlivesRun(context, job)) {
+    const left = jobWaits(call, job.id, {});
+    return takeResult(context, turn, index, left.result, left);
+  }
   const cancellation: Cancellation =
     job && job.inner === undefined
       ? { code: 'CANCELLED', reason: job.phase === 'waiting' ? reason : GIVEN_UP }

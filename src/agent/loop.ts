@@ -1,15 +1,12 @@
 import { ConfigError } from '../core/errors.js';
-import { awaitedApproval, awaitedIds } from '../core/result.js';
 import { jsonOf } from '../core/serialise.js';
+import { allWaits, type Waits } from '../jobs/outcome.js';
 import { askModel } from './ask-model.js';
-import {
-  abandonCalls,
-  awaitedApprovals,
-  collectDecisions,
-  withdrawApprovals,
-} from './decisions.js';
+import { abandonCalls, collectDecisions, withdrawApprovals } from './decisions.js';
 import { whyEscalate } from './escalation.js';
 import { answerIn } from './final-answer.js';
+import { takeLateResults } from './late-results.js';
+import { reviewLeftJobs } from './left-behind.js';
 import { isModelError } from './model-error.js';
 import { planStep } from './prepare-step.js';
 import { refusalInError, refusesContent } from './refusal.js';
@@ -18,7 +15,8 @@ import { runCalls, toolOf, writesAmong } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import type { RunStart } from './stored/run-mark.js';
 import {
-  isFinal,
+  askedSteps,
+  openStep,
   resultsOf,
   usageOf,
   type Escalation,
@@ -27,6 +25,8 @@ import {
   type Step,
   type Turn,
 } from './turn.js';
+import { finalText } from './turn-end.js';
+import { openAmong, pausesRun, waitsIn, type OpenWaits } from './waits.js';
 import { Window } from './window.js';
 import { writtenAnswerIn } from './written-answer.js';
 
@@ -103,10 +103,11 @@ export class Loop {
         `A later message on session "${context.scope.session}" has ended this run.`,
       );
     }
+    await takeLateResults(context, turn);
     const window = (this.#window ??= new Window(context, turn));
     await window.update();
     const plan = await planStep(context, turn, window);
-    emit({ type: 'step', step: turn.steps.length + 1 });
+    emit({ type: 'step', step: askedSteps(turn).length + 1 });
     let reply: Reply;
     try {
       reply = await askModel(context, turn, window, plan);
@@ -138,11 +139,11 @@ export class Loop {
   }
 
   async #outcome(): Promise<AgentRun | undefined> {
-    const { steps, escalation } = this.#turn;
+    const { escalation } = this.#turn;
     if (escalation) return this.#report({ status: 'escalated', ...escalation });
     const text = finalText(this.#turn);
     if (text !== undefined) return this.#report({ status: 'completed', text });
-    const last = steps.at(-1);
+    const last = openStep(this.#turn);
     const ended = last && (await this.#afterCalls(last));
     if (ended) return ended;
     this.#context.signal.throwIfAborted();
@@ -159,26 +160,34 @@ export class Loop {
         (call, index) => step.results[index]?.success && toolOf(context, call)?.policy.ends === how,
       );
 
-    for (;;) {
+    for (let settled: string | undefined; ;) {
       const handOver = endedBy('escalated');
       if (handOver >= 0) {
         await abandonCalls(context, turn, ESCALATED);
         const detail = `The model called ${toolOf(context, step.reply.calls[handOver]!)?.spec.name}.`;
         return this.#escalate({ reason: 'tool', detail }, step.results[handOver]!.content);
       }
-      if (step.results.every((result) => result && !awaitedApproval(result))) break;
+      if (step.results.every((result) => result && !pausesRun(context, result))) break;
       context.signal.throwIfAborted();
-      const approvals = await awaitedApprovals(context, step);
-      if (approvals) return this.#report({ status: 'paused', text: step.reply.text, approvals });
-      // Someone has decided while the step's other calls ran.
-      const before = step.results.flatMap(awaitedIds).join();
-      await collectDecisions(context, turn);
-      context.signal.throwIfAborted();
-      if (step.results.flatMap(awaitedIds).join() === before) {
-        throw new ConfigError(
-          `Agent: a call still gives APPROVAL_REQUIRED for ${before}, which is decided. Middleware must not cache that result.`,
+      const waits = allWaits(step.results.filter((one) => pausesRun(context, one)).map(waitsIn));
+      const open = await openAmong(context, waits);
+      if (open.isAllOpen) {
+        const { approvals, questions } = open;
+        return this.#report(
+          { status: 'paused', text: step.reply.text },
+          { approvals, questions, wakeAt: waits.wakeAt },
         );
       }
+      const ids = [...waits.approvalIds!, ...waits.questionIds!].join();
+      if (ids === settled) {
+        const code = waits.approvalIds!.length > 0 ? 'APPROVAL_REQUIRED' : 'INPUT_REQUIRED';
+        throw new ConfigError(
+          `Agent: a call still gives ${code} for ${ids}, which is decided. Middleware must not cache that result.`,
+        );
+      }
+      // Someone has decided or answered while the step's other calls ran.
+      settled = ids;
+      await collectDecisions(context, turn);
     }
 
     const { output, runtime } = context;
@@ -208,21 +217,30 @@ export class Loop {
     return this.#report({ status: 'escalated', ...escalation });
   }
 
-  #report(outcome: Pick<AgentRun, 'status' | 'text'> & Partial<AgentRun>): AgentRun {
+  /** `paused` is what the run itself waits for. */
+  async #report(
+    outcome: Pick<AgentRun, 'status' | 'text'> & Partial<AgentRun>,
+    paused?: Omit<OpenWaits, 'isAllOpen'> & Pick<Waits, 'wakeAt'>,
+  ): Promise<AgentRun> {
+    const left = await reviewLeftJobs(this.#context);
+    const open = await openAmong(this.#context, left.waits);
+    const questions = distinct(paused?.questions, open.questions);
+    // A paused run hears the news only when it goes on.
+    const isDue = !open.isAllOpen || (left.hasNews && !paused);
+    const { wakeAt } = allWaits([paused ?? {}, left.waits, isDue ? { wakeAt: Date.now() } : {}]);
     return {
       ...outcome,
       session: this.#context.scope.session,
       results: resultsOf(this.#turn),
-      approvals: outcome.approvals ?? [],
+      approvals: distinct(paused?.approvals, open.approvals),
+      ...(questions.length > 0 && { questions }),
+      ...(left.jobs.length > 0 && { pendingJobs: left.jobs }),
+      ...(wakeAt !== undefined && { wakeAt }),
       usage: usageOf(this.#turn),
     };
   }
 }
 
-/** The words with which a turn has been answered, if it has. */
-function finalText({ steps, ending, appended }: Turn): string | undefined {
-  const reply = steps.at(-1)?.reply;
-  if (reply) return ending ?? (isFinal(reply) ? reply.text : undefined);
-  const last = appended?.findLast(({ role }) => role !== 'note');
-  return last?.role === 'assistant' ? last.content : undefined;
+function distinct<Wait extends { id: string }>(own: Wait[] = [], others: Wait[]): Wait[] {
+  return [...own, ...others.filter(({ id }) => !own.some((one) => one.id === id))];
 }

@@ -1,13 +1,15 @@
 // Keeps a run's mark true while `run` or `resume` takes it forward, so that a worker can tell when to step in.
 import { encodeValue } from '../effects/stored-values.js';
+import { wakingForLateResult } from '../jobs/due.js';
 import { locateRequest } from '../manager/owners.js';
 import { isAnswer } from './final-answer.js';
+import { reviewLeftJobs } from './left-behind.js';
 import { Loop } from './loop.js';
 import type { AgentRun } from './run.js';
 import { toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import { inPhase, type RunMark, type RunStart } from './stored/run-mark.js';
-import { failedWith, type Turn } from './turn.js';
+import { failedWith, openStep, type Turn } from './turn.js';
 
 /** A decision by a released replica wakes nobody, so a paused run is also looked at, ever more rarely. */
 const FIRST_LOOK_MS = 60_000;
@@ -44,7 +46,6 @@ export async function finishMarked(
 ): Promise<AgentRun> {
   const { conversation, signal } = context;
   const before = conversation.mark;
-  if (visit) admit(context, turn, visit.mark);
   if (before?.turn !== turn.index) return new Loop(context, turn).finish();
 
   conversation.markWithNextWrite(before.phase === 'running' ? before : inPhase(before, 'running'));
@@ -71,13 +72,21 @@ export async function finishMarked(
   const waits = waitsOf(run);
   const isNew = waits.some(({ id }) => !before.waits?.includes(id));
   if (visit) visit.isNews = run.status === 'paused' ? isNew : hasMoved;
+  // A run can end with no further request, and so without a late result that it was woken for.
+  if (hasMoved && run.status !== 'paused' && run.pendingJobs)
+    await wakeForNews(context).catch(() => {});
   // The run is stored, so its caller gets it even if this fails.
   await markOutcome(context, run, hasMoved || !!visit).catch(() => {});
   return run;
 }
 
-function waitsOf({ approvals }: AgentRun): { id: string; expiresAt: Date }[] {
-  return approvals;
+async function wakeForNews(context: RunContext): Promise<void> {
+  const { hasNews } = await reviewLeftJobs(context);
+  if (hasNews) await context.conversation.write([wakingForLateResult(context.conversation.group)]);
+}
+
+function waitsOf({ approvals, questions = [] }: AgentRun): { id: string; expiresAt: Date }[] {
+  return [...approvals, ...questions];
 }
 
 async function markOutcome(context: RunContext, run: AgentRun, mustRetime: boolean): Promise<void> {
@@ -107,12 +116,12 @@ async function isWatched(context: RunContext, { approvals }: AgentRun): Promise<
   return found.every((one) => one?.found.request.run === context.conversation.group);
 }
 
-function admit(context: RunContext, turn: Turn, seen: RunMark): void {
+export function admit(context: RunContext, turn: Turn, seen: RunMark): void {
   const { mark } = context.conversation;
   const isSame = mark?.turn === seen.turn && mark.phase === seen.phase && mark.since === seen.since;
   if (!isSame || mark.turn !== turn.index) throw new NotResumed(false);
   if (mark.tools === context.runtime.registry.print()) return;
-  const step = turn.steps.at(-1);
+  const step = openStep(turn);
   const open = step?.reply.calls.filter((call, index) => {
     const result = step.results[index];
     if (isAnswer(step.reply, call)) return false;

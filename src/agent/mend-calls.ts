@@ -57,7 +57,7 @@ export function asText(args: unknown): string {
   return typeof args === 'string' ? args : JSON.stringify(args);
 }
 
-function mintId(): string {
+export function mintId(): string {
   return Array.from(
     { length: ID_LENGTH },
     () => ID_CHARACTERS[nodeCrypto().randomInt(ID_CHARACTERS.length)],

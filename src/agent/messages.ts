@@ -4,6 +4,7 @@ import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelMessage } from './model.js';
 import { failedWith, owesAnswer, type Step, type Turn } from './turn.js';
+import { jobInProgress } from './waits.js';
 
 const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
 const ANSWER_BY_CALLING = `Give your answer by calling the tool ${FINAL_ANSWER}.`;
@@ -29,6 +30,16 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
     ({ results }) => results.some((result) => failedWith(result, NOTED_CODES)),
     'A tool is still failing after its retries, or its outcome is unknown. Do not simply repeat ' +
       'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
+  ],
+  [
+    ({ results }) => results.some((result) => jobInProgress(result)),
+    "A task is still in progress, and its result will follow by itself. Don't repeat the call to " +
+      "wait for it, and don't say that it is done.",
+  ],
+  [
+    ({ reply }) => !!reply.late,
+    'Nothing ran again just now: that was late news of what you called earlier, when it was still in ' +
+      'progress. Tell the user how it stands, and go on with any request that is still open.',
   ],
   [({ reply }) => owesAnswer(reply), ANSWER_BY_CALLING],
   [

@@ -7,7 +7,7 @@ import { FINAL_ANSWER, outputMissing } from './final-answer.js';
 import { offered, type Model, type ModelTool, type ToolChoice } from './model.js';
 import type { RunContext } from './run-context.js';
 import type { StepInfo, StepOptions } from './step-options.js';
-import { resultsOf, usageOf, type Turn } from './turn.js';
+import { askedSteps, resultsOf, usageOf, type Turn } from './turn.js';
 import type { Window } from './window.js';
 
 const WHERE = "Agent: prepareStep's result";
@@ -20,7 +20,7 @@ export interface StepPlan extends StepOptions {
 /** Works out whom to ask in the turn's next step, and with which tools. */
 export async function planStep(context: RunContext, turn: Turn, window: Window): Promise<StepPlan> {
   const { settings, output } = context;
-  const last = turn.steps.at(-1)?.reply;
+  const last = askedSteps(turn).at(-1)?.reply;
   if (last?.wantsOutput && !output) throw outputMissing();
   const chosen = settings.prepareStep ? await askForOptions(context, turn, window) : {};
   const { model = settings.model, instructions = settings.instructions } = chosen;
@@ -54,7 +54,7 @@ async function askForOptions(
 ): Promise<StepOptions> {
   const { settings, scope, locals, signal } = context;
   const info: StepInfo = {
-    step: turn.steps.length + 1,
+    step: askedSteps(turn).length + 1,
     messages: window.messages(),
     results: resultsOf(turn),
     usage: usageOf(turn),

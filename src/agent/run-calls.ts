@@ -1,20 +1,24 @@
 // Runs the calls of a turn's last step.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
-import { awaitedApproval, type ToolResult } from '../core/result.js';
+import type { ToolResult } from '../core/result.js';
 import { readJob } from '../jobs/job-records.js';
-import type { Parent } from '../jobs/parent.js';
+import type { Earlier, Parent } from '../jobs/parent.js';
 import { stopDelegated } from '../manager/jobs.js';
 import { runBatch } from '../pipeline/batch.js';
 import { NOT_WAITED_FOR } from '../pipeline/delegate.js';
 import type { Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
+import { jobWaits } from '../pipeline/job-outcomes.js';
 import { committedOutcome, parentOf } from './call-parent.js';
+import { sameArguments } from './escalation.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
 import { takeResult } from './job-calls.js';
+import { isLeftBehind } from './left-behind.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
 import type { Step, Turn } from './turn.js';
+import { jobInProgress, waitsForPerson } from './waits.js';
 
 /** The tool that a call means, whoever may use it. */
 export function toolOf({ runtime }: RunContext, call: ModelToolCall): RegisteredTool | undefined {
@@ -52,7 +56,7 @@ export async function runCalls(
               outcome: await committedOutcome(context, turn, index),
               mayRun: !reply.writes?.includes(index),
             }
-          : undefined,
+          : repeatedTask(context, reply.calls[index]!),
       ),
     ),
   );
@@ -66,6 +70,15 @@ export async function runCalls(
     await context.conversation.setResult(turn, index, result, true);
     context.emit({ type: 'result', result });
   }
+}
+
+/** An equal call joins a durable tool's job by itself, but would start a second sub-agent. */
+function repeatedTask(context: RunContext, call: ModelToolCall): Earlier | undefined {
+  const left = context.conversation.left.find(
+    (one) => one.call.name === call.name && sameArguments(one.call.arguments, call.arguments),
+  );
+  if (!left || toolOf(context, call)?.job !== 'delegated') return undefined;
+  return { outcome: jobWaits(call, left.jobId, {}), mayRun: true };
 }
 
 export function waitsItsTurn(result: ToolResult | undefined): boolean {
@@ -88,9 +101,10 @@ async function retryKeyWaits(
 ): Promise<void> {
   if (results.length < 2 || turn.escalation || turn.ending !== undefined) return;
   for (const [index, result] of results.entries()) {
-    const jobId =
-      result?.success === false && result.error.code === 'IN_PROGRESS' && result.error.jobId;
-    if (jobId && !context.signal.aborted)
+    const jobId = jobInProgress(result);
+    if (!jobId || !(context.isInner || isLeftBehind(context, jobId))) continue;
+    const job = await readJob(context.runtime.store, jobId);
+    if (job?.phase === 'waiting' && job.wakeAt === undefined && !context.signal.aborted)
       await runAsParent(context, turn, [index], [resuming(context, turn, index, jobId)]);
   }
 }
@@ -100,7 +114,7 @@ export async function runThoseInTurn(context: RunContext, turn: Turn): Promise<v
   const results = turn.steps.at(-1)?.results ?? [];
   await retryKeyWaits(context, turn, results);
   for (let first = -1; !context.signal.aborted;) {
-    const blocked = results.findIndex((result) => awaitedApproval(result));
+    const blocked = results.findIndex(waitsForPerson);
     const due = [...results.keys()].filter(
       (index) => waitsItsTurn(results[index]) && index > first && (blocked < 0 || index < blocked),
     );
@@ -137,7 +151,11 @@ export async function runAsParent(
         isOpen: true,
       };
       const job =
-        isOpen && jobId && !awaitedApproval(result)
+        isOpen &&
+        jobId &&
+        !waitsForPerson(result) &&
+        !jobInProgress(result) &&
+        !isLeftBehind(context, jobId)
           ? await readJob(runtime.store, jobId)
           : undefined;
       // Middleware has answered for it. A sub-agent's run ends there, but a durable tool may hold anything.

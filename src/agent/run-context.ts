@@ -26,6 +26,8 @@ interface Within {
   readonly observer?: AgentObserver | undefined;
   /** Set where the run is only read or stopped, which a closed manager allows. */
   readonly isTidying?: boolean | undefined;
+  /** Set for a sub-agent's run, which leaves no job behind. */
+  readonly isInner?: boolean | undefined;
   /** Set where `stop` can end the run. A sub-agent's ends with its caller's. */
   readonly isStoppable?: boolean | undefined;
 }
@@ -51,7 +53,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  { lineage, denials, observer, isTidying, isStoppable }: Within = {},
+  { lineage, denials, observer, isTidying, isInner, isStoppable }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -95,6 +97,7 @@ export async function withConversation<T>(
           output,
           lineage,
           denials,
+          isInner,
           observer: observerOf(settings) ?? observer,
           signal: controller.signal,
           stopWatch,

@@ -3,6 +3,7 @@ import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import type { OutputSchema } from '../core/types.js';
 import type { Approval } from '../effects/approval-records.js';
+import type { Question } from '../jobs/question-records.js';
 import type { ModelToolCall, Usage } from './model.js';
 
 export type { OutputSchema };
@@ -17,9 +18,10 @@ export type AgentEvent =
   | { type: 'discarded'; detail: string }
   /** What one request used, if its provider says. A sub-agent's has the name of its tool. */
   | { type: 'usage'; usage: Usage; subAgent?: string }
-  | { type: 'call'; call: ModelToolCall }
+  /** With `late`, nothing runs: it names the earlier call whose late result follows. */
+  | { type: 'call'; call: ModelToolCall; late?: true }
   | { type: 'progress'; progress: ToolProgress }
-  | { type: 'result'; result: ToolResult };
+  | { type: 'result'; result: ToolResult; late?: true };
 
 /** Whose conversation to run, and how. */
 export interface RunOptions<Output = unknown> {
@@ -59,10 +61,24 @@ export interface AgentRun<Output = any> {
   session: string;
   /** Every result since the user's message, in call order, across pauses. */
   results: ToolResult[];
-  /** What a paused run waits for. */
+  /** What a paused run waits for, and what the `pendingJobs` wait for. */
   approvals: Approval[];
+  /** The same, for questions. Give each answer to `tools.answer`, and then resume. It is absent if there are none. */
+  questions?: Question[];
+  /** The session's jobs whose results will come late. It is absent if there are none. */
+  pendingJobs?: PendingJob[];
+  /** When a job next gives `resume` something to do, even if nobody answers. It is in `Date.now()`'s terms. */
+  wakeAt?: number;
   /** The total since the user's message, across pauses, with sub-agents and summaries. */
   usage: Usage;
+}
+
+/** A job that a run has gone on without. */
+export interface PendingJob {
+  id: string;
+  tool: string;
+  /** When its sleep ends or its wait expires. A job that is at work has none. */
+  wakeAt?: number;
 }
 
 /** A run was given a `messageId` that its session already has, and couldn't regenerate it. Nothing was run. */

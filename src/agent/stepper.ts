@@ -1,6 +1,8 @@
 import { settingsOf, type Agent } from './agent.js';
 import { abandonCalls } from './decisions.js';
 import { readInput } from './input.js';
+import { beginLateTurn } from './late-results.js';
+import { advanceLeftJobs } from './left-behind.js';
 import { beginTurn, CANCELLED, latestTurn, Loop } from './loop.js';
 import { observerOf } from './observer.js';
 import type { AgentRun, RunOptions } from './run.js';
@@ -11,6 +13,10 @@ import { withConversation } from './run-context.js';
  * more steps follow. `input` is added once for each `runId`, and a run that has ended gives its
  * result again. With no `input` and an unknown `runId`, it resumes the session's last run.
  * The session defaults to `runId`. A cancelled step may be tried again, so its approvals stay.
+ *
+ * A run says what to wait for: its `approvals`, its `questions`, its `wakeAt`, and the end of any of
+ * its `pendingJobs`. Each step takes the jobs that are due further. Once a run has ended, its late
+ * results need a new `runId` and no `input`. If there are none yet, that gives the last run again.
  */
 export async function runStep(
   agent: Agent,
@@ -22,9 +28,13 @@ export async function runStep(
     input === undefined ? undefined : readInput(input, settings.mediaBytes, 'Agent.run');
   const take = (given: RunOptions) =>
     withConversation(settings, options.session ?? runId, given, async (context) => {
+      const known = await context.conversation.findTurn('runId', runId);
+      if (known) await advanceLeftJobs(context);
       const turn =
-        (await context.conversation.findTurn('runId', runId)) ??
-        (opening ? await beginTurn(context, [{ ...opening, runId }]) : latestTurn(context));
+        known ??
+        (opening
+          ? await beginTurn(context, [{ ...opening, runId }])
+          : ((await beginLateTurn(context, runId)) ?? latestTurn(context)));
       const loop = new Loop(context, turn);
       return (await loop.catchUp()) ?? loop.step();
     });

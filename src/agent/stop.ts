@@ -15,7 +15,7 @@ import { withConversation, type RunContext } from './run-context.js';
 import { requestStop, StopWatch, wasAskedToStop } from './stop-watch.js';
 import { countTurns, readByKey, readTurns } from './stored/read-turns.js';
 import { CUT_KEY, type Cut } from './stored/records.js';
-import { isFinal, type Turn } from './turn.js';
+import { askedSteps, isFinal, type Turn } from './turn.js';
 
 /** Long enough for a live run to notice, and short enough for a request to wait. */
 const WAIT_MS = 2000;
@@ -73,7 +73,7 @@ export function withStoppableRun<T>(
       if (!(signal.reason instanceof RunStoppedError) || conversation.isLost()) throw error;
       const turn = conversation.turns.at(-1);
       if (turn && !(await isOver(turn, context.runtime.limits)))
-        await endTurn(context, turn, shown.step > turn.steps.length ? shown.text : '');
+        await endTurn(context, turn, shown.step > askedSteps(turn).length ? shown.text : '');
       throw signal.reason;
     }
   };

@@ -29,7 +29,7 @@ async function wasHarmless(
 ): Promise<boolean> {
   const { reply, results } = step;
   const call = reply.calls[index]!;
-  if (isAnswer(reply, call)) return true;
+  if (reply.late || isAnswer(reply, call)) return true;
   const result = results[index];
   // A crash or an earlier release left no word on it, so its tool must rule out an effect.
   const tool = reply.writes?.includes(index) ? undefined : toolOf(context, call);

@@ -17,6 +17,8 @@ export interface Opening {
   readonly messageId?: string | undefined;
   /** Set by a caller that may repeat its request. */
   readonly runId?: string | undefined;
+  /** Set where a late result began the turn, and no message. */
+  readonly isLate?: true | undefined;
 }
 
 /** A user's message and all that followed from it. A run is the making of one turn. */
@@ -86,6 +88,8 @@ export interface Reply {
   readonly wantsOutput?: true | undefined;
   /** What came of reading its text as that answer. */
   readonly written?: WrittenAnswer | undefined;
+  /** Set where no model wrote it: its calls bring the late results of these jobs. */
+  readonly late?: readonly string[] | undefined;
 }
 
 /** The JSON that was written and the answer that it gave, or else why it doesn't fit. */
@@ -107,6 +111,17 @@ export interface Escalation {
 /** Whether a reply is an answer in words, after which no step follows. */
 export function isFinal({ calls, flaw, wantsOutput }: Reply): boolean {
   return calls.length === 0 && !flaw && !wantsOutput;
+}
+
+/** The steps that were requests to the model. */
+export function askedSteps({ steps }: Turn): Step[] {
+  return steps.filter(({ reply }) => !reply.late);
+}
+
+/** The step whose calls may be unsettled. Late results never are, whatever they say. */
+export function openStep({ steps }: Turn): Step | undefined {
+  const step = steps.at(-1);
+  return step?.reply.late ? undefined : step;
 }
 
 export function hasWrittenAnswer({ written }: Reply): boolean {

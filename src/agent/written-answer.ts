@@ -9,7 +9,7 @@ import type { ModelTool } from './model.js';
 import type { StepPlan } from './prepare-step.js';
 import { isPrintedCall, unwrapped } from './printed-call.js';
 import type { RunContext } from './run-context.js';
-import { owesAnswer, type Reply, type Turn, type WrittenAnswer } from './turn.js';
+import { askedSteps, owesAnswer, type Reply, type Turn, type WrittenAnswer } from './turn.js';
 
 const FENCE = /^ *```\w* *$/m;
 
@@ -19,12 +19,14 @@ const FENCE = /^ *```\w* *$/m;
  */
 export async function readWrittenAnswer(
   { output: answer, runtime: { limits } }: RunContext,
-  { steps }: Turn,
+  turn: Turn,
   { tools }: StepPlan,
   text: string,
 ): Promise<WrittenAnswer | undefined> {
   if (!answer) return undefined;
-  const wasTold = steps.slice(-1).some(({ reply }) => owesAnswer(reply));
+  const wasTold = askedSteps(turn)
+    .slice(-1)
+    .some(({ reply }) => owesAnswer(reply));
   const blocks = wasTold ? text.split(FENCE) : [];
   const whole = unwrapped(blocks.length === 3 ? blocks[1]! : text);
   if (!whole.startsWith('{') || !whole.endsWith('}')) return undefined;

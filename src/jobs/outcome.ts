@@ -101,6 +101,12 @@ export function allWaits(each: readonly Waits[]): Waits {
   };
 }
 
+/** What is worth telling of an open job: the ids that need a person, or that its outcome is unknown. */
+export function newsIn(outcome: Waits & { readonly status?: Status }): string[] {
+  const { status, approvalIds = [], questionIds = [] } = outcome;
+  return status === 'unknown' ? [status] : [...approvalIds, ...questionIds];
+}
+
 export function storeOutcome(outcome: Outcome): StoredOutcome {
   return { ...factsOf(outcome), result: storeResult(outcome.result) };
 }

@@ -19,7 +19,7 @@ import { removingRequest } from '../effects/shared-requests.js';
 import { storeResult } from '../effects/stored-values.js';
 import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
-import { retiming, waiterOf, waking, wakingAfter, working } from './due.js';
+import { retiming, waiterOf, waking, wakingAfter, wakingForLateResult, working } from './due.js';
 import {
   delivering,
   groupOf,
@@ -32,7 +32,7 @@ import {
   type JobRecord,
 } from './job-records.js';
 import { fencingTask } from './legacy.js';
-import { factsOf, storeOutcome, type Outcome } from './outcome.js';
+import { factsOf, newsIn, storeOutcome, type Outcome } from './outcome.js';
 import type { ApprovalParent, Parent, StepParent } from './parent.js';
 import { storingStep } from './step-records.js';
 
@@ -157,10 +157,16 @@ function jobChanges(
       : [fencingTask(groupOf(job), job.tool, job.args, isPaused)];
   const work = workOf(job);
   // A run, or a job above, that isn't making this pass has to hear how it ended.
-  const due = (dueAt?: number): RecordChange[] =>
-    work
-      ? [...retiming(work, job.dueAt, dueAt), ...waking(parent ? undefined : waiterOf(job))]
-      : [];
+  const due = (outcome: Outcome, dueAt?: number): RecordChange[] => {
+    if (!work) return [];
+    const waiter = parent ? undefined : waiterOf(job);
+    // The run may have gone on without it, and ended.
+    const isLate = waiter?.type === 'run' && (!outcome.isOpen || newsIn(outcome).length > 0);
+    return [
+      ...retiming(work, job.dueAt, dueAt),
+      ...(isLate ? [wakingForLateResult(waiter.id)] : waking(waiter)),
+    ];
+  };
   switch (event.type) {
     case 'started':
     case 'taken back': {
@@ -173,7 +179,12 @@ function jobChanges(
       const dueAt = nextLook(job, event.outcome, tool);
       const outcome = storeOutcome(event.outcome);
       const paused = storingJob({ ...job, phase, wakeAt, dueAt, outcome });
-      return [...paused, ...due(dueAt), ...(isDurable ? [] : invitingJoins(job)), ...fence(true)];
+      return [
+        ...paused,
+        ...due(event.outcome, dueAt),
+        ...(isDurable ? [] : invitingJoins(job)),
+        ...fence(true),
+      ];
     }
     case 'ended': {
       const phase = event.isListed ? 'partly done' : 'finished';
@@ -187,7 +198,7 @@ function jobChanges(
       // A child's job is pruned with the job at its top, which unpins it.
       const pin =
         job.lineage?.step && job.phase !== 'partly done' ? [pinning(jobGroup(job.id), true)] : [];
-      return [...ended, ...due(), ...pin, ...delivery, ...fence(false)];
+      return [...ended, ...due(event.outcome), ...pin, ...delivery, ...fence(false)];
     }
     case 'collected':
       return delivery;

@@ -50,7 +50,7 @@ export class BackgroundPasses implements Background {
 }
 
 /** Whether a job's latest pass still says all there is to say. */
-async function staysAsItIs(runtime: Runtime, job: JobRecord): Promise<boolean> {
+export async function staysAsItIs(runtime: Runtime, job: JobRecord): Promise<boolean> {
   if (job.phase !== 'waiting') return isStillUnknown(runtime.store, job);
   if ((job.wakeAt ?? 0) <= Date.now()) return false;
   const { approvalIds = [], questionIds = [] } = job.outcome!;

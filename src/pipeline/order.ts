@@ -48,8 +48,8 @@ export async function heldBack(call: StageCall): Promise<Outcome | undefined> {
   return { status: 'waiting', result };
 }
 
-function holdsOthersUp({ status, approvalIds }: Outcome): boolean {
-  return status === 'waiting' && !!approvalIds?.length;
+function holdsOthersUp({ status, approvalIds, questionIds }: Outcome): boolean {
+  return status === 'waiting' && !!(approvalIds?.length || questionIds?.length);
 }
 
 function namesUsedBy(call: StageCall): string[] {

@@ -1,6 +1,7 @@
 // An agent's run whose waits are over, whose process died, or that has a late result.
 import { NotResumed, VISIT, type WorkerVisit } from '../agent/marked-run.js';
 import { RunStoppedError } from '../agent/run.js';
+import { readLeftJobs } from '../agent/stored/left-jobs.js';
 import { inPhase, readMark, remarking, type RunMark } from '../agent/stored/run-mark.js';
 import { principalOf } from '../effects/approval-records.js';
 import type { Entry } from '../jobs/due.js';
@@ -23,6 +24,8 @@ export async function lookAtRun(
   due: readonly Entry[],
 ): Promise<Found> {
   const mark = await readMark(store, group);
+  const isIdle = mark?.phase === 'ended' || mark?.phase === 'failed';
+  if (isIdle && (await readLeftJobs(store, group)).length === 0) return 'nothing to do';
   const since = mark && (await dueSince(settings.runtime, mark, due));
   if (!mark || since === undefined || Date.now() - since >= DAY_MS) return 'nothing to do';
   const { session, only } = mark;
@@ -73,7 +76,7 @@ async function dueSince(
   if (phase === 'running') return Math.max(since, lateAt);
   if (!hasEvent(due) && dueAt > now) return undefined;
   const ends = await Promise.all(waits.map((id) => endOfWait(runtime, id)));
-  return Math.min(now, Math.max(since, lateAt, ...ends));
+  return Math.min(now, Math.max(since, ...ends));
 }
 
 async function endOfWait(runtime: Runtime, id: string): Promise<number> {

@@ -5,7 +5,8 @@ import type { Json } from '../../core/types.js';
 import { toJobRecord } from '../../store/records.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { Lease, RecordChange, Store } from '../../store/store.js';
-import { isFinal, type Opening, type Reply, type Turn } from '../turn.js';
+import { isFinal, type Opening, type Reply, type Step, type Turn } from '../turn.js';
+import { LEFT_KEY, readLeftJobs, type LeftJob } from './left-jobs.js';
 import { readByKey, readTurns, readWhole, type Reader } from './read-turns.js';
 import {
   CUT_KEY,
@@ -21,7 +22,7 @@ import {
 } from './records.js';
 import { inPhase, readMark, remarking, type RunMark, type RunStart } from './run-mark.js';
 
-const WAITING = ['APPROVAL_REQUIRED', 'IN_PROGRESS'];
+const WAITING = ['APPROVAL_REQUIRED', 'INPUT_REQUIRED', 'IN_PROGRESS'];
 const UNCUT: Cut = { from: 0 };
 
 /** A conversation's lock, and where it is stored. */
@@ -30,6 +31,13 @@ interface Held {
   readonly group: string;
   readonly lease: Lease;
   readonly isLost: () => boolean;
+}
+
+/** A step of late results, with the jobs that are still left behind after it, and what else its write holds. */
+export interface Arrival {
+  readonly step: Step;
+  readonly left: readonly LeftJob[];
+  readonly more: readonly RecordChange[];
 }
 
 /** A session's recent turns, held under its lock. Each change writes a small record. */
@@ -44,9 +52,11 @@ export class Conversation {
   /** What a worker knows of the latest run, as it is stored. */
   mark: RunMark | undefined;
   #nextMark: RunMark | undefined;
+  /** The jobs whose results will come late. */
+  left: readonly LeftJob[] = [];
   readonly #store: Store;
   readonly #mediaLimit: number;
-  /** A turn's record is written whole, so two saves of it mustn't overtake each other. */
+  /** A turn's record and `left` are written whole, so two saves of one mustn't overtake each other. */
   #saving: Promise<void> = Promise.resolve();
 
   private constructor(held: Held, cut: Cut, turns: Turn[], mediaLimit: number) {
@@ -65,14 +75,15 @@ export class Conversation {
     limits: { historyChars: number; mediaBytes: number },
   ): Promise<Conversation> {
     const byKey = readByKey(held.store, held.group);
-    const [[stored], mark] = await Promise.all([
+    const [[stored], mark, left] = await Promise.all([
       byKey<Cut>([CUT_KEY]),
       readMark(held.store, held.group),
+      readLeftJobs(held.store, held.group),
     ]);
     const cut = stored && limits.historyChars <= (stored.historyChars ?? Infinity) ? stored : UNCUT;
     const read = cut === UNCUT ? await readWhole(held.store, held.group) : byKey;
     const turns = await readTurns(read, cut.from);
-    return Object.assign(new Conversation(held, cut, turns, limits.mediaBytes), { mark });
+    return Object.assign(new Conversation(held, cut, turns, limits.mediaBytes), { mark, left });
   }
 
   /** The turn that has this id, however old it is. */
@@ -84,7 +95,7 @@ export class Conversation {
   }
 
   /** Adds all of the turns or none, and gives the last. With `start`, a worker may resume it. */
-  async addTurns(openings: readonly Opening[], start?: RunStart): Promise<Turn> {
+  async addTurns(openings: readonly Opening[], start?: RunStart, arrival?: Arrival): Promise<Turn> {
     const first = this.cut.from + this.turns.length;
     const at = Date.now();
     const turns = openings.map((opening, offset): Turn => ({
@@ -114,6 +125,7 @@ export class Conversation {
       ? { ...start, turn: index, phase: 'running', since: at }
       : kept &&
         inPhase({ ...kept, turn: index }, kept.phase === 'cancelled' ? 'cancelled' : 'ended');
+    if (arrival) changes.push(...this.#arriving(turns.at(-1)!, arrival));
     await this.#writeMarked([...changes, ...this.#mediaChanges(media)], mark);
     for (const turn of turns) this.turns.push(turn);
     return turns.at(-1)!;
@@ -131,9 +143,16 @@ export class Conversation {
       `${index}.${step}`,
       ...reply.calls.flatMap((_, call) => [`${index}.${step}.${call}`, `commit.${call}`]),
     ]);
+    // The late results that go with the turn must come again.
+    const late = steps.flatMap(({ reply }) =>
+      (reply.late ?? []).map((jobId, call) => [jobId, reply.calls[call]!] as const),
+    );
+    const unheard = Array.from(new Map(late), ([jobId, call]) => ({ jobId, call, told: [] }));
+    const others = this.left.filter(({ jobId }) => !unheard.some((one) => one.jobId === jobId));
     const media: Media = new Map();
     this.markWithNextWrite({ ...start, turn: index, phase: 'running', since: turn.at! });
     await this.write([
+      ...(unheard.length > 0 ? [this.#leaving([...others, ...unheard])] : []),
       ...[...new Set(keys)].map((key) => this.#change(key, undefined)),
       this.#change(`${index}`, turnRecord(turn, media)),
       ...this.#mediaChanges(media),
@@ -158,6 +177,10 @@ export class Conversation {
     turn.steps.push({ reply, results: reply.calls.map(() => undefined) });
   }
 
+  async addArrival(turn: Turn, arrival: Arrival): Promise<void> {
+    await this.write(this.#arriving(turn, arrival));
+  }
+
   /** Sets the result of a call of the turn's last step. */
   setResult(
     turn: Turn,
@@ -165,11 +188,15 @@ export class Conversation {
     result: ToolResult,
     isHarmless: boolean,
     more: readonly RecordChange[] = [],
+    left?: readonly LeftJob[],
   ): Promise<void> {
     const step = turn.steps.length - 1;
     turn.steps[step]!.results[call] = withinMediaLimit(result, this.#mediaLimit);
     const key = `${turn.index}.${step}.${call}`;
-    return this.write([...this.storing(key, result, (body) => ({ ...body, isHarmless })), ...more]);
+    const changes = [...this.storing(key, result, (body) => ({ ...body, isHarmless })), ...more];
+    if (!left) return this.write(changes);
+    changes.push(this.#leaving(left));
+    return (this.#saving = this.#saving.then(() => this.write(changes)));
   }
 
   /** Takes away the results of calls of the turn's last step that are about to run. */
@@ -219,6 +246,25 @@ export class Conversation {
     this.mark = mark;
     this.#nextMark = undefined;
     return saveOrThrow(this.#store, [...changes, ...marking], [this.lease], this.isLost);
+  }
+
+  /** Takes late results into a turn, and gives the changes that store that. */
+  #arriving(turn: Turn, { step: { reply, results }, left, more }: Arrival): RecordChange[] {
+    const place = `${turn.index}.${turn.steps.length}`;
+    const kept = results.map((result) => withinMediaLimit(result!, this.#mediaLimit));
+    turn.steps.push({ reply, results: kept });
+    return [
+      // An earlier release would take the reply for the model's, so it gets a record that it refuses.
+      this.#change(place, toJobRecord(reply)),
+      ...kept.flatMap((result, call) => this.storing(`${place}.${call}`, result)),
+      this.#leaving(left),
+      ...more,
+    ];
+  }
+
+  #leaving(left: readonly LeftJob[]): RecordChange {
+    this.left = left;
+    return this.#change(LEFT_KEY, left.length > 0 ? toJobRecord({ jobs: left }) : undefined);
   }
 
   #mediaChanges(media: Media): RecordChange[] {

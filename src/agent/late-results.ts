@@ -1,0 +1,132 @@
+// A job that a run has left behind reports in a step of its own: the call again, and its result.
+// So the result has the form and the authority of any other, and is stored with its delivery.
+import { hasRole } from '../catalogue/access.js';
+import type { ToolResult } from '../core/result.js';
+import { encodeValue } from '../effects/stored-values.js';
+import { delivering, groupOf, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
+import { newsIn, restoreOutcome } from '../jobs/outcome.js';
+import { callFor } from '../manager/jobs.js';
+import { report, type Call } from '../pipeline/call.js';
+import { jobErased, jobHidden } from '../pipeline/job-outcomes.js';
+import { runMiddleware } from '../pipeline/middleware.js';
+import type { RecordChange } from '../store/store.js';
+import { abortable } from './abortable.js';
+import { advanceLeftJobs, hasNews } from './left-behind.js';
+import { mintId } from './mend-calls.js';
+import type { ModelToolCall } from './model.js';
+import type { RunContext } from './run-context.js';
+import type { Arrival } from './stored/conversation.js';
+import type { LeftJob } from './stored/left-jobs.js';
+import { hasEnded } from './turn-end.js';
+import type { Opening, Step, Turn } from './turn.js';
+
+/** Some providers refuse a call that follows the model's own words. */
+const LATE_TURN: Opening = {
+  input: '',
+  isLate: true,
+  appended: [{ role: 'note', content: 'There is news of a task that was in progress.' }],
+};
+
+/** Adds the late results that there are to a turn that is about to ask the model. */
+export async function takeLateResults(context: RunContext, turn: Turn): Promise<void> {
+  if (context.conversation.left.length === 0) return;
+  await advanceLeftJobs(context);
+  const { arrival, refusal } = await gather(context);
+  if (refusal) report(refusal.call, refusal.error);
+  if (!arrival) return;
+  await context.conversation.addArrival(turn, arrival);
+  announce(context, arrival.step);
+}
+
+/** Takes the jobs that were left behind further. If the last turn has ended and they have news, it gives a new turn. */
+export async function beginLateTurn(
+  context: RunContext,
+  runId?: string,
+): Promise<Turn | undefined> {
+  const { conversation, runtime } = context;
+  if (conversation.left.length === 0) return undefined;
+  await advanceLeftJobs(context);
+  if (!(await hasEnded(conversation.turns.at(-1)!, runtime.limits))) return undefined;
+  const { arrival, refusal } = await gather(context);
+  if (refusal && !arrival) throw refusal.error;
+  if (refusal) report(refusal.call, refusal.error);
+  if (!arrival) return undefined;
+  // A worker goes on as the latest run was started.
+  const { session, principal, only, tools } = conversation.mark ?? {};
+  const start =
+    session === undefined || runId !== undefined
+      ? undefined
+      : { session, principal: principal!, only, tools: tools! };
+  const turn = await conversation.addTurns([{ ...LATE_TURN, runId }], start, arrival);
+  announce(context, arrival.step);
+  return turn;
+}
+
+interface Gathered {
+  arrival?: Arrival | undefined;
+  /** Set where middleware kept a result back. That job stays listed. */
+  refusal?: { call: Call; error: Error } | undefined;
+}
+
+async function gather(context: RunContext): Promise<Gathered> {
+  const { conversation, runtime, signal } = context;
+  const calls: ModelToolCall[] = [];
+  const results: ToolResult[] = [];
+  const late: string[] = [];
+  const left: LeftJob[] = [];
+  const more: RecordChange[] = [];
+  let refusal: Gathered['refusal'];
+  for (const entry of conversation.left) {
+    const job = await readJob(runtime.store, entry.jobId);
+    if (!hasNews(entry, job)) {
+      left.push(entry);
+      continue;
+    }
+    const call = { ...entry.call, id: mintId() };
+    const told = job
+      ? await abortable(signal, () => throughMiddleware(context, job, call.id))
+      : jobErased(call).result;
+    if ('call' in told) {
+      refusal = told;
+      left.push(entry);
+      continue;
+    }
+    calls.push(call);
+    results.push(told);
+    late.push(entry.jobId);
+    if (job && isOpen(job)) left.push({ ...entry, told: newsIn(job.outcome!) });
+    else if (job) more.push(delivering(job.id));
+  }
+  const step = { reply: { text: '', calls, at: Date.now(), writes: [], late }, results };
+  return { arrival: calls.length > 0 ? { step, left, more } : undefined, refusal };
+}
+
+/** A job's record holds its result as it was before any middleware. */
+async function throughMiddleware(
+  { runtime, conversation, scope, locals, signal }: RunContext,
+  job: JobRecord,
+  toolCallId: string,
+): Promise<ToolResult | NonNullable<Gathered['refusal']>> {
+  // The user may have lost a role since the job began.
+  const principal =
+    groupOf(job) === conversation.group ? encodeValue(scope.principal) : job.principal;
+  const call = callFor(runtime, { ...job, principal, toolCallId }, { locals, signal });
+  let isAdmitted = false;
+  const result = await runMiddleware(call, (passed) => {
+    isAdmitted = true;
+    const isHidden = passed.tool && !hasRole(passed.tool, passed.principal);
+    return (isHidden ? jobHidden(passed, job) : restoreOutcome(passed, job.outcome!)).result;
+  });
+  if (isAdmitted || result.success) return result;
+  const error = new Error(
+    `Middleware refused the late result of the job ${job.id}: ${result.content} Call resume to try again.`,
+  );
+  return { call, error };
+}
+
+function announce({ emit }: RunContext, { reply, results }: Step): void {
+  for (const [index, call] of reply.calls.entries()) {
+    emit({ type: 'call', call: { ...call }, late: true });
+    emit({ type: 'result', result: results[index]!, late: true });
+  }
+}

@@ -1,0 +1,86 @@
+// The jobs that a run goes on without: listing them, taking them further, and saying how they stand.
+import type { ToolResult } from '../core/result.js';
+import { isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js';
+import { allWaits, newsIn, type Facts, type Waits } from '../jobs/outcome.js';
+import { staysAsItIs } from '../manager/background.js';
+import { callFor, passOver } from '../manager/jobs.js';
+import { abortable } from './abortable.js';
+import { legalCall } from './mend-calls.js';
+import type { ModelToolCall } from './model.js';
+import type { PendingJob } from './run.js';
+import type { RunContext } from './run-context.js';
+import type { LeftJob } from './stored/left-jobs.js';
+import { jobInProgress, waitsIn } from './waits.js';
+
+export function isLeftBehind({ conversation }: RunContext, jobId: string | undefined): boolean {
+  return conversation.left.some((entry) => entry.jobId === jobId);
+}
+
+/** Whether giving up a run leaves this job alone. It does unless the run is paused on it, or cut it short. */
+export function outlivesRun(context: RunContext, job: JobRecord): boolean {
+  if (context.isInner) return false;
+  if (isLeftBehind(context, job.id)) return true;
+  if (!isOpen(job)) return false;
+  if (context.runtime.registry.get(job.tool)?.policy.background) return true;
+  return job.phase === 'waiting' && newsIn(job.outcome!).length === 0;
+}
+
+/** The list once a call has this result, or undefined if that changes nothing. */
+export function leftAfter(
+  context: RunContext,
+  call: ModelToolCall,
+  result: ToolResult,
+  { jobId, isOpen: goesOn }: Partial<Facts>,
+): LeftJob[] | undefined {
+  const isListed = isLeftBehind(context, jobId);
+  if (!jobId || context.isInner || !(isListed || (goesOn && jobInProgress(result))))
+    return undefined;
+  const others = context.conversation.left.filter((entry) => entry.jobId !== jobId);
+  const isUnknown = !result.success && result.error.code === 'OUTCOME_UNKNOWN';
+  const told = newsIn({ ...waitsIn(result), ...(isUnknown && { status: 'unknown' }) });
+  return goesOn ? [...others, { jobId, call: legalCall(call, result), told }] : others;
+}
+
+/** A job whose record has been erased has news too. */
+export function hasNews({ told }: LeftJob, job: JobRecord | undefined): boolean {
+  if (!job || !isOpen(job)) return true;
+  return job.phase !== 'running' && newsIn(job.outcome!).some((id) => !told.includes(id));
+}
+
+/** Makes a pass over each that is due, and that no process is at. It doesn't wait for background work. */
+export async function advanceLeftJobs(context: RunContext): Promise<void> {
+  const { conversation, runtime, locals, signal } = context;
+  const advance = async ({ jobId }: LeftJob): Promise<void> => {
+    const job = await readJob(runtime.store, jobId);
+    const tool = job && runtime.registry.get(job.tool);
+    if (!job || !tool || !isOpen(job) || (await staysAsItIs(runtime, job))) return;
+    const lease = await runtime.store.tryLock(jobLock(jobId), () => {});
+    if (!lease) return;
+    await lease.release();
+    if (tool.policy.background) runtime.background.start(callFor(runtime, job, { locals }), job);
+    // The pass outlives an abort, as the job does.
+    else await runtime.activity.track(() => passOver(runtime, job, { locals }));
+  };
+  if (conversation.left.length > 0)
+    await abortable(signal, () => Promise.all(conversation.left.map(advance)));
+}
+
+/** How they stand. `hasNews` says that the model has yet to hear something. */
+export async function reviewLeftJobs({
+  conversation,
+  runtime,
+}: RunContext): Promise<{ jobs: PendingJob[]; waits: Waits; hasNews: boolean }> {
+  const { left } = conversation;
+  const records = await Promise.all(left.map(({ jobId }) => readJob(runtime.store, jobId)));
+  const waits = records.map((job): Waits => (job?.phase === 'waiting' ? job.outcome! : {}));
+  const jobs = left.map(({ jobId, call }, index) => {
+    const { wakeAt } = waits[index]!;
+    const tool = records[index]?.tool ?? call.name;
+    return { id: jobId, tool, ...(wakeAt !== undefined && { wakeAt }) };
+  });
+  return {
+    jobs,
+    waits: allWaits(waits),
+    hasNews: left.some((entry, index) => hasNews(entry, records[index])),
+  };
+}
