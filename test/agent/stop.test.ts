@@ -62,6 +62,27 @@ test('a stop leaves alone a finished answer, and a message that has had no run',
   expect((await agent.resume(SCOPE)).text).toBe('Answered.');
 });
 
+test.each([1, 2])(
+  'if look %i for a stop fails, no call starts, and the run can be repeated',
+  async (at) => {
+    const store = new MemoryStore();
+    const read = store.read.bind(store);
+    let looks = 0;
+    store.read = (id) =>
+      id.key === 'stop' && ++looks === at ? Promise.reject(new Error('Reset.')) : read(id);
+    const send = vi.fn();
+    const { agent } = await setUp([...Array(at).fill(calls('send')), 'Sent.'], {
+      store,
+      tools: [tool('send', send)],
+    });
+    const options = { ...SCOPE, messageId: 'm', regenerate: true };
+    await expect(agent.run('Go.', options)).rejects.toThrow('Reset.');
+    expect(send).not.toHaveBeenCalled();
+    expect((await agent.run('Go.', options)).text).toBe('Sent.');
+    expect(send).toHaveBeenCalledOnce();
+  },
+);
+
 test('deleteSession leaves nothing of a stop', async () => {
   const store = new MemoryStore();
   const { agent, tools } = await setUp([], { store });
