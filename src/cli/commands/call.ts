@@ -44,7 +44,7 @@ export function callCommand(): Command {
     .option(
       '--answer <json>',
       "answer the call's question; give it once for each question",
-      (answer: string, earlier: string[] = []) => [...earlier, answer],
+      (answer: string, earlier: string[] | undefined) => [...(earlier ?? []), answer],
     )
     .option('--json', 'print the array of results')
     .addHelpText('after', EXAMPLES)
