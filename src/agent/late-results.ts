@@ -110,14 +110,14 @@ async function throughMiddleware(
   // The user may have lost a role since the job began.
   const principal =
     groupOf(job) === conversation.group ? encodeValue(scope.principal) : job.principal;
-  const call = callFor(runtime, { ...job, principal, toolCallId }, { locals, signal });
+  const call = callFor(runtime, { ...job, principal }, { locals, signal });
   let isAdmitted = false;
   const result = await runMiddleware(call, (passed) => {
     isAdmitted = true;
     const isHidden = passed.tool && !hasRole(passed.tool, passed.principal);
     return (isHidden ? jobHidden(passed, job) : restoreOutcome(passed, job.outcome!)).result;
   });
-  if (isAdmitted || result.success) return result;
+  if (isAdmitted || result.success) return { ...result, toolCallId };
   const error = new Error(
     `Middleware refused the late result of the job ${job.id}: ${result.content} Call resume to try again.`,
   );

@@ -7,6 +7,7 @@ import type {
   Approval,
   CallOptions,
   Provider,
+  Question,
   Scope,
   ToolManager,
   ToolResult,
@@ -22,6 +23,7 @@ const OPTIONS = [
   'only',
   'providers',
   'approve',
+  'answer',
   'check',
 ];
 
@@ -35,6 +37,8 @@ export interface EvalTask extends Pick<CallOptions, 'principal' | 'locals' | 'on
   providers?: readonly Provider[] | undefined;
   /** How each request for approval is answered. Default: `false`, which denies it. */
   approve?: EvalDecision | ((approval: Approval) => EvalDecision | Promise<EvalDecision>);
+  /** Gives the user's answer to a tool's question. Without one, the question's job is cancelled. */
+  answer?: ((question: Question) => object | undefined | Promise<object | undefined>) | undefined;
   /** Fails the trial by throwing, as an assertion does, or by giving `false`. */
   check: (trial: EvalTrial) => boolean | void | Promise<boolean | void>;
 }
@@ -46,12 +50,14 @@ export type EvalDecision = boolean | Parameters<ToolManager['decide']>[1];
 export interface EvalTrial {
   /** The agent's last answer. */
   text: string;
-  /** How each message's run ended. */
+  /** How each message's run ended, and each run that a late result began. */
   runs: readonly AgentRun[];
   /** Every call, in the order that they were made. */
   calls: readonly EvalCall[];
   /** Every request for approval. */
   approvals: readonly Approval[];
+  /** Every question that a tool asked. It is absent if there were none. */
+  questions?: readonly Question[];
   /** The trial's manager, which is still open. */
   tools: ToolManager;
   /** The trial's session and principal, as in `tools.exportState(scope)`. */
@@ -89,6 +95,10 @@ export function defineEval(task: EvalTask): EvalTask {
     ['boolean', 'function'].includes(typeof approve) ||
       typeof (approve as { approve?: unknown } | null)?.approve === 'boolean',
     '`approve` must be true, false, { approve, reason }, or a function that gives one of them.',
+  );
+  need(
+    task.answer === undefined || typeof task.answer === 'function',
+    "`answer` must be a function, such as (question) => ({ day: 'Friday' }).",
   );
   need(typeof check === 'function', '`check` must be a function: ({ calls, text }) => { … }.');
   checkScope({ principal });

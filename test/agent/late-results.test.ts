@@ -183,6 +183,26 @@ describe('a job that a run leaves behind', () => {
     expect((await agent.resume(SCOPE)).results[0]!.content).toBe('Tea 4711.');
   });
 
+  it("outlives a cancellation that came before the call's result was stored", async () => {
+    const controller = new AbortController();
+    const abortAfter = (_call: unknown, next: any) => next().finally(() => controller.abort());
+    const { agent, lastMessages } = await setUp([calls('brew'), 'Ready.'], {
+      tools: [brew],
+      middleware: [abortAfter],
+    });
+    await expect(agent.run('Tea.', { ...SCOPE, signal: controller.signal })).rejects.toThrow();
+    later(HOUR);
+    await agent.run('Well?', SCOPE);
+    expect(withResult(lastMessages())).toHaveLength(1);
+  });
+
+  it('is cancelled and forgotten with its session', async () => {
+    const store = new MemoryStore();
+    const { tools } = await brewing([], { store });
+    await tools.deleteSession(SCOPE);
+    expect([await tools.listJobs(), await store.list({ kind: 'conversation' })]).toEqual([[], []]);
+  });
+
   it('comes again when the answer that had it is regenerated', async () => {
     const { agent, lastMessages } = await brewing(['Ready.', 'It is ready.']);
     later(HOUR);

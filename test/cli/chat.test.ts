@@ -158,3 +158,51 @@ test("a server that says it can't call tools is reported, once", async () => {
   expect(stdout).toBe('Milk.\nEggs.\n');
   expect(stderr.match(/can't call tools/g)).toHaveLength(1);
 });
+
+const JOBS = { CHAT_JOBS: 'never' };
+const calling = (name: string) => chatReply(null, ['a', name, {}]);
+
+/** A chat whose background work ends once the model has said "Soon." */
+async function startWork(name: string, later: string[], args: string[]) {
+  const file = join(folder, name);
+  const replies = [calling(name), ...['Soon.', ...later].map((text) => chatReply(text))];
+  const chat = await start(replies, args, { CHAT_JOBS: file });
+  if (args.length === 0) chat.child.stdin!.write('Go\n');
+  await vi.waitFor(() => expect(chat.output.stdout).toContain('Soon.'), 20_000);
+  writeFileSync(file, '');
+  return chat;
+}
+
+test('a question is asked field by field, again after a bad answer, and text stays text', async () => {
+  const lines = 'Go\n007\n0\n\n007\n2\ny\n';
+  const { stderr, said, code } = await pipe(lines, [calling('ship'), chatReply('Sent.')], [], JOBS);
+  expect([said.at(-1), code]).toEqual(['{"code":"007","boxes":2,"gift":true}', 0]);
+  expect(stderr).toContain('? ship asks\n    How?\\u001b[2J');
+  expect(stderr).toMatch(/✗ .*boxes/s);
+});
+
+test('a question that nobody answers is picked up by the next chat of its session', async () => {
+  const env = { ...JOBS, CHAT_STORE: join(folder, 'asking.db') };
+  const first = await pipe('Go', [calling('ship')], ['--session', 'q'], env);
+  expect([first.code, first.stderr]).toEqual([1, expect.stringContaining('Nobody answered')]);
+  const second = await pipe('A\n1\n\n', [chatReply('Sent.')], ['--session', 'q'], env);
+  expect([second.stdout, second.code]).toEqual(['Sent.\n', 0]);
+});
+
+test('one message waits for its background work, and shows the late result', async () => {
+  const { stdout, stderr, code } = await (await startWork('export', ['Ready.'], ['Go'])).ended;
+  expect([stdout, code]).toEqual(['Soon.\nReady.\n', 0]);
+  expect(stderr).toMatch(/… export is in progress\n.*✓ export \(late result\)/s);
+});
+
+test('a chat that waits for a line asks the question of a job that was left behind', async () => {
+  const { child, output, ended } = await startWork('pack', ['Tell me.', 'Sent.'], []);
+  await vi.waitFor(() => expect(output.stderr).toContain('pack asks'), 20_000);
+  child.stdin!.end('A\n1\n\n');
+  expect(await ended).toMatchObject({ stdout: 'Soon.\nTell me.\nSent.\n', code: 0 });
+});
+
+test('a chat leaves a long sleep, and says so', async () => {
+  const { stderr, code } = await pipe('Go', [calling('nap'), chatReply('Soon.')], [], JOBS);
+  expect([code, stderr]).toEqual([0, expect.stringContaining('Still in progress: nap.')]);
+});

@@ -6,7 +6,8 @@ import { decodeText } from '../../core/decode-text.js';
 export interface Input {
   /** Whether a person is there, who can be asked again. */
   readonly interactive: boolean;
-  message(prompt: string): Promise<string | undefined>;
+  /** An abort ends the wait, and what has been typed is kept for the next. */
+  message(prompt: string, signal: AbortSignal): Promise<string | undefined>;
   /** The reply to a question. An abort ends the wait. */
   answer(prompt: string, signal: AbortSignal): Promise<string | undefined>;
   close(): void;
@@ -70,7 +71,7 @@ function fixedInput(lines: string[]): Input {
 function inputFrom(queue: LineQueue, close: () => void): Input {
   return {
     interactive: false,
-    message: () => queue.take(),
+    message: (_prompt, signal) => queue.take(signal),
     answer: (_prompt, signal) => queue.take(signal),
     close,
   };

@@ -52,8 +52,8 @@ export class KeyboardInput implements Input {
     });
   }
 
-  async message(prompt: string): Promise<string | undefined> {
-    if (this.#messages.isEmpty) return this.#read(prompt, this.#messages);
+  async message(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+    if (this.#messages.isEmpty) return this.#read(prompt, this.#messages, signal);
     const line = await this.#messages.take();
     process.stderr.write(`${prompt}${printable(line ?? '')}\n`);
     return line;
@@ -86,7 +86,8 @@ export class KeyboardInput implements Input {
     this.#visible = false;
     if (line === undefined) {
       process.stderr.write('\n');
-      if (!this.#closed) this.#clearLine();
+      const typed = this.#closed ? '' : this.#clearLine();
+      if (queue === this.#messages) this.#draft = typed;
     }
     return line;
   }

@@ -1,4 +1,9 @@
-import { awaitedApproval, ownApproval, type ToolResult } from '../../core/result.js';
+import {
+  awaitedApproval,
+  awaitedQuestions,
+  ownApproval,
+  type ToolResult,
+} from '../../core/result.js';
 import { clip } from '../../core/text.js';
 import type { AgentEvent, Approval, Decision, ToolManager, ToolProgress } from '../../index.js';
 import { visibleJson } from '../../inspector/visible-json.js';
@@ -10,6 +15,7 @@ const LONGEST_ERROR = 200;
 
 /** Shows one turn: its text as it comes, and a line for each call. */
 export class TurnView {
+  hasAskedModel = false;
   readonly #screen: Screen;
   readonly #running = new Map<string, { name: string; arguments: string; since: number }>();
   /** How long the decision on each approved call took to carry out, by tool. */
@@ -25,6 +31,7 @@ export class TurnView {
     const screen = this.#screen;
     switch (event.type) {
       case 'step':
+        this.hasAskedModel = true;
         return screen.wait('Thinking');
       case 'text':
         return screen.say(event.text);
@@ -39,7 +46,7 @@ export class TurnView {
         return screen.wait(`${name}: ${[message, amount].filter(Boolean).join(' ')}`);
       }
       case 'result':
-        this.#showResult(event.result);
+        this.#showResult(event.result, event.late);
         return this.#showRunning();
     }
   }
@@ -76,10 +83,12 @@ export class TurnView {
     if (names.size > 0) this.#screen.wait(`Running ${[...names].join(', ')}`);
   }
 
-  #showResult(result: ToolResult): void {
+  #showResult(result: ToolResult, isLate = false): void {
     const call = this.#running.get(result.toolCallId);
     this.#running.delete(result.toolCallId);
-    if (awaitedApproval(result)) return;
+    if (awaitedApproval(result) || awaitedQuestions(result).length > 0) return;
+    if (!result.success && result.error.code === 'IN_PROGRESS' && result.error.jobId)
+      return this.#screen.line(['dim', `  … ${oneLine(result.name, 64)} is in progress`]);
     const held = this.#held.get(result.toolCallId);
     this.#held.delete(result.toolCallId);
     const args = oneLine(call?.arguments ?? held ?? '', LONGEST_ARGUMENTS);
@@ -95,7 +104,8 @@ export class TurnView {
       ['plain', oneLine(result.name, 64)],
     ];
     if (args && args !== '{}') spans.push(['dim', ` ${args}`]);
-    if (ms !== undefined)
+    if (isLate) spans.push(['dim', ' (late result)']);
+    else if (ms !== undefined)
       spans.push(['dim', ms < 1000 ? ` (${Math.round(ms)} ms)` : ` (${(ms / 1000).toFixed(1)} s)`]);
     if (!result.success)
       spans.push([

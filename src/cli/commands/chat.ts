@@ -7,7 +7,7 @@ With no message, it reads one message a line from the terminal or a pipe. Ctrl-C
 cancels a turn, and Ctrl-D leaves. --session continues a stored conversation.
 
 Answer a request for approval with y, n, n <reason>, or e <json> to approve it
-with other arguments.
+with other arguments. A tool's question is asked one field at a time.
 
 The model is the configuration's agent.model, or else comes from OPENAI_API_KEY,
 OPENAI_BASE_URL and OPENAI_MODEL, which may be in .env.

@@ -1,24 +1,24 @@
 import { isConfigError, messageOf } from '../../core/errors.js';
 import {
   Agent,
-  ConfigError,
   MemoryStore,
   ModelError,
   ToolManager,
   type AgentEvent,
   type AgentRun,
-  type Approval,
   type Config,
   type Model,
   type Provider,
+  type RunOptions,
   type Usage,
 } from '../../index.js';
 import type { EvalCall, EvalTask, EvalTrial } from '../../testing/define-eval.js';
 import { recordCalls } from './record-calls.js';
+import { TrialUser } from './trial-user.js';
 
 const SESSION = 'eval';
-/** A preview that changes every time would be asked about without end. */
-const MOST_APPROVALS = 1000;
+/** A model may start new work at every late result. */
+const MOST_LATE_RUNS = 20;
 
 /** How one trial went. */
 export interface Outcome {
@@ -54,13 +54,16 @@ export async function runTrial(
   });
   try {
     const agent = new Agent({ ...agentOptions, tools, model });
-    const { runs, approvals, usages, providerFailure } = await converse(task, agent, tools, signal);
+    const user = new TrialUser(task);
+    const { runs, usages, providerFailure } = await converse(task, agent, user, signal);
+    const { approvals, questions } = user;
+    const asked = { approvals, ...(questions.length > 0 && { questions }) };
     const seen = { text: runs.at(-1)?.text ?? '', calls: calls() };
     const scope = { session: SESSION, principal: task.principal };
     return {
       ...seen,
       failure:
-        providerFailure ?? (await check(task, { ...seen, runs, approvals, tools, scope, get })),
+        providerFailure ?? (await check(task, { ...seen, runs, ...asked, tools, scope, get })),
       unanswered: providerFailure !== undefined,
       inputTokens: usages.reduce((sum, usage) => sum + usage.inputTokens, 0),
       outputTokens: usages.reduce((sum, usage) => sum + usage.outputTokens, 0),
@@ -71,13 +74,14 @@ export async function runTrial(
 }
 
 async function converse(
-  { messages, principal, locals, only, approve = false }: EvalTask,
+  { messages, principal, locals, only }: EvalTask,
   agent: Agent,
-  tools: ToolManager,
+  user: TrialUser,
   signal: AbortSignal,
-): Promise<{ runs: AgentRun[]; approvals: Approval[]; usages: Usage[]; providerFailure?: string }> {
+): Promise<{ runs: AgentRun[]; usages: Usage[]; providerFailure?: string }> {
   const runs: AgentRun[] = [];
-  const approvals: Approval[] = [];
+  const { tools } = agent;
+  let requests = 0;
   const usages: Usage[] = [];
   let replyDiscarded = false;
   const options = {
@@ -88,41 +92,45 @@ async function converse(
     signal,
     onEvent(event: AgentEvent) {
       const { type } = event;
+      if (type === 'step') requests++;
       if (type === 'usage') usages.push(event.usage);
       if (type === 'step' || type === 'discarded') replyDiscarded = type === 'discarded';
     },
   };
   try {
     for (const message of messages) {
-      let run = await agent.run(message, options);
-      while (run.status === 'paused') {
-        for (const approval of run.approvals) {
-          if (
-            approvals.some(({ id }) => id === approval.id) ||
-            approvals.length >= MOST_APPROVALS
-          ) {
-            throw new ConfigError(
-              `\`approve\` doesn't settle the request for ${approval.tool}. Check its edited arguments, and that the tool's preview holds still.`,
-            );
-          }
-          approvals.push(approval);
-          const answer = typeof approve === 'function' ? await approve(approval) : approve;
-          const decision = typeof answer === 'boolean' ? { approve: answer } : answer;
-          await tools.decide(approval.id, { locals, signal, ...decision });
-        }
-        run = await agent.resume(options);
-      }
+      let run = await user.settle(await agent.run(message, options), agent, options);
       runs.push(run);
+      for (
+        let late = 0;
+        late < MOST_LATE_RUNS && (await backgroundWork(run, tools, options));
+        late++
+      ) {
+        const before = requests;
+        run = await user.settle(await agent.resume(options), agent, options);
+        if (requests > before) runs.push(run);
+      }
       // Replies that came but were of no use are the model's own doing.
       if (run.reason === 'model_unavailable' && !replyDiscarded) {
-        return { runs, approvals, usages, providerFailure: run.detail ?? run.reason };
+        return { runs, usages, providerFailure: run.detail ?? run.reason };
       }
     }
   } catch (error) {
     if (!(error instanceof ModelError)) throw error;
-    return { runs, approvals, usages, providerFailure: error.message };
+    return { runs, usages, providerFailure: error.message };
   }
-  return { runs, approvals, usages };
+  return { runs, usages };
+}
+
+/** Waits for the jobs that are at work or due, and gives whether there were any. A trial doesn't wait for a sleep. */
+async function backgroundWork(
+  { pendingJobs = [], wakeAt = Infinity }: AgentRun,
+  tools: ToolManager,
+  { locals, signal }: RunOptions,
+): Promise<boolean> {
+  const atWork = pendingJobs.filter((job) => job.wakeAt === undefined || wakeAt <= Date.now());
+  for (const { id } of atWork) await tools.resumeJob(id, { locals, signal });
+  return atWork.length > 0;
 }
 
 async function check(task: EvalTask, trial: EvalTrial): Promise<string | undefined> {
