@@ -55,8 +55,10 @@ export class TrialUser {
     if (isEndless(this.questions, question)) throw unsettled(refusal);
     this.questions.push(question);
     const value = await this.#task.answer?.(question);
-    if (value === undefined)
-      return void (await tools.cancelJob(jobId, { locals, reason: "The user didn't answer." }));
+    if (value === undefined) {
+      await tools.cancelJob(jobId, { locals, reason: "The user didn't answer." });
+      return;
+    }
     const result = await tools.answer(id, value, { principal, locals });
     if (!result.success && result.error.code !== 'CANCELLED') throw unsettled(result.error.message);
   }
