@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [startUp] [checker] [search] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [startUp] [checker] [search] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -240,6 +240,26 @@ function jobs() {
   );
 }
 
+function worker() {
+  const onPostgres = withPostgres((url) => scenario('worker.ts', url));
+  const runs = { SQLite: scenario('worker.ts'), ...(onPostgres && { Postgres: onPostgres }) };
+  const [few, many] = runs.SQLite.sleeping.map((count) => count.toLocaleString('en'));
+  const row = (label, cell) => [label, ...Object.values(runs).map(cell)];
+  table(
+    ['A worker', ...Object.keys(runs)],
+    [
+      row(`A search beside ${many} sleeping jobs, to one beside ${few}`, ({ searchMs }) =>
+        versus(searchMs[1], searchMs[0], 'ms'),
+      ),
+      row('From the end of a sleep to the next step: the median, and the longest', ({ lateMs }) =>
+        lateMs.map((ms) => `${show(ms)} ms`).join(' and '),
+      ),
+      row('Store operations a second, while idle', ({ idlePerSecond }) => show(idlePerSecond)),
+      row('Two workers, to one', ({ one, two }) => versus(two, one, 'jobs/s')),
+    ],
+  );
+}
+
 function startUp() {
   const { cached, built } = scenario('start-up.js');
   const row = (label, key) => [
@@ -290,7 +310,18 @@ function search() {
   );
 }
 
-const sections = { calls, guarantees, listing, stores, roundTrips, jobs, startUp, checker, search };
+const sections = {
+  calls,
+  guarantees,
+  listing,
+  stores,
+  roundTrips,
+  jobs,
+  worker,
+  startUp,
+  checker,
+  search,
+};
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);
 for (const name of chosen.length > 0 ? chosen : Object.keys(sections)) sections[name]();

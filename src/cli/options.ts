@@ -63,6 +63,11 @@ export function parsePort(value: string): number {
   throw new InvalidArgumentError('Give a port from 1 to 65535, or 0 for any free one.');
 }
 
+export function parseCount(value: string): number {
+  if (/^[1-9]\d{0,8}$/.test(value)) return Number(value);
+  throw new InvalidArgumentError('Give a whole number, 1 or more.');
+}
+
 function addRoles(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',').map((role) => notBlank(role).trim())];
 }

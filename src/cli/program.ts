@@ -9,11 +9,13 @@ import { chatCommand } from './commands/chat.js';
 import { devCommand } from './commands/dev.js';
 import { evalCommand } from './commands/eval.js';
 import { initCommand } from './commands/init.js';
+import { jobsCommand } from './commands/jobs.js';
 import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
 import { outcomesCommand } from './commands/outcomes.js';
 import { mcpCommand } from './commands/mcp.js';
 import { typesCommand } from './commands/types.js';
+import { workerCommand } from './commands/worker.js';
 import { reserveStdout, writeNote } from './output.js';
 
 const FAILED = 1;
@@ -57,6 +59,8 @@ function createProgram(): Command {
     mcpCommand(),
     approvalsCommand(),
     outcomesCommand(),
+    jobsCommand(),
+    workerCommand(),
     buildCommand(),
     typesCommand(),
     lintCommand(),

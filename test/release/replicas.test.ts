@@ -332,6 +332,17 @@ describe.for(['SQLite', 'Postgres'])('on %s', (kind) => {
       expect(await call(tools, 'tip', { cents: 1 })).toBe('BUDGET_EXCEEDED');
     });
 
+    test('neither lists nor erases the work that is due', async () => {
+      const { start, old, effects } = await housekeeping();
+      const { tools } = await start(today, openOrders);
+      await call(tools, 'place', { order: 'A' });
+      await approve(tools, await pendingId(tools));
+      expect(await old.unknownOutcomes()).toEqual([]);
+      await old.prune({ olderThanMs: 0 });
+      await today.createWorker({ tools }).runDue();
+      expect(effects.at(-1)).toBe('book A');
+    });
+
     test('spares a paused sub-agent, however old', async () => {
       const { start, old, effects } = await housekeeping();
       const { agent, tools } = await start(today, openDesk);
