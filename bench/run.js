@@ -255,7 +255,10 @@ function worker() {
         lateMs.map((ms) => `${show(ms)} ms`).join(' and '),
       ),
       row('Store operations a second, while idle', ({ idlePerSecond }) => show(idlePerSecond)),
-      row('Two workers, to one', ({ one, two }) => versus(two, one, 'jobs/s')),
+      row('Two workers, to one', ({ one, two }) => versus(two.perSecond, one.perSecond, 'jobs/s')),
+      row('The store operations that a job takes, with two workers, to one', ({ one, two }) =>
+        versus(two.operations, one.operations, 'operations'),
+      ),
     ],
   );
 }

@@ -91,8 +91,8 @@ async function idleAndWaking(): Promise<{ idlePerSecond: number; lateMs: number[
   return { idlePerSecond, lateMs: [median(late), Math.max(...late)] };
 }
 
-/** Jobs a second, with each worker in a process of its own. */
-async function share(workers: number): Promise<number> {
+/** Jobs a second and store operations a job, with each worker in a process of its own. */
+async function share(workers: number): Promise<{ perSecond: number; operations: number }> {
   const children = Array.from({ length: workers }, () => fork(process.argv[1]!, [place, 'child']));
   await Promise.all(children.map((child) => once(child, 'message')));
   await wait((await putToSleep(SHARED, 3000, SERVICE_MS)) - Date.now() + 1);
@@ -101,9 +101,10 @@ async function share(workers: number): Promise<number> {
     children.map((child) => (child.send('go'), once(child, 'message'))),
   );
   const seconds = (performance.now() - before) / 1000;
-  const steps = answers.flatMap(([ids]) => ids as number[]);
+  const steps = answers.flatMap(([{ ids }]) => ids as number[]);
+  const total = answers.reduce((sum, [answer]) => sum + answer.operations, 0);
   assert.deepEqual([steps.length, new Set(steps).size], [SHARED, SHARED], 'Each step runs once.');
-  return SHARED / seconds;
+  return { perSecond: SHARED / seconds, operations: total / SHARED };
 }
 
 if (isChild) {
@@ -112,7 +113,7 @@ if (isChild) {
   process.send!('ready');
   await once(process, 'message');
   await createWorker({ tools }).runDue();
-  process.send!(ids, () => process.disconnect());
+  process.send!({ ids, operations }, () => process.disconnect());
 } else {
   const searchMs: number[] = [];
   for (const count of SLEEPING) {

@@ -69,18 +69,9 @@ async function explainApproval(tools: ToolManager, id: string): Promise<void> {
   writeNote(`To approve it, run: decotool approvals approve ${id}`);
 }
 
-/** Says how to approve each request, and to answer each question, that these results wait for. */
+/** Says how to approve each request that these results wait for. */
 export async function explainApprovals(tools: ToolManager, results: ToolResult[]): Promise<void> {
   for (const id of new Set(results.flatMap(awaitedIds))) await explainApproval(tools, id);
-  const asked = results.flatMap((result) =>
-    result.success ? [] : (result.error.questionIds ?? []),
-  );
-  for (const { id, question } of asked.length > 0 ? await tools.pendingQuestions() : []) {
-    if (!asked.includes(id)) continue;
-    writeNote(
-      `It asks: ${question}\nTo answer as that user, run: decotool jobs answer ${id} <json>`,
-    );
-  }
 }
 
 /** Rethrows an error of the manager's with commands in place of the methods that it names. */

@@ -15,6 +15,8 @@ export interface Work {
   readonly id: string;
   /** Where it is known, it spares a worker that lacks the tool any further look. */
   readonly tool?: string | undefined;
+  /** Set for the job of a manager above the one that wakes it, which may have another store. */
+  readonly isAbove?: boolean | undefined;
 }
 
 /**
@@ -52,6 +54,7 @@ export interface Entry extends EntryRecord {
 
 const PREFIX = 'due:';
 const TIME_DIGITS = 16;
+const ELSEWHERE_MS = 7 * 86_400_000;
 export const PAGE = 500;
 
 const nameOf = ({ type, id }: Work): string => `${type}:${digest(id).slice(0, 32)}`;
@@ -120,8 +123,14 @@ export function waiterOf(of: {
   readonly run?: string | undefined;
 }): Work | undefined {
   const { lineage, run } = of;
-  if (lineage) return { type: 'job', id: lineage.step?.top ?? lineage.root };
+  if (lineage?.step) return { type: 'job', id: lineage.step.top };
+  if (lineage) return { type: 'job', id: lineage.root, isAbove: true };
   return run === undefined ? undefined : { type: 'run', id: run };
+}
+
+/** Whether a job that can't be found may be in a store that only another process has. */
+export function mayBeElsewhere({ work, at }: Entry): boolean {
+  return !!work.isAbove && Date.now() - at < ELSEWHERE_MS;
 }
 
 /** The record in a session's group that lets a worker resume its latest run. */

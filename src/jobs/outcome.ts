@@ -27,6 +27,8 @@ export interface Waits {
   readonly questionIds?: readonly string[] | undefined;
   /** The earliest end of a sleep, or expiry. */
   readonly wakeAt?: number | undefined;
+  /** Set where it waits for a key that another job holds. Nothing tells it when that is let go. */
+  readonly forKey?: boolean | undefined;
 }
 
 /** What a parent stores of an outcome, beside its result. */
@@ -72,6 +74,7 @@ export function factsOf({
   approvalIds,
   questionIds,
   wakeAt,
+  forKey,
   jobId,
   isOpen,
   key,
@@ -84,6 +87,7 @@ export function factsOf({
     ...(approvalIds && { approvalIds }),
     ...(questionIds && { questionIds }),
     ...(wakeAt !== undefined && { wakeAt }),
+    ...(forKey && { forKey }),
     ...(jobId && { jobId }),
     ...(isOpen && { isOpen }),
     ...(key && { key }),
@@ -98,6 +102,7 @@ export function allWaits(each: readonly Waits[]): Waits {
     approvalIds: each.flatMap(({ approvalIds = [] }) => approvalIds),
     questionIds: each.flatMap(({ questionIds = [] }) => questionIds),
     wakeAt: earliest === Infinity ? undefined : earliest,
+    forKey: each.some(({ forKey }) => forKey),
   };
 }
 

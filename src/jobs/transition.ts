@@ -130,13 +130,12 @@ export function claimOf(job: JobRecord): ClaimRecord {
 /** When a job that has paused is worth a pass, if nothing wakes it sooner. */
 function nextLook(
   job: JobRecord,
-  { status, wakeAt }: Outcome,
+  { status, wakeAt, forKey }: Outcome,
   tool: Subject['tool'],
 ): number | undefined {
   const now = Date.now();
   const backingOff = now + Math.min(Math.max((now - job.startedAt) / 10, 1000), 300_000);
-  // With no time to wait for, it waits for a key that another job holds.
-  if (status === 'waiting') return wakeAt ?? backingOff;
+  if (status === 'waiting') return Math.min(wakeAt ?? backingOff, forKey ? backingOff : Infinity);
   // A background tool's whole method is reconciled by a pass.
   if (!tool?.policy.reconcile || job.changed !== undefined) return undefined;
   return job.phase === 'unknown' ? backingOff : now;

@@ -1,10 +1,17 @@
 // A worker erases the entries that it has dealt with. Where none runs, `prune` does.
 import { LATEST_DATE } from '../core/limits.js';
 import { claimId, readKey } from '../effects/once-records.js';
-import { entriesBetween, erasing, runMarkId, type Entry, type Work } from '../jobs/due.js';
+import {
+  entriesBetween,
+  erasing,
+  mayBeElsewhere,
+  runMarkId,
+  type Entry,
+  type Work,
+} from '../jobs/due.js';
 import { isOpen, jobLock, readJob } from '../jobs/job-records.js';
 import type { Runtime } from '../pipeline/call.js';
-import type { RecordId, Store } from '../store/store.js';
+import type { RecordId } from '../store/store.js';
 import { findInStores } from './owners.js';
 
 /** The lock that a process holds while it is at the work. */
@@ -18,7 +25,7 @@ export async function pruneDue(runtime: Runtime): Promise<void> {
   for await (const page of entriesBetween(store, 0, LATEST_DATE)) {
     // A job erases its own timer, and there may be very many.
     const doubtful = page.filter(({ work, cause }) => work.type !== 'job' || cause !== 'timer');
-    const gone = await Promise.all(doubtful.map(({ work }) => isGone(runtime, work)));
+    const gone = await Promise.all(doubtful.map((entry) => isGone(runtime, entry)));
     const stale = doubtful.filter((_, index) => gone[index]);
     const events = stale.filter(({ cause }) => cause !== 'started');
     if (events.length > 0) await store.write(erasing(events), []);
@@ -31,15 +38,16 @@ async function eraseStart(runtime: Runtime, entry: Entry): Promise<void> {
   const lease = await runtime.store.tryLock(lockOf(entry.work), () => {});
   if (!lease) return;
   try {
-    if (await isGone(runtime, entry.work)) await runtime.store.write(erasing([entry]), [lease]);
+    if (await isGone(runtime, entry)) await runtime.store.write(erasing([entry]), [lease]);
   } finally {
     await lease.release();
   }
 }
 
-async function isGone(runtime: Runtime, { type, id }: Work): Promise<boolean> {
+async function isGone(runtime: Runtime, entry: Entry): Promise<boolean> {
+  const { type, id } = entry.work;
   if (type === 'run') return (await runtime.store.read(runMarkId(id))) === undefined;
   if (type === 'key') return !(await readKey(runtime.store, id)).claim;
-  const job = await findInStores(runtime, (store: Store) => readJob(store, id));
-  return !job || !isOpen(job.found);
+  const job = await findInStores(runtime, (store) => readJob(store, id));
+  return job ? !isOpen(job.found) : !mayBeElsewhere(entry);
 }

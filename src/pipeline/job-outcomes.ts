@@ -25,7 +25,7 @@ const UNDER_WAY = {
 export function jobWaits(
   call: Named,
   jobId: string,
-  { approvalIds = [], questionIds = [], wakeAt }: Waits,
+  { approvalIds = [], questionIds = [], wakeAt, forKey }: Waits,
   failure?: ToolFailure,
 ): Outcome {
   const reason =
@@ -44,7 +44,7 @@ export function jobWaits(
     ...others,
     jobId,
   });
-  return { status: 'waiting', result, approvalIds, ...others, jobId, isOpen: true };
+  return { status: 'waiting', result, approvalIds, ...others, forKey, jobId, isOpen: true };
 }
 
 /** `why` finishes the sentence "The outcome is unknown: …". */

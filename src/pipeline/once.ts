@@ -87,7 +87,9 @@ async function heldByAnother(
     if (!holder || !isOpen(holder)) continue;
     if (await isAbandoned(runtime.store, holder)) return neverFinished(call);
     const refused = inProgress({ ...call, inDoubt: false });
-    return above.length > 0 && !above.includes(id) ? { ...refused, status: 'waiting' } : refused;
+    return above.length > 0 && !above.includes(id)
+      ? { ...refused, status: 'waiting', forKey: true }
+      : refused;
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 // A job that is due, or whose process died.
 import { readMark } from '../agent/stored/run-mark.js';
 import { principalOf } from '../effects/approval-records.js';
-import type { Entry } from '../jobs/due.js';
+import { mayBeElsewhere, type Entry } from '../jobs/due.js';
 import { isOpen, readCancellation, readJob, type JobRecord } from '../jobs/job-records.js';
 import { readSteps } from '../jobs/step-records.js';
 import { transition } from '../jobs/transition.js';
@@ -22,6 +22,7 @@ export async function lookAtJob(
 ): Promise<Found> {
   const { store } = keeper;
   const [job, steps] = await Promise.all([readJob(store, id), readSteps(store, id)]);
+  if (!job && due.some(mayBeElsewhere)) return 'not ours';
   if (!job || !isOpen(job)) return 'nothing to do';
   const isDue = job.phase === 'running' || hasEvent(due) || (job.dueAt ?? Infinity) <= Date.now();
   if (!isDue || (await isLeftByItsRun(store, job))) return 'nothing to do';

@@ -2,6 +2,7 @@
 import { NotResumed, VISIT, type WorkerVisit } from '../agent/marked-run.js';
 import { RunStoppedError } from '../agent/run.js';
 import { readLeftJobs } from '../agent/stored/left-jobs.js';
+import { readByKey } from '../agent/stored/read-turns.js';
 import { inPhase, readMark, remarking, type RunMark } from '../agent/stored/run-mark.js';
 import { principalOf } from '../effects/approval-records.js';
 import type { Entry } from '../jobs/due.js';
@@ -28,6 +29,9 @@ export async function lookAtRun(
   if (isIdle && (await readLeftJobs(store, group)).length === 0) return 'nothing to do';
   const since = mark && (await dueSince(settings.runtime, mark, due));
   if (!mark || since === undefined || Date.now() - since >= DAY_MS) return 'nothing to do';
+  // A released replica adds a turn without changing the mark.
+  const [laterTurn] = await readByKey(store, group)([`${mark.turn + 1}`]);
+  if (laterTurn) return 'nothing to do';
   const { session, only } = mark;
   const scope = { session, principal: principalOf(mark) };
   const { runtime, agent: given, onRun } = settings;

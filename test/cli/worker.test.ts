@@ -34,9 +34,8 @@ export default {
 
 async function ordered() {
   const project = new ScratchProject({ 'config/decotool.config.mjs': CONFIG });
-  const { stdout, stderr } = await project.run('call', 'place', '--user', 'ada', '--json');
+  const { stdout } = await project.run('call', 'place', '--user', 'ada', '--json');
   const { jobId, questionIds } = JSON.parse(stdout)[0].error;
-  expect(stderr).toContain(`decotool jobs answer ${questionIds[0]}`);
   return { project, id: jobId as string, question: questionIds[0] as string };
 }
 

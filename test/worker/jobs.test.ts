@@ -89,9 +89,13 @@ describe('a job goes on', () => {
   });
 
   test('when its sub-agent, on another store, has had its decision', async () => {
-    const tools = await managerOf([calling('order', 'clerk'), await clerk()]);
+    const inner = await managerOf([pay]);
+    const tools = await managerOf([calling('order', 'clerk'), await clerk({}, inner)]);
     await tools.call('order', TASK);
     await decideAll(tools);
+    // A process that has only the sub-agent's store leaves the job's wake-up alone.
+    await work(inner);
+    await inner.prune({ olderThanMs: HOUR });
     await work(tools);
     expect((await tools.listJobs())[0]!.result).toMatchObject({ data: 'Done.' });
   });
@@ -154,7 +158,10 @@ describe('a job goes on', () => {
       await call('pay', 'pay', {});
     });
     const hold = tool('hold', () => 'Held.', { once });
-    const tools = await managerOf([first, calling('second', 'hold'), hold, pay]);
+    const second = job('second', (args, { call, sleep }) =>
+      Promise.race([call('hold', 'hold', args), sleep('deadline', HOUR)]),
+    );
+    const tools = await managerOf([first, second, hold, pay]);
     await tools.call('first', { cart: 'A' });
     expect(codeOf(await tools.call('second', { cart: 'A' }))).toBe('IN_PROGRESS');
     await decideAll(tools, { approve: false });

@@ -196,3 +196,20 @@ test('a regenerated run goes on with its own `only`', async () => {
   const [run] = await work(tools, { agent });
   expect(run.results.map(codeOf)).toEqual(['ok', 'UNKNOWN_TOOL']);
 });
+
+test('a turn that a released replica has added is not resumed', async () => {
+  const { tools, agent, store, respond } = await setUp(replying([['pay']]));
+  await agent.run('Pay.', scope);
+  await decideAll(tools);
+  const [first] = await store.list({ kind: 'conversation', key: '0' });
+  await store.write([{ ...first!, key: '1' }], []);
+  later(HOUR);
+  await work(tools, { agent });
+  expect(respond).toHaveBeenCalledOnce();
+  expect(await entries(store)).toEqual([]);
+});
+
+test('an agent whose runs the worker could never find is refused', async () => {
+  const { agent } = await setUp(replying());
+  await expect(work(await managerOf([]), { agent })).rejects.toThrow('Pass `agent.tools`');
+});

@@ -173,6 +173,8 @@ async function print(tools: ToolManager, result: ToolResult, { json }: Options):
   const { printResults } = await import('../print-results.js');
   printResults([result], json ? 'json' : 'content');
   await explainApprovals(tools, [result]);
+  if (!result.success && result.error.questionIds)
+    writeNote(`To see what it asks, run: decotool jobs show ${result.error.jobId}`);
 }
 
 function asks({ id, question }: Question): string {
