@@ -71,7 +71,9 @@ export type { CallOptions, ErrorListener } from './pipeline/call.js';
 export type { Middleware, ToolCall } from './core/middleware.js';
 export type { ToolManagerOptions } from './manager/options.js';
 export type { Decision } from './manager/decide.js';
+export type { RelayedJob, RelayJobOptions } from './manager/relay-job.js';
 export type { Relayed, RelayOptions } from './manager/relay.js';
+export type { RelayedReply } from './manager/replies.js';
 export type { ReconcileOptions, Reconciled } from './manager/outcomes.js';
 export type { UnknownOutcome } from './effects/once-records.js';
 export type {

@@ -1,4 +1,4 @@
-// What links a relayed call to its approvals, for the replica that gets the call again. The records
+// What links a relayed call to its approvals and questions, for the replica that gets the call again. The records
 // are in the caller's session, and are erased and pruned with it. 0.2.0 would take one for a decision, so
 // they have the version that it refuses.
 import { withLock } from '../store/locks.js';
@@ -6,9 +6,9 @@ import { fromRecord, toJobRecord } from '../store/records.js';
 import { saveOrThrow } from '../store/save.js';
 import type { RecordId, Store } from '../store/store.js';
 
-/** That the user was asked about an approval. It is never taken back, so a late answer still finds its call. */
+/** That the user was asked about an approval, or asked a question. It is never taken back, so a late answer still finds its call. */
 export interface Asking {
-  /** Set where the approval is that of a job's child. */
+  /** Set for a question, and where the approval is that of a job's child. */
   readonly jobId?: string;
 }
 
@@ -39,19 +39,53 @@ export class StoredWait {
     });
   }
 
-  async asking(approvalId: string): Promise<Asking | undefined> {
-    return fromRecord<Asking>(await this.store.read(this.#askingId(approvalId)));
+  async asking(id: string): Promise<Asking | undefined> {
+    return fromRecord<Asking>(await this.store.read(this.#askingId(id)));
   }
 
-  noteAsking(approvalIds: readonly string[], asking: Asking): Promise<void> {
-    const changes = approvalIds.map((id) => ({
+  noteAsking(ids: readonly string[], asking: Asking): Promise<void> {
+    const changes = ids.map((id) => ({
       ...this.#askingId(id),
       value: toJobRecord(asking),
     }));
     return saveOrThrow(this.store, changes, []);
   }
 
-  #askingId(approvalId: string): RecordId {
-    return { ...this.#id, key: `${this.#id.key}:${approvalId}` };
+  #askingId(id: string): RecordId {
+    return { ...this.#id, key: `${this.#id.key}:${id}` };
   }
+}
+
+/** The replies that left a question open, for the replica that shows it to the user. */
+export interface Misses {
+  readonly count: number;
+  /** Why the latest was refused. Without it, the user dismissed the question. */
+  readonly refusal?: string | undefined;
+}
+
+const missesId = (group: string, questionId: string): RecordId => ({
+  kind: 'decision',
+  group,
+  key: `wait:misses:${questionId}`,
+});
+
+export async function readMisses(
+  store: Store,
+  group: string,
+  questionId: string,
+): Promise<Misses | undefined> {
+  return fromRecord<Misses>(await store.read(missesId(group, questionId)));
+}
+
+export function noteMiss(
+  store: Store,
+  group: string,
+  questionId: string,
+  refusal: string | undefined,
+): Promise<void> {
+  const id = missesId(group, questionId);
+  return withLock(store, id, async (lease) => {
+    const count = ((await readMisses(store, group, questionId))?.count ?? 0) + 1;
+    await saveOrThrow(store, [{ ...id, value: toJobRecord({ count, refusal }) }], [lease]);
+  });
 }

@@ -4,13 +4,20 @@ import { CALL_TOOL } from '../catalogue/deferred.js';
 import type { RegisteredTool } from '../catalogue/policy.js';
 import { ConfigError } from '../core/errors.js';
 import { repairName } from '../core/repair-name.js';
-import { awaitedIds, latestApproval, ownApproval, type ToolResult } from '../core/result.js';
+import {
+  awaitedIds,
+  awaitedQuestions,
+  latestApproval,
+  ownApproval,
+  type ToolResult,
+} from '../core/result.js';
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { isRecord } from '../core/types.js';
 import { isApprovalId, type Approval, type ApprovalState } from '../effects/approval-records.js';
 import { encodeValue, fingerprint } from '../effects/stored-values.js';
 import { StoredWait, type Asking } from '../effects/wait-records.js';
 import { delivering, isOpen, readJob } from '../jobs/job-records.js';
+import type { Question } from '../jobs/question-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { jobErased } from '../pipeline/job-outcomes.js';
@@ -19,6 +26,7 @@ import { save } from '../store/save.js';
 import { findApproval } from './approvals.js';
 import { decide, decisionOf } from './decide.js';
 import { passOver } from './jobs.js';
+import { checkReplies, stillOpen, takeReply, type Miss, type RelayedReply } from './replies.js';
 
 /** The options of `relayCall`. */
 export interface RelayOptions extends Omit<CallOptions, 'askOnly'> {
@@ -26,6 +34,8 @@ export interface RelayOptions extends Omit<CallOptions, 'askOnly'> {
   askUser?: boolean | undefined;
   /** The user's answers, by approval id. An answer counts only if an equal call returned that approval in `ask`. */
   answers?: Readonly<Record<string, 'approve' | 'deny' | 'dismiss'>> | undefined;
+  /** The user's replies, by question id. A reply counts only if an equal call returned that question. */
+  replies?: Readonly<Record<string, RelayedReply>> | undefined;
   /** Who is stored as having decided. Default: the principal's id. */
   by?: string | undefined;
 }
@@ -35,6 +45,8 @@ export interface Relayed {
   result: ToolResult;
   /** The approvals to put to the user. */
   ask: Approval[];
+  /** The questions to put to the user. One whose answer was just refused has a `refusal`. */
+  questions: Question[];
   /** Set where nothing ran now: the id of the approval, decided earlier, whose outcome `result` is. */
   outcomeOf?: string | undefined;
 }
@@ -49,6 +61,8 @@ type Answer = Asking & { readonly approve: boolean | undefined };
 export class Relay {
   #stored: StoredWait | undefined;
   readonly #answers = new Map<string, Answer>();
+  /** The replies that left their questions open. */
+  readonly #misses = new Map<string, Miss>();
   /** What the stored wait named when the request came. */
   #awaited: string | undefined;
 
@@ -60,6 +74,7 @@ export class Relay {
     checkCallOptions(options);
     if (!isRecord(options.answers ?? {}))
       throw new ConfigError("relayCall: write `answers` as { [approval.id]: 'approve' }.");
+    checkReplies(options.replies, 'relayCall');
   }
 
   /** A call that can't wait never needs this. */
@@ -74,14 +89,16 @@ export class Relay {
   }
 
   async run(): Promise<Relayed> {
-    if (this.runtime.activity.closed) return { result: await this.request.make(), ask: [] };
+    if (this.runtime.activity.closed) return settled(await this.request.make());
+    let repliedTo: string | undefined;
     try {
       await this.#readAnswers();
+      repliedTo = await this.#takeReplies();
       if (this.#mayNeedApproval()) this.#awaited = await this.#wait.approvalId();
     } catch (error) {
       return this.#withoutStore(error);
     }
-    const jobId = [...this.#answers.values()].find((answer) => answer.jobId)?.jobId;
+    const jobId = repliedTo ?? [...this.#answers.values()].find((answer) => answer.jobId)?.jobId;
     if (jobId) return this.#goOn(jobId);
 
     const approval = await this.#latest([...this.#answers.keys()][0] ?? this.#awaited);
@@ -100,19 +117,19 @@ export class Relay {
     if (isOver && (await this.#latest(this.#awaited))?.id === id)
       await this.#wait.replace(this.#awaited, undefined);
     if (started) return this.#goOn(this.#answers.size > 0 ? started : undefined);
-    return { result, ask: [], outcomeOf: status === 'pending' ? undefined : id };
+    return { ...settled(result), outcomeOf: status === 'pending' ? undefined : id };
   }
 
   /** A call that may be a repeat mustn't run. Any other goes on, and fails if it needs the store itself. */
   async #withoutStore(error: unknown): Promise<Relayed> {
     const { runtime, request, options } = this;
-    const { session = DEFAULT_SESSION, answers = {} } = options;
+    const { session = DEFAULT_SESSION, answers, replies } = options;
     const call = { batch: { runtime }, id: '', name: request.name, session };
     const tool = this.#namedTool();
-    if (Object.keys(answers).length > 0 || (tool && mayAsk(tool)))
-      return { result: storeFailed(call, error), ask: [] };
+    if (Object.keys({ ...answers, ...replies }).length > 0 || (tool && mayAsk(tool)))
+      return settled(storeFailed(call, error));
     report(call, error);
-    return { result: await request.make(), ask: [] };
+    return settled(await request.make());
   }
 
   async #readAnswers(): Promise<void> {
@@ -122,6 +139,21 @@ export class Relay {
       const approve = said === 'approve' || (said === 'deny' ? false : undefined);
       if (asking) this.#answers.set(id, { ...asking, approve });
     }
+  }
+
+  /** Gives the job that asked, if there is one. */
+  async #takeReplies(): Promise<string | undefined> {
+    const given = Object.entries(this.options.replies ?? {}).filter(([id]) => isApprovalId(id));
+    let jobId: string | undefined;
+    for (const [id, reply] of given.slice(0, MOST_ASKED)) {
+      const asker = (await this.#wait.asking(id))?.jobId;
+      const job = asker && (await readJob(this.runtime.store, asker));
+      jobId ??= asker;
+      if (!job || !this.#mayUse(job.tool)) continue;
+      const miss = await takeReply(this.runtime, id, reply, this.options);
+      if (miss) this.#misses.set(id, miss);
+    }
+    return jobId;
   }
 
   /** Makes a call whose approval is pending. If that is decided meanwhile, the call mustn't ask anew. */
@@ -174,17 +206,18 @@ export class Relay {
     const own = ownApproval(result);
     if (own !== undefined && own !== this.#awaited) await this.#wait.replace(this.#awaited, own);
     const ids = awaitedIds(result);
-    if (!this.options.askUser || ids.some((id) => this.#answers.has(id)))
-      return { result, ask: [] };
-    const found = await Promise.all(ids.map((id) => findApproval(this.runtime, id)));
-    const ask = found.flatMap((one) => (one?.status === 'pending' ? one : [])).slice(0, MOST_ASKED);
+    const questionIds = awaitedQuestions(result);
+    const isDismissed =
+      ids.some((id) => this.#answers.has(id)) ||
+      questionIds.some((id) => this.#misses.has(id) && !this.#misses.get(id)!.refusal);
+    if (isDismissed) return settled(result);
+    const ask = this.options.askUser ? await pendingAmong(this.runtime, ids) : [];
+    const open = await stillOpen(this.runtime, questionIds.slice(0, MOST_ASKED));
+    const questions = open.map((question) => ({ ...question, ...this.#misses.get(question.id) }));
+    const asked = [...ask, ...questions].map(({ id }) => id);
     const jobId = jobOf(result);
-    if (ask.length > 0)
-      await this.#wait.noteAsking(
-        ask.map(({ id }) => id),
-        jobId ? { jobId } : {},
-      );
-    return { result, ask };
+    if (asked.length > 0) await this.#wait.noteAsking(asked, jobId ? { jobId } : {});
+    return { result, ask, questions };
   }
 
   #decide(id: string, approve: boolean, signal: AbortSignal | undefined): Promise<ToolResult> {
@@ -218,11 +251,21 @@ export class Relay {
   }
 }
 
+export async function pendingAmong(runtime: Runtime, ids: readonly string[]): Promise<Approval[]> {
+  const found = await Promise.all(ids.map((id) => findApproval(runtime, id)));
+  return found.flatMap((one) => (one?.status === 'pending' ? one : [])).slice(0, MOST_ASKED);
+}
+
+function settled(result: ToolResult): Relayed {
+  return { result, ask: [], questions: [] };
+}
+
 function mayAsk({ policy }: RegisteredTool): boolean {
   return !!policy.approval || policy.budgets.some(({ over }) => over === 'approval');
 }
 
-/** The job that waits for the approvals of its children. */
+/** The job that waits for its questions, or for the approvals of its children. */
 function jobOf(result: ToolResult): string | undefined {
-  return !result.success && awaitedIds(result).length > 0 ? result.error.jobId : undefined;
+  const waits = awaitedIds(result).length + awaitedQuestions(result).length > 0;
+  return !result.success && waits ? result.error.jobId : undefined;
 }

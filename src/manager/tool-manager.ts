@@ -44,6 +44,7 @@ import {
   type ReconcileOptions,
 } from './outcomes.js';
 import { answer, pendingQuestions, type AnswerOptions } from './questions.js';
+import { relayJob, type RelayedJob, type RelayJobOptions } from './relay-job.js';
 import { Relay, type Relayed, type RelayOptions } from './relay.js';
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune } from './sessions.js';
@@ -188,6 +189,11 @@ export class ToolManager {
     const make = (): Promise<ToolResult> => this.call<string>(name, args, options);
     const relay = new Relay(this.#runtime, { name, args, make }, options);
     return this.#runtime.activity.track(() => relay.run());
+  }
+
+  /** Says how a remote client's job stands, and takes its replies. It gives `undefined` for another caller's job. */
+  async relayJob(id: string, options: RelayJobOptions = {}): Promise<RelayedJob | undefined> {
+    return this.#runtime.activity.track(() => relayJob(this.#runtime, id, options));
   }
 
   /** Every tool's state in one session, as plain JSON. */

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { connect, http, REVISIONS, serve } from '../../adapters/mcp/official-client.js';
 import { scratchFolder } from '../../scratch-folder.js';
-import { AUDIO, conformanceTools, IMAGE, RESOURCE } from './conformance-tools.js';
+import { AUDIO, conformanceTools, IMAGE, RESOURCE, waitingTools } from './conformance-tools.js';
 import { PACKAGES } from './processes.js';
 
 const CONFORMANCE = join(PACKAGES, '@modelcontextprotocol/conformance/dist/index.js');
@@ -23,25 +23,49 @@ const SCENARIOS = [
   ...CALLS.map((name) => `tools-call-${name}`),
 ];
 
+const ELICITATION = {
+  '2025-11-25': [
+    'tools-call-elicitation',
+    'elicitation-sep1034-defaults',
+    'elicitation-sep1330-enums',
+  ],
+  '2026-07-28': [
+    'missing-input-response',
+    'result-type',
+    'unsupported-methods',
+    'validate-input',
+  ].map((name) => `input-required-result-${name}`),
+};
+const TASKS = [
+  'lifecycle',
+  'capability-negotiation',
+  'wire-fields',
+  'request-state-removal',
+  'request-headers',
+  'dispatch-and-envelope',
+  'mrtr-input',
+  'mrtr-composition',
+].map((name) => `tasks-${name}`);
+
+async function run(scenario: string, ...more: string[]): Promise<string> {
+  const { url } = await serve({ tools: [...conformanceTools, ...waitingTools] });
+  const args = [CONFORMANCE, 'server', '--url', url, '--scenario', scenario, ...more];
+  return promisify(execFile)(process.execPath, args, { cwd: scratchFolder() }).then(
+    ({ stdout }) => stdout,
+    (error: { stdout: string; stderr: string }) => `Exited badly: ${error.stdout}${error.stderr}`,
+  );
+}
+
+const PASSED = /^(?!Exited badly).*Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/s;
+
+test.each(TASKS)('the conformance scenario %s passes', async (scenario) => {
+  expect(await run(scenario)).toMatch(PASSED);
+});
+
 describe.each(REVISIONS)('on %s', (revision) => {
-  test.each(SCENARIOS)('the conformance scenario %s passes', async (scenario) => {
-    const { url } = await serve({ tools: conformanceTools });
-    const args = [
-      CONFORMANCE,
-      'server',
-      '--url',
-      url,
-      '--scenario',
-      scenario,
-      '--spec-version',
-      revision,
-    ];
-    const { stdout } = await promisify(execFile)(process.execPath, args, {
-      cwd: scratchFolder(),
-    }).catch((error: { stdout: string; stderr: string }) => ({
-      stdout: `Exited badly: ${error.stdout}${error.stderr}`,
-    }));
-    expect(stdout).toMatch(/^(?!Exited badly).*Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/s);
+  const scenarios = [...SCENARIOS, ...ELICITATION[revision]];
+  test.each(scenarios)('the conformance scenario %s passes', async (scenario) => {
+    expect(await run(scenario, '--spec-version', revision)).toMatch(PASSED);
   });
 
   test('the results hold what the scenarios leave unchecked', async () => {

@@ -10,6 +10,7 @@ import { SERVE_KEYS, type McpServeOptions } from './options.js';
 import { ProtectedResource, type McpOAuthOptions } from './oauth.js';
 import { refusal } from './refusal.js';
 import { loadNodeSdk, loadServerSdk } from './sdk.js';
+import { StreamPrompts } from './stream-prompts.js';
 import { ToolServers, type CallerScope } from './tool-server.js';
 
 /** The options of `createMcpHandler`. */
@@ -50,14 +51,14 @@ export async function createMcpHandler(
 
   const servers = new ToolServers(sdk, tools, options);
   warnOfBadMirrors(tools.describeTools({ only: options.only }));
-  const legacy = new LegacyClients();
+  const legacy = new LegacyClients(new StreamPrompts(tools, options.only));
   // `authInfo` is the one value that the SDK hands from a request to its server, untouched.
-  const scopes = new WeakMap<AuthInfo, CallerScope>();
+  const callers = new WeakMap<AuthInfo, { scope: CallerScope; request: Request }>();
   const mismatched = new WeakSet<AuthInfo>();
   const endpoint = sdk.createMcpHandler(
     ({ era, authInfo, requestInfo }) => {
-      const scope = scopes.get(authInfo!)!;
-      if (era === 'legacy') return legacy.createServer(servers, scope, requestInfo!);
+      const { scope, request } = callers.get(authInfo!)!;
+      if (era === 'legacy') return legacy.createServer(servers, scope, request);
       return servers.createForRequest(scope, requestInfo!.headers, () => mismatched.add(authInfo!));
     },
     { maxRequestBodySize },
@@ -77,7 +78,7 @@ export async function createMcpHandler(
     if (legacy.asksForStream(request)) return legacy.openStream(request);
 
     const authInfo: AuthInfo = { token: '', clientId: '', scopes: [] };
-    scopes.set(authInfo, { session: options.session, ...admitted });
+    callers.set(authInfo, { scope: { session: options.session, ...admitted }, request });
     const response = await endpoint.fetch(request, { authInfo });
     // The SDK sends a handler's error with 200, and MCP wants 400 for this one.
     if (mismatched.has(authInfo))

@@ -7,14 +7,18 @@ import type {
 } from '@modelcontextprotocol/server';
 import { messageOf } from '../../../core/errors.js';
 import { repairName } from '../../../core/repair-name.js';
-import type { CallOptions, Scope, ToolInfo, ToolManager } from '../../../index.js';
+import type { CallOptions, Question, Scope, ToolInfo, ToolManager } from '../../../index.js';
 import { IDENTITY } from '../identity.js';
 import { warn } from '../../../core/warn.js';
-import { readUser, toAnswer, type Answer } from './approvals.js';
+import type { Recipient } from './call-result.js';
+import { formFor } from './forms.js';
 import { checkingHeaders, hiddenMismatch } from './header-check.js';
 import type { McpServeOptions } from './options.js';
 import { progressSender } from './progress.js';
+import { canPrompt, promptsFor, readResponses } from './prompts.js';
 import type { ServerSdk } from './sdk.js';
+import { JobTasks } from './tasks.js';
+import { toAnswer, type Answer } from './waits.js';
 
 export type CallerScope = Pick<CallOptions, 'session' | 'principal' | 'locals'>;
 
@@ -23,6 +27,8 @@ export interface Caller {
   readonly scope: CallerScope;
   /** Throws to turn a call away. */
   readonly checkCall?: ((params: CallToolRequest['params']) => void) | undefined;
+  /** Puts questions to the user where the SDK can't. It resolves when each is closed or dismissed. */
+  readonly ask?: ((questions: Question[], context: ServerContext) => Promise<void>) | undefined;
   /** Runs around each call, and chooses the signal that cancels it. Default: the request's own. */
   readonly onCall?:
     | ((
@@ -65,9 +71,27 @@ export class ToolServers {
 
   #build(caller: Caller): McpServer {
     const { name = IDENTITY.name, instructions } = this.options;
-    const outer = new this.sdk.McpServer({ ...IDENTITY, name }, { instructions });
+    const { only, askUser } = this.options;
+    const tasks = new JobTasks(
+      this.sdk,
+      (id, options) =>
+        this.#hidingErrors(() =>
+          this.tools.relayJob(id, {
+            ...caller.scope,
+            ...options,
+            only,
+            askUser: askUser === true,
+            by: deciderIn(caller.scope),
+          }),
+        ),
+      (tool) => this.#recipient(tool, caller.scope, server),
+    );
+    const outer: McpServer = new this.sdk.McpServer(
+      { ...IDENTITY, name },
+      { instructions, extensions: [tasks.extension] },
+    );
     // The handlers go on the low-level server, since the high-level one would validate before our pipeline repairs.
-    const { server } = outer;
+    const server: Server = outer.server;
     server.registerCapabilities({ tools: { listChanged: true } });
     server.setRequestHandler('tools/list', () => ({ tools: this.#list(caller.scope) }));
     server.setRequestHandler('tools/call', async ({ params }, context) => {
@@ -75,17 +99,36 @@ export class ToolServers {
       const { id, signal } = context.mcpReq;
       const isRead = (): boolean => this.#find(params.name, caller.scope)?.policy.effect === 'read';
       const run = (chosen: AbortSignal): Promise<Answer> =>
-        this.#call(params, { ...caller.scope, signal: chosen }, server, context);
-      try {
-        return await (caller.onCall?.({ id, signal, isRead }, run) ?? run(signal));
-      } catch (error) {
-        if (error instanceof this.sdk.ProtocolError || signal.aborted) throw error;
-        // The SDK would send its text, and a store's error may name a host or a path.
-        warn(`MCP: a call failed outside its tool: ${messageOf(error)}`);
-        throw new this.sdk.ProtocolError(this.sdk.INTERNAL_ERROR, 'The server failed.');
-      }
+        this.#call(params, caller, chosen, { server, context, tasks });
+      return this.#hidingErrors(
+        () => caller.onCall?.({ id, signal, isRead }, run) ?? run(signal),
+        signal,
+      );
     });
     return outer;
+  }
+
+  /** The SDK would send an error's text, and a store's may name a host or a path. */
+  async #hidingErrors<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (error instanceof this.sdk.ProtocolError || signal?.aborted) throw error;
+      warn(`MCP: a call failed outside its tool: ${messageOf(error)}`);
+      throw new this.sdk.ProtocolError(this.sdk.INTERNAL_ERROR, 'The server failed.');
+    }
+  }
+
+  #recipient(
+    name: string,
+    scope: Scope,
+    server: Server,
+    tool = this.#find(name, scope),
+  ): Recipient {
+    const [listed] = tool?.returns
+      ? this.tools.findTools([name], { format: 'mcp', principal: scope.principal })
+      : [];
+    return { sdk: this.sdk, server, outputSchema: listed?.outputSchema };
   }
 
   #list({ principal }: Scope): Tool[] {
@@ -99,21 +142,30 @@ export class ToolServers {
 
   async #call(
     { name, arguments: args = {} }: CallToolRequest['params'],
-    scope: CallOptions,
-    server: Server,
-    context: ServerContext,
+    { scope, ask }: Caller,
+    signal: AbortSignal,
+    { server, context, tasks }: { server: Server; context: ServerContext; tasks: JobTasks },
   ): Promise<Answer> {
-    const options = { ...scope, only: this.options.only, onProgress: progressSender(context) };
     const tool = this.#find(name, scope);
-    const [listed] = tool?.returns
-      ? this.tools.findTools([name], { format: 'mcp', principal: scope.principal })
-      : [];
-    const recipient = { sdk: this.sdk, server, outputSchema: listed?.outputSchema };
-    const relayed = await this.tools.relayCall(name, args, {
-      ...options,
-      ...(this.options.askUser === true && readUser(recipient, context)),
-      by: scope.principal?.id ?? 'MCP client',
-    });
+    const recipient = this.#recipient(name, scope, server, tool);
+    const prompts = canPrompt(this.sdk, context, server);
+    const { answers, replies } = readResponses(context.mcpReq.inputResponses);
+    const options = {
+      ...scope,
+      signal,
+      only: this.options.only,
+      onProgress: progressSender(context),
+      ...(this.options.askUser === true && { askUser: prompts, answers }),
+      by: deciderIn(scope),
+    };
+    let relayed = await this.tools.relayCall(name, args, { ...options, replies });
+    while (ask && relayed.questions.some(formFor)) {
+      const asked = relayed.questions.filter(formFor);
+      await ask(asked, context);
+      // The replies have been taken. These lead to the job that asked, and close nothing.
+      const over = Object.fromEntries(asked.map(({ id }) => [id, 'dismiss' as const]));
+      relayed = await this.tools.relayCall(name, args, { ...options, replies: over });
+    }
     const { result } = relayed;
     // A tool may throw this code too, and that is its result.
     const isListed = (): boolean => this.#list(scope).some((entry) => entry.name === name);
@@ -122,6 +174,12 @@ export class ToolServers {
       const text = suggestion ? `${message} ${suggestion}` : message;
       throw new this.sdk.ProtocolError(this.sdk.INVALID_PARAMS, text);
     }
-    return toAnswer(name, relayed, recipient);
+    const inputRequests = prompts ? promptsFor(relayed) : {};
+    if (Object.keys(inputRequests).length > 0) return this.sdk.inputRequired({ inputRequests });
+    return (await tasks.offer(result, context)) ?? toAnswer(name, relayed, recipient);
   }
+}
+
+function deciderIn({ principal }: Scope): string {
+  return principal?.id ?? 'MCP client';
 }
