@@ -40,7 +40,7 @@ export async function takeReply(
   { principal, locals }: AnswerOptions,
 ): Promise<Miss | undefined> {
   if (reply === 'dismiss') return {};
-  if (reply === 'decline') return void (await decline(runtime, id));
+  if (reply === 'decline') return decline(runtime, id).then(() => undefined);
   const result = await answer(runtime, id, reply.value, { principal, locals });
   return result.success ? undefined : { refusal: result.error.message };
 }

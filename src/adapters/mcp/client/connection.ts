@@ -1,8 +1,10 @@
 import type { Client } from '@modelcontextprotocol/client';
+import type { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { ConfigError, messageOf } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import { clip, printable } from '../../../core/text.js';
 import { IDENTITY } from '../identity.js';
+import { Elicitations } from './elicitations.js';
 import { connectTimeoutOf, describeServer, type McpClientOptions } from './options.js';
 import type { ClientSdk } from './sdk.js';
 import { httpWire, stdioWire, TOO_LARGE, type Wire } from './transports.js';
@@ -14,6 +16,9 @@ export interface Link {
   readonly key: string;
   readonly wire: Wire;
   readonly client: Client;
+  /** The server is told of these two only with `durable`. */
+  readonly tasks: TasksClientExtension;
+  readonly elicitations: Elicitations;
   /** How many calls are using it. */
   calls: number;
 }
@@ -114,8 +119,15 @@ export class Connection {
         : await stdioWire(options);
     if (this.#closed) throw new ConfigError(`${describeServer(options)}: it has been closed.`);
     this.#wires.set(wire, undefined);
-    const client = new sdk.Client(IDENTITY, { versionNegotiation: { mode } });
-    const link = { key: keyOf(headers), wire, client, calls: 0 };
+    const tasks = new sdk.TasksClientExtension();
+    const elicitations = new Elicitations();
+    const client = new sdk.Client(IDENTITY, {
+      versionNegotiation: { mode },
+      ...(options.durable && { capabilities: { elicitation: { form: {} } }, extensions: [tasks] }),
+    });
+    if (options.durable)
+      client.setRequestHandler('elicitation/create', ({ params }) => elicitations.route(params));
+    const link = { key: keyOf(headers), wire, client, tasks, elicitations, calls: 0 };
     try {
       const connected = client.connect(wire.transport, { timeout: LONGEST_TIMER_MS });
       const value = await Promise.race([connected.then(() => first(link)), late]);

@@ -79,6 +79,11 @@ export class Failures {
     return refusal(`${this.server} needs something from the user first.`, questions);
   }
 
+  /** For a task, or a call that was held open, which ended with no result or can't be found. */
+  unfinished(what: string, detail?: string): ToolError {
+    return this.#unsure(detail ? `${what}: ${quoted(detail)}` : what);
+  }
+
   /** For the calls that were under way when a message ended the connection by its size. */
   tooLarge(cause: unknown): ToolError {
     if (!this.#repeatable) return this.#unsure(TOO_LARGE, cause);

@@ -17,7 +17,7 @@ export interface Listing {
 const MOST_PAGES = 10_000;
 
 // The SDK's own schema refuses a whole page for one malformed tool.
-const ANY_RESULT: StandardSchemaV1 = {
+export const ANY_RESULT: StandardSchemaV1 = {
   '~standard': { version: 1, vendor: 'decotool', validate: (value) => ({ value }) },
 };
 

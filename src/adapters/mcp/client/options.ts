@@ -57,6 +57,8 @@ export interface RemoteToolOptions extends SharedPolicy {
   policies?: Record<string, Policy> | undefined;
   /** Whether the manager's tools follow the changes that the server announces. Default: `false`. */
   watch?: boolean | undefined;
+  /** Makes each call a job, which waits for the server's questions and tasks. Default: `false`. */
+  durable?: boolean | undefined;
   /** The time for starting the server and listing its tools. Default: 30,000. */
   connectTimeoutMs?: number | undefined;
 }
@@ -64,7 +66,16 @@ export interface RemoteToolOptions extends SharedPolicy {
 /** The options of `connectMcp`: a `command` or a `url`, and what to do with the tools. */
 export type McpClientOptions = (StdioTarget | HttpTarget) & RemoteToolOptions;
 
-const CHOICES = ['name', 'prefix', 'include', 'exclude', 'policies', 'watch', 'connectTimeoutMs'];
+const CHOICES = [
+  'name',
+  'prefix',
+  'include',
+  'exclude',
+  'policies',
+  'watch',
+  'durable',
+  'connectTimeoutMs',
+];
 
 /** The policy for all of a server's tools. */
 export function sharedPolicyOf(options: SharedPolicy): SharedPolicy {
@@ -103,7 +114,8 @@ export function checkClientOptions(options: McpClientOptions): void {
       "`prefix` must be up to 32 letters, digits, _ or -, starting with a letter or _, as 'fs_' is.",
     );
   }
-  if (typeof (options.watch ?? false) !== 'boolean') fail('`watch` must be true or false.');
+  for (const key of ['watch', 'durable'])
+    if (typeof (options[key] ?? false) !== 'boolean') fail(`\`${key}\` must be true or false.`);
   if (!(connectTimeoutMs > 0 && connectTimeoutMs <= LONGEST_TIMER_MS)) {
     fail(`\`connectTimeoutMs\` must be a number from 1 to ${LONGEST_TIMER_MS}.`);
   }
@@ -111,6 +123,8 @@ export function checkClientOptions(options: McpClientOptions): void {
     fail("`policies` must map names to policies, as { 'read_*': { effect: 'read' } } does.");
   }
   for (const [glob, policy] of Object.entries(policies)) {
+    if ('durable' in policy)
+      fail(`\`durable\` covers the whole server. Move it out of policies['${glob}'].`);
     checkOptions(policy, TOOL_POLICY, `connectMcp, policies['${glob}']`);
   }
 }

@@ -8,7 +8,7 @@ import { isToolError } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import type { Policy } from '../../../core/policy.js';
 import type { CallContext } from '../../../index.js';
-import type { Connection } from './connection.js';
+import type { Connection, Link } from './connection.js';
 import { Failures } from './failures.js';
 import { callHeaders } from './headers.js';
 import type { McpClientOptions } from './options.js';
@@ -18,19 +18,36 @@ import type { ClientSdk } from './sdk.js';
 /** Calls a server's tools. */
 export class RemoteCaller {
   constructor(
-    private readonly sdk: ClientSdk,
+    readonly sdk: ClientSdk,
     private readonly connection: Connection,
     private readonly options: McpClientOptions,
-    private readonly name: string,
+    readonly name: string,
   ) {}
 
+  failuresUnder(policy: Policy): Failures {
+    return new Failures(this.sdk, `The MCP server ${this.name}`, policy);
+  }
+
   async call(tool: Tool, policy: Policy, args: object, context: CallContext): Promise<unknown> {
-    const failures = new Failures(this.sdk, `The MCP server ${this.name}`, policy);
+    const failures = this.failuresUnder(policy);
+    const result = await this.send(context, failures, ({ client }) =>
+      this.#request(client, tool, args, context, failures),
+    );
+    if (result.isError) throw failures.reported(result);
+    return readResult(result);
+  }
+
+  /** Makes a request with the call's headers. Every failure is a `ToolError`. */
+  async send<T>(
+    context: CallContext,
+    failures: Failures,
+    request: (link: Link) => Promise<T>,
+  ): Promise<T> {
     const headers = await callHeaders(this.options, context);
-    const send = (mayResend: boolean): Promise<CallToolResult> =>
+    const send = (mayResend: boolean): Promise<T> =>
       this.connection.use(headers, async (link) => {
         try {
-          return await this.#request(link.client, tool, args, context, failures);
+          return await request(link);
         } catch (error) {
           if (link.wire.overflowed) throw failures.tooLarge(error);
           if (!mayResend || !this.#lostSession(link.client, error)) throw error;
@@ -38,11 +55,9 @@ export class RemoteCaller {
           return send(false);
         }
       });
-    const result = await send(true).catch((error: unknown) => {
+    return send(true).catch((error: unknown) => {
       throw isToolError(error) ? error : failures.thrown(error);
     });
-    if (result.isError) throw failures.reported(result);
-    return readResult(result);
   }
 
   async #request(
@@ -53,13 +68,7 @@ export class RemoteCaller {
     failures: Failures,
   ): Promise<CallToolResult> {
     const params = { name: tool.name, arguments: { ...args } };
-    const options: CallToolRequestOptions = {
-      toolDefinition: tool,
-      // The manager keeps the time, and aborts the signal.
-      timeout: LONGEST_TIMER_MS,
-      signal: context.signal,
-      onprogress: ({ progress, total, message }) => context.progress({ progress, total, message }),
-    };
+    const options = callOptions(tool, context, context.signal);
     const first = await client.callTool(params, { ...options, allowInputRequired: true });
     if (!this.sdk.isInputRequiredResult(first)) return first;
     const questions = Object.values(first.inputRequests ?? {}).map((request) => request?.params);
@@ -74,4 +83,18 @@ export class RemoteCaller {
     if (!(error instanceof this.sdk.SdkHttpError)) return false;
     return client.transport?.sessionId !== undefined && [400, 404].includes(error.status);
   }
+}
+
+export function callOptions(
+  tool: Tool,
+  context: CallContext,
+  signal: AbortSignal,
+): CallToolRequestOptions {
+  return {
+    toolDefinition: tool,
+    // The manager keeps the time, and aborts the signal.
+    timeout: LONGEST_TIMER_MS,
+    signal,
+    onprogress: ({ progress, total, message }) => context.progress({ progress, total, message }),
+  };
 }

@@ -10,13 +10,16 @@ import { chooseTools } from './choose-tools.js';
 import type { ListedTool, Listing } from './list-tools.js';
 import { localNames } from './local-names.js';
 import { describeServer, type McpClientOptions } from './options.js';
+import { HeldCalls } from './held-calls.js';
 import type { RemoteCaller } from './remote-caller.js';
+import { RemoteJob, type Turn } from './remote-job.js';
 
 const LEFT_OUT = 'The tool is left out. Add it to `exclude` to silence this.';
 
 /** Turns each list that a server gives into our tools. */
 export class RemoteTools {
   #names = new Map<string, string>();
+  readonly #held = new HeldCalls<Turn>();
 
   constructor(
     private readonly caller: RemoteCaller,
@@ -33,17 +36,31 @@ export class RemoteTools {
     return chooseTools(listed, options, refuse).flatMap(({ tool, policy }) => {
       const remote = checkSchema(tool, options, refuse);
       if (!remote) return [];
-      const problem = whyUncallable(tool, remote, isModern && options.url !== undefined);
+      const isTaskOnly = isRecord(tool.execution) && tool.execution.taskSupport === 'required';
+      const problem =
+        isTaskOnly && !options.durable
+          ? 'it runs only as an MCP task, which needs the option `durable: true`.'
+          : isModern && options.url !== undefined && mirroredParameters(remote.inputSchema).problem;
       if (problem) {
         warn(`${placeOf(tool, options)}: ${problem} ${LEFT_OUT}`);
         return [];
       }
-      return defineTool({
+      const common = {
         ...policy,
         name: this.#names.get(tool.name)!,
         description: describe(tool),
         parameters: remote.inputSchema,
-        run: (args, context) => caller.call(remote, policy, args, context),
+      };
+      if (!options.durable)
+        return defineTool({
+          ...common,
+          run: (args, context) => caller.call(remote, policy, args, context),
+        });
+      const target = { caller, held: this.#held, tool: remote, policy, isTaskOnly };
+      return defineTool({
+        ...common,
+        durable: true,
+        run: (args, context) => new RemoteJob(target, args, context).run(),
       });
     });
   }
@@ -69,16 +86,6 @@ function checkSchema(
     else warn(`${error.message} ${LEFT_OUT}`);
     return undefined;
   }
-}
-
-function whyUncallable(
-  { execution }: ListedTool,
-  { inputSchema }: Tool,
-  mirrorsParameters: boolean,
-): string | undefined {
-  if (isRecord(execution) && execution.taskSupport === 'required')
-    return "it runs only as an MCP task, which decotool can't start.";
-  return mirrorsParameters ? mirroredParameters(inputSchema).problem : undefined;
 }
 
 function placeOf({ name }: ListedTool, options: McpClientOptions): string {

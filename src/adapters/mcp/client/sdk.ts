@@ -1,11 +1,14 @@
 // Each import stands in a `try`, so that a bundler lets a package that isn't installed pass.
 import { explainMissingPeer } from '../../../core/optional-peer.js';
 
-export type ClientSdk = typeof import('@modelcontextprotocol/client');
+export type ClientSdk = typeof import('@modelcontextprotocol/client') &
+  Pick<typeof import('@modelcontextprotocol/client/ext/tasks'), 'TasksClientExtension'>;
 
 export async function loadClientSdk(): Promise<ClientSdk> {
   try {
-    return await import('@modelcontextprotocol/client');
+    const sdk = await import('@modelcontextprotocol/client');
+    const { TasksClientExtension } = await import('@modelcontextprotocol/client/ext/tasks');
+    return { ...sdk, TasksClientExtension };
   } catch (error) {
     throw explainMissingPeer('connectMcp', '@modelcontextprotocol/client', error);
   }
