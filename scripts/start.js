@@ -53,15 +53,20 @@ function tour() {
   step('Restoring the saved state brings the directory back.', [...pwd, ...state]);
   step(
     'An order of several steps. No courier goes there, so the charge and the hold are undone.',
-    buyLampFor('Ogasawara'),
+    buyLampFor('Ogasawara', 'morning'),
     1,
   );
-  step('The same order, to another address.', buyLampFor('Kyoto'));
+  step('With no slot, the order asks for one, and waits in the store.', buyLampFor('Kyoto'), 1);
+  step('Another process answers, and the order goes on where it stopped.', [
+    ...buyLampFor('Kyoto'),
+    '--answer',
+    '{"slot":"evening"}',
+  ]);
   console.log('To chat with the support agent, copy .env.example to .env and name a model in it.');
 }
 
-function buyLampFor(shipping_address) {
-  const purchase = { product: 'Desk lamp', shipping_address };
+function buyLampFor(shipping_address, delivery_slot) {
+  const purchase = { product: 'Desk lamp', shipping_address, delivery_slot };
   return ['call', 'place_order', JSON.stringify(purchase), ...CUSTOMER];
 }
 

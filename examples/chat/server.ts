@@ -2,20 +2,29 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { Agent, ToolManager } from 'decotool';
+import { Agent, createWorker, ToolManager } from 'decotool';
 import { createChatHandler } from 'decotool/ai-sdk';
 import { OpenAIModel } from 'decotool/openai';
 import { build } from 'esbuild';
 import config from '../../config/decotool.config.js';
+import { providers } from '../../config/providers.js';
 import { standInModel } from './stand-in-model.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
-const { OPENAI_MODEL, PORT = 3000 } = process.env;
+const { OPENAI_MODEL, PORT = 3000, PACKING_MS = 10_000 } = process.env;
 const model = OPENAI_MODEL ? new OpenAIModel({ model: OPENAI_MODEL, stream: true }) : standInModel;
-const tools = await ToolManager.create({ ...config, toolsets: [here('../../toolsets')] });
+const tools = await ToolManager.create({
+  ...config,
+  toolsets: [here('../../toolsets')],
+  providers: [...providers, { token: 'PackingMs', useValue: Number(PACKING_MS) }],
+});
+const agent = new Agent({ ...config.agent, tools, model });
 
-const chat = createChatHandler(new Agent({ ...config.agent, tools, model }), {
+// It goes on with orders and conversations that no request is waiting for, after a restart too.
+createWorker({ tools, agent }).start();
+
+const chat = createChatHandler(agent, {
   // Stands in for your sign-in: it believes whichever customer the page names.
   authenticate: ({ headers }) => {
     const id = headers.get('x-customer');

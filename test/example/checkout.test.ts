@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ToolError, ToolManager } from 'decotool';
+import { createWorker, type Question, ToolError, ToolManager } from 'decotool';
 import Database from 'libsql';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Courier } from '../../toolsets/checkout/courier.js';
@@ -14,12 +14,19 @@ import { codeOf, dataOf } from '../manager/kit.js';
 import { scratchFolder } from '../scratch-folder.js';
 
 const customer = { principal: { id: 'CUST-001' } };
-const LAMPS = { product: 'Desk lamp', quantity: 2, shipping_address: 'Kyoto' };
+const LAMPS = {
+  product: 'Desk lamp',
+  quantity: 2,
+  shipping_address: 'Kyoto',
+  delivery_slot: 'morning',
+};
+const NO_SLOT = { delivery_slot: undefined };
 
 async function openShop({
   orders = new MemoryOrderRepository() as MemoryOrderRepository | SqliteOrderRepository,
   gateway = new SqlitePaymentGateway(':memory:'),
   warehouse = new Warehouse(':memory:'),
+  packingMs = 0,
 } = {}) {
   const courier = new Courier();
   const tools = await ToolManager.create({
@@ -29,6 +36,7 @@ async function openShop({
       { token: 'PaymentGateway', useValue: gateway },
       { token: 'Warehouse', useValue: warehouse },
       { token: 'Courier', useValue: courier },
+      { token: 'PackingMs', useValue: packingMs },
       { token: 'Clock', useValue: () => new Date('2026-04-01T09:00:00Z') },
     ],
     defaults: { retry: { baseDelayMs: 1 } },
@@ -89,6 +97,38 @@ test("a failed booking gives back the money, the stock and the day's budget", as
   expect(codeOf(await buy({ quantity: 8, shipping_address: 'Ogasawara' }))).toBe('NO_COURIER');
   expect(await books()).toEqual({ lamps: 10, charged: 44_800, refunded: 44_800, orders: 0 });
   expect(codeOf(await buy({ quantity: 8 }))).toBe('ok');
+});
+
+test('an order with no slot holds the stock and asks, and a worker finishes it once it is packed', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { tools, courier, buy, books } = await openShop({ packingMs: 60_000 });
+  const [worker, book] = [createWorker({ tools }), vi.spyOn(courier, 'book')];
+  expect(codeOf(await buy(NO_SLOT))).toBe('INPUT_REQUIRED');
+  expect(await books()).toEqual({ ...PLACED, charged: 0, orders: 0 });
+
+  const [{ id }] = (await tools.pendingQuestions()) as [Question];
+  expect(codeOf(await tools.answer(id, { slot: 'midnight' }, customer))).toBe('VALIDATION_ERROR');
+  expect(codeOf(await tools.answer(id, { slot: 'evening' }, customer))).toBe('ok');
+  await worker.runDue();
+  expect(await books()).toEqual({ ...PLACED, orders: 0 });
+
+  vi.setSystemTime(Date.now() + 61_000);
+  await worker.runDue();
+  expect(await books()).toEqual(PLACED);
+  expect(book.mock.calls).toEqual([['Kyoto', 'evening']]);
+});
+
+test('the stock is released if nobody chooses a slot, and nobody is asked where no courier goes', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { tools, buy, books } = await openShop();
+  expect(codeOf(await buy({ ...NO_SLOT, shipping_address: 'Ogasawara' }))).toBe('NO_COURIER');
+  expect(codeOf(await buy(NO_SLOT))).toBe('INPUT_REQUIRED');
+  const [question] = await tools.pendingQuestions();
+  vi.setSystemTime(new Date(question!.expiresAt).getTime() + 1000);
+  await createWorker({ tools }).runDue();
+  expect(await books()).toEqual({ lamps: 10, charged: 0, refunded: 0, orders: 0 });
 });
 
 test('a booking whose answer is lost undoes nothing, and goes on once a person has asked', async () => {

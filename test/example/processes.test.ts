@@ -65,7 +65,7 @@ test('with no model, npm start gives the same tour every time', async () => {
   expect(tour.stdout).toMatch(/^ok +cancel_order .*"new_status":"cancelled"/m);
   expect(tour.stdout).toMatch(/another\n\/\n[^]*state\.json\n\/invoices\/2026\n/);
   expect(tour.stdout).toMatch(/held.*\n.*charged.*\n.*refunded.*\n.*released.*\n.*NO_COURIER/);
-  expect(tour.stdout).toMatch(/Kyoto[^]*"order_id":"ORD-12381"/);
+  expect(tour.stdout).toMatch(/Kyoto[^]*When shall we deliver[^]*"ORD-12381".*"evening"/);
   expect(await npmStart(project)).toEqual(tour);
 });
 

@@ -12,8 +12,8 @@ import { signedIn } from '../orders/order-access.js';
 import type { OrderRepository } from '../orders/order-repository.js';
 import type { PaymentGateway } from '../orders/payment-gateway.js';
 import { SqlitePaymentGateway } from '../orders/sqlite-payment-gateway.js';
-import { Courier } from './courier.js';
-import { DAILY_PURCHASES, newOrder, Purchase, type Quote, quote } from './purchase.js';
+import { Courier, type Slot } from './courier.js';
+import { DAILY_PURCHASES, Delivery, newOrder, Purchase, type Quote, quote } from './purchase.js';
 import { Warehouse } from './warehouse.js';
 
 @Toolset()
@@ -28,6 +28,7 @@ export class CheckoutTools {
     private readonly warehouse: Warehouse = new Warehouse(':memory:'),
     @inject('PaymentGateway', { isOptional: true })
     private readonly payments: PaymentGateway = new SqlitePaymentGateway(':memory:'),
+    @inject('PackingMs', { isOptional: true }) private readonly packingMs: number = 0,
   ) {}
 
   /** List what the shop sells, with each product's price in yen and how many are in stock. */
@@ -42,7 +43,7 @@ export class CheckoutTools {
    */
   @Tool<Purchase>({ durable: true, budget: DAILY_PURCHASES })
   async place_order(@Args() purchase: Purchase, @Context() context: DurableContext) {
-    const { step, progress } = context;
+    const { step, sleep, progress } = context;
     const { item, amount, currency }: Quote = context.preview;
 
     // The warehouse and the gateway know a repeat by its key, so these two may run again after a crash.
@@ -54,6 +55,8 @@ export class CheckoutTools {
       },
     });
     progress(`${item.quantity} × ${item.name} held.`);
+
+    const slot = purchase.delivery_slot ?? (await this.askForSlot(purchase, context));
 
     const charge = await step(
       'charge',
@@ -68,15 +71,18 @@ export class CheckoutTools {
     );
     progress(`¥${amount} charged.`);
 
+    // No request waits for this. A worker goes on with the job, and the confirmation comes late.
+    await sleep('packing', this.packingMs);
+
     // A booking can't be repeated or taken back, so it comes after all that could be refused.
-    const tracking = await step('book', () => this.courier.book(purchase.shipping_address));
+    const tracking = await step('book', () => this.courier.book(purchase.shipping_address, slot));
 
     return step(
       'record',
       async () => {
-        const order = newOrder(purchase, context.preview, charge, tracking, this.now());
+        const order = newOrder(purchase, context.preview, charge, { slot, tracking }, this.now());
         const { order_id, status, total } = await this.orders.add(order);
-        return { order_id, status, total, currency };
+        return { order_id, status, total, currency, delivery_slot: slot };
       },
       { effect: 'idempotent' },
     );
@@ -86,5 +92,15 @@ export class CheckoutTools {
   @Check('place_order')
   checkPurchase(purchase: Purchase, context: ToolContext) {
     return quote(purchase, signedIn(context));
+  }
+
+  /** The job is stored while it waits. If nobody answers in time, the stock is released. */
+  private async askForSlot(
+    { shipping_address }: Purchase,
+    { step, ask }: DurableContext,
+  ): Promise<Slot> {
+    await step('address', () => this.courier.checkAddress(shipping_address), { effect: 'read' });
+    const { slot } = await ask('slot', { question: 'When shall we deliver?', schema: Delivery });
+    return slot;
   }
 }

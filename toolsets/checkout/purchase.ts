@@ -1,8 +1,9 @@
-import { IsInt, Length, Max, Min } from 'class-validator';
+import { IsIn, IsInt, IsOptional, Length, Max, Min } from 'class-validator';
 import { type Budget, type Principal, ToolError } from 'decotool';
 import type { NewOrder } from '../orders/order.js';
 import type { Payment } from '../orders/payment-gateway.js';
 import { PRODUCTS } from '../orders/seed-orders.js';
+import { type Slot, SLOTS } from './courier.js';
 
 export class Purchase {
   /** The product's name, exactly as list_products gives it. */
@@ -18,6 +19,18 @@ export class Purchase {
   /** Where to deliver it, as the customer gave it. */
   @Length(1, 200)
   shipping_address!: string;
+
+  /** Only if the customer has named one. Otherwise leave it out, and the shop asks them. */
+  @IsOptional()
+  @IsIn(SLOTS)
+  delivery_slot?: Slot;
+}
+
+/** What the customer answers when the shop asks. */
+export class Delivery {
+  /** The time of day. */
+  @IsIn(SLOTS)
+  slot!: Slot;
 }
 
 /** The preview of a purchase: who pays what, and for what. */
@@ -52,7 +65,7 @@ export function newOrder(
   { shipping_address }: Purchase,
   { customer_id, item, amount, currency }: Quote,
   charge: Payment,
-  tracking: string,
+  { slot, tracking }: { slot: Slot; tracking: string },
   now: Date,
 ): NewOrder {
   const at = now.toISOString();
@@ -66,7 +79,9 @@ export function newOrder(
     shipping_address,
     payment_method: 'credit_card',
     payment_reference: charge.reference,
-    status_history: [{ status: 'processing', at, note: `Tracking number ${tracking}` }],
+    status_history: [
+      { status: 'processing', at, note: `Comes in the ${slot}. Tracking number ${tracking}` },
+    ],
     refunds: [],
   };
 }
