@@ -65,8 +65,18 @@ test('an empty file is text, and so is one with a stray NUL', async () => {
     expect((await attach(Buffer.from(text), [''])).parts).toMatchObject([{ text }]);
 });
 
+test('text with a few unreadable bytes reaches the model, which is told of them', async () => {
+  const types = ['text/csv', 'application/vnd.ms-excel', ''];
+  const { parts } = await attach(Buffer.from('order,note\nORD-1,café\n', 'latin1'), types);
+  const text = expect.stringMatching(
+    /^\[This file isn't valid UTF-8.*\norder,note\nORD-1,caf\ufffd\n$/,
+  );
+  expect(parts).toMatchObject(types.map(() => ({ text })));
+});
+
 test.each(['text/csv', ''])('text in another encoding is refused (type "%s")', async (type) => {
-  const { chat, load } = await attach(Buffer.from('order\ncafé\n', 'latin1'), [type]);
+  const shiftJis = Buffer.from('order\n\x93\xfa\x96\x7b\n', 'latin1');
+  const { chat, load } = await attach(shiftJis, [type]);
   expect(chat.error?.message).toBe(
     "orders.csv:2: the text isn't valid UTF-8. Save the file as UTF-8.",
   );

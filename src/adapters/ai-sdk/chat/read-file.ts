@@ -14,6 +14,9 @@ const MEDIA = /^(image\/(png|jpeg|gif|webp)|audio\/(wav|mpeg|mp3)|application\/p
 const BINARY = /[\0-\x06\x10-\x19]|\x1a(?!$)/g;
 /** An export may leave a few of them in its text. */
 const MOST_BINARY = 0.1;
+/** Western text in an old encoding loses fewer of its characters than this. */
+const MOST_UNREADABLE = 0.1;
+const UNREADABLE = "[This file isn't valid UTF-8. Each \ufffd stands for what couldn't be read.]\n";
 
 export function readFile(url: string, mediaType: string, filename = 'file'): Part {
   const inline = DATA_URL.exec(url);
@@ -38,7 +41,7 @@ export function readFile(url: string, mediaType: string, filename = 'file'): Par
   return { type: 'resource', uri, mimeType, data };
 }
 
-/** Undefined for a binary file. Text in an encoding that could only be guessed is refused. */
+/** Undefined for a binary file. An encoding is never guessed: text with much that can't be read is refused. */
 function textOf(bytes: Buffer, filename: string, claimsText: boolean): string | undefined {
   try {
     const text = decodeText(bytes, filename);
@@ -46,6 +49,9 @@ function textOf(bytes: Buffer, filename: string, claimsText: boolean): string | 
     return claimsText || isText ? text : undefined;
   } catch (error) {
     if (!claimsText && bytes.toString('latin1').search(BINARY) >= 0) return undefined;
+    const text = bytes.toString();
+    const readable = text.replace(BINARY, '').replaceAll('\ufffd', '');
+    if (readable.length >= text.length * (1 - MOST_UNREADABLE)) return UNREADABLE + text;
     throw new Refusal(400, messageOf(error));
   }
 }
