@@ -16,7 +16,13 @@ import { readOptions, type AgentOptions, type Settings } from './options.js';
 import { restartTurn } from './regenerate.js';
 import { RepeatedMessageError, type AgentRun, type RunOptions } from './run.js';
 import { outputFor, withConversation } from './run-context.js';
-import { refuseIfStopped, stopSession, untilStopped, withStoppableRun } from './stop.js';
+import {
+  refuseIfStopped,
+  stopSession,
+  untilStopped,
+  watchForStop,
+  withStoppableRun,
+} from './stop.js';
 
 const settingsByAgent = new WeakMap<Agent, Settings>();
 
@@ -51,7 +57,7 @@ export class Agent<Output = unknown> {
       throw new ConfigError('Agent.run: `messageId` must be a string.');
     if (regenerate && (session === undefined || messageId === undefined))
       throw new ConfigError('Agent.run: `regenerate` needs the `session` and the `messageId`.');
-    const opening = { ...message, messageId };
+    const opening = { ...message, messageId, ...(options.stoppable && { stoppable: true }) };
     return withStoppableRun(
       settings,
       session ?? nodeCrypto().randomUUID(),
@@ -82,6 +88,7 @@ export class Agent<Output = unknown> {
     checkSession(options, 'resume');
     return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
       const turn = latestTurn(context);
+      if (turn.stoppable && !options.stoppable) await watchForStop(context);
       await refuseIfStopped(context, turn);
       return new Loop(context, turn).finish();
     });
@@ -89,6 +96,7 @@ export class Agent<Output = unknown> {
 
   /**
    * Ends a session's run for good, in whichever process it is, and keeps the text that it has shown.
+   * Only a `stoppable` run is interrupted. Any other is ended if it pauses or fails.
    * Returns true once nothing is left of it, or false if it is still ending after two seconds.
    */
   async stop(options: Scope & Pick<RunOptions, 'locals'> & { session: string }): Promise<boolean> {

@@ -110,7 +110,7 @@ export class Loop {
     }
     // A stop that is stored by now doesn't wait for the next poll.
     if (reply.calls.some((call) => toolOf(context, call)?.policy.effect !== 'read'))
-      await context.stopWatch?.check();
+      await context.stopWatch.check();
     await conversation.addStep(
       turn,
       reply.calls.length > 0 ? { writes: writesAmong(context, reply.calls), ...reply } : reply,

@@ -26,8 +26,6 @@ interface Within {
   readonly observer?: AgentObserver | undefined;
   /** Set where the run is only read or stopped, which a closed manager allows. */
   readonly isTidying?: boolean | undefined;
-  /** Set where `stop` can end the run. A sub-agent's ends with its caller's. */
-  readonly isStoppable?: boolean | undefined;
 }
 
 /** What the parts of the loop share while they hold a conversation. */
@@ -41,7 +39,7 @@ export interface RunContext extends Within {
   readonly output: FinalAnswer | undefined;
   /** Aborts when the caller cancels, the run is stopped, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
-  readonly stopWatch: StopWatch | undefined;
+  readonly stopWatch: StopWatch;
   readonly emit: (event: AgentEvent) => void;
 }
 
@@ -51,7 +49,7 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  { lineage, denials, observer, isTidying, isStoppable }: Within = {},
+  { lineage, denials, observer, isTidying }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
@@ -67,7 +65,9 @@ export async function withConversation<T>(
   const emit = onEvent ? emitterFor(onEvent) : () => {};
   const controller = new AbortController();
   const stopWatching = signal && onAbort(signal, () => controller.abort(signal.reason));
-  const stopWatch = isStoppable ? new StopWatch(runtime.store, group, controller) : undefined;
+  const stopWatch = new StopWatch(runtime.store, group, controller);
+  // A stop also ends the wait for the lock. If this read fails, the run says so once it has the lock.
+  if (options.stoppable) stopWatch.start().catch(() => {});
   let lost = false;
   const onLost = (): void => {
     lost = true;
@@ -105,7 +105,7 @@ export async function withConversation<T>(
     );
   } finally {
     stopWatching?.();
-    stopWatch?.end();
+    stopWatch.end();
     runtime.activity.end(running);
   }
 }

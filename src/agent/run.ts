@@ -39,6 +39,8 @@ export interface RunOptions<Output = unknown> {
   messageId?: string | undefined;
   /** Answers the session's last message again, if that has this `messageId` and its run changed nothing. */
   regenerate?: boolean | undefined;
+  /** Lets `stop` interrupt the run, also when it is resumed. It then reads the store four times a second. */
+  stoppable?: boolean | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
   /** Cancels the run, which then rejects with the signal's reason. */

@@ -29,28 +29,27 @@ export async function wasAskedToStop(store: Store, group: string, turn: Turn): P
   return named?.index === turn.index && named.at === (turn.at ?? 0);
 }
 
-/** Aborts a controller if the session is stopped from now on. */
+/** Aborts a controller if the session is stopped after `start`. Until then it asks nothing of the store. */
 export class StopWatch {
   readonly #read: () => Promise<StopRecord | undefined>;
   readonly #controller: AbortController;
-  readonly #before: Promise<StopRecord | undefined>;
+  #before: Promise<StopRecord | undefined> | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(store: Store, group: string, controller: AbortController) {
     this.#read = () => readStop(store, group);
     this.#controller = controller;
-    this.#before = this.#read();
-    this.#before.catch(() => {});
-    this.#schedule();
   }
 
   /** Rejects if the store couldn't be read, since no stop could then be told from an earlier one. */
-  async begun(): Promise<void> {
-    await this.#before;
+  start(): Promise<unknown> {
+    if (!this.#before) this.#schedule();
+    return (this.#before ??= this.#read());
   }
 
   /** Looks now, and rejects if the work is to end. */
   async check(): Promise<void> {
+    if (!this.#before) return;
     const before = await this.#before;
     const latest = await this.#read();
     if (latest && latest.id !== before?.id) this.#controller.abort(new RunStoppedError());

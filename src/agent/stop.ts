@@ -49,7 +49,7 @@ export async function stopSession(
   return Promise.race([ended, late]).finally(() => clearTimeout(timer));
 }
 
-/** As `withConversation`, for a run that a stop can end. */
+/** As `withConversation`, and ends the turn if the run watches for a stop and sees one. */
 export function withStoppableRun<T>(
   settings: Settings,
   session: string,
@@ -57,7 +57,7 @@ export function withStoppableRun<T>(
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
   const run = async (context: RunContext): Promise<T> => {
-    const { conversation, signal, stopWatch } = context;
+    const { conversation, signal } = context;
     const shown = { step: 0, text: '' };
     const emit = (event: AgentEvent): void => {
       if (event.type === 'step') shown.step = event.step;
@@ -65,8 +65,7 @@ export function withStoppableRun<T>(
       if (event.type === 'text') shown.text += event.text;
       context.emit(event);
     };
-    await stopWatch!.begun();
-    await endIfAsked(context);
+    if (options.stoppable) await watchForStop(context);
     try {
       return await work({ ...context, emit });
     } catch (error) {
@@ -77,7 +76,13 @@ export function withStoppableRun<T>(
       throw signal.reason;
     }
   };
-  return withConversation(settings, session, options, run, { isStoppable: true });
+  return withConversation(settings, session, options, run);
+}
+
+/** Heeds the stop that is stored for the last turn, and any that follows. */
+export async function watchForStop(context: RunContext): Promise<void> {
+  await context.stopWatch.start();
+  await endIfAsked(context);
 }
 
 /** A stopped run never goes on. Only a job that is still being undone gets further. */
@@ -97,7 +102,7 @@ export async function untilStopped<T>(
   const controller = new AbortController();
   const watch = new StopWatch(store, group, controller);
   try {
-    await watch.begun();
+    await watch.start();
     const turn = await readLatestTurn(store, group);
     if (turn && (turn.stopped || (await wasAskedToStop(store, group, turn))))
       throw new RunStoppedError();

@@ -17,6 +17,8 @@ export interface Opening {
   readonly messageId?: string | undefined;
   /** Set by a caller that may repeat its request. */
   readonly runId?: string | undefined;
+  /** Set where whoever goes on with it must watch for a stop. */
+  readonly stoppable?: boolean | undefined;
 }
 
 /** A user's message and all that followed from it. A run is the making of one turn. */

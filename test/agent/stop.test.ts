@@ -1,8 +1,10 @@
 import { MemoryStore, RunStoppedError, type ModelRequest } from 'decotool';
 import { expect, test, vi } from 'vitest';
+import { faultyStore } from '../faults/faulty-store.js';
 import { calls, gate, setUp, tool } from './set-up.js';
 
 const SCOPE = { session: 's', principal: { id: 'ann' } };
+const STOPPABLE = { ...SCOPE, stoppable: true };
 const never = () => new Promise<never>(() => {});
 const errorOf = (running: Promise<unknown>) => running.catch((error: unknown) => error);
 
@@ -10,7 +12,7 @@ test('a stopped run rejects, keeps its text, and is never resumed', async () => 
   const writing = gate();
   const half = ({ onText }: ModelRequest) => (onText('Half'), writing.open(), never());
   const { agent, lastMessages } = await setUp([calls('echo'), half, 'Next.']);
-  const running = errorOf(agent.run('Go.', SCOPE));
+  const running = errorOf(agent.run('Go.', STOPPABLE));
   await writing.opened;
 
   expect(await agent.stop(SCOPE)).toBe(true);
@@ -33,7 +35,7 @@ test('a stop also ends a message that was waiting for the run', async () => {
   const { agent } = await setUp([() => (asked.open(), never()), calls('send')], {
     tools: [tool('send', send)],
   });
-  const runs = ['One.', 'Two.'].map((text) => errorOf(agent.run(text, SCOPE)));
+  const runs = ['One.', 'Two.'].map((text) => errorOf(agent.run(text, STOPPABLE)));
   await asked.opened;
   await agent.stop(SCOPE);
   for (const error of await Promise.all(runs)) expect(error).toBeInstanceOf(RunStoppedError);
@@ -46,7 +48,7 @@ test("a tool may stop its own run, and the next reply's calls don't start", asyn
   const { agent } = await setUp([calls('quit'), calls('send')], {
     tools: [quit, tool('send', send)],
   });
-  await expect(agent.run('Go.', SCOPE)).rejects.toThrow(RunStoppedError);
+  await expect(agent.run('Go.', STOPPABLE)).rejects.toThrow(RunStoppedError);
   expect(send).not.toHaveBeenCalled();
 });
 
@@ -75,13 +77,63 @@ test.each([1, 2])(
       store,
       tools: [tool('send', send)],
     });
-    const options = { ...SCOPE, messageId: 'm', regenerate: true };
+    const options = { ...STOPPABLE, messageId: 'm', regenerate: true };
     await expect(agent.run('Go.', options)).rejects.toThrow('Reset.');
     expect(send).not.toHaveBeenCalled();
     expect((await agent.run('Go.', options)).text).toBe('Sent.');
     expect(send).toHaveBeenCalledOnce();
   },
 );
+
+test("a run that isn't stoppable never looks for a stop, even after one that was", async () => {
+  const store = new MemoryStore();
+  const { agent, tools } = await setUp(['Hello.', calls('send'), calls('pay'), 'Paid.'], {
+    store,
+    tools: [tool('send', () => 'Sent.'), tool('pay', () => 'Paid.', { approval: true })],
+  });
+  await agent.run('Hi.', STOPPABLE);
+  const read = vi.spyOn(store, 'read');
+  const { approvals } = await agent.run('Go.', SCOPE);
+  await tools.decide(approvals[0]!.id, { approve: true });
+  expect((await agent.resume(SCOPE)).text).toBe('Paid.');
+  expect(read.mock.calls.map(([{ key }]) => key)).not.toContain('stop');
+});
+
+test('a stoppable run stays so when it is resumed without the option', async () => {
+  const asked = gate();
+  const { agent, tools } = await setUp([calls('pay'), () => (asked.open(), never())], {
+    tools: [tool('pay', () => 'Paid.', { approval: true })],
+  });
+  const { approvals } = await agent.run('Go.', STOPPABLE);
+  await tools.decide(approvals[0]!.id, { approve: true });
+  const resumed = errorOf(agent.resume(SCOPE));
+  await asked.opened;
+  await agent.stop(SCOPE);
+  expect(await resumed).toBeInstanceOf(RunStoppedError);
+});
+
+test('wherever a run crashes, a stop holds, and regenerating repeats no write', async () => {
+  for (let at = 0, hasDied = true; hasDied; at++) {
+    const real = new MemoryStore();
+    const process = faultyStore(real, { at, kind: 'dies before it' });
+    const send = vi.fn();
+    const tools = [tool('send', send)];
+    const options = { ...STOPPABLE, messageId: 'm' };
+    const run = setUp([calls('send'), 'Sent.'], { store: process.store, tools }).then(({ agent }) =>
+      agent.run('Go.', options),
+    );
+    await Promise.race([run, process.died]);
+    hasDied = process.dead;
+
+    const { agent } = await setUp([calls('send'), 'Sent.'], { store: real, tools });
+    const sent = send.mock.calls.length;
+    expect(await agent.stop(SCOPE)).toBe(true);
+    await errorOf(agent.resume(SCOPE));
+    expect(send).toHaveBeenCalledTimes(sent);
+    await errorOf(agent.run('Go.', { ...options, regenerate: true }));
+    expect(send.mock.calls.length).toBeLessThan(2);
+  }
+});
 
 test('deleteSession leaves nothing of a stop', async () => {
   const store = new MemoryStore();

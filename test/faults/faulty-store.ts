@@ -50,11 +50,7 @@ export function faultyStore(real: Store, fault?: Fault) {
         },
         (lease) => lease?.release(),
       ),
-    read: (...args) => {
-      // A run looks for a stop by the clock, so those reads have no fixed place among the others.
-      if (args[0].key === 'stop') return process.dead ? never() : real.read(...args);
-      return operate(`read ${args[0].kind}`, () => real.read(...args));
-    },
+    read: (...args) => operate(`read ${args[0].kind}`, () => real.read(...args)),
     list: (...args) => operate(`list ${args[0].kind}`, () => real.list(...args)),
     write: (...args) =>
       operate(`write ${args[0].map(({ kind }) => kind).join()}`, () => real.write(...args)),

@@ -48,6 +48,7 @@ export class ChatRun {
         ...this.scope,
         messageId,
         regenerate,
+        stoppable: true,
         onEvent: (event) => {
           onStart();
           writer.event(event);
@@ -84,7 +85,11 @@ export class ChatRun {
       if (open.length > 0) await this.#decideAll(open, writer);
       // The page may have missed steps, if its connection dropped.
       if (open.length === 0) writer.catchUp(reply.parts);
-      return this.agent.resume({ ...this.scope, onEvent: (event) => writer.event(event) });
+      return this.agent.resume({
+        ...this.scope,
+        stoppable: true,
+        onEvent: (event) => writer.event(event),
+      });
     };
     void this.#finish(stream, writer, reply.id, resume().catch(asStopped));
     return stream.response;
