@@ -57,7 +57,12 @@ export async function beginLateTurn(
     session === undefined || runId !== undefined
       ? undefined
       : { session, principal: principal!, only, tools: tools! };
-  const turn = await conversation.addTurns([{ ...LATE_TURN, runId }], start, arrival);
+  const { stoppable } = conversation.turns.at(-1)!;
+  const turn = await conversation.addTurns(
+    [{ ...LATE_TURN, runId, ...(stoppable && { stoppable }) }],
+    start,
+    arrival,
+  );
   announce(context, arrival.step);
   return turn;
 }

@@ -19,6 +19,8 @@ export interface Opening {
   readonly runId?: string | undefined;
   /** Set where a late result began the turn, and no message. */
   readonly isLate?: true | undefined;
+  /** Set where whoever goes on with it must watch for a stop. */
+  readonly stoppable?: boolean | undefined;
 }
 
 /** A user's message and all that followed from it. A run is the making of one turn. */

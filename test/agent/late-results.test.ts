@@ -178,7 +178,7 @@ describe('a job that a run leaves behind', () => {
   it('outlives a stop', async () => {
     const stop = async () => (void agent.stop(SCOPE), new Promise<never>(() => {}));
     const { agent } = await setUp([calls('brew'), stop, 'Ready.'], { tools: [brew] });
-    await expect(agent.run('Tea.', SCOPE)).rejects.toThrow('stopped');
+    await expect(agent.run('Tea.', { ...SCOPE, stoppable: true })).rejects.toThrow('stopped');
     later(HOUR);
     expect((await agent.resume(SCOPE)).results[0]!.content).toBe('Tea 4711.');
   });
