@@ -15,6 +15,9 @@ interface Parts {
   readonly message: string | undefined;
 }
 
+const PAUSES = ['APPROVAL_REQUIRED', 'INPUT_REQUIRED'];
+const LATE = 'This is the late result of an earlier call. Nothing ran again.';
+
 /** Turns one run of the agent into rows of the timeline: one for each step, and one for each call. */
 export class ChatRun {
   readonly controller = new AbortController();
@@ -82,6 +85,7 @@ export class ChatRun {
           id,
           row ?? log.open({ tool: name, arguments: text }, scope, this.controller),
         );
+        if (event.late) this.#calls.get(id)!.update({ note: LATE });
         return;
       }
       case 'progress':
@@ -99,7 +103,7 @@ export class ChatRun {
     this.#calls.delete(id);
     this.#waiting.delete(id);
     if (!row) return;
-    const waits = !result.success && result.error.code === 'APPROVAL_REQUIRED';
+    const waits = !result.success && PAUSES.includes(result.error.code);
     if (waits) this.#waiting.set(id, { row, needsApproval: ownApproval(result) !== undefined });
     const outcome = outcomeOf(result, findTool(manager, result.name), scope.principal);
     // An approved call's result is in the row of its decision.

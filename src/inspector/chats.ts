@@ -1,7 +1,8 @@
+import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../core/errors.js';
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { clip } from '../core/text.js';
-import { Agent, type AgentRun, type ModelMessage, type Scope } from '../index.js';
+import { Agent, type AgentRun, type Job, type Scope, type StoredMessage } from '../index.js';
 import type { CallLog } from './call-log.js';
 import { ChatRun } from './chat-run.js';
 import type { LiveTools, Loaded, Project } from './live-tools.js';
@@ -17,12 +18,13 @@ interface Chat {
   /** Settles when that run is over. */
   ended?: Promise<void>;
   note?: ChatView['note'];
-  /** The approvals that its last run paused for. */
+  /** The approvals that its last run waits for, and the jobs that wait for a person. */
   awaited: string[];
 }
 
 const SHOWN_MESSAGES = 200;
 const LONGEST_TRAFFIC = 400;
+const JOB_POLL_MS = 500;
 
 /** The page's conversations with the project's agent. */
 export class Chats {
@@ -45,13 +47,17 @@ export class Chats {
       const isAnswered = !last || (last.role === 'assistant' && last.toolCalls.length === 0);
       const awaited = messages.flatMap(({ approvalIds = [] }) => approvalIds);
       const states = await Promise.all(awaited.map((id) => manager.findApproval(id)));
-      const isWaiting = states.some((state) => state?.status === 'pending');
+      const asked = messages.flatMap(({ questionIds = [] }) => questionIds);
+      const open = asked.length > 0 ? await manager.pendingQuestions(named(scope)) : [];
+      const waitsFor = states.some((state) => state?.status === 'pending')
+        ? 'an approval'
+        : open.some(({ id }) => asked.includes(id)) && 'an answer';
       return {
         model: nameOf(agent),
         messages: messages.flatMap(messageView),
         running: isRunning ? { text: run!.text } : undefined,
-        note: isWaiting ? { text: 'It is waiting for an approval.', tone: 'wait' } : note,
-        canResume: !isRunning && !isAnswered && !isWaiting,
+        note: waitsFor ? { text: `It is waiting for ${waitsFor}.`, tone: 'wait' } : note,
+        canResume: !isRunning && !isAnswered && !waitsFor,
       };
     });
   }
@@ -72,7 +78,10 @@ export class Chats {
       this.#chats.set(sessionGroup(scope), chat);
       chat.ended = (message === undefined ? agent.resume(options) : agent.run(message, options))
         .then(
-          (result) => finish(chat, result),
+          (result) => {
+            finish(chat, result);
+            void this.#follow(chat, result);
+          },
           (error: unknown) => {
             run.fail(error);
             chat.note = {
@@ -89,18 +98,35 @@ export class Chats {
     this.#chats.get(sessionGroup(scope))?.run.controller.abort();
   }
 
-  /** Goes on with the page's conversation that waited for this approval, if there is one. */
-  async resumeAfter(approvalId: string): Promise<void> {
+  /** Goes on with the page's conversation that waited for this approval or job, if there is one. */
+  async resumeAfter(id: string): Promise<void> {
     const resume = async (key: string): Promise<void> => {
       // The decision may have come before the run had paused.
       await this.#chats.get(key)!.ended;
       const chat = this.#chats.get(key)!;
-      if (!chat.awaited.includes(approvalId)) return;
-      await this.start(chat.scope, undefined).catch((error: unknown) => {
-        chat.note = { text: messageOf(error), tone: 'bad' };
-      });
+      if (chat.awaited.includes(id)) await this.#resume(chat);
     };
     await Promise.all([...this.#chats.keys()].map(resume));
+  }
+
+  /** Stands in for a worker, for this conversation alone: it goes on when one of its jobs has ended or is due. */
+  async #follow(chat: Chat, { status, pendingJobs = [] }: AgentRun): Promise<void> {
+    // A paused run can't take in a late result.
+    while (status !== 'paused' && pendingJobs.length > 0) {
+      await setTimeout(JOB_POLL_MS, undefined, { ref: false });
+      // A store that can't be read has a notice already.
+      const jobs = await this.live
+        .use((manager) => Promise.all(pendingJobs.map(({ id }) => manager.findJob(id))))
+        .catch(() => []);
+      if (this.#chats.get(sessionGroup(chat.scope)) !== chat) return;
+      if (jobs.some(hasEndedOrIsDue)) return this.#resume(chat);
+    }
+  }
+
+  #resume(chat: Chat): Promise<void> {
+    return this.start(chat.scope, undefined).catch((error: unknown) => {
+      chat.note = { text: messageOf(error), tone: 'bad' };
+    });
   }
 
   #agent(): Promise<Agent> {
@@ -116,13 +142,21 @@ export class Chats {
   }
 }
 
-function finish(chat: Chat, { status, reason, detail, approvals }: AgentRun): void {
+function finish(chat: Chat, run: AgentRun): void {
+  const { status, reason, detail, approvals, questions = [], pendingJobs = [] } = run;
   chat.run.endStep(
     reason === 'model_unavailable' ? { code: 'UNAVAILABLE', message: detail } : undefined,
   );
-  chat.awaited = approvals.map(({ id }) => id);
+  chat.awaited = [...approvals, ...questions].flatMap(({ id, jobId }) => [id, jobId ?? id]);
+  const tools = pendingJobs.map(({ tool }) => tool).join(', ');
+  if (tools) chat.note = { text: `Still to come: the result of ${tools}.`, tone: 'wait' };
   if (status === 'escalated')
     chat.note = { text: `Escalated (${reason}). ${detail ?? ''}`, tone: 'wait' };
+}
+
+function hasEndedOrIsDue(job: Job | undefined): boolean {
+  if (!job || job.status === 'finished') return true;
+  return job.status === 'waiting' && (job.wakeAt ?? Infinity) <= Date.now();
 }
 
 function named(scope: Scope): Chat['scope'] {
@@ -133,13 +167,14 @@ function nameOf({ model }: Agent): string {
   return model.name ?? 'the model';
 }
 
-function messageView(message: ModelMessage): MessageView[] {
+function messageView(message: StoredMessage): MessageView[] {
   const { role, content } = message;
   if (role === 'note') return [];
   const calls = message.role === 'assistant' ? message.toolCalls : [];
   return [
     {
       role,
+      isLate: message.late,
       text: role === 'tool' ? clip(content, LONGEST_TRAFFIC) : content,
       calls: calls.map((call) => ({
         name: call.name,

@@ -21,6 +21,7 @@ export const tools = [
   }),
   durable('pack', ({ step }) => step('<b>wrap</b>', gate).then(() => 'Packed.'), { background: true }),
   durable('remind', ({ step, sleep }) => hold(step).then(() => sleep('a day', 86_400_000))),
+  durable('nap', ({ sleep }) => sleep('a moment', 1000).then(() => 'Rested.')),
   durable('lose', ({ step }) => step('send', () => { throw new Error('The line dropped.'); })),
   durable('botch', async ({ step }) => { await step('send', () => {}); throw new ToolError('NO_VAN', 'No van came.'); }),
 ];`;
@@ -32,7 +33,7 @@ export const DELIVERIES = {
 import { ScriptedModel } from 'decotool/testing';
 import { tools } from '../jobs.mjs';
 const reply = ({ messages }) => {
-  const { role, content } = messages.at(-1);
+  const { role, content } = messages.findLast(({ role }) => role !== 'note');
   return role === 'user' && /^\\w+$/.test(content) ? { toolCalls: [{ name: content, arguments: {} }] } : { text: 'I read: ' + content };
 };
 export default { tools, store: new SqliteStore('store.db'), agent: { model: new ScriptedModel(Array(9).fill(reply)) } };`,

@@ -84,11 +84,13 @@ export class ChatPanel {
   }
 }
 
-function bubbles({ role, text, calls }: MessageView): Child[] {
+function bubbles({ role, text, calls, isLate }: MessageView): Child[] {
   const line = (words: string): HTMLElement =>
     h('p', { class: 'mono muted traffic' }, oneLine(words));
   return [
     text && (role === 'tool' ? line(`← ${text}`) : h('p', { class: `bubble ${role}` }, text)),
-    ...calls.map((call) => line(`→ ${call.name} ${call.arguments}`)),
+    ...calls.map((call) =>
+      line(`${isLate ? 'The late result of' : '→'} ${call.name} ${call.arguments}`),
+    ),
   ];
 }

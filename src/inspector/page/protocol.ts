@@ -188,6 +188,8 @@ export interface CallView {
 export interface MessageView {
   role: 'user' | 'assistant' | 'tool';
   text: string;
+  /** Whether it belongs to a late result, so that its calls are earlier ones. */
+  isLate?: boolean | undefined;
   calls: { name: string; arguments: string }[];
 }
 

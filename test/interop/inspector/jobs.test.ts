@@ -94,3 +94,27 @@ test('unknown and partly done jobs say so, and a job whose tool is missing is le
   await job('botch').waitFor({ state: 'detached' });
   expect(await steps('lose')).toEqual(['unknown send']);
 });
+
+test('a chat pauses for the form, and shows the late results of background work and of a sleep', async () => {
+  const say = async (message: string) => {
+    await field('Message').fill(message);
+    await page.waitForTimeout(600);
+    await button('Send').click();
+  };
+  await load(DELIVERIES);
+  await button('Chat').click();
+  await say('deliver');
+  await shows('Messages', 'It is waiting for an answer.');
+  await day().fill('Friday');
+  await page.keyboard.press('Control+Enter');
+  await shows('Messages', 'I read: It comes on Friday.');
+  expect(read('effects.log')).toBe('hold book ');
+
+  await say('pack');
+  await shows('Messages', 'Still to come: the result of pack.');
+  save('go.log', '');
+  await shows('Messages', 'I read: Packed.');
+  await shows('Messages', 'The late result of pack');
+  await say('nap');
+  await shows('Messages', 'I read: Rested.');
+});
