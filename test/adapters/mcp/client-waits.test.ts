@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import { MemoryStore, type Store, type ToolManager, type ToolResult } from 'decotool';
 import { connectMcp, type RemoteToolOptions } from 'decotool/mcp';
@@ -22,6 +23,21 @@ async function answer(tools: ToolManager, day: string, session = 'default'): Pro
   const [question] = await tools.pendingQuestions({ session });
   expect(await tools.answer(question!.id, { day })).toMatchObject({ success: true });
   return past(tools, question!.jobId);
+}
+
+/** It goes by the method's header, which only 2026-07-28 has. A request that is cut still reaches the server. */
+async function proxy(target: string, rule: (method: unknown) => 'pass' | 'refuse' | 'cut') {
+  const { url } = await listen(async (request, response) => {
+    const { method, headers } = request;
+    const verdict = method === 'POST' ? rule(headers['mcp-method']) : 'refuse';
+    if (verdict === 'refuse') return void response.writeHead(405).end();
+    const body = Buffer.concat(await request.toArray());
+    const answered = await fetch(target, { method: 'POST', body, headers: headers as never });
+    if (verdict === 'cut') return void answered.text().then(() => response.destroy());
+    response.writeHead(answered.status, Object.fromEntries(answered.headers));
+    await pipeline(answered.body ?? [], response).catch(() => {});
+  });
+  return url;
 }
 
 describe('on 2026-07-28', () => {
@@ -83,6 +99,34 @@ describe('on 2026-07-28', () => {
     expect((await tools.call('deliver_later')).success).toBe(false);
     expect(await tools.unknownOutcomes()).toHaveLength(1);
     expect(effects).toEqual(['hold', 'release']);
+  });
+
+  test("a write whose response is lost is unknown, and isn't sent again", async () => {
+    const { server, effects } = await remote();
+    const url = await proxy(server.url, (method) => (method === 'tools/call' ? 'cut' : 'pass'));
+    const tools = await manage({
+      toolsets: [connectMcp({ url, headers: as(ANN), durable: true })],
+    });
+    const lost = await tools.call('pack', { ms: 0 });
+    const again = [await tools.resumeJob(jobOf(lost)), await tools.call('pack', { ms: 0 })];
+    expect([lost, ...again].map(codeOf)).toEqual(Array(3).fill('OUTCOME_UNKNOWN'));
+    const [unknown] = await tools.unknownOutcomes();
+    await tools.resolveOutcome(unknown!.id, { happened: true, result: 'It was packed.' });
+    expect(codeOf(await tools.resumeJob(jobOf(lost)))).toBe('It was packed.');
+    expect(effects).toEqual(['box', 'seal']);
+  });
+
+  test('a poll that fails is only a reason to poll again', async () => {
+    const { server, effects } = await remote();
+    let polls = 0;
+    const url = await proxy(server.url, (method) =>
+      method === 'tasks/get' && ++polls === 1 ? 'cut' : 'pass',
+    );
+    const tools = await manage({
+      toolsets: [connectMcp({ url, headers: as(ANN), durable: true })],
+    });
+    const id = jobOf(await tools.call('deliver_later'));
+    expect([codeOf(await past(tools, id)), effects]).toEqual(['INPUT_REQUIRED', ['hold']]);
   });
 
   test('jobs of format version 1.1 go on, on both sides', async () => {
@@ -154,19 +198,7 @@ describe('on 2025-11-25', () => {
 
   test('over HTTP, each question finds its own call', async () => {
     const { url: modern } = await replicas({ tools: deliveries().tools });
-    // A proxy that knows only the older revision.
-    const { url } = await listen(async (request, response) => {
-      const { method, headers } = request;
-      if (method !== 'POST' || headers['mcp-method']) return void response.writeHead(405).end();
-      const body = Buffer.concat(await request.toArray());
-      const answered = await fetch(modern, { method, body, headers: headers as never });
-      response.writeHead(answered.status, Object.fromEntries(answered.headers));
-      try {
-        for await (const chunk of answered.body ?? []) response.write(chunk);
-      } finally {
-        response.end();
-      }
-    });
+    const url = await proxy(modern, (method) => (method ? 'refuse' : 'pass'));
     const tools = await manage({
       toolsets: [connectMcp({ url, headers: as(ANN), durable: true })],
     });

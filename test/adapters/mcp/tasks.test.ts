@@ -1,5 +1,6 @@
 import type { InputResponses } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import type { Middleware } from 'decotool';
 import { expect, test, vi } from 'vitest';
 import { YES } from './by-hand.js';
 import { ANN, as, deliveries, FRIDAY, replicas } from './deliveries.js';
@@ -61,6 +62,18 @@ test.each(['decline', 'cancel'])("the reply %s ends a task's question", async (a
   await reply(id, { action });
   await until(id, 'cancelled');
   expect(effects).toEqual(['hold', 'release']);
+});
+
+test("a task's result goes through middleware", async () => {
+  const masking: Middleware = async (_, next) => {
+    const result = await next();
+    return { ...result, content: result.content.replace('Friday', '***') };
+  };
+  const { url } = await replicas({ tools: deliveries().tools, middleware: [masking] });
+  const { start, until, reply } = await taking(url);
+  const id = await start('deliver_later');
+  await reply(id, FRIDAY);
+  expect(await until(id, 'completed')).toMatchObject(saying('It comes on ***.'));
 });
 
 test('cancelling a task undoes its job', async () => {

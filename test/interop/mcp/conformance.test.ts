@@ -49,9 +49,14 @@ const TASKS = [
 
 async function run(scenario: string, ...more: string[]): Promise<string> {
   const { url } = await serve({ tools: [...conformanceTools, ...waitingTools] });
-  const args = [CONFORMANCE, 'server', '--url', url, '--scenario', scenario, ...more];
-  return promisify(execFile)(process.execPath, args, { cwd: scratchFolder() }).then(
-    ({ stdout }) => stdout,
+  return suite('server', '--url', url, '--scenario', scenario, ...more);
+}
+
+function suite(...args: string[]): Promise<string> {
+  return promisify(execFile)(process.execPath, [CONFORMANCE, ...args], {
+    cwd: scratchFolder(),
+  }).then(
+    ({ stdout, stderr }) => stdout + stderr,
     (error: { stdout: string; stderr: string }) => `Exited badly: ${error.stdout}${error.stderr}`,
   );
 }
@@ -60,6 +65,12 @@ const PASSED = /^(?!Exited badly).*Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/
 
 test.each(TASKS)('the conformance scenario %s passes', async (scenario) => {
   expect(await run(scenario)).toMatch(PASSED);
+});
+
+test("the conformance scenario for a client's elicitation passes", async () => {
+  const command = `${process.execPath} ${join(import.meta.dirname, 'fixtures/conformance-client.js')}`;
+  const scenario = 'elicitation-sep1034-client-defaults';
+  expect(await suite('client', '--command', command, '--scenario', scenario)).toMatch(PASSED);
 });
 
 describe.each(REVISIONS)('on %s', (revision) => {
