@@ -313,7 +313,7 @@ describe('a started worker', () => {
     expect(spies.map((spy) => spy.mock.calls.length)).toEqual([10, 0, 0, 0]);
 
     await decideAll(tools);
-    vi.mocked(store.list).mockRejectedValue(new Error('Down.'));
+    vi.spyOn(store, 'list').mockRejectedValue(new Error('Down.'));
     await vi.advanceTimersByTimeAsync(5000);
     vi.restoreAllMocks();
     await vi.advanceTimersByTimeAsync(9000);

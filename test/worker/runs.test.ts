@@ -11,7 +11,7 @@ const other = tool('other', () => 'Ran.');
 
 async function setUp(model: Model, all: object[] = [pay], store: Store = new MemoryStore()) {
   const tools = await managerOf(all, { store });
-  const respond = vi.fn(model.respond);
+  const respond = vi.fn(model.respond.bind(model));
   return { tools, store, respond, agent: new Agent({ tools, model: { respond } }) };
 }
 
