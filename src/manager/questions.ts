@@ -31,7 +31,7 @@ import { sessionsUnder } from './jobs.js';
 import { findInStores, onePerStore, ownerOf } from './owners.js';
 
 /** Who answers a question. The `locals` reach the tool's method, which is replayed to find the schema's rules. */
-export type AnswerOptions = Pick<CallOptions, 'principal' | 'locals'>;
+export type AnswerOptions = Pick<CallOptions, 'principal' | 'locals' | 'session'>;
 
 const NOT_FOUND = {
   code: 'NOT_FOUND',
@@ -40,6 +40,10 @@ const NOT_FOUND = {
 const FORBIDDEN = {
   code: 'FORBIDDEN',
   message: 'Only the user who was asked may answer this question.',
+};
+const ELSEWHERE = {
+  code: 'FORBIDDEN',
+  message: 'This question was asked in another conversation. Answer it there.',
 };
 const ANSWERED = {
   code: 'ALREADY_DONE',
@@ -81,7 +85,6 @@ export async function answer(
   value: unknown,
   options: AnswerOptions,
 ): Promise<ToolResult> {
-  // A whole scope may be passed, though a question's id says which session it is in.
   checkOptions(options, ['principal', 'locals', 'session'], 'answer');
   checkCallOptions(options);
   if (runtime.activity.closed) throw new ConfigError('answer: the manager is closed.');
@@ -96,6 +99,11 @@ export async function answer(
   const named = { id, name: question.tool };
   const closed = await whyClosed(store, question);
   if (closed) return failed(named, closed);
+  // A sub-agent asks in a session of its own.
+  if ((options.session ?? question.session) !== question.session) {
+    const open = await pendingQuestions(runtime, options);
+    if (!open.some((one) => one.id === id)) return failed(named, { ...ELSEWHERE });
+  }
 
   const { lineage, hasOwnRules, schema, session } = question;
   const owner = (lineage?.owner && ownerOf(runtime, lineage.owner)) ?? keeper;
