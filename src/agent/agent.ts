@@ -10,13 +10,14 @@ import { agentAsTool, type AsToolOptions } from './as-tool.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
 import { beginLateTurn } from './late-results.js';
+import { pendingJobsOf } from './left-behind.js';
 import { beginTurn, latestTurn } from './loop.js';
 import { admit, finishMarked, startOf, VISIT, type WorkerVisit } from './marked-run.js';
 import type { Model } from './model.js';
 import { makeObservable } from './observer.js';
 import { readOptions, type AgentOptions, type Settings } from './options.js';
 import { restartTurn } from './regenerate.js';
-import { RepeatedMessageError, type AgentRun, type RunOptions } from './run.js';
+import { RepeatedMessageError, type AgentRun, type PendingJob, type RunOptions } from './run.js';
 import { outputFor, withConversation } from './run-context.js';
 import {
   refuseIfStopped,
@@ -128,6 +129,12 @@ export class Agent<Output = unknown> {
   ): Promise<StoredMessage[]> {
     checkSession(scope, 'history');
     return readHistory(internalsOf(this.tools).runtime.store, sessionGroup(scope), options);
+  }
+
+  /** A session's jobs whose results will come late. It doesn't wait for a run that is under way. */
+  async pendingJobs(scope: Scope & { session: string }): Promise<PendingJob[]> {
+    checkSession(scope, 'pendingJobs');
+    return pendingJobsOf(internalsOf(this.tools).runtime.store, sessionGroup(scope));
   }
 
   /** Adds messages without asking the model, all or none. Like `run`, it denies what is still pending. */

@@ -4,12 +4,13 @@ import { isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js
 import { allWaits, newsIn, type Facts, type Waits } from '../jobs/outcome.js';
 import { staysAsItIs } from '../manager/background.js';
 import { callFor, passOver } from '../manager/jobs.js';
+import type { Store } from '../store/store.js';
 import { abortable } from './abortable.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { PendingJob } from './run.js';
 import type { RunContext } from './run-context.js';
-import type { LeftJob } from './stored/left-jobs.js';
+import { readLeftJobs, type LeftJob } from './stored/left-jobs.js';
 import { jobInProgress, waitsIn } from './waits.js';
 
 export function isLeftBehind({ conversation }: RunContext, jobId: string | undefined): boolean {
@@ -65,13 +66,24 @@ export async function advanceLeftJobs(context: RunContext): Promise<void> {
     await abortable(signal, () => Promise.all(conversation.left.map(advance)));
 }
 
-/** How they stand. `hasNews` says that the model has yet to hear something. */
-export async function reviewLeftJobs({
-  conversation,
-  runtime,
-}: RunContext): Promise<{ jobs: PendingJob[]; waits: Waits; hasNews: boolean }> {
-  const { left } = conversation;
-  const records = await Promise.all(left.map(({ jobId }) => readJob(runtime.store, jobId)));
+interface Review {
+  jobs: PendingJob[];
+  waits: Waits;
+  /** Whether the model has yet to hear something. */
+  hasNews: boolean;
+}
+
+export function reviewLeftJobs({ conversation, runtime }: RunContext): Promise<Review> {
+  return reviewJobs(runtime.store, conversation.left);
+}
+
+/** It takes no lock. */
+export async function pendingJobsOf(store: Store, group: string): Promise<PendingJob[]> {
+  return (await reviewJobs(store, await readLeftJobs(store, group))).jobs;
+}
+
+async function reviewJobs(store: Store, left: readonly LeftJob[]): Promise<Review> {
+  const records = await Promise.all(left.map(({ jobId }) => readJob(store, jobId)));
   const waits = records.map((job): Waits => (job?.phase === 'waiting' ? job.outcome! : {}));
   const jobs = left.map(({ jobId, call }, index) => {
     const { wakeAt } = waits[index]!;

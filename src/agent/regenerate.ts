@@ -16,7 +16,9 @@ export async function restartTurn(
   opening: Opening,
   start: RunStart,
 ): Promise<Turn> {
-  if (turn !== context.conversation.turns.at(-1)) throw refusal("it isn't the latest");
+  const last = context.conversation.turns.at(-1)!;
+  if (turn !== last)
+    throw refusal(last.isLate ? "a task's result has come since" : "it isn't the latest");
   if (turn.escalation?.reason === 'tool') throw refusal('it handed the chat over to a person');
   await refuseEffects(context, turn);
   await abandonCalls(context, turn, REGENERATED);
