@@ -26,8 +26,9 @@ createWorker({ tools, agent }).start();
 
 const chat = createChatHandler(agent, {
   // Stands in for your sign-in: it believes whichever customer the page names.
-  authenticate: ({ headers }) => {
-    const id = headers.get('x-customer');
+  authenticate: ({ headers, url }) => {
+    // An EventSource sends cookies, but no headers of the page's own.
+    const id = headers.get('x-customer') ?? new URL(url).searchParams.get('customer');
     return id ? { id } : undefined;
   },
   // Customers confirm their own returns, and can waive their own refund budget.

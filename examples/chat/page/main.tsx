@@ -4,24 +4,32 @@ import {
   lastAssistantMessageIsCompleteWithApprovalResponses,
   type UIMessage,
 } from 'ai';
-import type { SyntheticEvent } from 'react';
+import { useEffect, type SyntheticEvent } from 'react';
 import { createRoot } from 'react-dom/client';
 import { Part } from './part.js';
+import { QuestionForm, type Question } from './question-form.js';
+
+interface Metadata {
+  status?: string;
+  questions?: Question[];
+  pendingJobs?: { id: string; tool: string }[];
+}
 
 const query = new URLSearchParams(location.search);
 const customer = query.get('customer') ?? 'CUST-001';
 const id = query.get('chat') ?? 'support';
 const headers = { 'x-customer': customer };
 
-const history = await fetch(`/api/chat?id=${encodeURIComponent(id)}`, { headers });
-const chat = new Chat<UIMessage<{ status: string }>>({
+const chatUrl = `/api/chat?${new URLSearchParams({ id, customer })}`;
+const history = await fetch(chatUrl);
+const chat = new Chat<UIMessage<Metadata>>({
   id,
   messages: await history.json(),
   transport: new DefaultChatTransport({
     headers,
     // The server has the rest of the conversation, so photos are sent only once.
-    prepareSendMessagesRequest: ({ id, messages, trigger, messageId }) => ({
-      body: { id, messages: messages.slice(-1), trigger, messageId },
+    prepareSendMessagesRequest: ({ id, messages, trigger, messageId, body }) => ({
+      body: { ...body, id, messages: messages.slice(-1), trigger, messageId },
     }),
   }),
   sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
@@ -30,8 +38,20 @@ const chat = new Chat<UIMessage<{ status: string }>>({
 if (chat.lastMessage?.metadata?.status === 'unfinished') void chat.sendMessage();
 
 function Support() {
-  const { messages, sendMessage, addToolApprovalResponse, status, error } = useChat({ chat });
+  const { messages, setMessages, sendMessage, addToolApprovalResponse, status, error } = useChat({
+    chat,
+  });
   const busy = status === 'submitted' || status === 'streaming';
+  const { status: run, questions = [], pendingJobs = [] } = messages.at(-1)?.metadata ?? {};
+  const awaitsNews = !busy && (pendingJobs.length > 0 || run === 'paused' || run === 'unfinished');
+
+  // The worker may go on with the chat, on this server or on another.
+  useEffect(() => {
+    if (!awaitsNews) return undefined;
+    const events = new EventSource(chatUrl);
+    events.addEventListener('message', ({ data }) => setMessages(JSON.parse(data)));
+    return () => events.close();
+  }, [awaitsNews, setMessages]);
 
   async function submit(event: SyntheticEvent<HTMLFormElement>) {
     event.preventDefault();
@@ -58,12 +78,22 @@ function Support() {
           </article>
         ))}
       </div>
+      {questions.map((question) => (
+        <QuestionForm
+          key={question.id}
+          question={question}
+          disabled={busy}
+          answer={(value) =>
+            sendMessage(undefined, { body: { questionAnswer: { id: question.id, value } } })
+          }
+        />
+      ))}
       {error && (
         <p role="alert">
           {error.message} <button onClick={() => location.reload()}>Reload</button>
         </p>
       )}
-      <form onSubmit={submit}>
+      <form id="composer" onSubmit={submit}>
         <input
           name="text"
           aria-label="Message"

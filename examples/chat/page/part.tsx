@@ -25,16 +25,23 @@ const STATES: Record<string, string> = {
   'output-denied': 'denied',
 };
 
+/** What a call's output says until it has a result. */
+const WAITS: Record<string, string> = {
+  'waiting-for-answer': 'needs your answer',
+  'in-progress': 'under way',
+};
+
 export function Part({ part, answer }: Props) {
   if (part.type === 'text') return <p>{part.text}</p>;
   if (part.type === 'file') return <img src={part.url} alt="Your photo" />;
   if (!isToolUIPart(part)) return null;
 
   if (part.state !== 'approval-requested') {
+    const wait = WAITS[(part.output as { status?: string } | undefined)?.status ?? ''];
     return (
       <details>
         <summary>
-          {getToolName(part)}: {STATES[part.state] ?? 'running'}
+          {getToolName(part)}: {wait ?? STATES[part.state] ?? 'running'}
         </summary>
         <pre>{part.errorText ?? JSON.stringify(part.output ?? part.input, null, 2)}</pre>
       </details>

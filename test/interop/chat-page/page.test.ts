@@ -136,3 +136,25 @@ test('with no model, a question outlives its server, and the customer can deny i
     'return_order: denied [scripted] return_order failed.',
   ]);
 });
+
+test('a customer answers a question in a form, and the open page shows the late confirmation', async () => {
+  const { url } = await startExample({ NETSHOP_DATA: scratchFolder(), PACKING_MS: '4000' });
+  const page = await open(url);
+  await say(page, 'Buy a Desk lamp');
+  await settled(page, 'place_order: needs your answer');
+
+  await page.reload();
+  const form = page.getByRole('group', { name: 'When shall we deliver?' });
+  await form.getByRole('combobox').selectOption('evening');
+  await form.getByRole('button', { name: 'Answer' }).click();
+  const shown = await settled(page, 'place_order worked.');
+  expect(shown).toEqual([
+    'Buy a Desk lamp',
+    'place_order: under way [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
+  ]);
+  expect(await page.getByRole('log').textContent()).toContain('"delivery_slot": "evening"');
+  expect(await form.count()).toBe(0);
+
+  await page.reload();
+  expect(await settled(page, 'place_order worked.')).toEqual(shown);
+});

@@ -1,5 +1,6 @@
 import { isConfigError, messageOf } from '../../../core/errors.js';
 import { sessionGroup } from '../../../core/scope.js';
+import { isRecord } from '../../../core/types.js';
 import { warn } from '../../../core/warn.js';
 import {
   RepeatedMessageError,
@@ -8,12 +9,12 @@ import {
   type AgentRun,
   type ApprovalState,
   type RunOptions,
-  type StoredMessage,
 } from '../../../index.js';
+import { LISTS } from './chat-waits.js';
 import { ChunkStream } from './chunk-stream.js';
 import { MessageWriter } from './message-writer.js';
 import type { Answer, Continuation, NewMessage } from './read-request.js';
-import { notLatest, Refusal, repeated } from './refusal.js';
+import { answerRefused, notLatest, Refusal, repeated } from './refusal.js';
 import { ChatHistory, isReplyId, replyId } from './ui-messages.js';
 
 type ChatScope = Pick<RunOptions, 'principal' | 'locals' | 'only'> & { session: string };
@@ -68,13 +69,13 @@ export class ChatRun {
     return stream.response;
   }
 
-  async continue({ messageId, answers, parts }: Continuation): Promise<Response> {
-    const turn = await this.#history.latestTurn();
-    const { open, late } = await this.#ownAnswers(answers, turn);
-    const [reply] = (await this.#history.toUIMessages(turn)).filter(
-      ({ role }) => role === 'assistant',
-    );
+  async continue(posted: Continuation): Promise<Response> {
+    const { messageId, answers, questionAnswer, parts, metadata } = posted;
+    const { open, late } = await this.#ownAnswers(answers);
+    const replies = (await this.#history.latest()).filter(({ role }) => role === 'assistant');
+    const reply = replies.find(({ id }) => id === messageId) ?? replies[0];
     if (!reply || (isReplyId(messageId) && messageId !== reply.id)) throw notLatest();
+    if (questionAnswer) await this.#answer(questionAnswer.id, questionAnswer.value);
 
     const stream = await ChunkStream.open();
     const writer = new MessageWriter(stream.send, this.askUser);
@@ -91,7 +92,7 @@ export class ChatRun {
         onEvent: (event) => writer.event(event),
       });
     };
-    void this.#finish(stream, writer, reply.id, resume().catch(asStopped));
+    void this.#finish(stream, writer, reply.id, resume().catch(asStopped), metadata);
     return stream.response;
   }
 
@@ -100,20 +101,23 @@ export class ChatRun {
    * be an earlier one, which `run` would take for new if it was stored without a `messageId`.
    */
   async #isLatest({ messageId, follows }: NewMessage): Promise<boolean> {
-    const turn = await this.#history.latestTurn();
-    const [first] = turn;
+    const [first] = await this.#history.latestTurn();
     if (!first || first.messageId === messageId) return true;
-    const ids = (await this.#history.toUIMessages(turn)).map(({ id }) => id);
+    const ids = (await this.#history.latest()).map(({ id }) => id);
     return !ids.includes(messageId) && ids.some((id) => id === follows);
   }
 
+  async #answer(id: string, value: unknown): Promise<void> {
+    const { session, principal, locals } = this.scope;
+    const result = await this.agent.tools.answer(id, value, { session, principal, locals });
+    if (!result.success) throw answerRefused(result.error);
+  }
+
   /** The answers that the conversation waits for, and the approvals that it has already taken in. */
-  async #ownAnswers(
-    answers: Answer[],
-    turn: StoredMessage[],
-  ): Promise<{ open: Answer[]; late: ApprovalState[] }> {
+  async #ownAnswers(answers: Answer[]): Promise<{ open: Answer[]; late: ApprovalState[] }> {
     if (answers.length === 0) return { open: [], late: [] };
     if (!this.askUser) throw new Refusal(403, "This chat's approvals aren't the user's to decide.");
+    const turn = await this.#history.latestTurn();
     const latest = await Promise.all(turn.map((message) => this.#history.approvalsOf(message)));
     const awaited = new Set([
       ...turn.flatMap(({ approvalIds = [] }) => approvalIds),
@@ -122,11 +126,16 @@ export class ChatRun {
     const late: ApprovalState[] = [];
     for (const { id } of answers.filter((answer) => !awaited.has(answer.id))) {
       const found = await this.agent.tools.findApproval(id);
-      if (!found || found.status === 'pending' || !(await this.#wasAskedHere(found)))
-        throw new Refusal(403, "That approval isn't one that this chat waits for.");
-      late.push(found);
+      if (found?.status === 'pending' && (await this.#isOfPendingJob(found))) awaited.add(id);
+      else if (found && found.status !== 'pending' && (await this.#wasAskedHere(found)))
+        late.push(found);
+      else throw new Refusal(403, "That approval isn't one that this chat waits for.");
     }
     return { open: answers.filter(({ id }) => awaited.has(id)), late };
+  }
+
+  async #isOfPendingJob({ jobId }: ApprovalState): Promise<boolean> {
+    return (await this.agent.pendingJobs(this.scope)).some(({ id }) => id === jobId);
   }
 
   /** A sub-agent asks in a session of its own, so the job at the root says whose request it is. */
@@ -175,15 +184,17 @@ export class ChatRun {
     writer: MessageWriter,
     id: string,
     running: Promise<Ending>,
+    onPage?: unknown,
   ): Promise<void> {
     try {
       const { status, reason, output } = await running;
       // Approvals and a closing text have no event. Nor has a run that another request finished.
-      const stored = await this.#history.toUIMessages(await this.#history.latestTurn());
-      writer.catchUp(stored.find((message) => message.id === id)?.parts ?? []);
+      const stored = (await this.#history.latest()).find((message) => message.id === id);
+      writer.catchUp(stored?.parts ?? []);
       writer.finish();
+      const messageMetadata = { status, reason, output, ...listsFor(stored?.metadata, onPage) };
       const finishReason = status === 'paused' ? 'tool-calls' : 'stop';
-      stream.send({ type: 'finish', finishReason, messageMetadata: { status, reason, output } });
+      stream.send({ type: 'finish', finishReason, messageMetadata });
     } catch (error) {
       // Its text may name a host, a path or a provider's account.
       warn(`createChatHandler: a run failed: ${messageOf(error)}`);
@@ -192,6 +203,15 @@ export class ChatRun {
       stream.end();
     }
   }
+}
+
+/** useChat merges metadata, so a list that the page has must be emptied. */
+function listsFor(stored: unknown, onPage: unknown): object {
+  const listIn = (metadata: unknown, key: string): unknown =>
+    isRecord(metadata) ? metadata[key] : undefined;
+  return Object.fromEntries(
+    LISTS.map((key) => [key, listIn(stored, key) ?? (listIn(onPage, key) ? [] : undefined)]),
+  );
 }
 
 function asStopped(error: unknown): Ending {

@@ -4,6 +4,7 @@ import { ENDPOINT_KEYS, Gate, type EndpointOptions, type Refuse } from '../../..
 import { nodeHandler, type NodeHandler } from '../../../core/http/node-handler.js';
 import { warn } from '../../../core/warn.js';
 import { ConfigError, type Agent } from '../../../index.js';
+import { chatEvents } from './chat-events.js';
 import { ChatRun } from './chat-run.js';
 import { toRequest, writeResponse } from './node-bridge.js';
 import { readId, readPost, readStreamPath } from './read-request.js';
@@ -71,10 +72,10 @@ export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}
       session: readId(searchParams.get('id'), '`id`'),
       principal: admitted.principal,
     };
-    const messages = await new ChatHistory(agent, scope, askUser).toUIMessages(
-      await agent.history(scope),
-    );
-    return Response.json(messages, { headers: { 'cache-control': 'no-store' } });
+    const history = new ChatHistory(agent, scope, askUser);
+    if (request.headers.get('accept') === 'text/event-stream')
+      return chatEvents(history, request.headers.get('last-event-id'));
+    return Response.json(await history.whole(), { headers: { 'cache-control': 'no-store' } });
   }
 
   return {

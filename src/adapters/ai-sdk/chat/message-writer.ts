@@ -1,7 +1,7 @@
 import { isStaticToolUIPart, type ToolUIPart, type UIMessageChunk } from 'ai';
-import { awaitedApproval, ownApproval } from '../../../core/result.js';
+import { awaitedApproval, awaitedQuestions, ownApproval } from '../../../core/result.js';
 import type { AgentEvent, ToolResult } from '../../../index.js';
-import { finishedPart, startedPart } from './tool-parts.js';
+import { finishedPart, startedPart, waitingPart } from './tool-parts.js';
 import type { UIPart } from './ui-messages.js';
 
 /** Brings the assistant's message on the page up to date, in the AI SDK's chunks. */
@@ -15,6 +15,8 @@ export class MessageWriter {
   #calls = new Map<string, string | undefined>();
   /** Those of them that have an approval on the page. */
   #asked = new Set<unknown>();
+  /** Whether the last event was of a late result. Those that come together share a step. */
+  #isLate = false;
 
   constructor(
     private readonly send: (chunk: UIMessageChunk) => void,
@@ -38,6 +40,9 @@ export class MessageWriter {
   }
 
   event(event: AgentEvent): void {
+    const isLate = 'late' in event && event.late === true;
+    if (isLate && !this.#isLate) this.#startStep();
+    this.#isLate = isLate;
     if (event.type === 'step') this.#startStep();
     else if (event.type === 'text') this.#text(event.text);
     else if (event.type === 'discarded') this.#resetStep();
@@ -48,11 +53,15 @@ export class MessageWriter {
     }
   }
 
-  /** A call that waits, for approval or for its turn, is left to `catchUp`. */
+  /** A call that pauses the run, or waits its turn, is left to `catchUp`. */
   result(toolCallId: string, result: ToolResult): void {
-    if (!this.#calls.has(toolCallId) || awaitedApproval(result) !== undefined) return;
-    if (!result.success && result.error.waitsItsTurn) return;
+    if (!this.#calls.has(toolCallId)) return;
     const called = { type: `tool-${result.name}`, toolCallId, input: undefined } as const;
+    const error = result.success ? undefined : result.error;
+    const needsPerson = waitsForPerson(result);
+    if (error?.waitsItsTurn || (needsPerson && !this.#isLate)) return;
+    if (needsPerson || (error?.code === 'IN_PROGRESS' && error.jobId))
+      return this.#call(waitingPart(called, 'in-progress'));
     this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
   }
 
@@ -62,7 +71,7 @@ export class MessageWriter {
     if (ownApproval(result) !== undefined) {
       const errorText = "It didn't run: things have changed, so it needs a new approval.";
       this.send({ type: 'tool-output-error', toolCallId, errorText });
-    } else if (awaitedApproval(result) !== undefined) {
+    } else if (waitsForPerson(result)) {
       this.send({ type: 'tool-output-available', toolCallId, output: { status: 'started' } });
     } else this.result(toolCallId, result);
   }
@@ -142,6 +151,10 @@ export class MessageWriter {
     if (part.approval) this.#asked.add(toolCallId);
     this.send(update);
   }
+}
+
+function waitsForPerson(result: ToolResult): boolean {
+  return awaitedApproval(result) !== undefined || awaitedQuestions(result).length > 0;
 }
 
 function updateFor(part: ToolUIPart): UIMessageChunk | undefined {

@@ -32,6 +32,9 @@ export interface NewMessage extends Posted {
 /** The assistant's message sent back, to go on with its run. */
 export interface Continuation extends Posted {
   readonly answers: Answer[];
+  /** The answer to one of the chat's questions. */
+  readonly questionAnswer: { readonly id: string; readonly value: unknown } | undefined;
+  readonly metadata: unknown;
   /** What the client shows already. */
   readonly parts: readonly Record<string, unknown>[];
 }
@@ -75,8 +78,12 @@ export async function readPost(
       throw new Refusal(409, "Only an answer to a user's message can be regenerated.");
     // useChat names the message that it will write the response into.
     if ((body.messageId ?? messageId) !== messageId) throw notLatest();
-    return { session, messageId, parts, answers: parts.flatMap(readAnswer) };
+    const answers = parts.flatMap(readAnswer);
+    const questionAnswer = readQuestionAnswer(body.questionAnswer);
+    return { session, messageId, parts, answers, questionAnswer, metadata: message.metadata };
   }
+  if (body.questionAnswer !== undefined)
+    throw new Refusal(400, 'Send `questionAnswer` with no new message.');
   // That is how useChat marks an edit.
   if (typeof body.messageId === 'string' && !regenerate) throw repeated();
   const follows = isRecord(before) ? before.id : undefined;
@@ -104,6 +111,16 @@ function readAnswer({ state, approval, toolCallId }: Record<string, unknown>): A
   }
   const why = typeof reason === 'string' ? reason : undefined;
   return [{ id, approve: approved, reason: why, toolCallId: String(toolCallId) }];
+}
+
+function readQuestionAnswer(answer: unknown): Continuation['questionAnswer'] {
+  if (answer === undefined) return undefined;
+  if (!isRecord(answer) || typeof answer.id !== 'string' || !isRecord(answer.value))
+    throw new Refusal(
+      400,
+      "`questionAnswer` must be { id, value }: a question's id, and an object.",
+    );
+  return { id: answer.id, value: answer.value };
 }
 
 function readPart({ type, text, url, mediaType, filename }: Record<string, unknown>): Part[] {

@@ -1,3 +1,5 @@
+import type { ToolFailure } from '../../../index.js';
+
 /** A request that isn't served. Its message is for the client. */
 export class Refusal extends Error {
   constructor(
@@ -17,4 +19,17 @@ export function repeated(): Refusal {
 
 export function notLatest(): Refusal {
   return new Refusal(409, "That message isn't the chat's latest. Load the chat again.");
+}
+
+const ANSWER_STATUSES: Record<string, number> = {
+  FORBIDDEN: 403,
+  NOT_FOUND: 404,
+  ALREADY_DONE: 409,
+  CANCELLED: 409,
+  INTERNAL_ERROR: 500,
+};
+
+/** Any other code says that the value doesn't fit. */
+export function answerRefused({ code, message }: ToolFailure): Refusal {
+  return new Refusal(ANSWER_STATUSES[code] ?? 400, message);
 }

@@ -4,8 +4,8 @@ import { tryParseJson } from '../../../core/json.js';
 import { isRecord } from '../../../core/types.js';
 import type { Approval, ModelToolCall } from '../../../index.js';
 
-/** The output of a call that waits for an approval which its own part doesn't show. */
-const WAITING = { status: 'waiting-for-approval' };
+/** What the output of a call says until it has a result. */
+type Wait = 'waiting-for-approval' | 'waiting-for-answer' | 'in-progress';
 
 interface Called {
   type: `tool-${string}`;
@@ -49,15 +49,16 @@ export function waitingParts(
   const [first, ...others] = approvals;
   if (first && !first.jobId && others.length === 0 && type === `tool-${first.tool}`)
     return [asking(called, first)];
-  return [
-    { ...called, state: 'output-available', output: WAITING },
-    ...approvals.map((approval) =>
-      asking(
-        { type: `tool-${approval.tool}`, toolCallId: approval.id, input: approval.args },
-        approval,
-      ),
-    ),
-  ];
+  return [waitingPart(called, 'waiting-for-approval'), ...approvals.map(approvalPart)];
+}
+
+export function waitingPart({ type, toolCallId, input }: Called, status: Wait): ToolUIPart {
+  return { type, toolCallId, input, state: 'output-available', output: { status } };
+}
+
+export function approvalPart(approval: Approval): ToolUIPart {
+  const { id, tool, args } = approval;
+  return asking({ type: `tool-${tool}`, toolCallId: id, input: args }, approval);
 }
 
 function asking(

@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
 import type { UIMessage } from 'ai';
+import { digest } from '../../../core/crypto.js';
 import { latestApproval } from '../../../core/result.js';
 import type {
   Agent,
@@ -9,7 +10,14 @@ import type {
   Scope,
   StoredMessage,
 } from '../../../index.js';
-import { finishedPart, startedPart, waitingParts } from './tool-parts.js';
+import { readWaits, showWaits, type ChatWaits } from './chat-waits.js';
+import {
+  approvalPart,
+  finishedPart,
+  startedPart,
+  waitingPart,
+  waitingParts,
+} from './tool-parts.js';
 
 export type UIPart = UIMessage['parts'][number];
 type ToolMessage = Extract<StoredMessage, { role: 'tool' }>;
@@ -43,14 +51,45 @@ export class ChatHistory {
     }
   }
 
+  whole(): Promise<UIMessage[]> {
+    return this.#withWaits(() => this.agent.history(this.scope));
+  }
+
+  /** The page's messages from the user's last one on. */
+  latest(): Promise<UIMessage[]> {
+    return this.#withWaits(() => this.latestTurn());
+  }
+
+  /** Changes when the chat gets further. It reads only the last turn. */
+  async version(): Promise<string> {
+    const jobs = await this.agent.pendingJobs(this.scope);
+    return digest(JSON.stringify([jobs, await this.agent.history(this.scope, { limit: 2 })]));
+  }
+
   /** What a result waits for, or has waited for, as each of those approvals stands now. */
   async approvalsOf({ approvalIds = [] }: StoredMessage): Promise<ApprovalState[]> {
     const found = await Promise.all(approvalIds.map((id) => latestApproval(this.agent.tools, id)));
     return found.filter((approval) => approval !== undefined);
   }
 
-  /** All that the agent did in answer to one message is one message, with a step for each reply. */
-  async toUIMessages(stored: readonly StoredMessage[]): Promise<UIMessage[]> {
+  async #withWaits(read: () => Promise<StoredMessage[]>): Promise<UIMessage[]> {
+    // In this order, a late result that arrives meanwhile is in one of the two.
+    const jobs = await this.agent.pendingJobs(this.scope);
+    const stored = await read();
+    const waits = await readWaits(this.agent, this.scope, jobs, lastStep(stored));
+    const messages = await this.#toUIMessages(stored);
+    const isUnfinished = await this.#markUnended(stored, messages, waits);
+    const last = messages.at(-1);
+    if (!last) return messages;
+    showWaits(last, waits);
+    // useChat sends an answer only from the last step, which must not be one that is still to be written.
+    if (this.askUser && last.role === 'assistant' && !isUnfinished)
+      last.parts.push(...waits.approvals.map(approvalPart));
+    return messages;
+  }
+
+  /** All that follows one message of the user's is one message, with a step for each reply and for late results. */
+  async #toUIMessages(stored: readonly StoredMessage[]): Promise<UIMessage[]> {
     const messages: UIMessage[] = [];
     for (const [index, message] of stored.entries()) {
       const before = stored[index - 1];
@@ -62,10 +101,12 @@ export class ChatHistory {
           parts: parts.map(toUserPart),
         });
       } else if (message.role === 'assistant') {
-        if (before?.role !== 'tool') {
+        if (before?.role !== 'tool' && !(message.late && before?.role === 'assistant')) {
           const id = before?.role === 'user' ? replyId(messages.at(-1)!.id) : message.id;
           messages.push({ id, role: 'assistant', parts: [] });
         }
+        // A late result goes on with a message that was stopped.
+        delete messages.at(-1)!.metadata;
         const { parts } = messages.at(-1)!;
         parts.push({ type: 'step-start' });
         if (message.content) parts.push({ type: 'text', text: message.content, state: 'done' });
@@ -76,39 +117,52 @@ export class ChatHistory {
       const shown = messages.at(-1);
       if (message.stopped && shown?.role === 'assistant') shown.metadata = { status: 'stopped' };
     }
-    await this.#markUnended(stored, messages);
     return messages;
   }
 
   async #callParts(call: ModelToolCall, result: ToolMessage | undefined): Promise<UIPart[]> {
     const started = startedPart(call);
     if (!result) return [started];
-    if (!result.approvalIds && !result.waitsItsTurn)
+    const { approvalIds, questionIds, jobId, late, waitsItsTurn } = result;
+    if (late ? (approvalIds ?? questionIds) : jobId) return [waitingPart(started, 'in-progress')];
+    if (questionIds && !approvalIds) return [waitingPart(started, 'waiting-for-answer')];
+    if (!approvalIds && !waitsItsTurn)
       return [finishedPart(started, result, this.askUser ? result.id : undefined)];
     const approvals = await this.approvalsOf(result);
     const shown = approvals.filter(({ status }) => this.askUser && status === 'pending');
     return waitingParts(started, shown);
   }
 
-  /** Tells a page that has just loaded whether there is a run to go on with. */
-  async #markUnended(stored: readonly StoredMessage[], messages: UIMessage[]): Promise<void> {
+  /** Tells a page that has just loaded whether there is a run to go on with. Gives whether one is unfinished. */
+  async #markUnended(
+    stored: readonly StoredMessage[],
+    messages: UIMessage[],
+    { questions }: ChatWaits,
+  ): Promise<boolean> {
     const last = stored.at(-1);
-    if (!last || (last.role === 'assistant' && last.toolCalls.length === 0)) return;
+    if (!last || (last.role === 'assistant' && last.toolCalls.length === 0)) return false;
     if (last.role === 'user') {
       // One that `append` added has no run.
-      if (last.messageId === undefined) return;
+      if (last.messageId === undefined) return false;
       messages.push({
         id: replyId(last.messageId),
         role: 'assistant',
         parts: [{ type: 'step-start' }],
       });
     }
-    if (last.stopped) return void (messages.at(-1)!.metadata = { status: 'stopped' });
-    const step = stored.slice(stored.findLastIndex(({ role }) => role !== 'tool'));
+    const step = last.late ? [] : lastStep(stored);
     const approvals = await Promise.all(step.map((message) => this.approvalsOf(message)));
-    const isPaused = approvals.flat().some(({ status }) => status === 'pending');
-    messages.at(-1)!.metadata = { status: isPaused ? 'paused' : 'unfinished' };
+    const isPaused =
+      approvals.flat().some(({ status }) => status === 'pending') ||
+      questions.some(({ id }) => step.some(({ questionIds }) => questionIds?.includes(id)));
+    const status = last.stopped ? 'stopped' : isPaused ? 'paused' : 'unfinished';
+    messages.at(-1)!.metadata = { status };
+    return status === 'unfinished';
   }
+}
+
+function lastStep(stored: readonly StoredMessage[]): StoredMessage[] {
+  return stored.slice(stored.findLastIndex(({ role }) => role !== 'tool'));
 }
 
 function resultsAfter(stored: readonly StoredMessage[], reply: number): Map<string, ToolMessage> {
