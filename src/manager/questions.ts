@@ -99,7 +99,7 @@ export async function answer(
   const named = { id, name: question.tool };
   const closed = await whyClosed(store, question);
   if (closed) return failed(named, closed);
-  // A sub-agent asks in a session of its own.
+  // A job's child may ask in a session of its own.
   if ((options.session ?? question.session) !== question.session) {
     const open = await pendingQuestions(runtime, options);
     if (!open.some((one) => one.id === id)) return failed(named, { ...ELSEWHERE });
