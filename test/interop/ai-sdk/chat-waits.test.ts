@@ -1,8 +1,11 @@
 // Questions and late answers. The page's replica has no worker: another manager on the store has.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { UIMessage } from 'ai';
 import { Agent, createWorker, defineTool, MemoryStore, type DurableContext } from 'decotool';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { PATIENT } from '../../adapters/mcp/official-client.js';
+import { readExamples } from '../../doc-examples.js';
 import { gate } from '../../manager/kit.js';
 import { jobShop, ORDER, TASK } from '../frameworks/job-shop.js';
 import { replying, serving, type Chat } from './chat-client.js';
@@ -313,4 +316,45 @@ test("a stop reaches a late answer that another replica's worker is writing", as
   await working;
   const chat = await load();
   expect([chat.shown.at(-1), waits(chat).status]).toEqual(['Half', 'stopped']);
+});
+
+test('a page that reloads during a run gets the rest of it before the late answer', async () => {
+  const [asked, answered] = [gate(), gate()];
+  const slow = async () => (asked.open(), await answered.opened, { text: 'Wait.' });
+  const { chat, load, later, agent } = await setUp('Hello.', [['brew']], slow, 'Ready.');
+  const resume = vi.spyOn(agent, 'resume');
+  const sending = chat.sendMessage({ text: 'Tea.' });
+  await asked.opened;
+  const reloaded = await load();
+  const goingOn = reloaded.sendMessage();
+  await expect.poll(() => resume, PATIENT).toHaveBeenCalled();
+  later();
+  answered.open();
+  await Promise.all([sending, goingOn]);
+  expect(outputs(reloaded.lastMessage!)).toEqual([
+    'brew: in-progress',
+    'Wait.',
+    'brew: Tea.',
+    'Ready.',
+  ]);
+});
+
+test("the manual's tool that runs in the browser gives the model what the page has", async () => {
+  const folder = mkdtempSync(join(import.meta.dirname, 'manual-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const { title, code } of readExamples('docs/integrations/ai-sdk.md'))
+    if (title) writeFileSync(join(folder, title), code);
+  const { readSetting } = await import(join(folder, 'read-setting.ts'));
+  const { runInBrowser } = await import(join(folder, 'run-in-browser.ts'));
+
+  const { chat, tools, model } = await setUp(
+    'Hello.',
+    [['read_setting', { key: 'theme' }]],
+    'Dark.',
+  );
+  tools.addTools([readSetting]);
+  await chat.sendMessage({ text: 'Which theme?' });
+  await runInBrowser(chat, { getItem: (key: string) => (key === 'theme' ? 'dark' : null) });
+  expect(chat.shown).toEqual(['tool-read_setting output-available', 'Dark.']);
+  expect(model.requests[2]!.messages.at(-1)!.content).toBe('{"value":"dark"}');
 });

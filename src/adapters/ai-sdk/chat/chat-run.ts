@@ -6,6 +6,7 @@ import {
   RepeatedMessageError,
   RunStoppedError,
   type Agent,
+  type AgentEvent,
   type AgentRun,
   type ApprovalState,
   type RunOptions,
@@ -81,16 +82,17 @@ export class ChatRun {
     const writer = new MessageWriter(stream.send, this.askUser);
     stream.send({ type: 'start', messageId });
     writer.continueFrom(parts);
+    // Before a run that a late result begins, another may have added steps. So that one is sent from the store.
+    let streams: boolean | undefined;
+    const onEvent = (event: AgentEvent): void => {
+      if ((streams ??= !('late' in event))) writer.event(event);
+    };
     const resume = async (): Promise<AgentRun> => {
       for (const { id, result } of late) if (result) writer.decided(id, result);
       if (open.length > 0) await this.#decideAll(open, writer);
       // The page may have missed steps, if its connection dropped.
       if (open.length === 0) writer.catchUp(reply.parts);
-      return this.agent.resume({
-        ...this.scope,
-        stoppable: true,
-        onEvent: (event) => writer.event(event),
-      });
+      return this.agent.resume({ ...this.scope, stoppable: true, onEvent });
     };
     void this.#finish(stream, writer, reply.id, resume().catch(asStopped), metadata);
     return stream.response;
