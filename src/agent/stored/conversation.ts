@@ -118,9 +118,9 @@ export class Conversation {
         ),
       ];
     });
-    const { index, appended } = turns.at(-1)!;
-    // Appended messages end the run, but a late result may still follow from it.
-    const kept = appended && this.mark?.turn === first - 1 ? this.mark : undefined;
+    const { index, appended, runId: scheduled } = turns.at(-1)!;
+    // Appended messages end the run, but a late result may still follow from it. A scheduler's run has no mark.
+    const kept = appended && !scheduled && this.mark?.turn === first - 1 ? this.mark : undefined;
     const mark: RunMark | undefined = start
       ? { ...start, turn: index, phase: 'running', since: at }
       : kept &&
