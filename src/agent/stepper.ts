@@ -14,9 +14,9 @@ import { withConversation } from './run-context.js';
  * result again. With no `input` and an unknown `runId`, it resumes the session's last run.
  * The session defaults to `runId`. A cancelled step may be tried again, so its approvals stay.
  *
- * A run says what to wait for: its `approvals`, its `questions`, its `wakeAt`, and the end of any of
- * its `pendingJobs`. Each step takes the jobs that are due further. Once a run has ended, its late
- * results need a new `runId` and no `input`. If there are none yet, that gives the last run again.
+ * Each step takes the jobs that are due further. Once a run has ended, its late results need a new
+ * `runId` and no `input`. If there are none yet, that gives the last run again, whoever started it.
+ * `stepper-waits.ts` has what a scheduler needs between steps.
  */
 export async function runStep(
   agent: Agent,

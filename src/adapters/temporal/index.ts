@@ -5,8 +5,11 @@ export type {
   AgentActivities,
   AgentWorkflowInput,
   AgentWorkflowResult,
+  AnswerOutcome,
   RunAddress,
   StepOutcome,
+  WorkflowAnswer,
+  WorkflowQuestion,
 } from './messages.js';
 export { wakeAgent, type TemporalClient } from './wake.js';
 

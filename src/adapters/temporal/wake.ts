@@ -6,8 +6,8 @@ export interface TemporalClient {
 }
 
 /**
- * Makes a waiting workflow look at its approvals now, rather than at its next poll. Call it after
- * `tools.decide`. It gives false if no such workflow is running, as when it has just finished.
+ * Makes a waiting workflow look at its approvals, questions and jobs now, rather than at its next poll. Call it after
+ * `tools.decide` or `tools.cancelJob`. It gives false if no such workflow is running, as when it has just finished.
  */
 export async function wakeAgent(client: TemporalClient, workflowId: string): Promise<boolean> {
   try {

@@ -1,4 +1,4 @@
-// Workflows that decotool 0.2.0 ran, as `fixtures/record-history.js` froze them.
+// Workflows that decotool 0.2.0 ran, as `fixtures/record-history.js` froze them, and those of `record-waits.js`.
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -33,6 +33,16 @@ test.for(['finished', 'cancelled'])(
   async (name) => {
     await expect(
       Worker.runReplayHistory({ workflowBundle }, frozen[name], name),
+    ).resolves.toBeUndefined();
+  },
+);
+
+test.for(['answered', 'background', 'failed', 'cancelled'])(
+  'the history of a workflow that waited for a job replays: %s',
+  async (name) => {
+    const histories = JSON.parse(readFileSync(fixture('history-waits.json'), 'utf8'));
+    await expect(
+      Worker.runReplayHistory({ workflowBundle }, histories[name], name),
     ).resolves.toBeUndefined();
   },
 );
