@@ -54,7 +54,9 @@ export async function advanceLeftJobs(context: RunContext): Promise<void> {
   const advance = async ({ jobId }: LeftJob): Promise<void> => {
     const job = await readJob(runtime.store, jobId);
     const tool = job && runtime.registry.get(job.tool);
-    if (!job || !tool || !isOpen(job) || (await staysAsItIs(runtime, job))) return;
+    if (!job || !tool || !isOpen(job)) return;
+    const mayHaveKey = job.outcome?.forKey && (job.dueAt ?? 0) <= Date.now();
+    if (!mayHaveKey && (await staysAsItIs(runtime, job))) return;
     const lease = await runtime.store.tryLock(jobLock(jobId), () => {});
     if (!lease) return;
     await lease.release();

@@ -146,7 +146,7 @@ async function waitsOf(context: RunContext, runIds: readonly string[]): Promise<
   const watched: WatchedJob[] = [];
   for (const { job } of await ownJobs(context, runIds)) {
     if (!job || !isOpen(job)) continue;
-    if (await isResting(context, job)) resting.push(job.outcome!);
+    if (await isResting(context, job)) resting.push({ ...job.outcome, wakeAt: job.dueAt });
     else watched.push({ id: job.id, isUnknown: job.phase === 'unknown' });
   }
   const waits = allWaits([...paused, ...resting]);
@@ -161,7 +161,7 @@ async function waitsOf(context: RunContext, runIds: readonly string[]): Promise<
   };
 }
 
-/** Whether it has nothing to do until its `wakeAt`, or until a person acts. */
+/** Whether it has nothing to do until it is due, or until a person acts. */
 async function isResting({ runtime }: RunContext, job: JobRecord): Promise<boolean> {
-  return job.phase === 'waiting' && staysAsItIs(runtime, job);
+  return job.phase === 'waiting' && (job.dueAt ?? 0) > Date.now() && staysAsItIs(runtime, job);
 }

@@ -193,6 +193,16 @@ test('a sleep is a timer with no polling, and the model then gets the late resul
   expect(await lateResults()).toHaveLength(1);
 });
 
+test("a job that waits for another job's key beside a long sleep goes on once the key is free", async () => {
+  const { start, tools } = await open();
+  await tools.call('drive', { keeps: true });
+  const [holder] = await tools.listJobs();
+  const run = await start('drive {"keeps":false}');
+  await replied(run);
+  await tools.cancelJob(holder!.id);
+  expect((await run.result()).text).toBe('Van taken.');
+});
+
 test('a job that was left behind may ask later, and its result still follows', async () => {
   const { start, lateResults } = await open();
   const run = await start(deliver({ asks: 'last', packMs: 2000 }));
