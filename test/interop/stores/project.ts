@@ -1,4 +1,4 @@
-import { execFile, spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -45,7 +45,7 @@ export class Project {
     return (await promisify(execFile)(process.execPath, command, options)).stdout;
   }
 
-  serve(file: string): void {
+  serve(file: string): ChildProcess {
     const command = ['--import', 'decotool/register', file];
     const child = spawn(process.execPath, command, {
       cwd: this.folder,
@@ -57,5 +57,6 @@ export class Project {
       child.kill('SIGKILL');
       await exited;
     });
+    return child;
   }
 }

@@ -1,10 +1,16 @@
 import { once } from 'node:events';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import {
+  agentWorkflow,
+  answerUpdate,
+  questionsQuery,
+  repliesQuery,
+} from 'decotool/temporal/workflow';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../stores/project.js';
 import { useShops } from '../stores/shop.js';
@@ -12,6 +18,29 @@ import { useTemporal } from './temporal-server.js';
 
 const PATIENTLY = { timeout: 90_000, interval: 500 };
 const EXAMPLE = fileURLToPath(new URL('../../../examples/temporal', import.meta.url));
+
+/** A Temporal worker for the shop's own tools and configuration. */
+const SHOP_WORKER = `
+import { createRequire } from 'node:module';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import { Agent, ToolManager } from 'decotool';
+import { createActivities } from 'decotool/temporal';
+import config from './config/decotool.config.js';
+import { providers } from './config/providers.js';
+import { standInModel } from './examples/chat/stand-in-model.js';
+
+const tools = await ToolManager.create({
+  ...config,
+  providers: [...providers, { token: 'PackingMs', useValue: 15_000 }],
+});
+const worker = await Worker.create({
+  connection: await NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS }),
+  taskQueue: 'shop',
+  workflowsPath: createRequire(import.meta.url).resolve('decotool/temporal/workflow'),
+  activities: createActivities(new Agent({ ...config.agent, tools, model: standInModel })),
+});
+await worker.run();
+`;
 
 const { newShop } = useShops();
 const temporal = useTemporal();
@@ -33,6 +62,42 @@ test.for(['SQLite', 'Postgres'] as const)('the example refunds once on %s', asyn
   expect(await answer).toContain('Refunded ORD-1');
   expect(await project.run('ask.ts', 'Refund ORD-1 again')).toContain('Refunded ORD-1');
   expect(readFileSync(join(project.folder, '.decotool/ledger.txt'), 'utf8')).toBe('ORD-1\n');
+});
+
+test("the shop's order asks for a slot, and is confirmed later, with the worker killed in between", async () => {
+  const project = new Project({ TEMPORAL_ADDRESS: temporal.address });
+  for (const path of ['toolsets', 'config', 'examples/chat/stand-in-model.ts'])
+    cpSync(join(EXAMPLE, '../..', path), join(project.folder, path), { recursive: true });
+  writeFileSync(join(project.folder, 'worker.ts'), SHOP_WORKER);
+  const worker = project.serve('worker.ts');
+  const principal = { id: 'CUST-001' };
+  const start = (input: string) =>
+    temporal.client.workflow.start(agentWorkflow, {
+      taskQueue: 'shop',
+      workflowId: 'customer-chat',
+      args: [{ input, principal }],
+    });
+
+  const order = await start('Buy a Desk lamp');
+  await expect
+    .poll(() => order.query(questionsQuery), PATIENTLY)
+    .toMatchObject([{ tool: 'place_order', question: 'When shall we deliver?' }]);
+  const [question] = await order.query(questionsQuery);
+  const choose = (slot: string) =>
+    order.executeUpdate(answerUpdate, { args: [{ id: question!.id, value: { slot }, principal }] });
+  expect(await choose('midnight')).toMatchObject({ code: 'VALIDATION_ERROR' });
+  expect(await choose('morning')).toEqual({ success: true });
+  await expect.poll(() => order.query(repliesQuery), PATIENTLY).toHaveLength(1);
+
+  worker.kill('SIGKILL');
+  project.serve('worker.ts');
+  expect(await order.result()).toMatchObject({
+    text: '[scripted] place_order worked.',
+    earlier: [{ text: '[scripted] place_order is under way.' }],
+  });
+  const lookUp = async (id: string) => (await (await start(`Show ${id}`)).result()).calls;
+  expect(await lookUp('ORD-12381')).toMatchObject([{ success: true }]);
+  expect(await lookUp('ORD-12382')).toMatchObject([{ success: false }]);
 });
 
 test("the manual's worker and clients run a refund that needs approval", async () => {
