@@ -192,6 +192,23 @@ describe('ask', () => {
     expect(await tools.resumeJob(jobId)).toMatchObject({ data: winner });
   });
 
+  it.each(['answered', 'too late'])(
+    'goes on after a race, %s, though the method then awaits something of its own',
+    async (winner) => {
+      const tools = await managerOf([
+        job('order', async (_args, { ask, sleep, step }) => {
+          const slot = await Promise.race([sleep('limit', 60_000), ask('slot', when())]);
+          await new Promise((resolve) => setTimeout(resolve, 20));
+          return step('tell', () => (slot ? 'answered' : 'too late'));
+        }),
+      ]);
+      const { jobId, questionIds } = await asked(tools);
+      if (winner === 'answered') await tools.answer(questionIds[0], { day: 'Mon' }, ann);
+      else later(60_000);
+      expect(await tools.resumeJob(jobId)).toMatchObject({ data: winner });
+    },
+  );
+
   it('withdraws the question of a job that is cancelled, or whose session is deleted', async () => {
     const store = new MemoryStore();
     const tools = await managerOf([calling('outer', 'order'), order()], { store });

@@ -18,6 +18,8 @@ import type { StepLog } from './step-log.js';
 
 /** How long code that is held up may take to reach a recorded step, beyond twice what it took before. */
 const GRACE_MS = 1500;
+/** How long a pass gives a function to show that it has gone past an open wait. */
+const AFTER_RACE_MS = 500;
 
 const ENDED = 'The task ended before anyone decided, so the request was withdrawn.';
 
@@ -77,6 +79,8 @@ export class Replay {
   readonly #triedAt = new Map<Reached, number>();
   /** When each waiting step next has something to do, if the pass lasts that long. */
   readonly #dueAt = new Map<Reached, number>();
+  /** The questions that a sleep has ended before, and the reverse. Each may have lost a race. */
+  readonly #outrun = new Set<Reached>();
   readonly #stopping = new AbortController();
   #end: Ending | undefined;
   #changed: string | undefined;
@@ -169,7 +173,11 @@ export class Replay {
       }
       this.#startWhatIsReady();
       const ending = this.#running === 0 && this.#ending();
-      if (ending) return ending;
+      if (ending) {
+        const goesOn = ending.type === 'waiting' && this.#mayBePastItsWaits();
+        if (goesOn && (await this.#hearsWithin(AFTER_RACE_MS))) continue;
+        return ending;
+      }
       if (this.#running > 0) {
         await this.#hearsWithin(this.#untilDue());
         continue;
@@ -238,6 +246,9 @@ export class Replay {
         step.name,
         `failed with ${result.error.code} after the function had returned`,
       );
+    if (isWait(reached.work))
+      for (const other of [...this.#ready, ...this.#waiting])
+        if (isWait(other.work) && other.work.kind !== reached.work.kind) this.#outrun.add(other);
     const { revive } = reached.work;
     const given =
       revive && result.success ? { ...result, data: await revive(result.data) } : result;
@@ -258,6 +269,12 @@ export class Replay {
     if (this.#ready.length === 0 && !this.#end && this.#given === this.reached.size)
       return Infinity;
     return this.#grace();
+  }
+
+  /** After a question with a deadline, the loser stays open, though the function no longer waits for it. */
+  #mayBePastItsWaits(): boolean {
+    if (this.#stop || this.#log.isLeaving || this.#waiting.length === 0) return false;
+    return this.#waiting.every((one) => this.#outrun.has(one));
   }
 
   #grace(): number {
