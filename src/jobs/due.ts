@@ -104,9 +104,9 @@ export function wakingAfter(
   return work ? [entry({ work, cause: 'event', after }, at, after.key, isKept)] : [];
 }
 
-/** Makes the latest run of the session with this group due, even one that has ended. It needs no lock. */
-export function wakingForLateResult(group: string): RecordChange {
-  return entry({ work: { type: 'run', id: group }, cause: 'late' }, Date.now(), unique());
+/** Makes the latest run of the session with this group due, even one that has ended, once the lock `after` is free. */
+export function wakingForLateResult(group: string, after?: RecordId): RecordChange {
+  return entry({ work: { type: 'run', id: group }, cause: 'late', after }, Date.now(), unique());
 }
 
 export function noting(work: Work, at: number, tries: Tries): RecordChange {

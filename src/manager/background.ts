@@ -1,11 +1,15 @@
 // The passes over background jobs that this process makes after their callers have been answered.
 import { AsyncResource } from 'node:async_hooks';
 import { encodeValue } from '../effects/stored-values.js';
-import { jobLock, type JobRecord } from '../jobs/job-records.js';
+import { wakingForLateResult } from '../jobs/due.js';
+import { isOpen, jobLock, readJob, storingJob, type JobRecord } from '../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
+import { runAbove } from '../jobs/parent.js';
 import { isPending } from '../jobs/question-records.js';
 import { report, type Background, type Call, type Runtime } from '../pipeline/call.js';
 import { jobWaits } from '../pipeline/job-outcomes.js';
+import { saveOrThrow } from '../store/save.js';
+import type { Store } from '../store/store.js';
 import { findApproval } from './approvals.js';
 import { passOver } from './jobs.js';
 import { locateQuestion } from './questions.js';
@@ -36,6 +40,8 @@ export class BackgroundPasses implements Background {
 
   async join(call: Call, job: JobRecord): Promise<Outcome> {
     const { runtime } = call.batch;
+    const run = runAbove(call);
+    if (run !== undefined && job.run === undefined) await reportTo(runtime.store, job.id, run);
     const isStopped = await staysAsItIs(runtime, job);
     // Only a pass can tell whether the code fits again, or ask the tool what happened.
     const mayTell =
@@ -46,6 +52,19 @@ export class BackgroundPasses implements Background {
       if (lease) this.start(call, job);
     }
     return isStopped ? restoreOutcome(call, job.outcome!) : jobWaits(call, job.id, {});
+  }
+}
+
+/** Makes a job that was started outside a run wake the run that has joined it. */
+async function reportTo(store: Store, id: string, run: string): Promise<void> {
+  const lease = await store.tryLock(jobLock(id), () => {});
+  try {
+    const job = lease && (await readJob(store, id));
+    if (job && isOpen(job)) await saveOrThrow(store, storingJob({ ...job, run }), [lease]);
+    // A pass that is under way has read the record already.
+    else await saveOrThrow(store, [wakingForLateResult(run, jobLock(id))], []);
+  } finally {
+    await lease?.release();
   }
 }
 

@@ -12,7 +12,7 @@ import {
   type JobRecord,
 } from '../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
-import { approvalOf } from '../jobs/parent.js';
+import { approvalOf, runAbove } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { decode } from '../store/codec.js';
 import { withLock } from '../store/locks.js';
@@ -59,7 +59,8 @@ export async function takeUpJob(call: Call, id: string, next: Next): Promise<Out
     if (!record) return jobErased(call);
     const job = {
       ...held,
-      record: { ...record, changed: undefined },
+      // A run that joins the job has to hear how it ends.
+      record: { ...record, changed: undefined, run: record.run ?? runAbove(call) },
       cancellation,
       isResumed: true,
     };

@@ -1,6 +1,6 @@
 import { Agent, MemoryStore, type Model, type Store } from 'decotool';
 import { afterEach, expect, test, vi } from 'vitest';
-import { calling, clerk, decideAll, dropped, pay, replying, TASK } from '../jobs/kit.js';
+import { calling, clerk, decideAll, dropped, job, pay, replying, TASK } from '../jobs/kit.js';
 import { codeOf, managerOf, tool } from '../manager/kit.js';
 import { entries, HOUR, later, mortal, statuses, work } from './kit.js';
 
@@ -212,4 +212,30 @@ test('a turn that a released replica has added is not resumed', async () => {
 test('an agent whose runs the worker could never find is refused', async () => {
   const { agent } = await setUp(replying());
   await expect(work(await managerOf([]), { agent })).rejects.toThrow('Pass `agent.tools`');
+});
+
+test.each([
+  ['sleeps', {}, false],
+  ['sleeps in the background', { background: true }, false],
+  ['is at work in the background', { background: true }, true],
+])('a run hears from a job that it only joined, and that %s', async (_, options, isAtWork) => {
+  let finish!: () => void;
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const slow = job(
+    'slow',
+    async (_args, { step, sleep }) => {
+      await (isAtWork ? step('work', () => finished) : sleep('nap', HOUR));
+      return 'Ready.';
+    },
+    options,
+  );
+  const { tools, agent } = await setUp(replying([['slow']]), [slow]);
+  await tools.call('slow', {}, scope);
+  await vi.waitFor(async () => expect((await tools.listJobs())[0]!.steps).toHaveLength(1));
+  await agent.run('Is it ready?', scope);
+  expect(await work(tools, { agent })).toEqual([]);
+  finish();
+  later(HOUR);
+  await tools.resumeJob((await tools.listJobs())[0]!.id);
+  expect(await work(tools, { agent })).toMatchObject([{ results: [{ content: 'Ready.' }] }]);
 });
