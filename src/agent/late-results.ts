@@ -2,8 +2,7 @@
 // So the result has the form and the authority of any other, and is stored with its delivery.
 import { hasRole } from '../catalogue/access.js';
 import type { ToolResult } from '../core/result.js';
-import { encodeValue } from '../effects/stored-values.js';
-import { delivering, groupOf, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
+import { delivering, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { newsIn, restoreOutcome } from '../jobs/outcome.js';
 import { callFor } from '../manager/jobs.js';
 import { report, type Call } from '../pipeline/call.js';
@@ -11,7 +10,7 @@ import { jobErased, jobHidden } from '../pipeline/job-outcomes.js';
 import { runMiddleware } from '../pipeline/middleware.js';
 import type { RecordChange } from '../store/store.js';
 import { abortable } from './abortable.js';
-import { advanceLeftJobs, hasNews } from './left-behind.js';
+import { advanceLeftJobs, asCaller, hasNews } from './left-behind.js';
 import { mintId } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { RunContext } from './run-context.js';
@@ -108,14 +107,12 @@ async function gather(context: RunContext): Promise<Gathered> {
 
 /** A job's record holds its result as it was before any middleware. */
 async function throughMiddleware(
-  { runtime, conversation, scope, locals, signal }: RunContext,
+  context: RunContext,
   job: JobRecord,
   toolCallId: string,
 ): Promise<ToolResult | NonNullable<Gathered['refusal']>> {
-  // The user may have lost a role since the job began.
-  const principal =
-    groupOf(job) === conversation.group ? encodeValue(scope.principal) : job.principal;
-  const call = callFor(runtime, { ...job, principal }, { locals, signal });
+  const { runtime, locals, signal } = context;
+  const call = callFor(runtime, asCaller(context, job), { locals, signal });
   let isAdmitted = false;
   const result = await runMiddleware(call, (passed) => {
     isAdmitted = true;

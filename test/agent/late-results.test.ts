@@ -124,6 +124,23 @@ describe('a job that a run leaves behind', () => {
     expect([codesOf(run), withResult(lastMessages())]).toEqual([['FORBIDDEN'], []]);
   });
 
+  it('is undone, and goes no further, when a user who has lost the role finds it due', async () => {
+    const [undo, pour] = [vi.fn(), vi.fn()];
+    const forBuyers = job(
+      'brew',
+      async (_, { step, sleep }) => {
+        await step('boil', () => 1, { undo });
+        await sleep('steep', HOUR);
+        await step('pour', pour);
+      },
+      { roles: ['buyer'] },
+    );
+    const { agent } = await brewing(['Sorry.'], { tools: [forBuyers] });
+    later(HOUR);
+    await agent.resume({ session: 's', principal: { id: 'ada' } });
+    expect([undo.mock.calls.length, pour.mock.calls.length]).toEqual([1, 0]);
+  });
+
   it('arrives after its call has gone into a summary', async () => {
     const reply = ({ tools }: any) => (tools.length > 0 ? 'Yes.' : 'They chat.');
     const { agent, lastMessages } = await brewing(Array(20).fill(reply), undefined, {
