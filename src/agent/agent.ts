@@ -92,7 +92,7 @@ export class Agent<Output = unknown> {
     checkSession(options, 'resume');
     return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
       const visit = (options as { [VISIT]?: WorkerVisit })[VISIT];
-      if (visit) admit(context, latestTurn(context), visit.mark);
+      if (visit) await admit(context, latestTurn(context), visit.mark);
       if (latestTurn(context).stoppable && !options.stoppable) await watchForStop(context);
       const turn = (await beginLateTurn(context)) ?? latestTurn(context);
       await refuseIfStopped(context, turn);

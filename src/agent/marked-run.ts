@@ -116,7 +116,7 @@ async function isWatched(context: RunContext, { approvals }: AgentRun): Promise<
   return found.every((one) => one?.found.request.run === context.conversation.group);
 }
 
-export function admit(context: RunContext, turn: Turn, seen: RunMark): void {
+export async function admit(context: RunContext, turn: Turn, seen: RunMark): Promise<void> {
   const { mark } = context.conversation;
   const isSame = mark?.turn === seen.turn && mark.phase === seen.phase && mark.since === seen.since;
   if (!isSame || mark.turn !== turn.index) throw new NotResumed(false);
@@ -130,4 +130,6 @@ export function admit(context: RunContext, turn: Turn, seen: RunMark): void {
     );
   });
   if (open?.some((call) => !toolOf(context, call))) throw new NotResumed(true);
+  const { jobs } = await reviewLeftJobs(context);
+  if (jobs.some(({ tool }) => !context.runtime.registry.get(tool))) throw new NotResumed(true);
 }

@@ -239,3 +239,15 @@ test.each([
   await tools.resumeJob((await tools.listJobs())[0]!.id);
   expect(await work(tools, { agent })).toMatchObject([{ results: [{ content: 'Ready.' }] }]);
 });
+
+test('a late result is left to a worker that has its tool', async () => {
+  const nap = job('nap', (_args, { sleep }) => sleep('nap', HOUR));
+  const { tools, agent, store } = await setUp(replying([['nap']]), [nap]);
+  const stranger = await setUp(replying(), [other], store);
+  await agent.run('Rest.', scope);
+  later(HOUR);
+  await work(tools);
+  await work(stranger.tools, { agent: stranger.agent });
+  expect(stranger.respond).not.toHaveBeenCalled();
+  expect(await work(tools, { agent })).toHaveLength(1);
+});
