@@ -74,3 +74,8 @@ export async function latestApproval<Found extends { result?: ToolResult }>(
   const next = ownApproval(found?.result);
   return next === undefined ? found : latestApproval(tools, next);
 }
+
+/** The call's job, if that waits for nothing but time or its own work. */
+export function jobUnderWay(result: ToolResult): string | undefined {
+  return !result.success && result.error.code === 'IN_PROGRESS' ? result.error.jobId : undefined;
+}

@@ -56,10 +56,10 @@ export class StoredWait {
   }
 }
 
-/** The replies that left a question open, for the replica that shows it to the user. */
+/** The replies that a question has had, for the replica that shows it to the user. */
 export interface Misses {
   readonly count: number;
-  /** Why the latest was refused. Without it, the user dismissed the question. */
+  /** Why the latest was refused at once. */
   readonly refusal?: string | undefined;
 }
 

@@ -42,7 +42,7 @@ export interface RelayedJob {
   result: ToolResult;
   /** With `askUser`, the approvals to put to the user. */
   ask: Approval[];
-  /** Its open questions. `misses` counts the replies that left one open. If the latest wasn't a dismissal, there is a `refusal`. */
+  /** Its open questions. `misses` counts the replies that one has had. If an answer was refused, there is a `refusal`. */
   questions: (Question & { misses: number })[];
 }
 
@@ -114,8 +114,10 @@ async function heed(runtime: Runtime, job: JobRecord, options: RelayJobOptions):
   const { principal, by = principal?.id, locals, askUser, answers = {}, replies = {} } = options;
   const { approvalIds = [], questionIds = [] } = job.outcome ?? {};
   for (const id of questionIds) {
-    const miss = replies[id] && (await takeReply(runtime, id, replies[id], options));
-    if (miss) await noteMiss(runtime.store, groupOf(job), id, miss.refusal);
+    if (!replies[id]) continue;
+    // An answer that is stored counts too, since the job may yet refuse it and ask again.
+    const miss = await takeReply(runtime, id, replies[id], options);
+    await noteMiss(runtime.store, groupOf(job), id, miss?.refusal);
   }
   for (const id of askUser ? approvalIds : [])
     if (answers[id] === 'approve' || answers[id] === 'deny')

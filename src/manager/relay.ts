@@ -7,6 +7,7 @@ import { repairName } from '../core/repair-name.js';
 import {
   awaitedIds,
   awaitedQuestions,
+  jobUnderWay,
   latestApproval,
   ownApproval,
   type ToolResult,
@@ -175,14 +176,19 @@ export class Relay {
     const unheeded = new Map(this.#answers);
     let result = await this.#pass(jobId);
     for (;;) {
-      const told = awaitedIds(result).filter((id) => unheeded.get(id)?.approve !== undefined);
-      if (told.length === 0 || !jobOf(result)) return this.#answer(result);
+      // While a pass runs in the background, the result doesn't say what else the job waits for.
+      const awaited = jobUnderWay(result)
+        ? (await pendingAmong(this.runtime, [...unheeded.keys()])).map(({ id }) => id)
+        : awaitedIds(result);
+      const told = awaited.filter((id) => unheeded.get(id)?.approve !== undefined);
+      const waiting = jobOf(result) ?? jobUnderWay(result);
+      if (told.length === 0 || !waiting) return this.#answer(result);
       for (const id of told) {
         // A child gets no signal, since one that is cut short would leave its job unknown.
         await this.#decide(id, unheeded.get(id)!.approve!, undefined);
         unheeded.delete(id);
       }
-      result = await this.#pass(jobOf(result));
+      result = await this.#pass(waiting);
     }
   }
 
@@ -206,7 +212,7 @@ export class Relay {
     const own = ownApproval(result);
     if (own !== undefined && own !== this.#awaited) await this.#wait.replace(this.#awaited, own);
     const ids = awaitedIds(result);
-    const questionIds = awaitedQuestions(result);
+    const questionIds = jobUnderWay(result) ? [...this.#misses.keys()] : awaitedQuestions(result);
     const isDismissed =
       ids.some((id) => this.#answers.has(id)) ||
       questionIds.some((id) => this.#misses.has(id) && !this.#misses.get(id)!.refusal);
@@ -215,7 +221,7 @@ export class Relay {
     const open = await stillOpen(this.runtime, questionIds.slice(0, MOST_ASKED));
     const questions = open.map((question) => ({ ...question, ...this.#misses.get(question.id) }));
     const asked = [...ask, ...questions].map(({ id }) => id);
-    const jobId = jobOf(result);
+    const jobId = jobOf(result) ?? jobUnderWay(result);
     if (asked.length > 0) await this.#wait.noteAsking(asked, jobId ? { jobId } : {});
     return { result, ask, questions };
   }

@@ -1,6 +1,12 @@
 // Tools that ask and sleep, behind replicas that share nothing but a store.
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { defineTool, MemoryStore, type Principal, type ToolManagerOptions } from 'decotool';
+import {
+  defineTool,
+  MemoryStore,
+  ToolError,
+  type Principal,
+  type ToolManagerOptions,
+} from 'decotool';
 import { createMcpHandler, type McpHandlerOptions } from 'decotool/mcp';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
@@ -45,6 +51,32 @@ export function deliveries() {
         if (isInsured) await call('insure', 'insure');
         await step('seal', note('seal'));
         return 'Packed.';
+      },
+    }),
+    defineTool({
+      name: 'ship',
+      description: 'Insure a parcel, and ask for its day and its floor.',
+      durable: true,
+      background: true,
+      async run(_, { ask, call }) {
+        const [{ day }] = await Promise.all([
+          ask('slot', { question: 'When?', schema }),
+          ask('floor', { question: 'Which floor?', schema: { type: 'object' } }),
+          call('insure', 'insure'),
+        ]);
+        return `It comes on ${day}.`;
+      },
+    }),
+    defineTool({
+      name: 'lend',
+      description: 'Lend a crate, and fail. Only a pass can check the answer in its undo.',
+      durable: true,
+      async run(_, { step, ask, sleep }) {
+        const undo = async () =>
+          note(`fetch ${(await ask('fetch', { question: 'When?', schema })).day}`)();
+        await step('lend', note('lend'), { undo });
+        await sleep('wait', 50);
+        throw new ToolError('NO_VAN', 'No van came.');
       },
     }),
     defineTool({ name: 'insure', description: 'Insure.', approval: true, run: note('insure') }),

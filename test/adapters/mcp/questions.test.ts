@@ -11,7 +11,7 @@ import { ScriptedModel } from 'decotool/testing';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { ANN, as, deliveries, FRIDAY, replicas, said } from './deliveries.js';
-import { connect, http, manage, REVISIONS, type Revision } from './official-client.js';
+import { connect, http, manage, PATIENT, REVISIONS, type Revision } from './official-client.js';
 
 const PROMPTS = { capabilities: { elicitation: {} } };
 
@@ -41,6 +41,14 @@ describe.each(REVISIONS)('on %s, with each request on another replica', (revisio
       { message: 'When?', requestedSchema: { properties: { day: { type: 'string' } } } },
       { message: expect.stringMatching(/^When\?.*That day is full/s) },
     ]);
+  });
+
+  test('an answer that only the job can refuse is asked for again', async () => {
+    const { tools, effects } = deliveries();
+    const full = { action: 'accept', content: { day: 'Sunday' } } as const;
+    const { call, shown } = await user((await replicas({ tools })).url, revision, full, FRIDAY);
+    await expect.poll(() => call('lend'), PATIENT).toBe('NO_VAN');
+    expect([shown.length, effects]).toEqual([2, ['lend', 'fetch Friday']]);
   });
 
   test('declining makes `ask` throw, so the job is undone', async () => {
@@ -163,4 +171,21 @@ test('on 2025-11-25, a call that shows a prompt goes on when the app answers ins
     return delay(60_000, FRIDAY, { ref: false });
   });
   expect(said(await client.callTool({ name: 'deliver' }))).toBe('It comes on Monday.');
+});
+
+test('a background job takes a decision that comes with answers, and says why one is refused', async () => {
+  const { tools, effects } = deliveries();
+  const { url } = await replicas({ tools }, { askUser: true });
+  const [yes, full, floor] = [{ approve: true }, { day: 'Sunday' }, {}].map(
+    (content) => ({ action: 'accept', content }) as ElicitResult,
+  );
+  const { call, shown } = await user(url, '2026-07-28', yes!, full!, floor!, FRIDAY);
+  await expect.poll(() => call('ship'), PATIENT).toBe('It comes on Friday.');
+  expect(shown.map(({ message }) => message)).toEqual([
+    expect.stringContaining('Run insure?'),
+    'When?',
+    'Which floor?',
+    expect.stringContaining('That day is full'),
+  ]);
+  expect(effects).toEqual(['insure']);
 });

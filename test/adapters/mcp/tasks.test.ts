@@ -132,3 +132,15 @@ test("a client that can't prompt is told that its task waits for the user", asyn
   const waiting = { status: 'working', statusMessage: expect.stringContaining('a question') };
   await vi.waitFor(async () => expect(await tasks.get(id)).toMatchObject(waiting), PATIENT);
 });
+
+test('an answer that only the job can refuse brings its question back, under a new key', async () => {
+  const { tools, effects } = deliveries();
+  const { start, until, reply } = await taking((await replicas({ tools })).url);
+  const id = await start('lend');
+  const first = await reply(id, { action: 'accept', content: { day: 'Sunday' } });
+  const second = await reply(id, FRIDAY);
+  expect(second.key).not.toBe(first.key);
+  expect(second.prompt.params.message).toContain('That day is full');
+  await until(id, 'completed');
+  expect(effects).toEqual(['lend', 'fetch Friday']);
+});

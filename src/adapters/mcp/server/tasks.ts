@@ -6,11 +6,11 @@ import type {
   TasksExtension,
   TaskToolResult,
 } from '@modelcontextprotocol/server/ext/tasks';
+import { jobUnderWay } from '../../../core/result.js';
 import type { RelayedJob, RelayJobOptions, ToolResult } from '../../../index.js';
 import { toCallResult, type Recipient } from './call-result.js';
 import { canPrompt, promptsFor, readResponses } from './prompts.js';
 import type { ServerSdk } from './sdk.js';
-import { jobUnderWay } from './waits.js';
 
 type Follow = (id: string, options?: RelayJobOptions) => Promise<RelayedJob | undefined>;
 

@@ -1,6 +1,6 @@
 // A call that waits, for a client that isn't prompted and gets no task. The manager keeps the wait, in its store.
 import type { CallToolResult, InputRequiredResult } from '@modelcontextprotocol/server';
-import { awaitedIds, awaitedQuestions, ownApproval } from '../../../core/result.js';
+import { awaitedIds, awaitedQuestions, jobUnderWay, ownApproval } from '../../../core/result.js';
 import type { Relayed, ToolFailure, ToolResult } from '../../../index.js';
 import { toCallResult, toFailure, type Recipient } from './call-result.js';
 
@@ -20,11 +20,6 @@ export function toAnswer(
   if (outcomeOf === undefined) return answer;
   const text = `This is the outcome of the earlier call with approval ${outcomeOf}. Nothing ran again.`;
   return { ...answer, content: [...answer.content, { type: 'text', text }] };
-}
-
-/** The call's job, if that waits for nothing but time or its own work. */
-export function jobUnderWay(result: ToolResult): string | undefined {
-  return !result.success && result.error.code === 'IN_PROGRESS' ? result.error.jobId : undefined;
 }
 
 /** What the client's model reads of a call that waits for approval. */
