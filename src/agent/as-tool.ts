@@ -10,7 +10,7 @@ import { markingInner } from '../jobs/legacy.js';
 import { allWaits } from '../jobs/outcome.js';
 import { outlivesAbort } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
-
+import { managersOf } from '../manager/owners.js';
 import { LiveContext } from '../pipeline/context.js';
 import { pause } from '../pipeline/deadline.js';
 import { pausing, type Stopped } from '../pipeline/delegate.js';
@@ -68,9 +68,11 @@ const PARAMETERS = {
 
 export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDefinition {
   checkOptions(options, ['name', 'description', ...POLICY], 'Agent.asTool');
+  const { runtime } = internalsOf(settings.tools);
   const subAgent: SubAgent = {
-    runtime: internalsOf(settings.tools).runtime,
+    runtime,
     policy: { isAgent: true },
+    hasTool: (name) => managersOf(runtime).some(({ registry }) => registry.get(name)),
     stop: (scope, reason) =>
       withConversation(settings, scope.session, scope, (context) => stopRun(context, reason), {
         isTidying: true,

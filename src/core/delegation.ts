@@ -4,6 +4,8 @@ export const DELEGATION: unique symbol = Symbol.for('decotool.Delegation');
 export interface Delegation {
   /** Fields that `describeTools` adds to the tool's policy. */
   readonly policy: object;
+  /** Whether the other manager has a tool, or reaches one that does. */
+  hasTool(name: string): boolean;
 }
 
 export function delegateIn(meta: object | undefined): Delegation | undefined {
