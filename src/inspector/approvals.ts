@@ -2,6 +2,7 @@ import type { ToolManager } from '../index.js';
 import { visibleJson } from './visible-json.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
+import { isGone } from './is-gone.js';
 import type { LiveTools } from './live-tools.js';
 import type { Answer, ApprovalView } from './page/protocol.js';
 import { Refusal } from './requests.js';
@@ -42,9 +43,4 @@ export async function answerApproval(
   const started = startDecision(log, live.current.manager, approval, decision);
   void live.use(() => started.ended);
   return started;
-}
-
-/** Whether a tool surely doesn't exist. A sub-agent's tools aren't listed, so there only `decide` knows. */
-export function isGone(manager: ToolManager, tool: string): boolean {
-  return !manager.describeTools().some(({ name, policy }) => name === tool || policy.isAgent);
 }

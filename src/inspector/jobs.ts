@@ -1,8 +1,8 @@
 import { clip } from '../core/text.js';
 import type { Job, ToolManager } from '../index.js';
-import { isGone } from './approvals.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
+import { isGone } from './is-gone.js';
 import type { LiveTools } from './live-tools.js';
 import type { JobAction, JobsView, JobView } from './page/protocol.js';
 import { Refusal } from './requests.js';

@@ -59,3 +59,34 @@ test("a wrong request about a job changes nothing, nor does one for a job whose 
   await expect(dev.ask('job', { id, action: 'resume' })).rejects.toThrow('No tool is named remind');
   expect(await dev.ask('jobs')).toMatchObject({ jobs: [{ id, status: 'waiting' }] });
 });
+
+test("beside a sub-agent, a job whose tool is missing is left alone, and the sub-agent's own isn't", async () => {
+  const withClerk = (more: string) => `import { Agent, ToolManager } from 'decotool';
+import { SqliteStore } from 'decotool/sqlite';
+import { ScriptedModel } from 'decotool/testing';
+import { tools } from '../jobs.mjs';
+const store = new SqliteStore('store.db');
+const own = await ToolManager.create({ store, tools: tools.filter(({ name }) => name === 'deliver') });
+const model = new ScriptedModel([{ toolCalls: [{ name: 'deliver' }] }]);
+const clerk = new Agent({ tools: own, model }).asTool({ name: 'clerk', description: 'Delegate.' });
+export default { store, tools: [clerk, ${more}] };`;
+  const config = 'config/decotool.config.mjs';
+  const project = new ScratchProject({ ...DELIVERIES, [config]: withClerk('tools[2]') });
+  const dev = await DevServer.of(project.start(['dev', '--port', '0']));
+  const id = (await dev.call('remind')).outcome.jobId;
+  await project.run('call', 'clerk', '{"task": "Deliver."}');
+  await dev.reloadAfter(() => project.write(config, withClerk('')));
+
+  await expect(dev.ask('job', { id, action: 'resume' })).rejects.toThrow('No tool is named remind');
+  expect(await project.run('jobs', 'resume', id!)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('No tool is named remind'),
+  });
+  expect(await dev.ask('jobs')).toMatchObject({
+    jobs: [
+      { tool: 'deliver', toolIsGone: false },
+      { tool: 'clerk', toolIsGone: false },
+      { id, status: 'waiting', toolIsGone: true },
+    ],
+  });
+});

@@ -2,6 +2,7 @@ import { Command, Option } from 'commander';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { resultJsonOf } from '../../core/serialise.js';
 import type { Job, Question, ToolManager, ToolResult } from '../../index.js';
+import { isGone } from '../../inspector/is-gone.js';
 import { visibleJson } from '../../inspector/visible-json.js';
 import { addConfigOption, parseCount, scopeOf } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
@@ -135,6 +136,12 @@ async function show(tools: ToolManager, { json }: Options, id: string): Promise<
 }
 
 async function resume(tools: ToolManager, options: Options, id: string): Promise<void> {
+  const job = await tools.findJob(id);
+  // Without its tool, a pass would stop a job that another process can finish.
+  if (job && !job.result && isGone(tools, job.tool))
+    throw new ConfigError(
+      `No tool is named ${job.tool} here, so its job is left as it is. Use the --config that has the tool.`,
+    );
   await print(tools, await tools.resumeJob(id), options);
 }
 
