@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler, inputRequired, McpServer } from '@modelcontextprotocol/server';
 import { MemoryStore, type Store, type ToolManager, type ToolResult } from 'decotool';
 import { connectMcp, type RemoteToolOptions } from 'decotool/mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -148,6 +150,27 @@ describe('on 2026-07-28', () => {
     expect(codeOf(await tools.call('deliver'))).toBe('REMOTE_ERROR');
     expect(codeOf(await tools.call('pack', { ms: 3_600_000 }))).toBe('REMOTE_ERROR');
     expect(await tools.listJobs()).toEqual([]);
+  });
+
+  test('without `durable`, a server that must ask brings one warning, which names the option', async () => {
+    const warned = vi.spyOn(console, 'error').mockImplementation(() => {});
+    onTestFinished(() => warned.mockRestore());
+    const form = inputRequired.elicit({
+      message: 'When?',
+      requestedSchema: { type: 'object', properties: {} },
+    });
+    const official = createMcpHandler(() => {
+      const server = new McpServer({ name: 'depot', version: '1' });
+      server.registerTool('deliver', {}, () => inputRequired({ inputRequests: { form } }));
+      return server;
+    });
+    for (const { url } of [await listen(toNodeHandler(official)), (await remote()).server]) {
+      warned.mockClear();
+      const tools = await manage({ toolsets: [connectMcp({ url, headers: as(ANN) })] });
+      await tools.call('deliver');
+      expect(codeOf(await tools.call('deliver'))).toBe('REMOTE_ERROR');
+      expect(warned.mock.calls).toEqual([[expect.stringMatching(/tool deliver: .*durable: true/)]]);
+    }
   });
 });
 

@@ -1,4 +1,4 @@
-import type { CallToolResult, SdkHttpError } from '@modelcontextprotocol/client';
+import type { CallToolResult, ProtocolError, SdkHttpError } from '@modelcontextprotocol/client';
 import { isConfigError, ToolError } from '../../../core/errors.js';
 import { tryParseJson } from '../../../core/json.js';
 import type { Policy } from '../../../core/policy.js';
@@ -28,6 +28,7 @@ const REFUSED = [-32700, -32600, -32601, -32602, -32020, -32021, -32022, -32042]
 const STOPPED: unknown[] = ['OUTCOME_UNKNOWN', 'TIMEOUT', 'CANCELLED'];
 /** Its codes that can follow the tool's effect. */
 const BROKE: unknown[] = ['INTERNAL_ERROR', 'STATE_ERROR', 'REMOTE_ERROR', 'INVALID_RESULT'];
+const TASKS = 'io.modelcontextprotocol/tasks';
 const LONGEST_QUOTE = 1000;
 
 /** Sorts the failures of a remote call by whether its tool may have run. */
@@ -110,13 +111,27 @@ export class Failures {
    * Whether a failed result may hide an effect. MCP's SDKs answer alike for a refusal and for an
    * exception half-way through, so only an error with a code of its own frees a `once` key.
    */
-  #leavesDoubt({ structuredContent, _meta }: CallToolResult): boolean {
-    const structured = structuredContent ?? _meta?.[FAILURE_KEY];
-    const code = isRecord(structured) && isRecord(structured.error) && structured.error.code;
+  #leavesDoubt(result: CallToolResult): boolean {
+    const code = codeOf(result);
     if (this.#repeatable) return code === 'OUTCOME_UNKNOWN';
     if (STOPPED.includes(code)) return true;
     return this.policy.once !== undefined && (typeof code !== 'string' || BROKE.includes(code));
   }
+}
+
+/** A failed result's own code, as a decotool server gives it. */
+export function codeOf({ structuredContent, _meta }: CallToolResult): unknown {
+  const structured = structuredContent ?? _meta?.[FAILURE_KEY];
+  return isRecord(structured) && isRecord(structured.error) && structured.error.code;
+}
+
+/** Whether a server turned a call away for want of what `durable` declares. */
+export function lacksFormsOrTasks({ data }: ProtocolError): boolean {
+  const needed = isRecord(data) && data.requiredCapabilities;
+  if (!isRecord(needed)) return false;
+  const { elicitation, extensions } = needed;
+  if (isRecord(extensions) && TASKS in extensions) return true;
+  return isRecord(elicitation) && !elicitation.url;
 }
 
 /** A refusal that passes on the pages where the server wants the user to sign in. */

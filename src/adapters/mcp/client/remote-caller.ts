@@ -7,16 +7,20 @@ import type {
 import { isToolError } from '../../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../../core/limits.js';
 import type { Policy } from '../../../core/policy.js';
+import { clip } from '../../../core/text.js';
+import { warn } from '../../../core/warn.js';
 import type { CallContext } from '../../../index.js';
 import type { Connection, Link } from './connection.js';
-import { Failures } from './failures.js';
+import { codeOf, Failures, lacksFormsOrTasks } from './failures.js';
 import { callHeaders } from './headers.js';
-import type { McpClientOptions } from './options.js';
+import { describeServer, type McpClientOptions } from './options.js';
 import { readResult } from './read-result.js';
 import type { ClientSdk } from './sdk.js';
 
 /** Calls a server's tools. */
 export class RemoteCaller {
+  #hasAdvised = false;
+
   constructor(
     readonly sdk: ClientSdk,
     private readonly connection: Connection,
@@ -31,10 +35,23 @@ export class RemoteCaller {
   async call(tool: Tool, policy: Policy, args: object, context: CallContext): Promise<unknown> {
     const failures = this.failuresUnder(policy);
     const result = await this.send(context, failures, ({ client }) =>
-      this.#request(client, tool, args, context, failures),
+      this.#request(client, tool, args, context, failures).catch((error: unknown) => {
+        if (error instanceof this.sdk.ProtocolError && lacksFormsOrTasks(error)) this.#advise(tool);
+        throw error;
+      }),
     );
-    if (result.isError) throw failures.reported(result);
-    return readResult(result);
+    if (!result.isError) return readResult(result);
+    if (codeOf(result) === 'INPUT_REQUIRED') this.#advise(tool);
+    throw failures.reported(result);
+  }
+
+  /** The model reads the failure, but only the operator can mend it. */
+  #advise({ name }: Tool): void {
+    if (this.#hasAdvised) return;
+    this.#hasAdvised = true;
+    warn(
+      `${describeServer(this.options)}, tool ${clip(name, 128)}: it asks the user or starts a task, which needs the option \`durable: true\`.`,
+    );
   }
 
   /** Makes a request with the call's headers. Every failure is a `ToolError`. */
