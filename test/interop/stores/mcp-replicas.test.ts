@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { prompting, sender, YES } from '../../adapters/mcp/by-hand.js';
-import { connect, type Revision } from '../../adapters/mcp/official-client.js';
+import { FRIDAY } from '../../adapters/mcp/deliveries.js';
+import { connect, http, PATIENT, type Revision } from '../../adapters/mcp/official-client.js';
 import { startServer } from '../mcp/processes.js';
 import { ENGINES, paidOrders, useShops } from './shop.js';
 
@@ -59,5 +61,64 @@ describe.for(ENGINES)('askUser on %s', (engine) => {
       }
       expect(paidOrders(shop)).toEqual(ONCE_EACH);
     }
+  });
+});
+
+describe.for(ENGINES)('a question on %s', (engine) => {
+  const MONDAY = { action: 'accept', content: { day: 'Monday' } } as const;
+  const SUNDAY = { action: 'accept', content: { day: 'Sunday' } } as const;
+
+  async function fleet() {
+    const shop = { ...(await newShop(engine)), leaseMs: 2000 };
+    const start = (mode: string, DIES = '') =>
+      startServer([REPLICA, JSON.stringify(shop), mode], { env: { ...process.env, DIES } });
+    const [doomed, survivor] = await Promise.all([start('http', 'yes'), start('http')]);
+    const workerBooks = async () => {
+      expect(paidOrders(shop)).toEqual(['hold']);
+      await start('worker');
+      await expect.poll(() => paidOrders(shop), PATIENT).toEqual(['book Friday', 'hold']);
+    };
+    return { shop, doomed, survivor, workerBooks };
+  }
+
+  test('a worker ends the call of a replica that was killed after the answer, and the first answer stands', async () => {
+    const { shop, doomed, survivor, workerBooks } = await fleet();
+    const [dying, living] = [await prompting(doomed), await prompting(survivor)];
+    const [key] = (await living('deliver')).asked as [string];
+    expect((await dying('deliver', {}, { [key]: SUNDAY })).asked).toEqual([key]);
+    await expect(dying('deliver', {}, { [key]: FRIDAY })).rejects.toThrow('fetch failed');
+
+    await workerBooks();
+    expect((await living('deliver', {}, { [key]: MONDAY })).said).toBe('It comes on Friday.');
+    expect((await living('deliver')).said).toBe('It comes on Friday.');
+    expect(paidOrders(shop)).toEqual(['book Friday', 'hold']);
+  });
+
+  test('a task outlives the replica that was killed in its work', async () => {
+    const { shop, doomed, survivor, workerBooks } = await fleet();
+    const [dying, living] = [new TasksClientExtension(), new TasksClientExtension()];
+    const capabilities = { elicitation: {} };
+    await connect(http(doomed), '2026-07-28', { capabilities, extensions: [dying] });
+    await connect(http(survivor), '2026-07-28', { capabilities, extensions: [living] });
+    const started = await dying.callTool({ name: 'deliver_later', arguments: {} });
+    const id = started.kind === 'task' ? started.task.taskId : '';
+    const key = await vi.waitFor(async () => {
+      const task = await living.get(id);
+      if (task.status !== 'input_required') throw new Error(`It is ${task.status}.`);
+      return Object.keys(task.inputRequests)[0]!;
+    }, PATIENT);
+    // It may die before it has replied.
+    await dying.update(id, { [key]: FRIDAY }).catch(() => {});
+    await vi.waitFor(() => expect(dying.get(id)).rejects.toThrow('fetch failed'), PATIENT);
+
+    await workerBooks();
+    await living.update(id, { [key]: MONDAY });
+    await expect
+      .poll(() => living.get(id), PATIENT)
+      .toMatchObject({
+        status: 'completed',
+        result: { content: [{ text: 'It comes on Friday.' }] },
+      });
+    expect(paidOrders(shop)).toEqual(['book Friday', 'hold']);
   });
 });
