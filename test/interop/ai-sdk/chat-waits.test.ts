@@ -254,6 +254,16 @@ test('a question that a job asks later is on the last message', async () => {
   expect(waits(chat)).toEqual({ status: 'completed', questions: [], jobs: [] });
 });
 
+test('text that the page has whole is not taken back and sent again, which ai 6 would show twice', async () => {
+  const { load, post, work } = await setUp([['ask_later']], 'Wait.', 'Please choose.', 'Thanks.');
+  await work();
+  const chat = await load();
+  const questionAnswer = { id: waits(chat).questions[0]!.id, value: { day: 'Fri' } };
+  const chunks = await (await post({ messages: chat.messages, questionAnswer })).text();
+  expect(chunks).toContain('Thanks.');
+  expect(chunks).not.toMatch(/reset-step|Please choose/);
+});
+
 test.each([0, 1])('an approval that a job needs later is given, %i messages on', async (count) => {
   const hellos = Array<string>(count).fill('Hello.');
   const { load, work, effects } = await setUp(

@@ -81,7 +81,7 @@ export class ChatRun {
     const stream = await ChunkStream.open();
     const writer = new MessageWriter(stream.send, this.askUser);
     stream.send({ type: 'start', messageId });
-    writer.continueFrom(parts);
+    writer.continueFrom(parts, reply.parts);
     // Before a run that a late result begins, another may have added steps. So that one is sent from the store.
     let streams: boolean | undefined;
     const onEvent = (event: AgentEvent): void => {

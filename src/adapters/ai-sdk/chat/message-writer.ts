@@ -23,8 +23,8 @@ export class MessageWriter {
     private readonly askUser: boolean,
   ) {}
 
-  /** Starts from the parts that the page has. Text with no call after it may have broken off. */
-  continueFrom(parts: readonly Record<string, unknown>[]): void {
+  /** Starts from the parts that the page has. Text with no call after it is taken back, unless it is the stored text. */
+  continueFrom(parts: readonly Record<string, unknown>[], stored: readonly UIPart[]): void {
     const step = parts.slice(parts.findLastIndex(({ type }) => type === 'step-start') + 1);
     for (const { toolCallId, approval } of step) {
       if (approval) this.#asked.add(toolCallId);
@@ -34,7 +34,7 @@ export class MessageWriter {
       parts.filter(({ type }) => type === 'step-start').length,
       Math.min(parts.length, 1),
     );
-    if (this.#calls.size > 0) return;
+    if (this.#calls.size > 0 || isWhole(step, stored, this.#steps)) return;
     if (step.length > 0) this.#resetStep();
     this.#blank = this.#steps > 0;
   }
@@ -151,6 +151,23 @@ export class MessageWriter {
     if (part.approval) this.#asked.add(toolCallId);
     this.send(update);
   }
+}
+
+/** Whether the page's step has just the text of the stored step with that number, which counts from 1. */
+function isWhole(
+  step: readonly Record<string, unknown>[],
+  stored: readonly UIPart[],
+  number: number,
+): boolean {
+  let count = 0;
+  const start = stored.findIndex(({ type }) => type === 'step-start' && ++count === number);
+  const [shown, kept] = [step[0], start < 0 ? undefined : stored[start + 1]];
+  return (
+    step.length === 1 &&
+    shown?.state === 'done' &&
+    kept?.type === 'text' &&
+    kept.text === shown.text
+  );
 }
 
 function waitsForPerson(result: ToolResult): boolean {
