@@ -34,6 +34,7 @@ async function setUp(...replies: Parameters<typeof replying>) {
         await step('hold', () => effects.push('hold'), { undo: () => effects.push('release') });
         return ask('slot', SLOT);
       }),
+      job('survey', async ({ ask }) => [await ask('first', SLOT), await ask('second', SLOT)]),
       job('brew', async ({ sleep }) => (await sleep('steep', HOUR), 'Tea.')),
       job(
         'pack',
@@ -220,6 +221,40 @@ test("an open page and a reload show the late answer of another replica's worker
   await expectShown(['pack: in-progress', 'Packing.', 'pack: Packed.', 'Sent.']);
   expect([waits(chat).jobs, stranger.messages, again.includes(ids[0]!)]).toEqual([[], [], false]);
 });
+
+test('an open page sees the next question of the first of several calls', async () => {
+  const { chat, url, tools, agent } = await setUp([['survey'], ['brew'], ['export']]);
+  const ids = await listen(url, chat);
+  await expect.poll(() => ids, PATIENT).toHaveLength(1);
+  const { id } = waits(chat).questions[0]!;
+  await tools.answer(id, { day: 'Fri' }, SCOPE);
+  await agent.resume(SCOPE);
+  const [next] = await tools.pendingQuestions(SCOPE);
+  expect(next!.id).not.toBe(id);
+  await expect.poll(() => waits(chat).questions, PATIENT).toMatchObject([{ id: next!.id }]);
+});
+
+test.each([
+  ['answer', 'deliver', 'deliver: Fri'],
+  ['decide', 'charge', 'charge: Paid.'],
+] as const)(
+  "a page gets the reply once if a worker resumes the run just after the handler's %s",
+  async (method, name, result) => {
+    const call: [string, object] = [name, name === 'charge' ? ORDER : {}];
+    const { chat, tools, model, work, expectShown } = await setUp([call], 'Done.');
+    const original = tools[method].bind(tools) as (...args: unknown[]) => Promise<never>;
+    let asked = 0;
+    vi.spyOn(tools, method).mockImplementation(async (...args: unknown[]) => {
+      const outcome = await original(...args);
+      await work();
+      asked = model.requests.length;
+      return outcome;
+    });
+    await (method === 'answer' ? answer(chat) : chat.answer(true));
+    await expectShown([result, 'Done.']);
+    expect([asked, model.requests.length]).toEqual([2, 2]);
+  },
+);
 
 test('with no worker, going on brings late results, and so does a new message', async () => {
   const { chat, later, tools, exported, expectShown } = await setUp(

@@ -43,12 +43,8 @@ export class ChatHistory {
   ) {}
 
   /** The stored messages from the user's last one on. */
-  async latestTurn(): Promise<StoredMessage[]> {
-    for (let limit = PAGE; ; limit *= 2) {
-      const messages = await this.agent.history(this.scope, { limit });
-      const start = messages.findLastIndex(({ role }) => role === 'user');
-      if (start >= 0 || messages.length < limit) return messages.slice(Math.max(start, 0));
-    }
+  latestTurn(): Promise<StoredMessage[]> {
+    return this.#fromLast(({ role }) => role === 'user', PAGE);
   }
 
   whole(): Promise<UIMessage[]> {
@@ -60,16 +56,28 @@ export class ChatHistory {
     return this.#withWaits(() => this.latestTurn());
   }
 
-  /** Changes when the chat gets further. It reads only the last turn. */
+  /** Changes when the chat gets further. Of the stored results, only the last step's can change. */
   async version(): Promise<string> {
     const jobs = await this.agent.pendingJobs(this.scope);
-    return digest(JSON.stringify([jobs, await this.agent.history(this.scope, { limit: 2 })]));
+    const step = await this.#fromLast(({ role }) => role !== 'tool', 2);
+    return digest(JSON.stringify([jobs, step]));
   }
 
   /** What a result waits for, or has waited for, as each of those approvals stands now. */
   async approvalsOf({ approvalIds = [] }: StoredMessage): Promise<ApprovalState[]> {
     const found = await Promise.all(approvalIds.map((id) => latestApproval(this.agent.tools, id)));
     return found.filter((approval) => approval !== undefined);
+  }
+
+  async #fromLast(
+    isStart: (message: StoredMessage) => boolean,
+    firstLimit: number,
+  ): Promise<StoredMessage[]> {
+    for (let limit = firstLimit; ; limit *= 2) {
+      const messages = await this.agent.history(this.scope, { limit });
+      const start = messages.findLastIndex(isStart);
+      if (start >= 0 || messages.length < limit) return messages.slice(Math.max(start, 0));
+    }
   }
 
   async #withWaits(read: () => Promise<StoredMessage[]>): Promise<UIMessage[]> {
