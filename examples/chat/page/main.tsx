@@ -37,13 +37,19 @@ const chat = new Chat<UIMessage<Metadata>>({
 // The page was loaded in the middle of a run. Sending no message waits for the rest of it.
 if (chat.lastMessage?.metadata?.status === 'unfinished') void chat.sendMessage();
 
+function isWaiting({ metadata }: UIMessage<Metadata>): boolean {
+  const { status, pendingJobs = [] } = metadata ?? {};
+  return pendingJobs.length > 0 || status === 'paused' || status === 'unfinished';
+}
+
 function Support() {
   const { messages, setMessages, sendMessage, addToolApprovalResponse, status, error } = useChat({
     chat,
   });
   const busy = status === 'submitted' || status === 'streaming';
-  const { status: run, questions = [], pendingJobs = [] } = messages.at(-1)?.metadata ?? {};
-  const awaitsNews = !busy && (pendingJobs.length > 0 || run === 'paused' || run === 'unfinished');
+  const { questions = [] } = messages.at(-1)?.metadata ?? {};
+  // An earlier message counts too: its news may have come just before the user's next message.
+  const awaitsNews = !busy && messages.at(-1)?.role === 'assistant' && messages.some(isWaiting);
 
   // The worker may go on with the chat, on this server or on another.
   useEffect(() => {

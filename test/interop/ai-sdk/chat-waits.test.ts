@@ -384,11 +384,28 @@ test('a page that reloads during a run gets the rest of it before the late answe
   ]);
 });
 
-test("the manual's tool that runs in the browser gives the model what the page has", async () => {
+/** Writes the manual's examples to a folder, and gives its path. */
+function writeManual(): string {
   const folder = mkdtempSync(join(import.meta.dirname, 'manual-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const { title, code } of readExamples('docs/integrations/ai-sdk.md'))
     if (title) writeFileSync(join(folder, title), code);
+  return folder;
+}
+
+test("the manual's page listens for a late answer that came just before its next message, and then stops", async () => {
+  const { awaitsNews } = await import(join(writeManual(), 'listen.ts'));
+  const { chat, url, work } = await setUp([['brew']], 'Wait.', 'Ready.', 'Hello.');
+  await work();
+  await chat.sendMessage({ text: 'Hi.' });
+  expect([waits(chat).jobs, awaitsNews(chat.messages)]).toEqual([[], true]);
+  await listen(url, chat);
+  await expect.poll(() => awaitsNews(chat.messages), PATIENT).toBe(false);
+  expect(outputs(chat.messages[1]!).at(-1)).toBe('Ready.');
+});
+
+test("the manual's tool that runs in the browser gives the model what the page has", async () => {
+  const folder = writeManual();
   const { readSetting } = await import(join(folder, 'read-setting.ts'));
   const { runInBrowser } = await import(join(folder, 'run-in-browser.ts'));
 
