@@ -7,6 +7,7 @@ import { beginTurn, CANCELLED, latestTurn, Loop } from './loop.js';
 import { observerOf } from './observer.js';
 import type { AgentRun, RunOptions } from './run.js';
 import { withConversation } from './run-context.js';
+import { refuseIfStopped } from './stop.js';
 
 /**
  * Takes one step of a run, for a scheduler that may repeat a request. It gives `undefined` while
@@ -35,6 +36,8 @@ export async function runStep(
         (opening
           ? await beginTurn(context, [{ ...opening, runId }])
           : ((await beginLateTurn(context, runId)) ?? latestTurn(context)));
+      // A `resume` may have taken the run up between two steps, and been stopped.
+      await refuseIfStopped(context, turn);
       const loop = new Loop(context, turn);
       return (await loop.catchUp()) ?? loop.step();
     });

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import {
   MemoryStore,
   ModelError,
+  RunStoppedError,
   type Lease,
   type RecordChange,
   type RecordId,
@@ -276,6 +277,23 @@ describe('a run taken step by step', () => {
     expect(await runStep(agent, { runId: 'r2' }, session)).toEqual(run);
     await tools.decide(run!.approvals[0]!.id, { approve: true });
     expect((await runStep(agent, { runId: 'r2' }, session))?.text).toBe('Done.');
+  });
+
+  test('does not go on once a resume of it has been stopped', async () => {
+    const asked = gate();
+    const { agent, model } = await setUp([
+      calls('echo'),
+      () => (asked.open(), new Promise<never>(() => {})),
+      calls('echo'),
+    ]);
+    const step = () => runStep(agent, { input: 'Go', runId: 'r' }, session);
+    await step();
+    const resumed = agent.resume({ ...session, stoppable: true }).catch((error: unknown) => error);
+    await asked.opened;
+    await agent.stop(session);
+    expect(await resumed).toBeInstanceOf(RunStoppedError);
+    await expect(step()).rejects.toThrow(RunStoppedError);
+    expect(model.requests).toHaveLength(2);
   });
 
   test('stops when a later message has superseded it', async () => {

@@ -13,6 +13,7 @@ import { jsonOf } from '../../core/serialise.js';
 import type { Awaitable } from '../../core/types.js';
 import {
   ModelError,
+  RunStoppedError,
   type Agent,
   type AgentEvent,
   type AgentRun,
@@ -144,7 +145,8 @@ async function asActivity<T>(work: (signal: AbortSignal) => Promise<T>): Promise
   try {
     return await work(context.cancellationSignal);
   } catch (error) {
-    if (!isConfigError(error) && !(error instanceof ModelError)) throw error;
+    if (!isConfigError(error) && !(error instanceof ModelError || error instanceof RunStoppedError))
+      throw error;
     throw ApplicationFailure.nonRetryable(error.message, error.name);
   } finally {
     clearInterval(heartbeat);
