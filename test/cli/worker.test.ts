@@ -16,6 +16,7 @@ export default {
   store: new SqliteStore('store.db', { leaseMs: 2000 }),
   tools: [
     defineTool({ name: 'pay', description: 'Pay.', approval: true, run: () => 'Paid.' }),
+    defineTool({ name: 'nap', description: 'Nap.', durable: true, run: (_, { sleep }) => sleep('a day', 864e5) }),
     defineTool({
       name: 'place',
       description: 'Place an order.',
@@ -49,11 +50,13 @@ test('a question is answered, and a worker ends the job after another was killed
     answer('{"slot":"noon"}'),
     answer('{}', '--user', 'ada'),
     answer('noon'),
+    answer('{"slot":"noon"}', '--user', 'ada', '--session', 'other'),
   ]);
   expect(refused).toMatchObject([
     { status: 1, stderr: expect.stringContaining('Give the --user') },
     { status: 1, stdout: expect.stringContaining('VALIDATION_ERROR') },
     { status: 2, stderr: expect.stringContaining("isn't JSON") },
+    { status: 1, stdout: expect.stringContaining('another conversation') },
   ]);
   expect((await answer('{"slot":"noon"}', '--user', 'ada')).status).toBe(0);
 
@@ -105,5 +108,14 @@ await tools.decide(approvals[0].id, { approve: true });`,
   });
   expect((await project.run('worker', '--once')).stdout).toBe(
     'completed  (anonymous)  s  It is paid.\n',
+  );
+});
+
+test('resuming a job that sleeps says when it is due', async () => {
+  const project = new ScratchProject({ 'config/decotool.config.mjs': CONFIG });
+  const { jobId, wakeAt } = JSON.parse((await project.run('call', 'nap', '--json')).stdout)[0]
+    .error;
+  expect((await project.run('jobs', 'resume', jobId)).stderr).toContain(
+    new Date(wakeAt).toISOString(),
   );
 });

@@ -161,11 +161,12 @@ async function answer(
 ): Promise<void> {
   const result = await tools.answer(id, parseAnswer(text), {
     principal: scopeOf(options).principal,
+    session: options.session,
   });
   await print(tools, result, options);
   if (result.success) writeNote('A worker, or `decotool jobs resume`, goes on with the job.');
   else if (result.error.code === 'FORBIDDEN')
-    writeNote('Give the --user and --tenant that `decotool jobs` shows for the job.');
+    writeNote('Give the --user, --tenant and --session that `decotool jobs` shows for the job.');
 }
 
 function parseAnswer(text: string): unknown {
@@ -180,8 +181,11 @@ async function print(tools: ToolManager, result: ToolResult, { json }: Options):
   const { printResults } = await import('../print-results.js');
   printResults([result], json ? 'json' : 'content');
   await explainApprovals(tools, [result]);
-  if (!result.success && result.error.questionIds)
-    writeNote(`To see what it asks, run: decotool jobs show ${result.error.jobId}`);
+  if (result.success) return;
+  const { code, jobId, questionIds, wakeAt } = result.error;
+  if (questionIds) writeNote(`To see what it asks, run: decotool jobs show ${jobId}`);
+  if (code === 'IN_PROGRESS' && wakeAt)
+    writeNote(`It is next due at ${new Date(wakeAt).toISOString()}.`);
 }
 
 function asks({ id, question }: Question): string {
