@@ -112,17 +112,17 @@ export class Failures {
    * exception half-way through, so only an error with a code of its own frees a `once` key.
    */
   #leavesDoubt(result: CallToolResult): boolean {
-    const code = codeOf(result);
+    const { code } = failureIn(result);
     if (this.#repeatable) return code === 'OUTCOME_UNKNOWN';
     if (STOPPED.includes(code)) return true;
     return this.policy.once !== undefined && (typeof code !== 'string' || BROKE.includes(code));
   }
 }
 
-/** A failed result's own code, as a decotool server gives it. */
-export function codeOf({ structuredContent, _meta }: CallToolResult): unknown {
+/** A failed result's own error, as a decotool server gives it. */
+export function failureIn({ structuredContent, _meta }: CallToolResult): Record<string, unknown> {
   const structured = structuredContent ?? _meta?.[FAILURE_KEY];
-  return isRecord(structured) && isRecord(structured.error) && structured.error.code;
+  return isRecord(structured) && isRecord(structured.error) ? structured.error : {};
 }
 
 /** Whether a server turned a call away for want of what `durable` declares. */

@@ -11,7 +11,7 @@ import { clip } from '../../../core/text.js';
 import { warn } from '../../../core/warn.js';
 import type { CallContext } from '../../../index.js';
 import type { Connection, Link } from './connection.js';
-import { codeOf, Failures, lacksFormsOrTasks } from './failures.js';
+import { failureIn, Failures, lacksFormsOrTasks } from './failures.js';
 import { callHeaders } from './headers.js';
 import { describeServer, type McpClientOptions } from './options.js';
 import { readResult } from './read-result.js';
@@ -41,7 +41,7 @@ export class RemoteCaller {
       }),
     );
     if (!result.isError) return readResult(result);
-    if (codeOf(result) === 'INPUT_REQUIRED') this.#advise(tool);
+    if (failureIn(result).questionIds) this.#advise(tool);
     throw failures.reported(result);
   }
 
