@@ -88,7 +88,7 @@ describe('ask', () => {
     const refused = await other.answer(questionIds[0], { day: 'Tue' }, ann);
     expect(errorOf(refused)).toMatchObject({
       code: 'VALIDATION_ERROR',
-      message: expect.stringContaining('That day is full.'),
+      message: expect.stringMatching(/^Invalid answer:.*That day is full\./s),
     });
     await other.answer(questionIds[0], { day: 'Mon' }, ann);
     expect(around).toHaveBeenCalledOnce();

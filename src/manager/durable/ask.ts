@@ -60,7 +60,11 @@ export async function parseAnswer(
   parameters: Parameters,
   input: unknown,
 ): Promise<Parsed> {
-  return within(Promise.resolve(parameters.parse(input, limits)), CHECK_MS, undefined);
+  const parsing = Promise.resolve(parameters.parse(input, limits));
+  const parsed = await within(parsing, CHECK_MS, undefined);
+  if (parsed.ok) return parsed;
+  // A person reads this, and not a model.
+  return { ...parsed, message: parsed.message.replace(/^Invalid arguments/, 'Invalid answer') };
 }
 
 export function checkedAnswer(value: object, input: Json): CheckedAnswer {
