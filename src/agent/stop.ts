@@ -35,8 +35,12 @@ export async function stopSession(
   const hasRun = turn && turn.runId === undefined && !(turn.appended && turn.steps.length === 0);
   await requestStop(store, group, hasRun && !(await isOver(turn, limits)) ? turn : undefined);
 
-  const ended = withConversation(settings, session, { principal, locals }, endIfAsked).then(
-    () => true,
+  const end = async (context: RunContext): Promise<boolean> => {
+    await endIfAsked(context);
+    const latest = context.conversation.turns.at(-1);
+    return latest?.runId === undefined || isOver(latest, limits);
+  };
+  const ended = withConversation(settings, session, { principal, locals }, end).catch(
     (error: unknown) => {
       // A run's own tool can't wait for it. The run ends by itself.
       if (!(error instanceof Deadlock))

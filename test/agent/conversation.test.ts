@@ -288,6 +288,7 @@ describe('a run taken step by step', () => {
     ]);
     const step = () => runStep(agent, { input: 'Go', runId: 'r' }, session);
     await step();
+    expect(await agent.stop(session)).toBe(false);
     const resumed = agent.resume({ ...session, stoppable: true }).catch((error: unknown) => error);
     await asked.opened;
     await agent.stop(session);
