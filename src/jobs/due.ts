@@ -61,6 +61,11 @@ const nameOf = ({ type, id }: Work): string => `${type}:${digest(id).slice(0, 32
 
 export const dueGroup = (work: Work): string => PREFIX + nameOf(work);
 
+/** The lock of whoever is taking the work up. No worker visits the work while it is held. */
+export function turnAt(work: Work): RecordId {
+  return { kind: 'claim', group: dueGroup(work), key: 'worker' };
+}
+
 /** It sorts before every entry of that time. */
 export function keyAt(time: number): string {
   const whole = Math.ceil(Math.min(Math.max(time, 0), LATEST_DATE));

@@ -9,7 +9,7 @@ import { isPending } from '../jobs/question-records.js';
 import { report, type Background, type Call, type Runtime } from '../pipeline/call.js';
 import { jobWaits } from '../pipeline/job-outcomes.js';
 import { saveOrThrow } from '../store/save.js';
-import type { Store } from '../store/store.js';
+import type { Lease, Store } from '../store/store.js';
 import { findApproval } from './approvals.js';
 import { passOver } from './jobs.js';
 import { locateQuestion } from './questions.js';
@@ -20,13 +20,15 @@ export class BackgroundPasses implements Background {
   readonly #outside = new AsyncResource('decotool.background');
   readonly #running = new Set<string>();
 
-  start(call: Call, job: JobRecord): void {
-    if (this.#running.has(job.id)) return;
+  start(call: Call, job: JobRecord, turn?: Lease): void {
+    if (this.#running.has(job.id)) return void turn?.release();
     this.#running.add(job.id);
     const { runtime } = call.batch;
     const asCaller = { ...job, principal: encodeValue(call.principal) };
     const pass = async (): Promise<void> => {
-      const { result, outcome } = await passOver(runtime, asCaller, { locals: call.locals });
+      const { result, outcome } = await passOver(runtime, asCaller, {
+        locals: call.locals,
+      }).finally(() => turn?.release());
       if (!outcome)
         throw new Error(
           `Middleware answered in place of the job ${job.id}, so it didn't go on: ${result.content}`,

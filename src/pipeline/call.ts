@@ -14,7 +14,7 @@ import type { OnceKey } from '../effects/once-records.js';
 import type { HeldJob, JobRecord } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Denial, Parent } from '../jobs/parent.js';
-import type { Store } from '../store/store.js';
+import type { Lease, Store } from '../store/store.js';
 import type { Activity } from './activity.js';
 import type { StateQueue } from './state-queue.js';
 import type { Transaction } from './transaction.js';
@@ -50,7 +50,8 @@ export interface Runtime {
 
 /** Makes passes over jobs that no caller waits for. */
 export interface Background {
-  start(call: Call, job: JobRecord): void;
+  /** It releases `turn` when the pass has ended. */
+  start(call: Call, job: JobRecord, turn?: Lease): void;
   /** Says at once how an open job stands, and starts a pass if it could go on. */
   join(call: Call, job: JobRecord): Promise<Outcome>;
 }

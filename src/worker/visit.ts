@@ -1,5 +1,5 @@
 // One visit to one piece of work: look at its records, do what is due, and bring the index up to date.
-import { dueGroup, entriesOf, erasing, noting, type Entry, type Work } from '../jobs/due.js';
+import { entriesOf, erasing, noting, turnAt, type Entry, type Work } from '../jobs/due.js';
 import { readJob } from '../jobs/job-records.js';
 import { findInStores, onePerStore } from '../manager/owners.js';
 import { lockOf } from '../manager/prune-due.js';
@@ -34,8 +34,7 @@ export async function visit(visitor: Visitor, indexer: Runtime, entry: Entry): P
     return 'busy';
   // Another worker may have dealt with it since it was listed.
   if ((await store.read(entry.id)) === undefined) return 'cleared';
-  const turn: RecordId = { kind: 'claim', group: dueGroup(entry.work), key: 'worker' };
-  const visited = await ifFree(store, turn, (lease) =>
+  const visited = await ifFree(store, turnAt(entry.work), (lease) =>
     new Visit(visitor, indexer, entry.work, lease).make(),
   );
   return visited ?? 'busy';

@@ -1,5 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { Agent, MemoryStore, ToolError, toolOutput, type ToolManager } from 'decotool';
+import {
+  Agent,
+  createWorker,
+  MemoryStore,
+  ToolError,
+  toolOutput,
+  type ToolManager,
+} from 'decotool';
 import { describe, expect, it, vi } from 'vitest';
 import { managerOf, tool } from '../manager/kit.js';
 import { calling, dropped, job, once, replying } from './kit.js';
@@ -33,6 +40,22 @@ describe('a background tool', () => {
     expect((await tools.call('export', CART)).content).toBe('a.csv');
     expect(run).toHaveBeenCalledOnce();
     expect((await start(tools)).jobId).not.toBe(jobId);
+  });
+
+  it("has its caller's locals, even if a worker looks before the work has begun", async () => {
+    const [store, { open, opened }] = [new MemoryStore(), gate()];
+    const tools = [slow((_args, { locals }) => locals.file ?? 'No file.')];
+    let calls = 0;
+    const slowToBegin = async (_call: unknown, next: () => any) => {
+      if (calls++ > 0) await opened;
+      return next();
+    };
+    const app = await managerOf(tools, { store, middleware: [slowToBegin] });
+    const { jobId } = await start(app, CART, { locals: { file: 'a.csv' } });
+    await createWorker({ tools: await managerOf(tools, { store }) }).runDue();
+    open();
+    await reaches(app, jobId, 'finished');
+    expect((await app.call('export', CART)).content).toBe('a.csv');
   });
 
   it("outlives its caller's signal and async context", async () => {
