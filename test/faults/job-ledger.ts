@@ -28,6 +28,8 @@ export class Ledger {
   readonly approved = new Set<string>();
   onNextEffect: (() => void) | undefined;
   readonly #undoKeys = new Map<string, string>();
+  readonly #answers = new Map<string, number>();
+  readonly #bedtimes = new Map<string, number>();
   readonly #orders = new Set<string>();
 
   require(holds: unknown, violation: string): void {
@@ -72,6 +74,22 @@ export class Ledger {
     const isThere = work.body || work.effect === 'read' || this.hasRun(order, work);
     this.require(isThere, `${order}: ${work.name} was undone, but never happened`);
     for (const effect of this.standing(order, work)) effect.undoneBy = 'its undo';
+  }
+
+  /** A question has one answer, both for whoever was told that theirs was taken, and for every pass. */
+  answered(order: string, name: string, slot: number): void {
+    const id = `${order} ${name}`;
+    if (!this.#answers.has(id)) this.#answers.set(id, slot);
+    this.require(slot > 0, `${order}: ${name} took an answer that it had to refuse`);
+    this.require(this.#answers.get(id) === slot, `${order}: ${name} has had two answers`);
+  }
+
+  /** Gives the check that the sleep has lasted, counted from the first pass that reached it. */
+  sleeping(order: string, name: string, ms: number): () => void {
+    const id = `${order} ${name}`;
+    const since = this.#bedtimes.get(id) ?? Date.now();
+    this.#bedtimes.set(id, since);
+    return () => this.require(Date.now() >= since + ms, `${order}: ${name} ended early`);
   }
 
   undoByHand(order: string, work: Work): void {

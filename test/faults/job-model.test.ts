@@ -1,8 +1,8 @@
 // Random jobs meet random events. For a longer search: MODEL_SEED=7 MODEL_RUNS=5000 npx vitest run job-model
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { FAULTS } from './faulty-store.js';
-import type { Part, Work } from './job-plans.js';
+import { ask, sleep, type Part, type Work } from './job-plans.js';
 import { ACTIONS, DRIVERS, JobWorld, type Action, type Driver, type Event } from './job-world.js';
 
 const SEED = Number(process.env.MODEL_SEED ?? 1);
@@ -22,12 +22,14 @@ const effects = {
 };
 const undo = mostly(3, 'works', 'calls', 'asks', 'fails', 'none');
 const policy = { name: fc.constant(''), once: sometimes, approval: sometimes, budget: sometimes };
+const background = mostly(4, false, true);
 const steps = fc.record({ kind: fc.constant('step'), ...effects, undo });
 const calls = fc.record({
   kind: fc.constant('call'),
   ...effects,
   ...policy,
   undo,
+  background,
   state: sometimes,
   reconcile: sometimes,
 });
@@ -45,16 +47,30 @@ function bodyOf(work: fc.Arbitrary<Work>): fc.Arbitrary<Part[]> {
 function tasks(depth: number): fc.Arbitrary<Work> {
   const inner = depth > 0 ? [tasks(depth - 1)] : [];
   const often = (arbitrary: fc.Arbitrary<Work>) => ({ arbitrary, weight: 2 });
-  const ofJob = bodyOf(fc.oneof(often(steps), often(calls), ...inner));
+  const ofJob = bodyOf(
+    fc.oneof(often(steps), often(calls), often(fc.constantFrom(ask, sleep)), ...inner),
+  );
   const ofAgent = bodyOf(fc.oneof(often(calls), ...inner));
   return fc.oneof(
-    { arbitrary: fc.record({ kind: fc.constant('job'), ...policy, undo, body: ofJob }), weight: 3 },
+    {
+      arbitrary: fc.record({ kind: fc.constant('job'), ...policy, background, undo, body: ofJob }),
+      weight: 3,
+    },
     fc.record({ kind: fc.constant('agent'), ...policy, body: ofAgent }),
   );
 }
 
 const events: fc.Arbitrary<Event> = fc.record({
-  action: fc.constantFrom<Action[]>('go on', 'go on', 'go on', 'approve', 'approve', ...ACTIONS),
+  action: fc.constantFrom<Action[]>(
+    'go on',
+    'go on',
+    'go on',
+    'approve',
+    'approve',
+    'answer',
+    'work',
+    ...ACTIONS,
+  ),
   order: mostly(2, 'first', 'second'),
   pick: upTo(4),
   fault: fc.oneof(
@@ -70,6 +86,8 @@ const events: fc.Arbitrary<Event> = fc.record({
         'cancel',
         'approve',
         'deny',
+        'answer',
+        'work',
         'resume the job',
         'reconcile',
         'new message',
@@ -88,6 +106,9 @@ async function play(plan: Work, driver: Driver, first: Event, later: Event[]) {
   await world.close();
   return world.report;
 }
+
+beforeAll(() => void vi.useFakeTimers({ toFake: ['Date'] }));
+afterAll(() => void vi.useRealTimers());
 
 test(
   'whatever befalls a job, it is finished, undone or listed, and nothing happens twice',

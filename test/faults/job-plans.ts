@@ -1,7 +1,7 @@
-// A task as data: a tree of steps, child calls, jobs and sub-agents.
+// A task as data: a tree of steps, questions, sleeps, child calls, jobs and sub-agents.
 
 export interface Work {
-  kind: 'step' | 'call' | 'job' | 'agent';
+  kind: 'step' | 'ask' | 'sleep' | 'call' | 'job' | 'agent';
   /** Given by `named`. */
   name: string;
   effect?: 'read' | 'idempotent' | 'write';
@@ -15,6 +15,7 @@ export interface Work {
   state?: boolean;
   approval?: boolean;
   budget?: boolean;
+  background?: boolean;
   body?: Part[];
 }
 
@@ -25,6 +26,8 @@ type Settings = Omit<Work, 'kind' | 'name' | 'body'>;
 
 export const step = (settings?: Settings): Work => ({ kind: 'step', name: '', ...settings });
 export const call = (settings?: Settings): Work => ({ kind: 'call', name: '', ...settings });
+export const ask: Work = { kind: 'ask', name: '', effect: 'read' };
+export const sleep: Work = { kind: 'sleep', name: '', effect: 'read' };
 export const together = (...branches: Part[][]): Part => ({ branches });
 export const job = (settings: Settings, ...body: Part[]): Work => ({
   kind: 'job',
@@ -56,6 +59,7 @@ export function named(plan: Work): Work {
     // What a sub-agent has done is up to its model, so no undo could be written for it.
     if (allOf(work).some(({ kind }) => kind === 'agent')) delete work.undo;
     if (work.effect === 'read') delete work.once;
+    if (work.background) delete work.state;
   }
   return copy;
 }

@@ -9,12 +9,16 @@ import {
   type ToolManager,
   type ToolResult,
 } from 'decotool';
+import { z } from 'zod';
 import { managerOf, never, tool } from '../manager/kit.js';
 import type { Ledger, Told } from './job-ledger.js';
 import { allOf, childrenIn, hasUndo, type Part, type Work } from './job-plans.js';
 
 export const ARGS = { task: 'Go.' };
 export const BUDGET = 20;
+const SLEEP_MS = 2000;
+/** JSON Schema can't hold this rule, so `answer` has to find it in the method. */
+const SLOT = z.object({ slot: z.number().refine((slot) => slot !== 0) });
 
 /** What all the processes share. */
 export interface Outside {
@@ -35,6 +39,7 @@ const budgetOf = ({ name }: Work) => ({ name, limit: BUDGET, windowMs: 3_600_000
 
 export async function startProcess(outside: Outside, store: Store, isDead: () => boolean) {
   const { plan, ledger, tried } = outside;
+  const calls = new Set<unknown>();
 
   async function act(order: string, work: Work, key: string): Promise<string> {
     for (let turn = 0; turn < (work.turns ?? 0); turn++) await nextTurn();
@@ -57,10 +62,24 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
       return context.call(`undo_${work.name}`, `undo_${work.name}`, ARGS);
     };
 
+  async function wait({ kind, name }: Work, context: any): Promise<void> {
+    const order = orderOf(context);
+    if (kind === 'sleep') {
+      const checkWaking = ledger.sleeping(order, name, SLEEP_MS);
+      return context.sleep(name, SLEEP_MS).then(checkWaking);
+    }
+    const { slot } = await context.ask(name, { question: name, schema: SLOT });
+    ledger.answered(order, name, slot);
+  }
+
   async function runParts(parts: Part[], context: any): Promise<string> {
     for (const part of parts) {
       if ('branches' in part) {
         await Promise.all(part.branches.map((branch) => runParts(branch, context)));
+        continue;
+      }
+      if (part.kind === 'ask' || part.kind === 'sleep') {
+        await wait(part, context);
         continue;
       }
       const { name, effect } = part;
@@ -110,10 +129,11 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
     const undo = work.undo === 'calls' || work.undo === 'asks' ? [undoTool(work)] : [];
     const policy = {
       ...(approval && { approval }),
+      ...(work.background && { background: true }),
       ...(work.once && { once: () => 'key' }),
       ...(work.budget && { budget: budgetOf(work) }),
     };
-    if (kind === 'step') return undo;
+    if (kind === 'step' || kind === 'ask' || kind === 'sleep') return undo;
     if (kind === 'call') return [callTool(work, policy), ...undo];
     const below = (await Promise.all(childrenIn(body).map(toolsFor))).flat();
     if (kind === 'agent')
@@ -126,7 +146,9 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
   }
 
   const listen: Middleware = async (call, next) => {
-    const result = await next();
+    const running = Promise.resolve(next());
+    calls.add(running);
+    const result = await running.finally(() => calls.delete(running));
     if (!isDead()) outside.hear(orderOf(call), call.name, toldBy(result));
     return result;
   };
@@ -144,7 +166,11 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
       }),
     );
   const agent = await agentOf([plan], [...(await toolsFor(plan)), ...meters]);
-  return { agent, tools: agent.tools as ToolManager };
+  /** Waits for the work that goes on in the background. */
+  async function idle(): Promise<void> {
+    for (await nextTurn(); calls.size > 0; await nextTurn()) await Promise.allSettled(calls);
+  }
+  return { agent, tools: agent.tools as ToolManager, idle };
 }
 
 /** A stand-in that makes each part's calls in turn, whatever their results. */

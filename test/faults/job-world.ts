@@ -1,11 +1,13 @@
 // The people around an app that runs a plan: customers, approvers and an operator.
-import { MemoryStore, type Job, type Store, type UnknownOutcome } from 'decotool';
+import { createWorker, MemoryStore, type Job, type Store, type UnknownOutcome } from 'decotool';
+import { entries, HOUR, later } from '../worker/kit.js';
 import { faultyStore, type Fault } from './faulty-store.js';
 import { Ledger, type Told } from './job-ledger.js';
 import { allOf, childrenIn, hasUndo, named, type Work } from './job-plans.js';
 import { ARGS, BUDGET, orderOf, startProcess, toldBy, type Outside } from './job-process.js';
 
-export const DRIVERS = ['an agent', 'repeated calls'] as const;
+/** With a worker, the customer sends one message, and nobody resumes or reconciles anything. */
+export const DRIVERS = ['an agent', 'repeated calls', 'a worker'] as const;
 export type Driver = (typeof DRIVERS)[number];
 
 export const ACTIONS = [
@@ -20,13 +22,17 @@ export const ACTIONS = [
   'reconcile',
   'resolve',
   'delete the session',
+  'answer',
+  'answer wrongly',
+  'wait',
+  'work',
 ] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export interface Event {
   action: Action;
   order: string;
-  /** Chooses among approvals, or among unknown outcomes. */
+  /** Chooses among approvals, questions or unknown outcomes. */
   pick?: number;
   /** Counted from the event's first store operation, or from its first effect. */
   fault?: (Fault & { followsEffect?: boolean }) | undefined;
@@ -44,14 +50,21 @@ interface Order {
   /** Whether a result may have been sent, and lost with its process. */
   mayBeAnswered?: boolean;
   isSettledByHand?: boolean;
+  /** Whether its run has thrown to the customer. A worker leaves such a run to them. */
+  hasThrown?: boolean;
+  isDeleted?: boolean;
   last?: Told;
 }
 
 const ROUNDS = 40;
+/** All rounds take under a minute, after which a worker would find a paused run that nothing had woken. */
+const WAIT_MS = 1300;
 const PRINCIPAL = { id: 'ann' };
 const scopeOf = (session: string) => ({ session, principal: PRINCIPAL });
 const isPending = ({ code }: Told) =>
-  ['APPROVAL_REQUIRED', 'IN_PROGRESS', 'OUTCOME_UNKNOWN', 'STATE_ERROR'].includes(code);
+  ['APPROVAL_REQUIRED', 'INPUT_REQUIRED', 'IN_PROGRESS', 'OUTCOME_UNKNOWN', 'STATE_ERROR'].includes(
+    code,
+  );
 
 export class JobWorld implements Outside {
   readonly plan: Work;
@@ -65,6 +78,8 @@ export class JobWorld implements Outside {
   readonly #decided = new Set<string | undefined>();
   readonly #verdicts = new Map<string, boolean>();
   readonly #hasPaused = new Set<string>();
+  /** Each answer names a slot of its own. */
+  #slots = 0;
   process!: Process;
   /** A process whose store never fails. */
   office!: App;
@@ -106,6 +121,7 @@ export class JobWorld implements Outside {
   async play(event: Event): Promise<void> {
     const { action, order, fault, meanwhile } = event;
     const { faulty } = this.process;
+    later(1);
     const from = faulty.operations.length;
     let other: Promise<unknown> | undefined;
     if (fault?.followsEffect) this.ledger.onNextEffect = () => this.plant(fault);
@@ -120,7 +136,9 @@ export class JobWorld implements Outside {
     this.history.push(`${order}: ${action}`);
     const isHit = () => this.process.fault.at >= from && this.#isHit();
     await Promise.race([
-      this.#act(this.process, event).catch((error: Error) => this.#rejected(error, isHit())),
+      this.#act(this.process, event)
+        .catch((error: Error) => this.#rejected(error, isHit()))
+        .then(this.process.idle),
       faulty.died,
     ]);
     faulty.onOperation = this.ledger.onNextEffect = undefined;
@@ -130,43 +148,60 @@ export class JobWorld implements Outside {
     }
     if (faulty.dead) await faulty.died.then(() => this.#restart());
     if (fault) this.process.fault.at = -1;
-    await other;
+    await other?.then(this.office.idle);
     await this.#look();
   }
 
   /** Everyone does their part until nothing is left, and then the books are checked. */
   async finish(): Promise<void> {
     const { tools } = this.office;
+    const hasWorker = this.driver === 'a worker';
+    const hasSleep = allOf(this.plan).some(({ kind }) => kind === 'sleep');
     for (let round = 0; ; round++) {
       const unknown = await tools.unknownOutcomes();
       const approvals = await tools.pendingApprovals();
+      const questions = await tools.pendingQuestions();
       const open = (await tools.listJobs()).filter(({ status }) => status !== 'finished');
       const asking = [...this.orders].flatMap(([order, { isOver }]) => (isOver ? [] : order));
-      if (unknown.length + approvals.length + open.length + asking.length === 0) break;
+      if ([unknown, approvals, questions, open, asking].flat().length === 0) break;
       if (round === ROUNDS) {
-        const left = JSON.stringify({ unknown, approvals, open, asking });
+        const left = JSON.stringify({ unknown, approvals, questions, open, asking });
         return this.ledger.require(false, `the work never ends: ${left}`);
       }
       for (const one of approvals) await this.play({ action: 'approve', order: orderOf(one) });
+      for (const one of questions) await this.play({ action: 'answer', order: orderOf(one) });
+      if (round > 0 && (hasWorker || hasSleep)) later(WAIT_MS);
+      if (hasWorker) await this.play({ action: 'work', order: 'all' });
       for (const order of asking) await this.play({ action: 'go on', order });
       for (const order of new Set(open.map(orderOf))) {
         // Two jobs can each hold a key that the other waits for.
         const isStuck = round > ROUNDS / 2 && new Set(open.map(orderOf)).size > 1;
-        await this.play({ action: isStuck ? 'cancel' : 'resume the job', order });
+        if (isStuck || !hasWorker)
+          await this.play({ action: isStuck ? 'cancel' : 'resume the job', order });
       }
       for (const one of unknown) {
-        await this.play({ action: 'reconcile', order: orderOf(one) });
+        if (!hasWorker) await this.play({ action: 'reconcile', order: orderOf(one) });
         await this.play({ action: 'resolve', order: orderOf(one), pick: round });
       }
     }
-    for (const order of this.orders.keys()) this.#checkOrder(order);
+    for (const order of this.orders.keys()) {
+      this.#checkOrder(order);
+      await this.#checkLateResult(order);
+    }
   }
 
   /** Checks the budgets, and that pruning leaves nothing of any job. */
   async close(): Promise<void> {
     const { tools } = this.office;
     for (const work of allOf(this.plan)) if (work.budget) await this.#checkBudget(work);
+    later(1);
     await tools.prune({ olderThanMs: 0 });
+    // A job in a sub-agent wakes the one above it, which could be in another store. That entry stays for a week.
+    const hasAgent = allOf(this.plan).some(({ kind }) => kind === 'agent');
+    if (hasAgent && (await entries(this.store)).length > 0) {
+      later(7 * 24 * HOUR);
+      await tools.prune({ olderThanMs: 0 });
+    }
     const kinds = ['claim', 'receipt', 'approval', 'decision', 'conversation', 'state'] as const;
     const left = (await Promise.all(kinds.map((kind) => this.store.list({ kind }))))
       .flat()
@@ -191,7 +226,9 @@ export class JobWorld implements Outside {
     switch (action) {
       case 'go on':
         if (this.#order(order).isOver) return;
-        return this.driver === 'an agent' ? this.#converse(app, order) : this.#repeat(app, order);
+        return this.driver === 'repeated calls'
+          ? this.#repeat(app, order)
+          : this.#converse(app, order);
       case 'approve':
       case 'edit':
       case 'deny': {
@@ -205,6 +242,23 @@ export class JobWorld implements Outside {
         this.ledger.approved.add(`${order} ${tool} ${JSON.stringify(args ?? approval.args)}`);
         return tools.decide(id, { approve: true, args });
       }
+      case 'answer':
+      case 'answer wrongly': {
+        const asked = among(await this.office.tools.pendingQuestions());
+        if (!asked) return;
+        const isForeign = action === 'answer wrongly' && pick % 2 === 1;
+        const slot = action === 'answer' ? ++this.#slots : isForeign ? -1 : 0;
+        const principal = isForeign ? { id: 'eve' } : PRINCIPAL;
+        const { code } = toldBy(await tools.answer(asked.id, { slot }, { principal }));
+        this.history.push(`  ${asked.question} answered with ${slot}: ${code}`);
+        // Where the method's own rule can't be reached, the next pass is the one to refuse 0.
+        if (code === 'ok' && slot !== 0) this.ledger.answered(order, asked.question, slot);
+        return;
+      }
+      case 'wait':
+        return later(WAIT_MS);
+      case 'work':
+        return createWorker({ tools, agent }).runDue();
       case 'cancel':
       case 'resume the job': {
         const jobs = await this.office.tools.listJobs();
@@ -214,9 +268,9 @@ export class JobWorld implements Outside {
         return id && (action === 'cancel' ? tools.cancelJob(id) : tools.resumeJob(id));
       }
       case 'new message':
-        if (this.driver !== 'an agent') return;
+        if (this.driver === 'repeated calls') return;
         this.#order(order).hasJob = true;
-        return agent.run('Stop.', scope);
+        return this.#asCustomer(order, agent.run('Stop.', scope));
       case 'prune':
         return this.#prune(app);
       case 'reconcile':
@@ -226,7 +280,7 @@ export class JobWorld implements Outside {
         return unknown && this.#resolve(app, unknown, pick % 2 === 0);
       }
       case 'delete the session':
-        this.#order(order).isOver = true;
+        Object.assign(this.#order(order), { isOver: true, isDeleted: true });
         return tools.deleteSession(scope);
     }
   }
@@ -237,9 +291,55 @@ export class JobWorld implements Outside {
     const group = JSON.stringify([null, PRINCIPAL.id, session]);
     const hasBegun = (await this.store.list({ kind: 'conversation', group })).length > 0;
     if (!hasBegun && order.hasJob) return void (order.isOver = true);
-    const run = await (hasBegun ? agent.resume(scope) : agent.run('Go.', scope));
+    if (hasBegun && this.driver === 'a worker' && !order.hasThrown)
+      return void (order.isOver = await this.#hasLastWord(session));
+    const run = await this.#asCustomer(
+      session,
+      hasBegun ? agent.resume(scope) : agent.run('Go.', scope),
+    );
     for (const result of run.results) this.ledger.judge(session, this.plan, toldBy(result));
-    order.isOver ||= run.status !== 'paused';
+    order.isOver ||= run.status !== 'paused' && !run.pendingJobs?.length;
+  }
+
+  async #asCustomer<Run>(session: string, running: Promise<Run>): Promise<Run> {
+    const order = this.#order(session);
+    order.hasThrown = false;
+    return running.catch((error: unknown) => {
+      order.hasThrown = true;
+      throw error;
+    });
+  }
+
+  /** What a customer who only reads the chat can tell: the model has spoken, and no result is to follow. */
+  async #hasLastWord(session: string): Promise<boolean> {
+    const last = (await this.office.agent.history(scopeOf(session))).at(-1);
+    const { isAwaited } = await this.#lateResults(session);
+    return last?.role === 'assistant' && !last.toolCalls?.length && !isAwaited;
+  }
+
+  async #lateResults(session: string) {
+    const history = await this.office.agent.history(scopeOf(session));
+    const results = history.filter((message) => message.role === 'tool');
+    const codeOf = ({ success, content }: (typeof results)[number]): string =>
+      success ? 'ok' : JSON.parse(content).error.code;
+    const codes = results.filter(({ late }) => late).map(codeOf);
+    // A job may also end with an outcome that is unknown.
+    const finals = codes.filter((code) => !isPending({ code }));
+    const isPromised = results.some((one) => codeOf(one) === 'IN_PROGRESS' && one.jobId);
+    const job = await this.#jobOf(session);
+    const ending = job?.result && toldBy(job.result).code;
+    const isTold = finals.length > 0 || (!!ending && codes.at(-1) === ending);
+    return { finals, ending, isAwaited: isPromised && !isTold };
+  }
+
+  /** The result of a job that a run has left behind comes once, and is the job's own. */
+  async #checkLateResult(session: string): Promise<void> {
+    if (this.driver === 'repeated calls' || this.#order(session).isDeleted) return;
+    const { finals, ending, isAwaited } = await this.#lateResults(session);
+    this.ledger.require(!isAwaited, `${session}: its late result never came`);
+    this.ledger.require(finals.length <= 1, `${session}: its late result came twice`);
+    if (finals[0] && ending && !this.#order(session).isSettledByHand)
+      this.ledger.require(finals[0] === ending, `${session}: ${ending} came late as ${finals[0]}`);
   }
 
   /** The customer repeats the call only for as long as that is promised to join its job. */

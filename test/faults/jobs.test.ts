@@ -1,13 +1,15 @@
 // Each store operation of a job's life fails, loses its answer, or is where the process dies.
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { FAULTS, type Fault } from './faulty-store.js';
-import { agent, call, job, step, together, type Work } from './job-plans.js';
+import { agent, ask, call, job, sleep, step, together, type Work } from './job-plans.js';
 import { DRIVERS, JobWorld, type Action, type Driver } from './job-world.js';
 
 interface Scene {
   plan: Work;
-  /** What follows the first call. After that, all is approved. */
+  /** What follows the first call. After that, all is approved and answered. */
   events?: Action[];
+  /** Set for the scenes that wait. */
+  drivers?: Driver[];
   /** How it ends when nothing goes wrong, and how many effects remain. */
   ends: [code: string | undefined, standing: number];
 }
@@ -83,9 +85,49 @@ const SCENES: Record<string, Scene> = {
     plan: job({}, hold, agent(LIMITS, job(LIMITS, hold, asking))),
     ends: ['ok', 3],
   },
+  'an order that asks and sleeps': {
+    plan: job({ once: true }, hold, ask, sleep, step()),
+    events: ['answer wrongly'],
+    drivers: ['a worker'],
+    ends: ['ok', 2],
+  },
+  'a late result that a resume fetches': {
+    plan: job({}, sleep, step()),
+    drivers: ['an agent'],
+    ends: ['ok', 1],
+  },
+  'a question beside a sleep, in an order that is undone': {
+    plan: job({}, hold, together([ask], [sleep]), refuses),
+    drivers: ['repeated calls'],
+    ends: ['REFUSED', 0],
+  },
+  'an order that is cancelled in its sleep': {
+    plan: job({}, hold, sleep, step()),
+    events: ['cancel'],
+    drivers: ['a worker'],
+    ends: ['CANCELLED', 0],
+  },
+  'a background job that needs a person later': {
+    plan: job({ background: true }, together([call({ approval: true })], [ask])),
+    drivers: ['a worker'],
+    ends: ['ok', 1],
+  },
+  'a background call': {
+    plan: call({ background: true, once: true, reconcile: true, approval: true }),
+    drivers: ['a worker', 'repeated calls'],
+    ends: ['ok', 1],
+  },
+  'a sub-agent whose job sleeps': {
+    plan: agent({}, job({}, sleep, step())),
+    drivers: ['a worker'],
+    ends: ['ok', 1],
+  },
 };
 
-async function play({ plan, events = [] }: Scene, driver: Driver, fault?: Fault) {
+beforeAll(() => void vi.useFakeTimers({ toFake: ['Date'] }));
+afterAll(() => void vi.useRealTimers());
+
+async function play({ plan, events = [], drivers }: Scene, driver: Driver, fault?: Fault) {
   const world = await JobWorld.start(plan, driver);
   const { operations } = world.process.faulty;
   const before = operations.length;
@@ -99,15 +141,18 @@ async function play({ plan, events = [] }: Scene, driver: Driver, fault?: Fault)
   ];
 
   // A second order shows a key that is still held, or that was freed or kept wrongly.
-  await world.play({ action: 'go on', order: 'second' });
-  await world.finish();
+  if (!drivers || plan.once) {
+    await world.play({ action: 'go on', order: 'second' });
+    await world.finish();
+  }
   await world.close();
   return { operations: made, ends, report: world.report };
 }
 
 /** Sub-agents are run both ways. The jobs take turns, to keep this quick. */
 const CASES = Object.entries(SCENES).flatMap(([name, scene], index) => {
-  const drivers = scene.plan.kind === 'agent' ? DRIVERS : [DRIVERS[index % 2]!];
+  const drivers =
+    scene.drivers ?? (scene.plan.kind === 'agent' ? DRIVERS.slice(0, 2) : [DRIVERS[index % 2]!]);
   return (scene.events?.includes('new message') ? [DRIVERS[0]] : drivers).map(
     (driver) => [name, driver, scene] as const,
   );
@@ -120,20 +165,21 @@ test.for(CASES)(
     const { operations, ends, report } = await play(scene, driver);
     expect(report).toBeUndefined();
     expect(ends).toEqual(scene.ends);
+    // Scenes that wait are long. A death at a read leaves what one at a write beside it leaves.
+    const ofReads = scene.drivers ? (['fails'] as const) : (['fails', 'dies before it'] as const);
     const faults = operations.flatMap((operation, at) =>
       // Whether a read goes wrong before it is made or after, the store is left the same.
-      (operation.startsWith('write') ? FAULTS : (['fails', 'dies before it'] as const)).map(
-        (kind) => ({ at, kind }),
-      ),
+      (operation.startsWith('write') ? FAULTS : ofReads).map((kind) => ({ at, kind })),
     );
-    const failures = await Promise.all(
-      faults.map(async (fault) => {
-        const { report: found } = await play(scene, driver, fault);
-        return found
-          ? `Operation ${fault.at}, ${operations[fault.at]}, ${fault.kind}: ${found}`
-          : [];
-      }),
-    );
-    expect(failures.flat().slice(0, 3)).toEqual([]);
+    const failures: string[] = [];
+    const playWith = async (fault: Fault) => {
+      const { report: found } = await play(scene, driver, fault);
+      if (found)
+        failures.push(`Operation ${fault.at}, ${operations[fault.at]}, ${fault.kind}: ${found}`);
+    };
+    // Those that wait move the clock, so they take turns.
+    if (scene.drivers) for (const fault of faults) await playWith(fault);
+    else await Promise.all(faults.map(playWith));
+    expect(failures.slice(0, 3)).toEqual([]);
   },
 );
