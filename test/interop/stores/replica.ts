@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { Scope, ToolManager, ToolResult } from 'decotool';
+import type { Agent, Scope, ToolManager, ToolResult } from 'decotool';
 import { onTestFinished } from 'vitest';
 import type { ShopSettings } from './shop.js';
 
@@ -12,6 +12,9 @@ type Methods = ToolManager & {
   /** The messages that reached `onError`. */
   errors(): string[];
   closeStore(): void;
+  /** These two need `orders.waits`. */
+  say(message: string, scope: Scope): void;
+  history: Agent['history'];
 };
 type Method<Name extends keyof Methods> = Extract<Methods[Name], (...args: never[]) => unknown>;
 type Answer = { id: number; value?: unknown; error?: string };

@@ -17,8 +17,8 @@ export interface ShopSettings {
   limits?: { approvalMs?: number; settleMs?: number };
   /** Adds the tool of fixtures/returns.js. */
   returns?: { bank: string; slot: number; limit: number; timeoutMs: number };
-  /** Adds the tools of fixtures/orders.js. */
-  orders?: { diesAt: string[] };
+  /** Adds the tools of fixtures/orders.js. With `waits`, they ask and sleep, and an agent and a worker run. */
+  orders?: { diesAt: string[]; waits?: boolean };
 }
 
 /** Runs a Postgres server for the calling file's tests, and makes empty shops on either engine. */
