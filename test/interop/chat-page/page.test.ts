@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { DatabaseSync } from 'node:sqlite';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { asEvents, delta, serve, stream, type Reply } from '../../adapters/openai/loopback.js';
@@ -157,4 +158,54 @@ test('a customer answers a question in a form, and the open page shows the late 
 
   await page.reload();
   expect(await settled(page, 'place_order worked.')).toEqual(shown);
+});
+
+test('a customer chooses a slot, closes the page, and finds the confirmation, though the server was killed twice', async () => {
+  const NETSHOP_DATA = scratchFolder();
+  const rowsIn = (file: string, query: string) => {
+    const database = new DatabaseSync(join(NETSHOP_DATA, file), { readOnly: true, timeout: 5000 });
+    try {
+      return database.prepare(query).all();
+    } finally {
+      database.close();
+    }
+  };
+  const { baseURL, requests } = await serve(
+    calling('place_order', { product: 'Desk lamp', shipping_address: 'Kyoto' }),
+    stream(delta({ content: 'We are packing it.' }, 'stop')),
+    stream(delta({ content: 'Your order is confirmed.' }, 'stop')),
+  );
+  const model = { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: 'none', OPENAI_MODEL: 'scripted' };
+  const env = { NETSHOP_DATA, PACKING_MS: '20000', ...model };
+
+  const first = await startExample(env);
+  const asked = await open(first.url);
+  await say(asked, 'A desk lamp to Kyoto, please.');
+  await settled(asked, 'place_order: needs your answer');
+  await asked.close();
+  await first.kill();
+
+  const second = await startExample(env);
+  const answering = await open(second.url);
+  const form = answering.getByRole('group', { name: 'When shall we deliver?' });
+  await form.getByRole('combobox').selectOption('evening');
+  await form.getByRole('button', { name: 'Answer' }).click();
+  await settled(answering, 'We are packing it.');
+  await answering.close();
+  await second.kill();
+  expect(requests).toHaveLength(2);
+
+  // No page is open, so it is the worker that finishes the order and tells the model.
+  const third = await startExample(env);
+  await expect.poll(() => requests.length, { timeout: 90_000 }).toBe(3);
+  expect(JSON.stringify(requests[2]!.body.messages)).toMatch(/ORD-12381.*evening/);
+
+  const page = await open(third.url);
+  expect(await settled(page, 'confirmed.')).toEqual([
+    'A desk lamp to Kyoto, please.',
+    'place_order: under way We are packing it. place_order: done Your order is confirmed.',
+  ]);
+  expect(requests).toHaveLength(3);
+  expect(rowsIn('warehouse.db', 'SELECT quantity FROM holds')).toEqual([{ quantity: 1 }]);
+  expect(rowsIn('payments.db', 'SELECT amount FROM charges')).toEqual([{ amount: 5600 }]);
 });
