@@ -22,6 +22,8 @@ export function shopTask({ changes = {}, check, ...task }: ShopTask): EvalTask {
       { token: 'WarehouseFile', useValue: ':memory:' },
       { token: 'Clock', useValue: () => new Date('2026-04-01T09:00:00Z') },
     ],
+    // The shop's one question is place_order's, for a delivery slot.
+    answer: () => ({ slot: 'morning' }),
     ...task,
     async check(trial) {
       const made = await changesIn(trial.get<OrderRepository>('OrderRepository'));
