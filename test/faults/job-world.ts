@@ -268,7 +268,7 @@ export class JobWorld implements Outside {
         this.#order(order).hasJob = true;
         return this.#asCustomer(order, agent.run('Stop.', scope));
       case 'prune':
-        return this.#prune(app);
+        return tools.prune({ olderThanMs: 0 });
       case 'reconcile':
         return tools.reconcile();
       case 'resolve': {
@@ -358,8 +358,7 @@ export class JobWorld implements Outside {
   }
 
   /** An open job keeps the receipts of the children that it could undo. */
-  async #prune({ tools }: App): Promise<void> {
-    await tools.prune({ olderThanMs: 0 });
+  async #forgetPruned(): Promise<void> {
     const effects = [...this.ledger.effects];
     const undoable = this.plan.kind === 'job' ? childrenIn(this.plan.body).filter(hasUndo) : [];
     for (const effect of effects)
@@ -447,7 +446,10 @@ export class JobWorld implements Outside {
   async #restart(): Promise<void> {
     const fault: Fault = { at: -1, kind: 'fails' };
     const faulty = faultyStore(this.store, fault);
-    const app = await startProcess(this, faulty.store, () => faulty.dead);
+    // A manager's `prune` may still fail after the store's has erased the receipts.
+    const prune: Store['prune'] = (age) =>
+      faulty.store.prune(age).finally(() => this.#forgetPruned());
+    const app = await startProcess(this, { ...faulty.store, prune }, () => faulty.dead);
     this.process = { ...app, faulty, fault };
   }
 
