@@ -15,7 +15,10 @@ export const startInBackground: Stage = async (call, next) => {
   // The job's lock is free until its pass starts. This keeps away a worker, which lacks the caller's `locals`.
   const turn = await store
     .tryLock(turnAt({ type: 'job', id: record.id }), () => {})
-    .catch((error: unknown) => void report(call, error));
+    .catch((error: unknown) => {
+      report(call, error);
+      return undefined;
+    });
   background.start(call, record, turn);
   return jobWaits(call, record.id, {});
 };

@@ -42,7 +42,7 @@ describe.skipIf(IS_FIRST).each(['SQLite', 'Postgres'])('on %s', (kind) => {
       () => agent.run('Go.', SCOPE),
       answer,
       work,
-      () => later(HOUR + 1000),
+      async () => later(HOUR + 1000),
       () => today.createWorker({ tools }).runDue(),
     ];
     for (const step of steps.splice(0, STAGES.indexOf(stage) + 1)) await step();
