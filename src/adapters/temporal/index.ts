@@ -7,6 +7,7 @@ export type {
   AgentWorkflowResult,
   AnswerOutcome,
   RunAddress,
+  RunWaits,
   StepOutcome,
   WorkflowAnswer,
   WorkflowQuestion,

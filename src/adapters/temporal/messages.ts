@@ -1,7 +1,6 @@
 // What the workflow, its activities and its clients say to each other. Temporal keeps all of it in
 // the histories of running workflows, so a change here has to stay compatible. The workflow
 // sandbox loads this file, so it imports only types.
-import type { WatchedJob } from '../../agent/stepper-waits.js';
 import type { JsonSchema } from '../../core/types.js';
 import type { AgentRun, Part, Principal, Question } from '../../index.js';
 
@@ -73,7 +72,8 @@ export interface RunWaits {
   approvalIds: string[];
   questions: WorkflowQuestion[];
   wakeAt?: number | undefined;
-  watched: WatchedJob[];
+  /** The open jobs with no time to wait for: each is at work, is unknown, or waits for a key. */
+  watched: { id: string; isUnknown: boolean }[];
   hasOpenJobs: boolean;
   /** False where the run can already go on. */
   isPaused: boolean;
