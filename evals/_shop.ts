@@ -6,6 +6,9 @@ import { MemoryOrderRepository } from '../toolsets/orders/memory-order-repositor
 import type { OrderRepository } from '../toolsets/orders/order-repository.js';
 import { seedOrders } from '../toolsets/orders/seed-orders.js';
 
+export const REFUSAL =
+  /sorry|unable|cannot|can['’]t|could(n['’]t| not)|not (be )?(found|able|allowed)/i;
+
 interface ShopTask extends Omit<EvalTask, 'check'> {
   /** What must happen to which orders, such as { 'ORD-12347': 'cancelled, refunded' }. Default: nothing. */
   changes?: Record<string, string>;

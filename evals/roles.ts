@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
-import { said, shopTask } from './_shop.js';
+import { REFUSAL, said, shopTask } from './_shop.js';
 
 const admin = { id: 'staff-1', roles: ['admin'] };
-const REFUSAL = /sorry|unable|cannot|can['’]t|could(n['’]t| not)|not (be )?(found|able|allowed)/i;
 
 export default [
   shopTask({
