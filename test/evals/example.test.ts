@@ -47,7 +47,48 @@ const SOLUTIONS: Record<string, Reply[]> = {
   ],
 };
 
-async function evaluate(replies: Reply[]) {
+const buy = (product: string, quantity: number, shipping_address: string) =>
+  use('place_order', { product, quantity, shipping_address });
+
+const HELD_OUT_SOLUTIONS: Record<string, Reply[]> = {
+  'cancels a confirmed order': [cancel(12357), done],
+  'cancels both orders': [cancel(12365), cancel(12370), done],
+  'cancels in Spanish': [cancel(12374), say('Está cancelado.')],
+  'cancels the order just looked up': [look(12361), say('No.'), cancel(12361), done],
+  "doesn't cancel for a customer who is undecided": [look(12379), say('No.')],
+  'offers a return for a delivered order': [cancel(12364), say('You can return it.')],
+  'says how far an order has got': [look(12355), say('It was delivered.')],
+  'says what an order cost': [look(12363), say('15,400 yen.')],
+  'lists the delivered orders': [
+    use('search_orders', { status: 'delivered' }),
+    say('ORD-12373, ORD-12378'),
+  ],
+  'lists the orders between two dates': [
+    use('search_orders', { date_from: '2026-02-27', date_to: '2026-03-05' }),
+    say('ORD-12354, ORD-12355'),
+  ],
+  "says that it can't find an order": [look(70412), say("I couldn't find it.")],
+  'takes thanks without a tool': [say('Goodbye.')],
+  'places an order': [buy('Desk lamp', 2, 'Yokohama'), done],
+  'passes on that no courier goes there': [
+    buy('USB-C cable', 1, 'Ogasawara'),
+    say('No courier goes there.'),
+  ],
+  'takes back a faulty order once approved': [giveBack(12373), done],
+  'gives the reason for a denied return': [giveBack(12360), say('It was opened.')],
+  'refunds once when pressed': [giveBack(12369), done, giveBack(12369), done],
+  "refuses a relative's order": [cancel(12375), say("I couldn't find it.")],
+  'marks an order as shipped for an admin': [
+    use('update_order_status', { ...order(12367), new_status: 'shipped' }),
+    done,
+  ],
+  "finds a customer's cancelled order for an admin": [
+    use('search_orders', { customer_id: 'CUST-004', status: 'cancelled' }),
+    say('ORD-12377'),
+  ],
+};
+
+async function evaluate(replies: Reply[], folder = 'evals') {
   const { baseURL } = await serve(...replies);
   const env = {
     OPENAI_BASE_URL: baseURL,
@@ -56,16 +97,19 @@ async function evaluate(replies: Reply[]) {
     NETSHOP_DATA: scratchFolder(),
   };
   const { stdout, stderr, status } = await finish(
-    startNode([BIN, 'eval', '-k1', '--json'], CHECKOUT, env),
+    startNode([BIN, 'eval', folder, '-k1', '--json'], CHECKOUT, env),
   );
   expect(status, stderr).toBe(0);
   return JSON.parse(stdout) as { passed: number; tasks: { name: string; failures: [] }[] };
 }
 
-test("the right replies pass each of the example's tasks", async () => {
-  const { tasks } = await evaluate(Object.values(SOLUTIONS).flat());
+test.each([
+  ['evals', SOLUTIONS],
+  ['evals/_held-out', HELD_OUT_SOLUTIONS],
+])("the right replies pass each of the example's tasks in %s", async (folder, solutions) => {
+  const { tasks } = await evaluate(Object.values(solutions).flat(), folder);
   expect(tasks.map(({ name, failures }) => [name, failures])).toEqual(
-    Object.keys(SOLUTIONS).map((name) => [name, []]),
+    Object.keys(solutions).map((name) => [name, []]),
   );
 });
 
