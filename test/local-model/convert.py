@@ -1,7 +1,7 @@
 """Downloads a SmolLM2 model from Hugging Face, and writes it as the GGUF file that llama.cpp reads.
 
 llama.cpp's own converter needs PyTorch, and this doesn't. The weights become 32-bit floats, which
-conda-forge's build reads faster than quantised ones.
+llama-quantize can then shrink.
 
 Usage: convert.py MODEL OUTPUT
 """
