@@ -16,7 +16,7 @@ const DAY = /^\d{4}-\d{2}-\d{2}$/;
 const Trim = () => Transform(({ value }) => (typeof value === 'string' ? value.trim() : value));
 
 export class Search {
-  /** Whose orders, such as CUST-001. Leave it out for the signed-in customer's own. */
+  /** For staff only: whose orders. Leave it out for the signed-in customer's own. */
   @Matches(/^CUST-\d+$/)
   customer_id?: string;
 

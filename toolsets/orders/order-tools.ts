@@ -30,8 +30,9 @@ export class OrderTools {
   ) {}
 
   /**
-   * Find orders by customer, status or date, newest first. For one order's items, address and
-   * history, use get_order_details.
+   * Find orders, newest first. Every filter is optional, so give only those that the user named: {}
+   * finds all their orders, and {"status": "processing"} those of any date that are being packed.
+   * For one order's items, address and history, use get_order_details.
    */
   @Tool({ effect: 'read' })
   async search_orders(@Args() search: Search, @Context() context: ToolContext) {
@@ -52,8 +53,9 @@ export class OrderTools {
   }
 
   /**
-   * Get one order's items, total, shipping address, payment method, status history and refunds.
-   * If you don't know the order's id, use search_orders.
+   * Answer any question about one order: its status, items, total, shipping address, payment
+   * method, history and refunds. It changes nothing. If you don't know the order's id, use
+   * search_orders.
    */
   @Tool({ effect: 'read' })
   get_order_details(@Args() { order_id }: OneOrder, @Context() context: ToolContext) {
@@ -61,8 +63,8 @@ export class OrderTools {
   }
 
   /**
-   * Cancel a pending or confirmed order, and refund it. For an order that has been shipped or
-   * delivered, use return_order.
+   * Cancel a pending or confirmed order now, and refund it. This can't be undone, so use it only
+   * when told to cancel. For an order that has been shipped or delivered, use return_order.
    */
   @Tool<Cancellation>({ lock: lockOrder, budget: DAILY_REFUNDS })
   async cancel_order(
