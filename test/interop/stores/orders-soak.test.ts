@@ -88,8 +88,13 @@ async function startSoak(engine: (typeof ENGINES)[number], waits: boolean) {
       const happened = ledger().some(
         ([service, order]) => service === step && Number(order) === args.order,
       );
-      await replica.ask('resolveOutcome', id, { happened });
-      byHand[happened ? 'happened' : 'not']++;
+      await replica.ask('resolveOutcome', id, { happened }).then(
+        () => byHand[happened ? 'happened' : 'not']++,
+        (error) => {
+          // A worker may have reconciled it since it was listed, or be doing so now.
+          if (!waits || !/may be settled already/.test(error.message)) throw error;
+        },
+      );
     }
     for (const { id } of await replica.ask('pendingApprovals'))
       await replica.ask('decide', id, { approve: true });
