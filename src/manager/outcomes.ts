@@ -37,6 +37,8 @@ export interface ReconcileOptions {
 }
 
 const LOCK_TRIES = 5;
+/** About a second, for a job that has stopped, whose lock a worker may hold while it looks. */
+const PATIENT_TRIES = 20;
 
 export async function unknownOutcomes(runtime: Runtime): Promise<UnknownOutcome[]> {
   // By id, since two store objects may lead to one database.
@@ -161,8 +163,8 @@ async function forEachUnsettled(
 ): Promise<void> {
   const { store, limits } = keeper;
   const jobs = (await openJobs(store)).filter(({ phase }) => phase !== 'waiting');
-  await inParallel(jobs, limits.concurrency, ({ id, lineage }) =>
-    ifIdle(store, jobLock(id), async (lease) => {
+  await inParallel(jobs, limits.concurrency, ({ id, lineage, phase }) =>
+    ifIdle(store, jobLock(id), phase === 'running' ? LOCK_TRIES : PATIENT_TRIES, async (lease) => {
       const owner = (lineage?.owner && ownerOf(runtime, lineage.owner)) ?? keeper;
       for (const found of await unsettledIn({ ...owner, store }, id, lease)) await work(found);
     }),
@@ -186,7 +188,7 @@ async function inParallel<Item>(
 
 /** Runs `work` on a claim whose call is no longer running, if there is one. */
 function ifAbandoned(store: Store, group: string, work: Work): Promise<void> {
-  return ifIdle(store, claimId(group), async (lease) => {
+  return ifIdle(store, claimId(group), LOCK_TRIES, async (lease) => {
     const { claim } = await readKey(store, group);
     if (claim) await work(group, claim, lease);
   });
@@ -195,11 +197,12 @@ function ifAbandoned(store: Store, group: string, work: Work): Promise<void> {
 async function ifIdle(
   store: Store,
   lock: RecordId,
+  mostTries: number,
   work: (lease: Lease) => Promise<void>,
 ): Promise<void> {
   let lease = await store.tryLock(lock, () => {});
   // Others hold the lock briefly just to look. A running call holds it for longer.
-  for (let tries = 1; !lease && tries < LOCK_TRIES; tries++) {
+  for (let tries = 1; !lease && tries < mostTries; tries++) {
     await new Promise((resolve) => setTimeout(resolve, 5 * tries));
     lease = await store.tryLock(lock, () => {});
   }

@@ -69,6 +69,21 @@ describe('a job goes on', () => {
     expect((await tools.listJobs())[0]!.result).toMatchObject({ data: 'Booked.' });
   });
 
+  test('once a person has settled its step while another process was looking at it', async () => {
+    const store = new MemoryStore();
+    const order = job('order', (_args, { step }) => step('book', dropped));
+    const tools = await managerOf([order], { store });
+    await tools.call('order');
+    const tryLock = vi.spyOn(store, 'tryLock');
+    const [lost] = await tools.unknownOutcomes();
+    const [jobLock] = tryLock.mock.calls[0]!;
+    const looking = await store.tryLock(jobLock, () => {});
+    setTimeout(() => void looking!.release(), 200);
+    await tools.resolveOutcome(lost!.id, { happened: true, result: 'Booked.' });
+    await work(tools);
+    expect((await tools.listJobs())[0]!.result).toMatchObject({ data: 'Booked.' });
+  });
+
   test("once the worker has reconciled its child's key", async () => {
     const reconcile = () => ({ happened: true, result: 'Found.' });
     const tools = await managerOf([order, tool('pay', dropped, { once, reconcile })]);
