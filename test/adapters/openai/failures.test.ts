@@ -194,6 +194,7 @@ test('a rate limit inside a stream is waited out, unless the caller gives up', a
   const { baseURL } = await serve(limited, limited);
   const model = new OpenAIModel({ model: 'm', baseURL, stream: true });
   await expect(ask(model)).rejects.toMatchObject({ kind: 'interrupted', status: 429 });
-  const request = { messages: [], tools: [], onText() {}, signal: AbortSignal.timeout(100) };
+  const signal = AbortSignal.timeout(100);
+  const request = { instructions: undefined, messages: [], tools: [], onText() {}, signal };
   await expect(model.respond(request)).rejects.not.toBeInstanceOf(ModelError);
 });
