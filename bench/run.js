@@ -251,6 +251,9 @@ function worker() {
       row(`A search beside ${many} sleeping jobs, to one beside ${few}`, ({ searchMs }) =>
         versus(searchMs[1], searchMs[0], 'ms'),
       ),
+      row('The same after a vacuum', ({ searchMs }) =>
+        searchMs[2] ? versus(searchMs[2], searchMs[0], 'ms') : '',
+      ),
       row('From the end of a sleep to the next step: the median, and the longest', ({ lateMs }) =>
         lateMs.map((ms) => `${show(ms)} ms`).join(' and '),
       ),

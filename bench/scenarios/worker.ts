@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as wait } from 'node:timers/promises';
 import { createWorker, defineTool, ToolManager, type Store } from 'decotool';
+import pg from 'pg';
 import { median, publish } from '../measure.js';
 
 const SLEEPING = [100, Number(process.env.BENCH_SLEEPING ?? 100_000)];
@@ -118,6 +119,13 @@ if (isChild) {
   const searchMs: number[] = [];
   for (const count of SLEEPING) {
     await putToSleep(count - started, 86_400_000);
+    searchMs.push(await timeSearch());
+  }
+  // Each job that started has left a deleted row in the index, which autovacuum removes in time.
+  if (!folder) {
+    const pool = new pg.Pool({ connectionString: place });
+    await pool.query('VACUUM decotool_records');
+    await pool.end();
     searchMs.push(await timeSearch());
   }
   const waking = await idleAndWaking();
