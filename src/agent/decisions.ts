@@ -1,5 +1,11 @@
 // What becomes of the calls of a turn's last step that wait for a person.
-import { awaitedApproval, awaitedIds, type ToolFailure, type ToolResult } from '../core/result.js';
+import {
+  awaitedApproval,
+  awaitedIds,
+  jobUnderWay,
+  type ToolFailure,
+  type ToolResult,
+} from '../core/result.js';
 import { relinking } from '../jobs/legacy.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Parent } from '../jobs/parent.js';
@@ -14,7 +20,7 @@ import { isLeftBehind } from './left-behind.js';
 import { resuming, runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import { openStep, type Turn } from './turn.js';
-import { jobInProgress, openAmong, pausedJob, waitsIn } from './waits.js';
+import { openAmong, pausedJob, waitsIn } from './waits.js';
 
 const NOT_FINISHED: ToolFailure = {
   code: 'CANCELLED',
@@ -53,7 +59,7 @@ export async function collectDecisions(context: RunContext, turn: Turn): Promise
 /** Whether a pass would take a paused job further. */
 async function mayGoOn(context: RunContext, result: ToolResult | undefined): Promise<boolean> {
   const waits = waitsIn(result);
-  if (jobInProgress(result) || (waits.wakeAt ?? Infinity) <= Date.now()) return true;
+  if (jobUnderWay(result) || (waits.wakeAt ?? Infinity) <= Date.now()) return true;
   return !(await openAmong(context, waits)).isAllOpen;
 }
 

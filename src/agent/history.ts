@@ -1,14 +1,13 @@
 // A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { awaitedIds, awaitedQuestions } from '../core/result.js';
+import { awaitedIds, awaitedQuestions, jobUnderWay } from '../core/result.js';
 import type { Store } from '../store/store.js';
 import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
 import type { ModelMessage } from './model.js';
 import { countTurns, readByKey, readTurns, readWhole } from './stored/read-turns.js';
 import { CUT_KEY, type Cut } from './stored/records.js';
 import type { Turn } from './turn.js';
-import { jobInProgress } from './waits.js';
 
 /** A message that `history` gives. */
 export type StoredMessage = ModelMessage & {
@@ -99,7 +98,7 @@ function storedMessages(turn: Turn): StoredMessage[] {
       const result = step.results[position];
       const approvalIds = awaitedIds(result);
       const questionIds = awaitedQuestions(result);
-      const jobId = late?.[position] ?? jobInProgress(result);
+      const jobId = late?.[position] ?? jobUnderWay(result);
       const isHeld = result?.success === false && result.error.waitsItsTurn;
       add(`${index}.${number}.${position}`, resultMessage(step, call, position), {
         ...(isHeld && { waitsItsTurn: true }),

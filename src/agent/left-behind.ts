@@ -1,5 +1,5 @@
 // The jobs that a run goes on without: listing them, taking them further, and saying how they stand.
-import type { ToolResult } from '../core/result.js';
+import { jobUnderWay, type ToolResult } from '../core/result.js';
 import { encodeValue } from '../effects/stored-values.js';
 import { groupOf, isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, newsIn, type Facts, type Waits } from '../jobs/outcome.js';
@@ -12,7 +12,7 @@ import type { ModelToolCall } from './model.js';
 import type { PendingJob } from './run.js';
 import type { RunContext } from './run-context.js';
 import { readLeftJobs, type LeftJob } from './stored/left-jobs.js';
-import { jobInProgress, waitsIn } from './waits.js';
+import { waitsIn } from './waits.js';
 
 export function isLeftBehind({ conversation }: RunContext, jobId: string | undefined): boolean {
   return conversation.left.some((entry) => entry.jobId === jobId);
@@ -35,8 +35,7 @@ export function leftAfter(
   { jobId, isOpen: goesOn }: Partial<Facts>,
 ): LeftJob[] | undefined {
   const isListed = isLeftBehind(context, jobId);
-  if (!jobId || context.isInner || !(isListed || (goesOn && jobInProgress(result))))
-    return undefined;
+  if (!jobId || context.isInner || !(isListed || (goesOn && jobUnderWay(result)))) return undefined;
   const others = context.conversation.left.filter((entry) => entry.jobId !== jobId);
   const isUnknown = !result.success && result.error.code === 'OUTCOME_UNKNOWN';
   const told = newsIn({ ...waitsIn(result), ...(isUnknown && { status: 'unknown' }) });

@@ -1,10 +1,10 @@
 // A turn as the messages that a model or a person reads.
+import { jobUnderWay } from '../core/result.js';
 import { mediaOf } from '../core/parts.js';
 import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelMessage } from './model.js';
 import { failedWith, owesAnswer, type Step, type Turn } from './turn.js';
-import { jobInProgress } from './waits.js';
 
 const NOTED_CODES = ['MAX_RETRIES_EXCEEDED', 'OUTCOME_UNKNOWN'];
 const ANSWER_BY_CALLING = `Give your answer by calling the tool ${FINAL_ANSWER}.`;
@@ -32,7 +32,7 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
       'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
   ],
   [
-    ({ results }) => results.some((result) => jobInProgress(result)),
+    ({ results }) => results.some((result) => jobUnderWay(result)),
     "A task is still in progress, and its result will follow by itself. Don't repeat the call to " +
       "wait for it, and don't say that it is done.",
   ],

@@ -1,6 +1,6 @@
 // Runs the calls of a turn's last step.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
-import type { ToolResult } from '../core/result.js';
+import { jobUnderWay, waitsForPerson, type ToolResult } from '../core/result.js';
 import { readJob } from '../jobs/job-records.js';
 import type { Earlier, Parent } from '../jobs/parent.js';
 import { stopDelegated } from '../manager/jobs.js';
@@ -18,7 +18,6 @@ import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
 import type { Step, Turn } from './turn.js';
-import { jobInProgress, waitsForPerson } from './waits.js';
 
 /** The tool that a call means, whoever may use it. */
 export function toolOf({ runtime }: RunContext, call: ModelToolCall): RegisteredTool | undefined {
@@ -101,7 +100,7 @@ async function retryKeyWaits(
 ): Promise<void> {
   if (results.length < 2 || turn.escalation || turn.ending !== undefined) return;
   for (const [index, result] of results.entries()) {
-    const jobId = jobInProgress(result);
+    const jobId = jobUnderWay(result);
     if (!jobId || !(context.isInner || isLeftBehind(context, jobId))) continue;
     const job = await readJob(context.runtime.store, jobId);
     if (job?.phase === 'waiting' && job.wakeAt === undefined && !context.signal.aborted)
@@ -154,7 +153,7 @@ export async function runAsParent(
         isOpen &&
         jobId &&
         !waitsForPerson(result) &&
-        !jobInProgress(result) &&
+        !jobUnderWay(result) &&
         !isLeftBehind(context, jobId)
           ? await readJob(runtime.store, jobId)
           : undefined;

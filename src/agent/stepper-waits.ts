@@ -1,6 +1,6 @@
 // What a scheduler needs between the steps of its runs. Those are a message's run and the runs that its
 // late results began, and they answer for the jobs that their own calls left behind.
-import type { ToolResult } from '../core/result.js';
+import { waitsForPerson, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { groupOf, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, type Waits } from '../jobs/outcome.js';
@@ -14,7 +14,7 @@ import { advanceLeftJobs, hasNews } from './left-behind.js';
 import type { RunOptions } from './run.js';
 import { withConversation, type RunContext } from './run-context.js';
 import { openStep } from './turn.js';
-import { openAmong, waitsForPerson, waitsIn } from './waits.js';
+import { openAmong, waitsIn } from './waits.js';
 
 type Options = RunOptions & { session: string };
 

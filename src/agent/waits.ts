@@ -1,8 +1,9 @@
 // What a run's calls wait for: approvals, answers, and in a sub-agent, time.
 import {
-  awaitedApproval,
   awaitedIds,
   awaitedQuestions,
+  jobUnderWay,
+  waitsForPerson,
   type ToolFailure,
   type ToolResult,
 } from '../core/result.js';
@@ -20,20 +21,9 @@ export interface OpenWaits {
   readonly isAllOpen: boolean;
 }
 
-/** The job of a result that says that it sleeps or works on. */
-export function jobInProgress(result: ToolResult | undefined): string | undefined {
-  return result?.success === false && result.error.code === 'IN_PROGRESS'
-    ? result.error.jobId
-    : undefined;
-}
-
-export function waitsForPerson(result: ToolResult | undefined): boolean {
-  return !!awaitedApproval(result) || awaitedQuestions(result).length > 0;
-}
-
 /** A sub-agent's run also pauses for a job in progress, since no later request could bring it the result. */
 export function pausesRun({ isInner }: RunContext, result: ToolResult | undefined): boolean {
-  return waitsForPerson(result) || (!!isInner && !!jobInProgress(result));
+  return waitsForPerson(result) || (!!isInner && !!jobUnderWay(result));
 }
 
 /** The failure of a call that has started, and on which the run is paused. */

@@ -76,6 +76,13 @@ export async function latestApproval<Found extends { result?: ToolResult }>(
 }
 
 /** The call's job, if that waits for nothing but time or its own work. */
-export function jobUnderWay(result: ToolResult): string | undefined {
-  return !result.success && result.error.code === 'IN_PROGRESS' ? result.error.jobId : undefined;
+export function jobUnderWay(result: ToolResult | undefined): string | undefined {
+  return result?.success === false && result.error.code === 'IN_PROGRESS'
+    ? result.error.jobId
+    : undefined;
+}
+
+/** Whether a result waits for an approval or an answer. */
+export function waitsForPerson(result: ToolResult | undefined): boolean {
+  return !!awaitedApproval(result) || awaitedQuestions(result).length > 0;
 }

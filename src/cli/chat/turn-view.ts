@@ -1,7 +1,8 @@
 import {
   awaitedApproval,
-  awaitedQuestions,
+  jobUnderWay,
   ownApproval,
+  waitsForPerson,
   type ToolResult,
 } from '../../core/result.js';
 import { clip } from '../../core/text.js';
@@ -86,8 +87,8 @@ export class TurnView {
   #showResult(result: ToolResult, isLate = false): void {
     const call = this.#running.get(result.toolCallId);
     this.#running.delete(result.toolCallId);
-    if (awaitedApproval(result) || awaitedQuestions(result).length > 0) return;
-    if (!result.success && result.error.code === 'IN_PROGRESS' && result.error.jobId)
+    if (waitsForPerson(result)) return;
+    if (jobUnderWay(result))
       return this.#screen.line(['dim', `  … ${oneLine(result.name, 64)} is in progress`]);
     const held = this.#held.get(result.toolCallId);
     this.#held.delete(result.toolCallId);

@@ -1,5 +1,5 @@
 import { isStaticToolUIPart, type ToolUIPart, type UIMessageChunk } from 'ai';
-import { awaitedApproval, awaitedQuestions, ownApproval } from '../../../core/result.js';
+import { jobUnderWay, ownApproval, waitsForPerson } from '../../../core/result.js';
 import type { AgentEvent, ToolResult } from '../../../index.js';
 import { finishedPart, startedPart, waitingPart } from './tool-parts.js';
 import type { UIPart } from './ui-messages.js';
@@ -60,8 +60,7 @@ export class MessageWriter {
     const error = result.success ? undefined : result.error;
     const needsPerson = waitsForPerson(result);
     if (error?.waitsItsTurn || (needsPerson && !this.#isLate)) return;
-    if (needsPerson || (error?.code === 'IN_PROGRESS' && error.jobId))
-      return this.#call(waitingPart(called, 'in-progress'));
+    if (needsPerson || jobUnderWay(result)) return this.#call(waitingPart(called, 'in-progress'));
     this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
   }
 
@@ -168,10 +167,6 @@ function isWhole(
     kept?.type === 'text' &&
     kept.text === shown.text
   );
-}
-
-function waitsForPerson(result: ToolResult): boolean {
-  return awaitedApproval(result) !== undefined || awaitedQuestions(result).length > 0;
 }
 
 function updateFor(part: ToolUIPart): UIMessageChunk | undefined {
