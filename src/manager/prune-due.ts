@@ -11,6 +11,7 @@ import {
 } from '../jobs/due.js';
 import { isOpen, jobLock, readJob } from '../jobs/job-records.js';
 import type { Runtime } from '../pipeline/call.js';
+import { ifFree } from '../store/locks.js';
 import type { RecordId } from '../store/store.js';
 import { findInStores } from './owners.js';
 
@@ -35,13 +36,9 @@ export async function pruneDue(runtime: Runtime): Promise<void> {
 
 /** The same work may start again, with the same entry. */
 async function eraseStart(runtime: Runtime, entry: Entry): Promise<void> {
-  const lease = await runtime.store.tryLock(lockOf(entry.work), () => {});
-  if (!lease) return;
-  try {
+  await ifFree(runtime.store, lockOf(entry.work), async (lease) => {
     if (await isGone(runtime, entry)) await runtime.store.write(erasing([entry]), [lease]);
-  } finally {
-    await lease.release();
-  }
+  });
 }
 
 async function isGone(runtime: Runtime, entry: Entry): Promise<boolean> {

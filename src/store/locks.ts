@@ -39,6 +39,21 @@ export function withLocks<T>(
   return LockRequest.askTogether(requests, options).then(() => lockRest([]));
 }
 
+/** Runs `work` under a lock that nobody holds. It never waits, and gives `undefined` if the lock is taken. */
+export async function ifFree<T>(
+  store: Store,
+  lock: RecordId,
+  work: (lease: Lease) => Promise<T>,
+): Promise<T | undefined> {
+  const lease = await store.tryLock(lock, () => {});
+  if (!lease) return undefined;
+  try {
+    return await work(lease);
+  } finally {
+    await lease.release();
+  }
+}
+
 function requestFor(store: Store, lock: RecordId | LockRequest): LockRequest {
   return lock instanceof LockRequest ? lock : new LockRequest(store, lock);
 }

@@ -5,6 +5,7 @@ import { working } from '../jobs/due.js';
 import { claimantOf } from '../manager/outcomes.js';
 import type { Runtime } from '../pipeline/call.js';
 import { reconcileKey } from '../pipeline/reconcile.js';
+import { ifFree } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { WorkerSettings } from './options.js';
 import type { Found, Tried } from './task.js';
@@ -23,17 +24,14 @@ export async function lookAtKey(
   const reconcile = async (): Promise<Tried> => {
     const scope = { session: seen.session, principal: principalOf(seen) };
     const { locals } = await settings.optionsFor(scope);
-    const lease = await store.tryLock(claimId(group), () => {});
-    if (!lease) return 'look again';
-    try {
+    const tried = await ifFree(store, claimId(group), async (lease): Promise<Tried> => {
       const { claim } = await readKey(store, group);
       if (claim?.startedAt !== seen.startedAt) return 'done';
       const asker = { locals, principal: scope.principal };
       const answer = await reconcileKey({ ...owner, store }, group, claim, [lease], asker);
       return answer === 'unknown' ? 'try later' : 'done';
-    } finally {
-      await lease.release();
-    }
+    });
+    return tried ?? 'look again';
   };
   return {
     name: seen.tool,

@@ -4,8 +4,9 @@ import { readJob } from '../jobs/job-records.js';
 import { findInStores, onePerStore } from '../manager/owners.js';
 import { lockOf } from '../manager/prune-due.js';
 import { report, type Runtime } from '../pipeline/call.js';
+import { ifFree } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
-import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
+import type { Lease, RecordChange } from '../store/store.js';
 import { lookAtJob } from './job-task.js';
 import { lookAtKey } from './key-task.js';
 import type { WorkerSettings } from './options.js';
@@ -156,19 +157,5 @@ class Visit {
 
   #report({ name, session }: Task, error: unknown): void {
     report({ batch: { runtime: this.visitor.settings.runtime }, id: '', name, session }, error);
-  }
-}
-
-async function ifFree<T>(
-  store: Store,
-  lock: RecordId,
-  work: (lease: Lease) => Promise<T>,
-): Promise<T | undefined> {
-  const lease = await store.tryLock(lock, () => {});
-  if (!lease) return undefined;
-  try {
-    return await work(lease);
-  } finally {
-    await lease.release();
   }
 }
