@@ -4,7 +4,7 @@ import { IsInt, IsOptional, ValidateNested } from 'class-validator';
 import { Args, Param, Tool, Toolset } from 'decotool';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { codeOf, managerOf, tool } from './kit.js';
+import { codeOf, managerOf, tool } from '../manager/kit.js';
 
 class Line {
   @IsInt() amount!: number;

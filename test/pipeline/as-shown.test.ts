@@ -4,7 +4,7 @@ import { MemoryStore, ToolError } from 'decotool';
 import { describe, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { faultyStore } from '../faults/faulty-store.js';
-import { codeOf, managerOf, tool } from './kit.js';
+import { codeOf, managerOf, tool } from '../manager/kit.js';
 
 const cents = z.number().transform((euros) => Math.round(euros * 100));
 const line = z.object({ amount: cents, note: z.string() });

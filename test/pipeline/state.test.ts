@@ -4,7 +4,7 @@ import { MemoryStore, Param, State, Tool, ToolError, Toolset, type Middleware } 
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from '../scratch-folder.js';
-import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from './kit.js';
+import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from '../manager/kit.js';
 
 const SHARED_DEFAULT = { tags: ['new'] };
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { MemoryStore } from 'decotool';
 import { afterEach, expect, test, vi } from 'vitest';
-import { codeOf, managerOf, tool } from './kit.js';
+import { codeOf, managerOf, tool } from '../manager/kit.js';
 
 afterEach(() => void vi.useRealTimers());
 

@@ -11,7 +11,7 @@ import { ScriptedModel } from 'decotool/testing';
 import { inject } from 'tsyringe';
 import { describe, expect, test, vi } from 'vitest';
 import { faultyStore } from '../faults/faulty-store.js';
-import { chatCall, codeOf, gate, managerOf, sleep, tool } from './kit.js';
+import { chatCall, codeOf, gate, managerOf, sleep, tool } from '../manager/kit.js';
 
 const idOf = (result: any): string => result.error.approvalId;
 const calling = (name: string, args = {}) => ({ toolCalls: [{ name, arguments: args }] });

@@ -2,7 +2,7 @@ import { Agent, MemoryStore, ToolError, type Middleware, type Store } from 'deco
 import { ScriptedModel } from 'decotool/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { faultyStore } from '../faults/faulty-store.js';
-import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from './kit.js';
+import { chatCall, codeOf, dataOf, gate, managerOf, sleep, tool } from '../manager/kit.js';
 
 const idOf = (result: any): string => result.error.approvalId;
 

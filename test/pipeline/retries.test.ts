@@ -1,6 +1,6 @@
 import { ToolError } from 'decotool';
 import { afterEach, expect, test, vi } from 'vitest';
-import { codeOf, dataOf, managerOf, never, sleep, tool } from './kit.js';
+import { codeOf, dataOf, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const quick = { retries: 2, baseDelayMs: 1 };
 const throwing = (code: string) => () => Promise.reject(new ToolError(code, 'Busy.'));

@@ -1,7 +1,7 @@
 // Budgets, checks, keys and requests that meet others on one store.
 import { MemoryStore, Tool, ToolError, Toolset } from 'decotool';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { codeOf, gate, managerOf, never, sleep, tool } from './kit.js';
+import { codeOf, gate, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const DAY = 86_400_000;
 

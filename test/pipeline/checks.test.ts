@@ -13,7 +13,7 @@ import {
 } from 'decotool';
 import { ScriptedModel } from 'decotool/testing';
 import { describe, expect, test, vi } from 'vitest';
-import { chatCall, codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
+import { chatCall, codeOf, dataOf, gate, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const idOf = (result: any): string => result.error.approvalId;
 

@@ -1,7 +1,7 @@
 import { MemoryStore, ToolError, toolOutput } from 'decotool';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
-import { codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
+import { codeOf, dataOf, gate, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const alice = { principal: { id: 'alice' } };
 

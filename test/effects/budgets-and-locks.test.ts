@@ -2,7 +2,7 @@ import { MemoryStore, Param, Tool, ToolError, Toolset } from 'decotool';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { faultyStore } from '../faults/faulty-store.js';
-import { codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
+import { codeOf, dataOf, gate, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const HOUR = 3600_000;
 const idOf = (result: any): string => result.error.approvalId;

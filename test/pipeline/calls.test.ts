@@ -4,7 +4,7 @@ import { getEventListeners } from 'node:events';
 import { ConfigError, ToolError, ToolManager, type Middleware, type ToolProgress } from 'decotool';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { chatCall, codeOf, dataOf, gate, managerOf, never, sleep, tool } from './kit.js';
+import { chatCall, codeOf, dataOf, gate, managerOf, never, sleep, tool } from '../manager/kit.js';
 
 const echo = tool('echo', (args) => args);
 

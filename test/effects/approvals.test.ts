@@ -3,7 +3,7 @@ import { Transform } from 'class-transformer';
 import { IsInt, IsString } from 'class-validator';
 import { type Middleware } from 'decotool';
 import { expect, test, vi } from 'vitest';
-import { codeOf, dataOf, managerOf, sleep, tool } from './kit.js';
+import { codeOf, dataOf, managerOf, sleep, tool } from '../manager/kit.js';
 
 const scope = { session: 'chat', principal: { id: 'alice', roles: ['buyer'] } };
 
