@@ -136,21 +136,7 @@ export class Gate {
       if (addresses.every(isLoopback)) return this.options.principal;
       return this.refuse(403, 'Without `authenticate`, this server serves loopback only.');
     }
-    try {
-      const principal = await authenticate(request);
-      if (principal instanceof Response) return principal;
-      if (!principal) {
-        return this.refuse(401, 'Valid credentials are needed.', { 'www-authenticate': 'Bearer' });
-      }
-      // Users without an id would all share one session.
-      if (isRecord(principal) && typeof principal.id === 'string' && principal.id) return principal;
-      warn(
-        `${this.where}: \`authenticate\` must give a principal whose id is text, such as { id: 'alice' }.`,
-      );
-    } catch (error) {
-      warn(`${this.where}: \`authenticate\` threw: ${messageOf(error)}`);
-    }
-    return this.refuse(500, "The server couldn't check the credentials.");
+    return signIn(request, authenticate, this.where, this.refuse);
   }
 
   #readList(
@@ -170,4 +156,28 @@ export class Gate {
   #fail(problem: string): never {
     throw new ConfigError(`${this.where}: ${problem}`);
   }
+}
+
+/** Asks `authenticate` whose request this is. A `Response` refuses the request. */
+export async function signIn(
+  request: Request,
+  authenticate: NonNullable<EndpointOptions['authenticate']>,
+  where: string,
+  refuse: Refuse,
+): Promise<Principal | Response> {
+  try {
+    const principal = await authenticate(request);
+    if (principal instanceof Response) return principal;
+    if (!principal) {
+      return refuse(401, 'Valid credentials are needed.', { 'www-authenticate': 'Bearer' });
+    }
+    // Users without an id would all share one session.
+    if (isRecord(principal) && typeof principal.id === 'string' && principal.id) return principal;
+    warn(
+      `${where}: \`authenticate\` must give a principal whose id is text, such as { id: 'alice' }.`,
+    );
+  } catch (error) {
+    warn(`${where}: \`authenticate\` threw: ${messageOf(error)}`);
+  }
+  return refuse(500, "The server couldn't check the credentials.");
 }

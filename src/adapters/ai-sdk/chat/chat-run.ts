@@ -1,3 +1,4 @@
+import { Refusal } from '../../../core/http/refusal.js';
 import { isConfigError, messageOf } from '../../../core/errors.js';
 import { sessionGroup } from '../../../core/scope.js';
 import { isRecord } from '../../../core/types.js';
@@ -15,7 +16,7 @@ import { LISTS } from './chat-waits.js';
 import { ChunkStream } from './chunk-stream.js';
 import { MessageWriter } from './message-writer.js';
 import type { Answer, Continuation, NewMessage } from './read-request.js';
-import { answerRefused, notLatest, Refusal, repeated } from './refusal.js';
+import { answerRefused, notLatest, repeated } from './refusal.js';
 import { ChatHistory, isReplyId, replyId } from './ui-messages.js';
 
 type ChatScope = Pick<RunOptions, 'principal' | 'locals' | 'only'> & { session: string };

@@ -1,14 +1,14 @@
 import { checkOptions } from '../../../core/check-options.js';
 import { messageOf } from '../../../core/errors.js';
 import { ENDPOINT_KEYS, Gate, type EndpointOptions, type Refuse } from '../../../core/http/gate.js';
+import { toRequest, writeResponse } from '../../../core/http/node-bridge.js';
 import { nodeHandler, type NodeHandler } from '../../../core/http/node-handler.js';
+import { Refusal } from '../../../core/http/refusal.js';
 import { warn } from '../../../core/warn.js';
 import { ConfigError, type Agent } from '../../../index.js';
 import { chatEvents } from './chat-events.js';
 import { ChatRun } from './chat-run.js';
-import { toRequest, writeResponse } from './node-bridge.js';
 import { readId, readPost, readStreamPath } from './read-request.js';
-import { Refusal } from './refusal.js';
 import { ChatHistory } from './ui-messages.js';
 
 /** The options of `createChatHandler`. */

@@ -3,7 +3,7 @@ import { decodeText } from '../../../core/decode-text.js';
 import { messageOf } from '../../../core/errors.js';
 import { clip } from '../../../core/text.js';
 import type { Part } from '../../../index.js';
-import { Refusal } from './refusal.js';
+import { Refusal } from '../../../core/http/refusal.js';
 
 const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
 const PDF = 'application/pdf';

@@ -1,10 +1,11 @@
 // Reads what `useChat` posts. Only its last message counts, and nothing in that is trusted.
 import { unescape } from 'node:querystring';
-import { tryParseJson } from '../../../core/json.js';
+import { readJsonBody } from '../../../core/http/json-body.js';
+import { Refusal } from '../../../core/http/refusal.js';
 import { isRecord } from '../../../core/types.js';
 import type { Part } from '../../../index.js';
 import { readFile } from './read-file.js';
-import { notLatest, Refusal, repeated } from './refusal.js';
+import { notLatest, repeated } from './refusal.js';
 
 const LONGEST_ID = 200;
 
@@ -54,11 +55,7 @@ export async function readPost(
   request: Request,
   maxBytes: number,
 ): Promise<NewMessage | Continuation> {
-  // A form on another site can post any other type without the browser asking first.
-  if (!/^application\/json\s*(;|$)/i.test(request.headers.get('content-type') ?? '')) {
-    throw new Refusal(415, 'The body must be application/json.');
-  }
-  const body = tryParseJson(await readBody(request, maxBytes));
+  const body = await readJsonBody(request, maxBytes);
   if (!isRecord(body)) throw new Refusal(400, 'The body must be a JSON object, as useChat sends.');
   const session = readId(body.id, "The chat's `id`");
   const regenerate = String(body.trigger).startsWith('regenerate');
@@ -88,19 +85,6 @@ export async function readPost(
   if (typeof body.messageId === 'string' && !regenerate) throw repeated();
   const follows = isRecord(before) ? before.id : undefined;
   return { session, messageId, input: parts.flatMap(readPart), regenerate, follows };
-}
-
-async function readBody({ body, headers }: Request, maxBytes: number): Promise<string> {
-  const tooLarge = new Refusal(413, `The request is larger than ${maxBytes} bytes.`);
-  if (Number(headers.get('content-length')) > maxBytes) throw tooLarge;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  // Cancelling would close the connection before the answer is sent.
-  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
-    if ((size += chunk.length) > maxBytes) throw tooLarge;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }
 
 function readAnswer({ state, approval, toolCallId }: Record<string, unknown>): Answer[] {

@@ -1,14 +1,5 @@
+import { Refusal } from '../../../core/http/refusal.js';
 import type { ToolFailure } from '../../../index.js';
-
-/** A request that isn't served. Its message is for the client. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 export function repeated(): Refusal {
   return new Refusal(
