@@ -27,6 +27,11 @@ export interface Approval {
   overBudget?: true;
   /** Set where a job made the call: the id of the job at the root. */
   jobId?: string;
+  /**
+   * Set where a job made the call: the call that started the job, to show beside this one. For a
+   * script, `tool` is `run_script` and `args.code` is its text. Inside a sub-agent, a durable call comes first.
+   */
+  rootCall?: { tool: string; args: Record<string, unknown> };
 }
 
 /** An approval, and what has become of it. */
@@ -61,6 +66,7 @@ export interface ApprovalRecord extends Fingerprints {
   /** Set where a crash cut an earlier run of the call short. */
   mayHaveRun?: true;
   lineage?: Lineage;
+  rootCall?: { tool: string; args: Json };
   /** The group of the session whose run asked, if a worker may resume that run. */
   run?: string;
   /** The `only` that a durable tool was called with. */
@@ -166,5 +172,8 @@ export function toApproval(request: ApprovalRecord): Approval {
     ...(preview !== undefined && { preview: structuredClone(preview) }),
     ...(overBudget && { overBudget: true }),
     ...(lineage && { jobId: lineage.root }),
+    ...(request.rootCall && {
+      rootCall: structuredClone(request.rootCall) as NonNullable<Approval['rootCall']>,
+    }),
   };
 }

@@ -7,6 +7,7 @@ import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
+import { readJob } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf, runAbove } from '../jobs/parent.js';
 import { transition, undecided } from '../jobs/transition.js';
@@ -31,6 +32,7 @@ export async function requestApproval(
   const run = runAbove(call);
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
+  const root = lineage && (await readJob(store, lineage.step?.top ?? lineage.root));
   let lost = false;
 
   const add = async (lease: Lease): Promise<Outcome> => {
@@ -39,6 +41,7 @@ export async function requestApproval(
       ...termsOf(call),
       ...(overBudget.length > 0 && { overBudget }),
       ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
+      ...(root && { rootCall: { tool: root.tool, args: root.args } }),
       ...(only && { only }),
       ...(run && { run }),
       ...(call.inDoubt && { mayHaveRun: true }),

@@ -116,3 +116,16 @@ test('settling a sub-agent that lost its process withdraws its requests, and let
   await tools.prune({ olderThanMs: 0 });
   expect(await real.list({ kind: 'conversation' })).toEqual([]);
 });
+
+test("a child's approval shows the call at the root, however deep the child is", async () => {
+  const tools = await managerOf([
+    asking,
+    durable('inner', ({ call }) => call('ask', 'ask')),
+    durable('outer', ({ call }) => call('inner', 'inner')),
+  ]);
+  await tools.call('outer', { cart: 'A' });
+  await tools.call('ask');
+  const shown = (await tools.pendingApprovals()).map(({ rootCall }) => rootCall);
+  expect(shown).toHaveLength(2);
+  expect(shown.filter(Boolean)).toEqual([{ tool: 'outer', args: { cart: 'A' } }]);
+});
