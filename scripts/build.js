@@ -1,9 +1,10 @@
-// Compiles src/ into dist/, with the inspector's page.
+// Compiles src/ into dist/, with the web pages.
 import { spawnSync } from 'node:child_process';
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleCore } from './bundle-core.js';
+import { bundlePages } from './bundle-pages.js';
 import { buildCommonJs, writePeerChecks } from './entry-points.js';
 
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
@@ -35,9 +36,4 @@ await bundleCore();
 dropOtherMaps();
 writePeerChecks();
 chmodSync('dist/cli/bin.js', 0o755);
-
-compile('-p', 'src/inspector/page', '--noEmit', 'false', '--outDir', 'dist/inspector/page');
-cpSync('src/inspector/page', 'dist/inspector/page', {
-  recursive: true,
-  filter: (path) => !/(\.ts|tsconfig\.json)$/.test(path),
-});
+await bundlePages();

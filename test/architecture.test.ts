@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 const ROOT = resolve(import.meta.dirname, '..');
 const SOURCE = join(ROOT, 'src');
 const LAYERS = [
-  ['core'],
+  ['core', 'ui'],
   ['decorators', 'network'],
   ['schema', 'loader'],
   ['formats', 'wiring', 'store'],
@@ -22,7 +22,7 @@ const LAYERS = [
 ];
 
 const imports = readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.ts'))
+  .filter((file) => /\.tsx?$/.test(file))
   .flatMap((file) => {
     const text = readFileSync(join(SOURCE, file), 'utf8');
     const found = text.matchAll(
@@ -67,12 +67,10 @@ test('adapters, the testing kit, the inspector and the CLI reach a manager only 
 });
 
 test('no files import each other in a circle, not even for types', () => {
+  const stem = (file: string) => file.replace(/\.(js|tsx?)$/, '');
   const edges = new Map<string, string[]>();
   for (const { file, specifier } of imports.filter((one) => one.specifier.startsWith('.')))
-    edges.set(file, [
-      ...(edges.get(file) ?? []),
-      join(dirname(file), specifier).replace(/js$/, 'ts'),
-    ]);
+    edges.set(stem(file), [...(edges.get(stem(file)) ?? []), stem(join(dirname(file), specifier))]);
   const circles: string[] = [];
   const cleared = new Set<string>();
   const visit = (file: string, path: string[]) => {
@@ -94,6 +92,17 @@ test('nothing below the agent knows of sub-agents, but for the reader of release
     /sub[-_ ]?agent|isAgent|\basTool/i.test(readFileSync(join(SOURCE, file), 'utf8')),
   );
   expect(mentioning).toEqual(['jobs/legacy.ts']);
+});
+
+test("a web page imports only its own files, src/ui and Preact, and a server only the page's types", () => {
+  const inBrowser = (file: string) => /^(ui|[^/]+\/page)\//.test(file);
+  const wrong = imports.filter(({ file, specifier }) => {
+    if (!specifier.startsWith('.')) return inBrowser(file) !== /^preact\b/.test(specifier);
+    const target = join(dirname(file), specifier);
+    if (inBrowser(file)) return !inBrowser(target);
+    return inBrowser(target) && !/\/(protocol|views)\.js$/.test(target);
+  });
+  expect(wrong).toEqual([]);
 });
 
 test('core imports no package', () => {

@@ -1,6 +1,6 @@
 import { h } from './dom.js';
 import { clearIssues } from './field-issues.js';
-import { parseExactly, sameJson } from './json-text.js';
+import { parseExactly, sameJson } from '../../ui/json-text.js';
 import { recall, remember } from './memory.js';
 import type { ToolView } from './protocol.js';
 import { type Kinds, type Noun, schemaForm } from './schema-form.js';

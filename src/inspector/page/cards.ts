@@ -1,6 +1,6 @@
 import { ApprovalCard, type Decide } from './approval-card.js';
 import { announce, byId } from './dom.js';
-import { DOUBLE_CLICK_MS } from './presses.js';
+import { DOUBLE_CLICK_MS } from '../../ui/presses.js';
 import type { StatusView } from './protocol.js';
 import { QuestionCard } from './question-card.js';
 import { count } from './wording.js';

@@ -1,5 +1,5 @@
 import { announce, button, h } from './dom.js';
-import { isJson } from './json-text.js';
+import { isJson } from '../../ui/json-text.js';
 
 const JSON_TOKEN = /("(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*|true|false|null)/;
 const LONGEST_COLOURED = 30_000;

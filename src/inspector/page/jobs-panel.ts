@@ -1,7 +1,7 @@
 import { ask, reasonOf } from './api.js';
 import type { Calls } from './calls.js';
 import { button, byId, h, patch, placeholder } from './dom.js';
-import { pressIsOver } from './presses.js';
+import { pressIsOver } from '../../ui/presses.js';
 import type { JobAction, JobsView, JobView } from './protocol.js';
 import { count, dateAndTime, who } from './wording.js';
 

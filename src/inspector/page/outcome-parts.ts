@@ -1,6 +1,6 @@
 import { codeBlock, copyButton } from './code-block.js';
 import { type Child, h, part } from './dom.js';
-import { indented, isJson } from './json-text.js';
+import { indented, isJson } from '../../ui/json-text.js';
 import { recall, remember } from './memory.js';
 import type { CallView, OutcomeView } from './protocol.js';
 import { verdict } from './wording.js';

@@ -1,5 +1,5 @@
 import { h, textBox } from './dom.js';
-import { parseExactly } from './json-text.js';
+import { parseExactly } from '../../ui/json-text.js';
 import type { Schema } from './protocol.js';
 
 /** A part of the form. It reads as `undefined` when its argument is to be left out. */

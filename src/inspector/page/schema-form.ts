@@ -1,5 +1,5 @@
 import { button, fill, h, newId } from './dom.js';
-import { isObject, sameJson } from './json-text.js';
+import { isObject, sameJson } from '../../ui/json-text.js';
 import {
   choiceControl,
   type Control,
@@ -17,7 +17,7 @@ import {
   shapeOf,
   summaryOf,
   titleOf,
-} from './schema-shape.js';
+} from '../../ui/schema-shape.js';
 
 /** The kind that was picked for each union. The arguments alone don't always tell. */
 export type Kinds = Record<string, string>;

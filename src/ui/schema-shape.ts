@@ -1,5 +1,5 @@
 import { isObject } from './json-text.js';
-import type { Schema } from './protocol.js';
+import type { Schema } from './views.js';
 
 /** A schema as a form needs it: references followed, and `null` set apart from the other choices. */
 export interface Shape {

@@ -8,7 +8,7 @@ import { byId, moveByArrows, submit } from './dom.js';
 import { refreshJobs } from './jobs-panel.js';
 import { recall, remember, rememberField, restoreFocus } from './memory.js';
 import { showDisconnected, showHealth, showNotAnswering, SLOW_MS } from './notices.js';
-import { guardPresses, pressIsOver } from './presses.js';
+import { guardPresses, pressIsOver } from '../../ui/presses.js';
 import type { CallView, StatusView, ToolView } from './protocol.js';
 import { startTheme } from './theme.js';
 import { showToolList } from './tool-list.js';

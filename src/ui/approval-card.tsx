@@ -1,0 +1,118 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { focusSoon } from './keyboard.js';
+import { useMemory } from './memory.js';
+import { Button } from './parts.js';
+import { RequestFacts } from './request-facts.js';
+import { keptHeight } from './steady-list.js';
+import type { Answer, RequestView } from './views.js';
+
+interface Props {
+  request: RequestView;
+  /** What goes beside the title, such as who asked and the time left. */
+  about: ComponentChildren;
+  /** What goes above the buttons, such as why an answer was refused. */
+  children?: ComponentChildren;
+  isPending: boolean;
+  /** While paused, it ignores clicks: they were aimed at whatever was in its place before. */
+  isPaused: boolean;
+  /** Sends an answer, and never rejects. It returns what happened, or `undefined` to ask again. */
+  decide: (answer: Answer) => Promise<string | undefined>;
+}
+
+/** One request for approval. Once it is answered it keeps its size, so that no other takes its place. */
+export function ApprovalCard({
+  request,
+  about,
+  children,
+  isPending,
+  isPaused,
+  decide,
+}: Props): VNode {
+  const { id, tool, arguments: asked } = request;
+  const card = useRef<HTMLDivElement>(null);
+  const [reason, setReason] = useMemory(`reason ${id}`, '');
+  const [edit, setEdit] = useMemory(`edit ${id}`, asked);
+  const [isEditing, setEditing] = useMemory(`editing ${id}`, false);
+  const [answer, setAnswer] = useState<string>();
+  const ending = answer ?? (isPending ? undefined : 'no longer pending');
+  const isOver = ending !== undefined;
+
+  async function send(approve: boolean): Promise<void> {
+    // The button is about to go, and the focus must not go with it.
+    card.current?.focus({ preventScroll: true });
+    setAnswer(approve ? 'running…' : 'denying…');
+    const isEdited = approve && isEditing && edit !== asked;
+    setAnswer(await decide({ id, approve, reason, arguments: isEdited ? edit : undefined }));
+  }
+  function toggleEdit(): void {
+    setEditing(!isEditing);
+    focusSoon(() => card.current?.querySelector('textarea'));
+  }
+  const editor = isEditing && (
+    <textarea
+      class="mono"
+      rows={Math.min(asked.split('\n').length, 8)}
+      spellcheck={false}
+      aria-label="Edited arguments"
+      data-key={`edit ${id}`}
+      disabled={isOver}
+      value={edit}
+      onInput={(event) => setEdit(event.currentTarget.value)}
+    />
+  );
+  return (
+    <div
+      ref={card}
+      class={isOver ? 'card answered' : 'card'}
+      style={keptHeight(card, isOver)}
+      role="group"
+      aria-label={`Approval of ${tool}`}
+      tabIndex={-1}
+    >
+      <div class="row">
+        <h2>
+          <span class="mono">{tool}</span>
+          <span class="needs"> needs approval</span>
+        </h2>
+        {about}
+      </div>
+      <RequestFacts request={request} editor={editor} />
+      {isEditing && (
+        <p class="note wait">An edit is validated and checked again. It never waives a budget.</p>
+      )}
+      {children}
+      <div class="row answer">
+        <input
+          placeholder="Reason (optional)"
+          aria-label="Reason"
+          data-key={`reason ${id}`}
+          disabled={isOver}
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
+        {isOver ? (
+          <strong>{ending}</strong>
+        ) : (
+          <div class="row">
+            <Button data-acts aria-disabled={isPaused} onClick={() => send(false)}>
+              Deny
+            </Button>
+            <Button
+              class="primary"
+              data-acts
+              aria-disabled={isPaused}
+              disabled={request.toolIsGone}
+              onClick={() => send(true)}
+            >
+              Approve
+            </Button>
+            <Button class="quiet" onClick={toggleEdit}>
+              {isEditing ? 'Undo' : 'Edit'}
+            </Button>
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}
