@@ -26,6 +26,7 @@ export type {
 export { ConfigError, ToolError } from './core/errors.js';
 export type { Limits } from './core/limits.js';
 export type {
+  AfterUntrusted,
   Around,
   Budget,
   Effect,

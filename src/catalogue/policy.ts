@@ -12,6 +12,7 @@ import type {
 import type { ToolSpec } from '../core/tool.js';
 import { isOneBudget, placeOf } from './conflicts.js';
 import { guardArguments } from './guard-arguments.js';
+import { untrustedPolicy } from './untrusted-policy.js';
 
 export interface Resolved {
   readonly policy: ToolPolicy;
@@ -92,6 +93,7 @@ export function resolvePolicy(
       ...(own.ends && { ends: own.ends }),
       ...(durable && { durable }),
       ...(background && { background }),
+      ...untrustedPolicy(spec, defaults, !!delegation),
       ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
       // A call pays into a ledger once, as the nearest budget of that name says.

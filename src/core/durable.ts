@@ -27,7 +27,7 @@ export interface StepSettings<Value = unknown> {
 export interface ChildSettings<Value = unknown> {
   /** Runs if the job later fails or is cancelled. */
   undo?: Undo<Value> | undefined;
-  /** Says that a model wrote the call. The job's `only` applies, and it returns what a model would read. */
+  /** Says that a model wrote the call. The job's `only` and the guard on untrusted text apply, and it returns what a model would read. */
   byModel?: boolean | undefined;
 }
 

@@ -14,9 +14,11 @@ export const SHARED_POLICY = [
   'meta',
   'defer',
   'whitelist',
+  'source',
+  'afterUntrusted',
 ] as const;
 export const POLICY = [...SHARED_POLICY, 'once', 'ends'] as const;
-export const TOOL_POLICY = [...POLICY, 'durable', 'background'] as const;
+export const TOOL_POLICY = [...POLICY, 'durable', 'background', 'byModel'] as const;
 
 /** What a tool does to the world outside its state. */
 export type Effect = 'read' | 'idempotent' | 'write';
@@ -55,6 +57,16 @@ export interface Budget<Args = Record<string, unknown>> {
   over?: 'refuse' | 'approval' | undefined;
 }
 
+/**
+ * What becomes of a call once its session has read untrusted text. With `trusted`, it runs unasked only
+ * if the user wrote the values of those arguments.
+ */
+export type AfterUntrusted =
+  | 'approval'
+  | 'refuse'
+  | 'allow'
+  | { readonly trusted: readonly string[] };
+
 /** What became of a `once` call whose outcome was unknown. */
 export type Reconciliation = { happened: true; result?: unknown } | { happened: false };
 
@@ -85,6 +97,10 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   defer?: boolean | undefined;
   /** An argument class's fields that have no class-validator decorator aren't arguments. Default: `false`. */
   whitelist?: boolean | undefined;
+  /** Says that strangers can write what the tool returns. Calling it marks the session, until that is deleted. */
+  source?: 'untrusted' | undefined;
+  /** What becomes of a call in a marked session. Default: `'approval'`, but `'allow'` for a `read`. */
+  afterUntrusted?: AfterUntrusted | undefined;
 }
 
 /** The policy of one tool. */
@@ -101,6 +117,11 @@ export interface OwnPolicy<Args = Record<string, unknown>> extends Policy<Args> 
   durable?: boolean | undefined;
   /** The call gives `IN_PROGRESS` as soon as it may start, and its job works on in this process. */
   background?: boolean | undefined;
+  /**
+   * Says that a durable tool only passes on calls that a model wrote. After untrusted text, each of its
+   * `call`s is guarded, and the tool itself isn't.
+   */
+  byModel?: boolean | undefined;
 }
 
 /** The policy that applies to a tool, with every default filled in. */
@@ -116,6 +137,10 @@ export interface ToolPolicy {
   /** Set for a durable tool. Its `timeoutMs` and `retry` then apply to its steps. */
   readonly durable?: true;
   readonly background?: true;
+  readonly byModel?: true;
+  readonly source?: 'untrusted';
+  /** Set where the tool, its toolset or `defaults` name it. */
+  readonly afterUntrusted?: AfterUntrusted;
   readonly lock: PolicyCallback<never, string> | undefined;
   readonly budgets: readonly (Budget<never> & {
     name: string;

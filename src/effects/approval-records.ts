@@ -25,6 +25,13 @@ export interface Approval {
   preview?: any;
   /** Set where the call doesn't fit its budget, so that approving it waives the limit. */
   overBudget?: true;
+  /**
+   * Set where the call needs approval because its session has read untrusted text: the tools that
+   * returned such text. The list is empty if only the application brought it in.
+   */
+  untrusted?: string[];
+  /** With `untrusted`: the tool's `trusted` arguments whose values the user didn't write. */
+  unvouched?: string[];
   /** Set where a job made the call: the id of the job at the root. */
   jobId?: string;
   /**
@@ -61,6 +68,10 @@ export interface ApprovalRecord extends Fingerprints {
   preview?: Json;
   /** The names of the budgets that the call was shown to exceed. */
   overBudget?: string[];
+  /** Set where the guard on untrusted text asked. */
+  suspicion?: Suspicion;
+  /** Names the model's reply that the call came from, under that guard. */
+  reply?: string;
   /** Whether a person has changed the arguments that the model gave. */
   edited?: true;
   /** Set where a crash cut an earlier run of the call short. */
@@ -72,6 +83,9 @@ export interface ApprovalRecord extends Fingerprints {
   /** The `only` that a durable tool was called with. */
   only?: readonly string[];
 }
+
+/** Why the guard on untrusted text asks about a call. */
+export type Suspicion = Required<Pick<Approval, 'untrusted'>> & Pick<Approval, 'unvouched'>;
 
 /** What a person is shown of a call. */
 export type Terms = Pick<
@@ -171,6 +185,7 @@ export function toApproval(request: ApprovalRecord): Approval {
     expiresAt: new Date(request.expiresAt),
     ...(preview !== undefined && { preview: structuredClone(preview) }),
     ...(overBudget && { overBudget: true }),
+    ...structuredClone(request.suspicion),
     ...(lineage && { jobId: lineage.root }),
     ...(request.rootCall && {
       rootCall: structuredClone(request.rootCall) as NonNullable<Approval['rootCall']>,

@@ -1,6 +1,6 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { TOOL_POLICY, type Budget, type OwnPolicy } from '../core/policy.js';
+import { TOOL_POLICY, type AfterUntrusted, type Budget, type OwnPolicy } from '../core/policy.js';
 import { isRecord } from '../core/types.js';
 
 /** The policy among some options, checked, and without what they leave unsaid. */
@@ -49,9 +49,12 @@ export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy
   );
   checkCallback(around, 'around', 'a function: ({ tool, args, context }, next) => next()', where);
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
+  if (options.source !== undefined && options.source !== 'untrusted')
+    refuse('source', "'untrusted'. Leave it out for a tool whose results no stranger can write");
+  if (options.afterUntrusted !== undefined) checkAfterUntrusted(options.afterUntrusted, where);
   if (meta !== undefined && !isRecord(meta))
     refuse('meta', "an object, such as { team: 'billing' }");
-  for (const option of ['whitelist', 'defer', 'durable', 'background'] as const)
+  for (const option of ['whitelist', 'defer', 'durable', 'background', 'byModel'] as const)
     if (options[option] !== undefined && typeof options[option] !== 'boolean')
       refuse(option, 'true or false');
   const policy: Record<string, unknown> = {};
@@ -68,6 +71,23 @@ export function checkCallback(
 ): void {
   if (given !== undefined && typeof given !== 'function')
     throw new ConfigError(`${where}: \`${option}\` must be ${expected}.`);
+}
+
+function checkAfterUntrusted(rule: AfterUntrusted, where: string): void {
+  if (rule === 'approval' || rule === 'refuse' || rule === 'allow') return;
+  if (!isRecord(rule as unknown)) {
+    throw new ConfigError(
+      `${where}: \`afterUntrusted\` must be 'approval', 'refuse', 'allow' or { trusted: ['to'] }.`,
+    );
+  }
+  checkOptions(rule, ['trusted'], `${where}, \`afterUntrusted\``);
+  const names: unknown = rule.trusted;
+  // An empty list would let every call through.
+  if (!Array.isArray(names) || !names.length || names.some((name) => typeof name !== 'string')) {
+    throw new ConfigError(
+      `${where}: \`afterUntrusted.trusted\` must list one or more arguments, such as ['to']. To let every call run, write afterUntrusted: 'allow'.`,
+    );
+  }
 }
 
 function checkBudget(budget: Budget<never>, where: string): void {

@@ -63,8 +63,8 @@ export function approvalPart(approval: Approval): ToolUIPart {
 
 function asking(
   { type, toolCallId, input }: Called,
-  { id, tool, args, preview, overBudget }: Approval,
+  { id, tool, args, preview, overBudget, untrusted, unvouched }: Approval,
 ): ToolUIPart {
-  const descriptor = { tool, args, preview, overBudget };
+  const descriptor = { tool, args, preview, overBudget, untrusted, unvouched };
   return { type, toolCallId, input, state: 'approval-requested', approval: { id, descriptor } };
 }
