@@ -26,7 +26,7 @@ import { declaredParameters } from '../../schema/parameters.js';
 import { isStandardSchema } from '../../schema/written/standard-schema.js';
 import { decode } from '../../store/codec.js';
 import { saveOrThrow } from '../../store/save.js';
-import type { Advanced, Work } from './replay.js';
+import type { Advanced, Work } from './work.js';
 import type { StepLog } from './step-log.js';
 
 /** How long a schema's own rules may take. */

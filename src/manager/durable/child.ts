@@ -21,7 +21,7 @@ import { cancelled, interrupted } from '../../pipeline/results.js';
 import { withLock } from '../../store/locks.js';
 import { decisionOf } from '../decide.js';
 import { cancel } from '../jobs.js';
-import type { Work } from './replay.js';
+import type { Work } from './work.js';
 import type { StepLog } from './step-log.js';
 
 export function childWork(

@@ -11,7 +11,8 @@ import type {
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { askWork } from './ask.js';
 import { childWork } from './child.js';
-import type { Replay, Work } from './replay.js';
+import type { Replay } from './replay.js';
+import type { Work } from './work.js';
 import { sleepWork } from './sleep.js';
 import type { StepLog } from './step-log.js';
 import { stepWork } from './step.js';

@@ -15,7 +15,8 @@ import { jobInterrupted, jobUnknown, jobWaits, partlyDone } from '../../pipeline
 import { endPass, type JobCall } from '../../pipeline/job.js';
 import { threw } from '../../pipeline/results.js';
 import { durableFields, withScopes } from './context.js';
-import { Replay, type Ending } from './replay.js';
+import { Replay } from './replay.js';
+import type { Ending } from './work.js';
 import { StepLog } from './step-log.js';
 import { undoSteps } from './undo.js';
 

@@ -3,64 +3,18 @@
 import { ConfigError, ToolError } from '../../core/errors.js';
 import { canonicalJson } from '../../core/json.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
-import type { Parameters } from '../../core/parameters.js';
 import type { ToolResult } from '../../core/result.js';
-import {
-  allWaits,
-  restoreOutcome,
-  storeOutcome,
-  type Outcome,
-  type Waits,
-} from '../../jobs/outcome.js';
+import { allWaits, restoreOutcome, type Waits } from '../../jobs/outcome.js';
 import { stepId, type StepRecord } from '../../jobs/step-records.js';
 import { report } from '../../pipeline/call.js';
+import { Scheduler } from './scheduler.js';
 import type { StepLog } from './step-log.js';
+import { isWait, type Ending, type Reached, type Work } from './work.js';
 
 /** How long code that is held up may take to reach a recorded step, beyond twice what it took before. */
 const GRACE_MS = 1500;
 /** How long a pass gives a function to show that it has gone past an open wait. */
 const AFTER_RACE_MS = 500;
-
-const ENDED = 'The task ended before anyone decided, so the request was withdrawn.';
-
-/** A wait that is over says when it ended. */
-export type Advanced = Outcome & { readonly endedAt?: number };
-
-/** A step, a child call or a wait, as the function asks for it. */
-export interface Work extends Pick<StepRecord, 'name' | 'kind' | 'effect' | 'tool' | 'args'> {
-  readonly undo: ((value: never, context: never) => unknown) | undefined;
-  /** Takes it as far as it can go. With `withdrawal`, it gives up what it waits for. `stopping` aborts if the function fails. */
-  readonly advance: (
-    step: StepRecord,
-    isNew: boolean,
-    withdrawal: string | undefined,
-    stopping: AbortSignal,
-  ) => Promise<Advanced>;
-  /** Makes what the function is given from what is stored. It never rejects. */
-  readonly revive?: (stored: unknown) => Promise<unknown>;
-  /** A question's parser. */
-  readonly parameters?: Parameters;
-}
-
-const isWait = ({ kind }: Work): boolean => kind === 'ask' || kind === 'sleep';
-
-export type Ending =
-  | { readonly type: 'returned'; readonly value: unknown }
-  | { readonly type: 'threw'; readonly error: unknown }
-  | { readonly type: 'cancelled' | 'interrupted' }
-  | { readonly type: 'waiting'; readonly waits: Waits }
-  | { readonly type: 'unknown' | 'changed'; readonly step: string };
-
-interface Reached {
-  readonly id: string;
-  readonly work: Work;
-  readonly gapMs: number;
-  /** Whether it was asked for after the function had ended. */
-  readonly isLate: boolean;
-  /** Set if the function had returned before it started. */
-  isUnawaited?: boolean;
-  readonly settle: (result: ToolResult) => void;
-}
 
 export class Replay {
   /** By their ids, the steps that the function has asked for in this pass. */
@@ -71,17 +25,7 @@ export class Replay {
   /** The finished steps that the function hasn't been given, in the order in which they finished. */
   readonly #finished: string[];
   #given = 0;
-  #ready: Reached[] = [];
-  /** The steps that wait, and haven't been withdrawn. */
-  #waiting: Reached[] = [];
-  #running = 0;
-  /** The steps that wait for a key, and how many steps had finished when each last tried. */
-  readonly #triedAt = new Map<Reached, number>();
-  /** When each waiting step next has something to do, if the pass lasts that long. */
-  readonly #dueAt = new Map<Reached, number>();
-  /** The questions that a sleep has ended before, and the reverse. Each may have lost a race. */
-  readonly #outrun = new Set<Reached>();
-  readonly #stopping = new AbortController();
+  readonly #scheduler: Scheduler;
   #end: Ending | undefined;
   #changed: string | undefined;
   #lastEventAt = performance.now();
@@ -100,6 +44,11 @@ export class Replay {
       .filter(({ phase }) => phase === 'finished')
       .sort((a, b) => a.order! - b.order!)
       .map(({ id }) => id);
+    this.#scheduler = new Scheduler(log, undoing, {
+      finished: this.#finished,
+      wake: () => this.#wake?.(),
+      notAwaited: (name, what) => this.#notAwaited(name, what),
+    });
   }
 
   add(work: Work): Promise<unknown> {
@@ -138,7 +87,7 @@ export class Replay {
         gapMs: Math.round(performance.now() - this.#lastEventAt),
       };
       this.reached.set(id, reached);
-      if (earlier?.phase !== 'finished') this.#ready.push(reached);
+      if (earlier?.phase !== 'finished') this.#scheduler.add(reached);
     });
     // The function may await it only later.
     promise.catch(() => {});
@@ -171,15 +120,16 @@ export class Replay {
         if (await this.#hearsWithin(Math.min(this.#patience(), timeoutMs))) continue;
         return { type: 'changed', step: [...this.#unreached.values()][0]!.name };
       }
-      this.#startWhatIsReady();
-      const ending = this.#running === 0 && this.#ending();
+      this.#scheduler.advance(this.#stop);
+      const ending = !this.#scheduler.isRunning && this.#ending();
       if (ending) {
-        const goesOn = ending.type === 'waiting' && this.#mayBePastItsWaits();
+        const goesOn =
+          ending.type === 'waiting' && !this.#stop && this.#scheduler.mayBePastItsWaits();
         if (goesOn && (await this.#hearsWithin(AFTER_RACE_MS))) continue;
         return ending;
       }
-      if (this.#running > 0) {
-        await this.#hearsWithin(this.#untilDue());
+      if (this.#scheduler.isRunning) {
+        await this.#hearsWithin(this.#scheduler.untilDue());
         continue;
       }
       if (await this.#hearsWithin(timeoutMs)) continue;
@@ -246,9 +196,7 @@ export class Replay {
         step.name,
         `failed with ${result.error.code} after the function had returned`,
       );
-    if (isWait(reached.work))
-      for (const other of [...this.#ready, ...this.#waiting])
-        if (isWait(other.work) && other.work.kind !== reached.work.kind) this.#outrun.add(other);
+    this.#scheduler.noteGiven(reached);
     const { revive } = reached.work;
     const given =
       revive && result.success ? { ...result, data: await revive(result.data) } : result;
@@ -266,15 +214,9 @@ export class Replay {
 
   /** Code that is held up, or has ended, may still reach a recorded step in another branch. */
   #patience(): number {
-    if (this.#ready.length === 0 && !this.#end && this.#given === this.reached.size)
+    if (!this.#scheduler.hasReady && !this.#end && this.#given === this.reached.size)
       return Infinity;
     return this.#grace();
-  }
-
-  /** After a question with a deadline, the loser stays open, though the function no longer waits for it. */
-  #mayBePastItsWaits(): boolean {
-    if (this.#stop || this.#log.isLeaving || this.#waiting.length === 0) return false;
-    return this.#waiting.every((one) => this.#outrun.has(one));
   }
 
   #grace(): number {
@@ -282,143 +224,6 @@ export class Replay {
       GRACE_MS +
       2 * [...this.#unreached.values()].reduce((most, { gapMs }) => Math.max(most, gapMs), 0)
     );
-  }
-
-  #startWhatIsReady(): void {
-    if (this.#log.interruption) return;
-    const stop = this.#stop;
-    if (stop && stop.type !== 'returned') this.#stopping.abort();
-    // An undo that has returned still waits for its calls.
-    const withdrawalOf = ({ id, work }: Reached): string | undefined =>
-      stop &&
-      this.#log.steps.has(id) &&
-      (this.#undoing === undefined || stop.type !== 'returned' || isWait(work))
-        ? (this.#log.cancellation?.reason ?? ENDED)
-        : undefined;
-    const { isLeaving } = this.#log;
-    const now = Date.now();
-    // A step that has finished since may have let go of the key that another waits for.
-    const isDue = (reached: Reached): boolean =>
-      !!withdrawalOf(reached) ||
-      (!isLeaving &&
-        (this.#dueAt.get(reached)! <= now ||
-          (this.#running === 0 && this.#triedAt.get(reached)! < this.#finished.length)));
-    // A time that has come mustn't win a race against an answer that came before it.
-    const looksAtWaits = this.#waiting.some((one) => isWait(one.work) && isDue(one));
-    const goesOn = (reached: Reached): boolean =>
-      isDue(reached) || (looksAtWaits && reached.work.kind === 'ask');
-    const ready = [...this.#ready, ...this.#waiting.filter(goesOn)];
-    this.#ready = [];
-    this.#waiting = this.#waiting.filter((reached) => !goesOn(reached));
-    const waits: Reached[] = [];
-    const decisions: Promise<void>[] = [];
-    for (const reached of ready) {
-      const isNew = !this.#log.steps.has(reached.id);
-      if (stop && isNew && (stop.type !== 'returned' || reached.isLate)) {
-        this.#notAwaited(
-          reached.work.name,
-          "came after the function had returned, so it didn't run",
-        );
-        continue;
-      }
-      if (stop && isNew) reached.isUnawaited = true;
-      if (isNew && isLeaving && !stop) this.#ready.push(reached);
-      else if (!isNew && isWait(reached.work)) waits.push(reached);
-      else {
-        const { approvalIds, isOpen } = this.#log.steps.get(reached.id)?.outcome ?? {};
-        const advancing = this.#track(async () =>
-          (await this.#advance(reached, withdrawalOf(reached)))?.store(),
-        );
-        if (approvalIds?.length && !isOpen) decisions.push(advancing);
-      }
-    }
-    if (waits.length === 0) return;
-    // Waits finish in the order in which they ended, and after the calls that a person has decided.
-    void this.#track(async () => {
-      await Promise.all(decisions);
-      const tries = await Promise.all(waits.map((one) => this.#advance(one, withdrawalOf(one))));
-      tries.sort((a, b) => a!.endedAt - b!.endedAt);
-      const stored = await Promise.allSettled(tries.map((one) => one!.store()));
-      for (const one of stored) if (one.status === 'rejected') throw one.reason;
-    });
-  }
-
-  #track(work: () => Promise<void>): Promise<void> {
-    this.#running++;
-    return work()
-      .catch((cause: unknown) => this.#log.interrupt(cause))
-      .finally(() => {
-        this.#running--;
-        this.#wake?.();
-      });
-  }
-
-  #untilDue(): number {
-    if (this.#log.isLeaving || this.#log.interruption) return Infinity;
-    const dueAt = this.#waiting.reduce((at, one) => Math.min(at, this.#dueAt.get(one)!), Infinity);
-    return dueAt - Date.now();
-  }
-
-  /** Takes a step as far as it goes. It has its place among the finished ones once `store` is called. */
-  async #advance(
-    reached: Reached,
-    withdrawal: string | undefined,
-  ): Promise<{ endedAt: number; store: () => Promise<void> } | undefined> {
-    const log = this.#log;
-    const { id, work, gapMs } = reached;
-    const { name, kind, effect, tool, args } = work;
-    const earlier = log.steps.get(id);
-    // The job may have been cancelled while the function was between two steps.
-    if (!earlier && this.#undoing === undefined && (await log.isCancelledSinceLastLook()))
-      return undefined;
-    const finishedBefore = this.#finished.length;
-    const triedAt = Date.now();
-    const step: StepRecord = earlier ?? {
-      id,
-      name,
-      kind,
-      undoing: this.#undoing,
-      effect,
-      hasUndo: !!work.undo,
-      tool,
-      args,
-      startedAt: Date.now(),
-      gapMs,
-      position: log.nextPosition(),
-      phase: 'running',
-    };
-    const outcome = await work.advance(step, !earlier, withdrawal, this.#stopping.signal);
-    if (outcome.interruption) throw outcome.interruption.cause;
-    const store = async (): Promise<void> => {
-      await this.#store(work, step, outcome);
-      if (outcome.status !== 'waiting' || withdrawal) return;
-      const { approvalIds, wakeAt = Infinity } = outcome;
-      this.#waiting.push(reached);
-      this.#triedAt.set(
-        reached,
-        approvalIds?.length || kind === 'sleep' ? Infinity : finishedBefore,
-      );
-      this.#dueAt.set(reached, wakeAt > triedAt ? wakeAt : Infinity);
-    };
-    return { endedAt: outcome.endedAt ?? triedAt, store };
-  }
-
-  async #store(work: Work, step: StepRecord, outcome: Outcome): Promise<void> {
-    const log = this.#log;
-    if (isWait(work) && outcome.status === 'waiting' && log.steps.has(step.id)) return;
-    const isUnknown = outcome.status === 'unknown' && (step.effect !== 'read' || outcome.isOpen);
-    const phase = outcome.status === 'waiting' ? 'waiting' : isUnknown ? 'unknown' : 'finished';
-    const order = phase === 'finished' ? log.nextOrder() : undefined;
-    if (phase === 'finished') this.#finished.push(step.id);
-
-    const ended: StepRecord = {
-      ...step,
-      phase,
-      order,
-      key: outcome.key ?? step.key,
-      outcome: storeOutcome(outcome),
-    };
-    await Promise.all([log.save(ended), log.lookForCancellation()]);
   }
 
   /** How the pass ends now that nothing runs, unless the function is between two steps. */
@@ -434,7 +239,7 @@ export class Replay {
     if (unknown) return { type: 'unknown', step: unknown.name };
     const waits: Waits[] = open.map(({ outcome }) => outcome ?? {});
     // What a closing manager hasn't started is due at once, elsewhere.
-    if (this.#ready.length > 0) waits.push({ wakeAt: Date.now() });
+    if (this.#scheduler.hasReady) waits.push({ wakeAt: Date.now() });
     return waits.length === 0 ? this.#stop : { type: 'waiting', waits: allWaits(waits) };
   }
 

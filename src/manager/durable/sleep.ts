@@ -1,7 +1,7 @@
 // A job's `sleep`: a step that is only a stored time.
 import { LATEST_DATE } from '../../core/limits.js';
 import { cancelled, failed, succeeded } from '../../pipeline/results.js';
-import type { Work } from './replay.js';
+import type { Work } from './work.js';
 import type { StepLog } from './step-log.js';
 
 export function sleepWork({ call }: StepLog, name: string, ms: number): Work {

@@ -10,7 +10,7 @@ import type { JobCall } from '../../pipeline/job.js';
 import { failed, interrupted } from '../../pipeline/results.js';
 import { retry } from '../../pipeline/retry.js';
 import { CodecError, decode, Encoder } from '../../store/codec.js';
-import type { Work } from './replay.js';
+import type { Work } from './work.js';
 import type { StepLog } from './step-log.js';
 
 type Run = (context: StepContext) => unknown;

@@ -14,7 +14,8 @@ import { failed, succeeded } from '../../pipeline/results.js';
 import { delayAfter, RETRIED_CODES } from '../../pipeline/retry.js';
 import { decode } from '../../store/codec.js';
 import { asUndo } from './context.js';
-import { Replay, type Ending } from './replay.js';
+import { Replay } from './replay.js';
+import type { Ending } from './work.js';
 import type { StepLog } from './step-log.js';
 
 /** Gives the steps that remain done, earliest first, or else why undoing can't end in this pass. */
