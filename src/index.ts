@@ -2,6 +2,10 @@ import 'reflect-metadata';
 
 export { defineConfig, type Config } from './agent/config.js';
 export * from './agent/index.js';
+export type { AuditEntry, AuditEvent } from './audit/entries.js';
+export type { AuditQuery } from './audit/query.js';
+export type { AuditOptions } from './jobs/audit-log.js';
+export type { PruneOptions } from './manager/sessions.js';
 export type { DescribeOptions } from './catalogue/describe-tools.js';
 export type { ListOptions } from './catalogue/list-tools.js';
 export type { Embed, SearchOptions } from './catalogue/search/options.js';

@@ -11,6 +11,7 @@ const LAYERS = [
   ['schema', 'loader'],
   ['formats', 'wiring', 'store'],
   ['catalogue', 'effects'],
+  ['audit'],
   ['jobs'],
   ['pipeline'],
   ['manager'],
@@ -52,7 +53,7 @@ test('imports run one way, and neither folders of one layer nor adapters import 
 
 test('adapters, the testing kit, the inspector and the CLI reach a manager only as users do', () => {
   const outer = /^(adapters|testing|inspector|cli)\//;
-  const inner = /^(worker|agent|manager|pipeline|jobs|effects|catalogue|wiring|store)\//;
+  const inner = /^(worker|agent|manager|pipeline|jobs|audit|effects|catalogue|wiring|store)\//;
   const isAllowed = (file: string, target: string) =>
     target === 'store/store.js' ||
     (/^adapters\/(sqlite|postgres)\//.test(file) && target.startsWith('store/sql/')) ||

@@ -21,6 +21,7 @@ const OPTIONS: Record<keyof Config, true> = {
   limits: true,
   middleware: true,
   onError: true,
+  audit: true,
   agent: true,
 };
 const AGENT_OPTIONS: Record<keyof NonNullable<Config['agent']>, true> = {

@@ -6,12 +6,16 @@
 import { digest, nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
 import type { Lineage } from '../effects/lineage.js';
+import { listRange } from '../store/ranges.js';
 import { fromRecord, toJobRecord } from '../store/records.js';
 import type { RecordChange, RecordId, Store, StoredRecord } from '../store/store.js';
 
-/** A job by its id, a `once` key by its group, or a session's latest run by the session's group. */
+/**
+ * A job by its id, a `once` key by its group, or a session's latest run by the session's group. For the
+ * audit log, by its id, an entry that `onEntry` has yet to get.
+ */
 export interface Work {
-  readonly type: 'job' | 'key' | 'run';
+  readonly type: 'job' | 'key' | 'run' | 'entry';
   readonly id: string;
   /** Where it is known, it spares a worker that lacks the tool any further look. */
   readonly tool?: string | undefined;
@@ -114,6 +118,10 @@ export function wakingForLateResult(group: string, after?: RecordId): RecordChan
   return entry({ work: { type: 'run', id: group }, cause: 'late', after }, Date.now(), unique());
 }
 
+export function awaitingDelivery({ id, at }: { id: string; at: number }): RecordChange {
+  return entry({ work: { type: 'entry', id }, cause: 'event' }, at, 'stored');
+}
+
 export function noting(work: Work, at: number, tries: Tries): RecordChange {
   return entry({ work, cause: 'try', tries }, at, unique());
 }
@@ -157,14 +165,10 @@ export async function* entriesBetween(
 ): AsyncGenerator<Entry[]> {
   const keyBefore = `${keyAt(to)};`;
   for (let keyAfter = keyAt(from); ;) {
-    const found = await store.list({ kind: 'claim', keyAfter, keyBefore, limit: PAGE });
-    // A store may have ignored all but the kind.
-    const page = found
-      .filter(({ key }) => key > keyAfter && key < keyBefore)
-      .sort((a, b) => (a.key < b.key ? -1 : 1));
-    yield page.map(toEntry);
-    if (found.length !== PAGE || page.length === 0) return;
-    keyAfter = page.at(-1)!.key;
+    const page = await listRange(store, { kind: 'claim', keyAfter, keyBefore }, PAGE);
+    yield page.records.map(toEntry);
+    if (!page.hasMore) return;
+    keyAfter = page.records.at(-1)!.key;
   }
 }
 

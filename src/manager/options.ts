@@ -2,6 +2,7 @@ import type { Embed } from '../catalogue/search/options.js';
 import type { Limits } from '../core/limits.js';
 import type { SharedPolicy } from '../core/policy.js';
 import type { Awaitable } from '../core/types.js';
+import type { AuditOptions } from '../jobs/audit-log.js';
 import type { ErrorListener } from '../pipeline/call.js';
 import type { Middleware } from '../core/middleware.js';
 import type { Store } from '../store/store.js';
@@ -27,6 +28,8 @@ export interface ToolManagerOptions {
   limits?: Partial<Limits> | undefined;
   /** Wraps every call. The first is the outermost. */
   middleware?: readonly Middleware[] | undefined;
+  /** Keeps a log of what becomes of each call that isn't a `read`, for `tools.audit`. Default: `false`. */
+  audit?: boolean | AuditOptions | undefined;
   /** Gets each exception that is hidden from the model. Default: it is printed to stderr. */
   onError?: ErrorListener | undefined;
 }

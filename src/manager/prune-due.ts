@@ -1,4 +1,5 @@
 // A worker erases the entries that it has dealt with. Where none runs, `prune` does.
+import { BODIES, placeIn, readEntry } from '../audit/entries.js';
 import { LATEST_DATE } from '../core/limits.js';
 import { claimId, readKey } from '../effects/once-records.js';
 import {
@@ -18,6 +19,7 @@ import { findInStores } from './owners.js';
 /** The lock that a process holds while it is at the work. */
 export function lockOf({ type, id }: Work): RecordId {
   if (type === 'run') return { kind: 'conversation', group: id, key: '' };
+  if (type === 'entry') return placeIn(BODIES, id);
   return type === 'job' ? jobLock(id) : claimId(id);
 }
 
@@ -44,6 +46,7 @@ async function eraseStart(runtime: Runtime, entry: Entry): Promise<void> {
 async function isGone(runtime: Runtime, entry: Entry): Promise<boolean> {
   const { type, id } = entry.work;
   if (type === 'run') return (await runtime.store.read(runMarkId(id))) === undefined;
+  if (type === 'entry') return !(await readEntry(runtime.store, id));
   if (type === 'key') return !(await readKey(runtime.store, id)).claim;
   const job = await findInStores(runtime, (store) => readJob(store, id));
   return job ? !isOpen(job.found) : !mayBeElsewhere(entry);

@@ -6,8 +6,9 @@ import { ConfigError } from '../core/errors.js';
 import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
 import { SHARED_POLICY } from '../core/policy.js';
 import { printable } from '../core/text.js';
+import { AuditLog } from '../jobs/audit-log.js';
 import { Activity } from '../pipeline/activity.js';
-import type { ErrorListener, Runtime } from '../pipeline/call.js';
+import { report, type ErrorListener, type Runtime } from '../pipeline/call.js';
 import { checkPolicy } from '../wiring/policy.js';
 import { BackgroundPasses } from './background.js';
 import { defaultStore } from './default-store.js';
@@ -25,6 +26,7 @@ const OPTIONS = [
   'search',
   'limits',
   'onError',
+  'audit',
   'agent',
 ];
 const STORE_METHODS = ['tryLock', 'read', 'list', 'write', 'prune'] as const;
@@ -49,7 +51,7 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     throw new ConfigError(
       `\`store\` has no ${missing}(). Pass a Store, such as new SqliteStore(path).`,
     );
-  return {
+  const runtime: Runtime = {
     registry,
     search: new Search(registry, options.search ?? {}),
     store,
@@ -57,9 +59,13 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     middleware: [...middleware],
     onError,
     activity: new Activity(),
+    audit: new AuditLog(options.audit, store, (error) =>
+      report({ batch: { runtime }, id: '', name: 'onEntry', session: '' }, error),
+    ),
     runDurable: (call, next) => (call.tool.policy.durable ? runDurable : runWhole)(call, next),
     background: new BackgroundPasses(),
   };
+  return runtime;
 }
 
 function resolveLimits(given: Partial<Limits>): Required<Limits> {

@@ -1,3 +1,4 @@
+import { pruneEntries } from '../audit/retention.js';
 import { ConfigError } from '../core/errors.js';
 import { awaitedApproval, type ToolFailure } from '../core/result.js';
 import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
@@ -24,6 +25,7 @@ import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapsho
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { decisionOf } from './decide.js';
 import { cancel, innerSessions } from './jobs.js';
+import { onePerStore } from './owners.js';
 import { pruneDue } from './prune-due.js';
 
 const ERASED = 'The session was erased before anyone decided, so the request was withdrawn.';
@@ -157,10 +159,26 @@ function waitsAmong(conversation: readonly StoredRecord[]): Partial<ToolFailure>
   });
 }
 
-export async function prune(runtime: Runtime, options: { olderThanMs: number }): Promise<Pruned> {
+/** The options of `prune`. */
+export interface PruneOptions {
+  /** How long a session or a receipt must have been idle. */
+  olderThanMs: number;
+  /** Also erases the audit log's entries of this age or more. Default: they are kept. */
+  auditOlderThanMs?: number | undefined;
+}
+
+export async function prune(runtime: Runtime, options: PruneOptions): Promise<Pruned> {
   const olderThanMs = options?.olderThanMs;
   if (!Number.isFinite(olderThanMs) || olderThanMs < 0) {
     throw new ConfigError('prune: `olderThanMs` must be a number of milliseconds, 0 or more.');
+  }
+  const { auditOlderThanMs } = options;
+  if (auditOlderThanMs !== undefined) {
+    if (!Number.isFinite(auditOlderThanMs) || auditOlderThanMs < 0)
+      throw new ConfigError(
+        'prune: `auditOlderThanMs` must be a number of milliseconds, 0 or more.',
+      );
+    for (const { store } of onePerStore(runtime)) await pruneEntries(store, auditOlderThanMs);
   }
   await pruneLedgers(runtime.store);
   const pruned = await runtime.store.prune(olderThanMs);

@@ -1,4 +1,6 @@
 import { fileURLToPath } from 'node:url';
+import type { AuditEntry } from '../audit/entries.js';
+import type { AuditQuery } from '../audit/query.js';
 import { describeTools, type DescribeOptions } from '../catalogue/describe-tools.js';
 import { listTools, type ListOptions } from '../catalogue/list-tools.js';
 import type { SearchOptions } from '../catalogue/search/options.js';
@@ -22,6 +24,7 @@ import type { Pruned } from '../store/store.js';
 import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
 import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/discover.js';
 import { findApproval, pendingApprovals } from './approvals.js';
+import { closeAudit, extendAudit, readAudit } from './audit.js';
 import { decide, type Decision } from './decide.js';
 import { attachInternals } from './internals.js';
 import {
@@ -47,7 +50,7 @@ import { answer, pendingQuestions, type AnswerOptions } from './questions.js';
 import { relayJob, type RelayedJob, type RelayJobOptions } from './relay-job.js';
 import { Relay, type Relayed, type RelayOptions } from './relay.js';
 import { createRuntime } from './runtime.js';
-import { deleteSession, exportState, importState, prune } from './sessions.js';
+import { deleteSession, exportState, importState, prune, type PruneOptions } from './sessions.js';
 import { watchSource } from './sources.js';
 import type { CallArguments } from './typed-calls.js';
 
@@ -230,8 +233,13 @@ export class ToolManager {
   }
 
   /** Erases idle sessions and settled receipts, whose `once` keys can then run again. */
-  prune(options: { olderThanMs: number }): Promise<Pruned> {
+  prune(options: PruneOptions): Promise<Pruned> {
     return prune(this.#runtime, options);
+  }
+
+  /** A page of the audit log, newest first. Only a manager with the `audit` option adds to it. */
+  audit(query: AuditQuery = {}): Promise<AuditEntry[]> {
+    return readAudit(this.#runtime, query);
   }
 
   /** The calls that wait for a person: one session's, or with no scope, everyone's. */
@@ -298,12 +306,16 @@ export class ToolManager {
 
   /** Waits for the calls and agent runs under way, then disposes of what the manager made. A background job stops at its next step. A store that was passed in stays open. */
   close(): Promise<void> {
-    return (this.#closing ??= this.#runtime.activity.drain().then(() => this.#collector.dispose()));
+    return (this.#closing ??= this.#runtime.activity
+      .drain()
+      .then(() => closeAudit(this.#runtime))
+      .then(() => this.#collector.dispose()));
   }
 
   #take(items: readonly ToolItem[], change: 'add' | 'update'): void {
     const { registry } = this.#runtime;
     const made = this.#collector.collect(listOf(items), (specs) => registry[change](specs));
+    extendAudit(this.#runtime);
     for (const [item, specs] of made)
       if (isSource(item)) this.#collector.onDispose(watchSource(registry, item, specs));
   }

@@ -11,6 +11,7 @@ import type { Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
+import type { AuditLog } from '../jobs/audit-log.js';
 import type { HeldJob, JobRecord } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Denial, Parent } from '../jobs/parent.js';
@@ -43,6 +44,7 @@ export interface Runtime {
   readonly middleware: readonly Middleware[];
   readonly onError: ErrorListener;
   readonly activity: Activity;
+  readonly audit: AuditLog;
   /** The stage that runs a durable tool. It is given, since its children go through the pipeline again. */
   readonly runDurable: Stage;
   readonly background: Background;

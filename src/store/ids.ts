@@ -2,6 +2,9 @@ import { digest } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import { LONGEST_ID } from '../core/limits.js';
 
+/** What the audit log's groups start with. Each has a claim, so `prune` needn't look at them. */
+export const AUDIT_PREFIX = 'audit:';
+
 /** The group that holds a `once` key's claim or receipt. It is part of the stored format. */
 export function onceGroup(tenant: string | undefined, tool: string, key: string): string {
   return `once:${digest(JSON.stringify([tenant ?? null, tool, key]))}`;

@@ -16,6 +16,18 @@ export interface Unsaved {
   readonly certain: boolean;
 }
 
+const listeners = new WeakMap<RecordChange, () => void>();
+
+/** Calls `listener` once the change is known to be stored. */
+export function whenSaved(change: RecordChange, listener: () => void): void {
+  listeners.set(change, listener);
+}
+
+/** For a write that was made without `save`. */
+export function announceSaved(changes: readonly RecordChange[]): undefined {
+  for (const change of changes) listeners.get(change)?.();
+}
+
 /**
  * Writes, and keeps trying for as long as the leases live. A write that seemed to fail may have
  * been made, so it is read back. Repeating it is safe, since the leases keep other writers out.
@@ -32,12 +44,12 @@ export async function save(
   for (let delay = FIRST_DELAY_MS; ; delay = Math.min(delay * 2, LONGEST_DELAY_MS)) {
     try {
       await store.write(changes, leases, options);
-      return undefined;
+      return announceSaved(changes);
     } catch (error) {
       const fenced = (error as { code?: unknown } | undefined)?.code === 'LEASE_LOST';
       if (fenced && failedAt === undefined) return { error, certain: true };
       const found = await isSaved(store, changes).catch(() => undefined);
-      if (found) return undefined;
+      if (found) return announceSaved(changes);
       const now = performance.now();
       failedAt ??= now;
       readableAt = found === undefined ? undefined : (readableAt ?? now);

@@ -35,7 +35,8 @@ export class PutOff {
 
   /** Puts off the entry of work that has started, the first time that it is seen. */
   ifJustStarted(entry: Entry): boolean {
-    const isNew = entry.cause === 'started' && !this.#waits.has(entry.id.key);
+    const hasStarted = entry.cause === 'started' || entry.work.type === 'entry';
+    const isNew = hasStarted && !this.#waits.has(entry.id.key);
     if (isNew) this.add(entry, Date.now());
     return isNew;
   }

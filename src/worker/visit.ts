@@ -7,6 +7,7 @@ import { report, type Runtime } from '../pipeline/call.js';
 import { ifFree } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
+import { lookAtEntry } from './entry-task.js';
 import { lookAtJob } from './job-task.js';
 import { lookAtKey } from './key-task.js';
 import type { WorkerSettings } from './options.js';
@@ -87,7 +88,7 @@ class Visit {
   async #look(keeper: Runtime, lease: Lease): Promise<Task | Visited> {
     const { settings } = this.visitor;
     const { type, id } = this.work;
-    const look = { job: lookAtJob, key: lookAtKey, run: lookAtRun }[type];
+    const look = { job: lookAtJob, key: lookAtKey, run: lookAtRun, entry: lookAtEntry }[type];
     const found: Found = await look(settings, keeper, id, this.#due);
     if (found === 'not ours') return found;
     if (found === 'nothing to do') {

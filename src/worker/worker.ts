@@ -1,6 +1,7 @@
 // A small loop over the index of due work (jobs/due.ts). visit.ts deals with each entry.
 import { ConfigError } from '../core/errors.js';
 import { entriesBetween, PAGE, type Entry } from '../jobs/due.js';
+import { flushAudit } from '../manager/audit.js';
 import { managersOf, onePerStore } from '../manager/owners.js';
 import { report, type Runtime } from '../pipeline/call.js';
 import { readOptions, type WorkerOptions, type WorkerSettings } from './options.js';
@@ -81,6 +82,7 @@ class WorkerLoop implements Visitor {
   async #runRounds(): Promise<void> {
     for (let round = 0; round < MOST_ROUNDS && !this.#isOver; round++) {
       const visits: Promise<unknown>[] = [];
+      await flushAudit(this.settings.runtime);
       try {
         await this.#search(0, async (indexer, entry) => {
           visits.push((await this.#begin(indexer, entry)).visited);

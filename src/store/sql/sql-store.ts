@@ -2,6 +2,7 @@ import { checkOptions } from '../../core/check-options.js';
 import { ConfigError, isConfigError, messageOf } from '../../core/errors.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
 import type { Json } from '../../core/types.js';
+import { AUDIT_PREFIX } from '../ids.js';
 import { LeaseLost } from '../lease-lost.js';
 import { ReadOnlyStore } from '../read-only-store.js';
 import type {
@@ -79,7 +80,7 @@ export abstract class SqlStore implements Store {
         const page: PrunedPage = await tables.prunePage(from, age);
         pruned.sessions += page.sessions;
         pruned.receipts += page.receipts;
-        from = page.next;
+        from = page.next?.startsWith(AUDIT_PREFIX) ? `${AUDIT_PREFIX}~` : page.next;
       }
       return pruned;
     });
