@@ -102,6 +102,7 @@ export type {
 export type { Question } from './jobs/question-records.js';
 export type { AnswerOptions } from './manager/questions.js';
 export type { Verdict } from './manager/settle-job.js';
+export type { DisabledTool, SwitchOptions } from './manager/switches.js';
 export { ToolManager } from './manager/tool-manager.js';
 export { toToolMessages, type ToolMessages } from './formats/tool-messages.js';
 export type { ListedSchema, ToolEntries, ToolFormat } from './formats/list-entry.js';

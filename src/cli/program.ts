@@ -14,6 +14,7 @@ import { lintCommand } from './commands/lint.js';
 import { listCommand } from './commands/list.js';
 import { outcomesCommand } from './commands/outcomes.js';
 import { mcpCommand } from './commands/mcp.js';
+import { disableCommand, enableCommand } from './commands/switches.js';
 import { typesCommand } from './commands/types.js';
 import { workerCommand } from './commands/worker.js';
 import { reserveStdout, writeNote } from './output.js';
@@ -61,6 +62,8 @@ function createProgram(): Command {
     outcomesCommand(),
     jobsCommand(),
     workerCommand(),
+    disableCommand(),
+    enableCommand(),
     buildCommand(),
     typesCommand(),
     lintCommand(),

@@ -98,9 +98,9 @@ export function retiming(work: Work, from: number | undefined, to?: number): Rec
   return old[0]?.key === set[0]?.key ? set : [...old, ...set];
 }
 
-/** Makes the work due now. It needs no lock. */
-export function waking(work: Work | undefined): RecordChange[] {
-  return work ? [entry({ work, cause: 'event' }, Date.now(), unique())] : [];
+/** Makes the work due, by default now. It needs no lock. */
+export function waking(work: Work | undefined, at: number = Date.now()): RecordChange[] {
+  return work ? [entry({ work, cause: 'event' }, at, unique())] : [];
 }
 
 /** Makes the work due if the process that holds the lock `after` dies, or takes that back. */

@@ -27,7 +27,7 @@ export interface Waits {
   readonly questionIds?: readonly string[] | undefined;
   /** The earliest end of a sleep, or expiry. */
   readonly wakeAt?: number | undefined;
-  /** Set where it waits for a key that another job holds. Nothing tells it when that is let go. */
+  /** Set where it waits for a key that another job holds, or for a disabled tool. It looks again now and then. */
   readonly forKey?: boolean | undefined;
 }
 

@@ -17,6 +17,7 @@ import {
 } from '../effects/once-records.js';
 import { removingRequest } from '../effects/shared-requests.js';
 import { storeResult } from '../effects/stored-values.js';
+import { OBEYED_WITHIN_MS } from '../effects/switches.js';
 import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
 import { retiming, waiterOf, waking, wakingAfter, wakingForLateResult, working } from './due.js';
@@ -135,7 +136,9 @@ function nextLook(
 ): number | undefined {
   const now = Date.now();
   const backingOff = now + Math.min(Math.max((now - job.startedAt) / 10, 1000), 300_000);
-  if (status === 'waiting') return Math.min(wakeAt ?? backingOff, forKey ? backingOff : Infinity);
+  // The switch that has just stopped it may be on again already, and then `enable` has missed it.
+  const again = job.outcome?.forKey ? backingOff : Math.min(backingOff, now + OBEYED_WITHIN_MS);
+  if (status === 'waiting') return Math.min(wakeAt ?? backingOff, forKey ? again : Infinity);
   // A background tool's whole method is reconciled by a pass.
   if (!tool?.policy.reconcile || job.changed !== undefined) return undefined;
   return job.phase === 'unknown' ? backingOff : now;

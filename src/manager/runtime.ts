@@ -7,6 +7,7 @@ import { DEFAULT_LIMITS, type Limits } from '../core/limits.js';
 import { SHARED_POLICY } from '../core/policy.js';
 import { printable } from '../core/text.js';
 import { AuditLog } from '../jobs/audit-log.js';
+import { Switches } from '../effects/switches.js';
 import { Activity } from '../pipeline/activity.js';
 import { report, type ErrorListener, type Runtime } from '../pipeline/call.js';
 import { checkPolicy } from '../wiring/policy.js';
@@ -64,6 +65,8 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     ),
     runDurable: (call, next) => (call.tool.policy.durable ? runDurable : runWhole)(call, next),
     background: new BackgroundPasses(),
+    switches: Switches.of(store),
+    outer: new Set(),
   };
   return runtime;
 }

@@ -10,7 +10,7 @@ import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
-import { type Scope, sessionGroup, checkScope } from '../core/scope.js';
+import { type Scope, checkScope } from '../core/scope.js';
 import type { DefinitionTypes, ToolArgs, ToolData, ToolName } from '../core/tool-types.js';
 import { type Approval, type ApprovalState } from '../effects/approval-records.js';
 import type { UnknownOutcome } from '../effects/once-records.js';
@@ -19,6 +19,7 @@ import type { ProviderToolCall } from '../formats/provider-calls.js';
 import type { Question } from '../jobs/question-records.js';
 import { runBatch } from '../pipeline/batch.js';
 import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
+import { delegateOf } from '../pipeline/delegate.js';
 import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
@@ -52,6 +53,13 @@ import { Relay, type Relayed, type RelayOptions } from './relay.js';
 import { createRuntime } from './runtime.js';
 import { deleteSession, exportState, importState, prune, type PruneOptions } from './sessions.js';
 import { watchSource } from './sources.js';
+import {
+  disable,
+  disabledTools,
+  enable,
+  type DisabledTool,
+  type SwitchOptions,
+} from './switches.js';
 import type { CallArguments } from './typed-calls.js';
 
 const NO_OPTIONS: CallOptions = {};
@@ -85,7 +93,7 @@ export class ToolManager {
         await manager.#collector.start([...(options.toolsets ?? []), ...(options.tools ?? [])]),
       );
       // A store that can't be used says so at start-up.
-      await options.store?.read({ kind: 'state', group: sessionGroup({}), key: '' });
+      await manager.#runtime.switches.read();
       return manager;
     } catch (error) {
       await manager.close().catch(() => {});
@@ -142,6 +150,21 @@ export class ToolManager {
   /** Removes tools. Calls under way finish. An unknown name throws. */
   deleteTools(names: readonly string[]): void {
     this.#runtime.registry.delete(listOf(names));
+  }
+
+  /** Switches tools off, on every replica within two seconds. A call gets `TOOL_DISABLED`, and a job waits. An unknown name throws. */
+  disable(names: string | readonly string[], options: SwitchOptions = {}): Promise<void> {
+    return this.#runtime.activity.track(() => disable(this.#runtime, listOf(names), options));
+  }
+
+  /** Switches tools on again, and wakes the jobs that waited for them. */
+  enable(names: string | readonly string[], options: SwitchOptions = {}): Promise<void> {
+    return this.#runtime.activity.track(() => enable(this.#runtime, listOf(names), options));
+  }
+
+  /** The tools that are switched off, as the store has them now, in the order in which they were disabled. */
+  disabledTools(): Promise<DisabledTool[]> {
+    return disabledTools(this.#runtime);
   }
 
   /** Adds the exported `@Toolset` classes under a folder or in a file. The globs match relative paths. */
@@ -318,6 +341,10 @@ export class ToolManager {
     extendAudit(this.#runtime);
     for (const [item, specs] of made)
       if (isSource(item)) this.#collector.onDispose(watchSource(registry, item, specs));
+    for (const { name } of [...made].flatMap(([, specs]) => specs)) {
+      const outer = delegateOf(registry.get(name))?.runtime.outer.add(this.#runtime);
+      if (outer) this.#collector.onDispose(() => void outer.delete(this.#runtime));
+    }
   }
 }
 

@@ -12,6 +12,7 @@ import type { Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
 import type { AuditLog } from '../jobs/audit-log.js';
+import type { Switches } from '../effects/switches.js';
 import type { HeldJob, JobRecord } from '../jobs/job-records.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { Denial, Parent } from '../jobs/parent.js';
@@ -48,6 +49,9 @@ export interface Runtime {
   /** The stage that runs a durable tool. It is given, since its children go through the pipeline again. */
   readonly runDurable: Stage;
   readonly background: Background;
+  readonly switches: Switches;
+  /** The managers whose tools hand work to this one. */
+  readonly outer: Set<Runtime>;
 }
 
 /** Makes passes over jobs that no caller waits for. */

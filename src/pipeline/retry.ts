@@ -19,6 +19,7 @@ export const PASSING_CODES: ReadonlySet<string> = new Set([
   'UNKNOWN_TOOL',
   'BUDGET_EXCEEDED',
   'IN_PROGRESS',
+  'TOOL_DISABLED',
 ]);
 
 /** Tries again after a pause, for as long as the tool's policy allows. */

@@ -17,6 +17,7 @@ import type { Answer, Call, Next, Stage } from './call.js';
 import { runCheck } from './check.js';
 import { commit } from './commit.js';
 import { runDelegated } from './delegate.js';
+import { holdDisabledJob, refuseDisabled, refuseUnderDisabled } from './disabled.js';
 import { unknownTool } from './find-tool.js';
 import { firstPassOnly, openJob, readmit } from './job.js';
 import { adoptWork, joinJob } from './join.js';
@@ -55,9 +56,12 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
     !!(locks || reserves || asks || check || spec.authorize) && catchFailures,
     job && first(joinJob),
     roles && first(checkRoles),
+    first(refuseDisabled),
+    decided && first(refuseUnderDisabled),
     first(parseArguments),
     job && first(joinJob),
     job && readmit,
+    job && holdDisabledJob,
     job === 'delegated' && first(adoptWork),
     decided && first(keepApprovedArguments),
     spec.authorize && first(authorize),
@@ -76,6 +80,7 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
     // The locks on the job, the state, the `lock` key and the `once` key are held from here on.
     job && first(openJob),
     !!(locks || reserves) && takeLocks,
+    !!locks && first(refuseDisabled),
     once && first(consultKey),
     check && !!(locks || !asks) && first(runCheck),
     !!(decided || (asks && check && locks)) && first(reviewPreview),

@@ -50,7 +50,11 @@ export function faultyStore(real: Store, fault?: Fault) {
         },
         (lease) => lease?.release(),
       ),
-    read: (...args) => operate(`read ${args[0].kind}`, () => real.read(...args)),
+    // The switches are read by the clock, which would shift the numbers from one run to the next.
+    read: (...args) =>
+      args[0].group === 'switches'
+        ? real.read(...args)
+        : operate(`read ${args[0].kind}`, () => real.read(...args)),
     list: (...args) => operate(`list ${args[0].kind}`, () => real.list(...args)),
     write: (...args) =>
       operate(`write ${args[0].map(({ kind }) => kind).join()}`, () => real.write(...args)),

@@ -239,7 +239,8 @@ export class Replay {
     if (unknown) return { type: 'unknown', step: unknown.name };
     const waits: Waits[] = open.map(({ outcome }) => outcome ?? {});
     // What a closing manager hasn't started is due at once, elsewhere.
-    if (this.#scheduler.hasReady) waits.push({ wakeAt: Date.now() });
+    if (this.#scheduler.hasReady)
+      waits.push(this.#log.isLeaving ? { wakeAt: Date.now() } : { forKey: true });
     return waits.length === 0 ? this.#stop : { type: 'waiting', waits: allWaits(waits) };
   }
 

@@ -1,6 +1,7 @@
 // Starts the steps that a replay has reached, and decides when to look again at those that wait.
 import { storeOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { StepRecord } from '../../jobs/step-records.js';
+import { isDisabled } from '../../pipeline/disabled.js';
 import type { StepLog } from './step-log.js';
 import { isWait, type Ending, type Reached, type Work } from './work.js';
 
@@ -56,9 +57,14 @@ export class Scheduler {
         if (isWait(other.work) && other.work.kind !== reached.work.kind) this.#outrun.add(other);
   }
 
+  /** Whether the steps that haven't started are left to a later pass. A switch doesn't hold up an undo. */
+  get #isHeld(): boolean {
+    return this.#log.isLeaving || (this.#undoing === undefined && isDisabled(this.#log.call));
+  }
+
   /** After a question with a deadline, the loser stays open, though the function no longer waits for it. */
   mayBePastItsWaits(): boolean {
-    if (this.#log.isLeaving || this.#waiting.length === 0) return false;
+    if (this.#isHeld || this.#waiting.length === 0) return false;
     return this.#waiting.every((one) => this.#outrun.has(one));
   }
 
@@ -73,12 +79,12 @@ export class Scheduler {
       (this.#undoing === undefined || stop.type !== 'returned' || isWait(work))
         ? (this.#log.cancellation?.reason ?? ENDED)
         : undefined;
-    const { isLeaving } = this.#log;
+    const isHeld = this.#isHeld;
     const now = Date.now();
     // A step that has finished since may have let go of the key that another waits for.
     const isDue = (reached: Reached): boolean =>
       !!withdrawalOf(reached) ||
-      (!isLeaving &&
+      (!isHeld &&
         (this.#dueAt.get(reached)! <= now ||
           (this.#running === 0 && this.#triedAt.get(reached)! < this.#replay.finished.length)));
     // A time that has come mustn't win a race against an answer that came before it.
@@ -100,7 +106,7 @@ export class Scheduler {
         continue;
       }
       if (stop && isNew) reached.isUnawaited = true;
-      if (isNew && isLeaving && !stop) this.#ready.push(reached);
+      if (isNew && isHeld && !stop) this.#ready.push(reached);
       else if (!isNew && isWait(reached.work)) waits.push(reached);
       else {
         const { approvalIds, isOpen } = this.#log.steps.get(reached.id)?.outcome ?? {};
@@ -132,7 +138,7 @@ export class Scheduler {
   }
 
   untilDue(): number {
-    if (this.#log.isLeaving || this.#log.interruption) return Infinity;
+    if (this.#isHeld || this.#log.interruption) return Infinity;
     const dueAt = this.#waiting.reduce((at, one) => Math.min(at, this.#dueAt.get(one)!), Infinity);
     return dueAt - Date.now();
   }

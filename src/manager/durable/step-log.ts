@@ -1,5 +1,6 @@
 import { cancelling, readCancellation, type Cancellation } from '../../jobs/job-records.js';
 import { storingStep, type StepRecord } from '../../jobs/step-records.js';
+import { refreshSwitches } from '../../pipeline/disabled.js';
 import type { JobCall } from '../../pipeline/job.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { RecordChange } from '../../store/store.js';
@@ -86,6 +87,7 @@ export class StepLog {
       const found = await readCancellation(batch.runtime.store, id).catch(() => undefined);
       this.cancellation ??= found;
     }
+    await refreshSwitches(this.call);
     this.#lookedAt = performance.now();
   }
 }
