@@ -1,8 +1,8 @@
 import type { ToolManager } from '../index.js';
-import { visibleJson } from './visible-json.js';
+import { requestView } from '../views/request-view.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
-import { isGone } from './is-gone.js';
+import { isGone } from '../views/is-gone.js';
 import type { LiveTools } from './live-tools.js';
 import type { Answer, ApprovalView } from './page/protocol.js';
 import { Refusal } from './requests.js';
@@ -10,14 +10,8 @@ import { startDecision, type Started } from './run-call.js';
 
 export async function approvalViews(manager: ToolManager): Promise<ApprovalView[]> {
   return (await manager.pendingApprovals()).map((approval) => ({
-    id: approval.id,
-    tool: approval.tool,
-    arguments: visibleJson(approval.args, 2),
-    preview: approval.preview === undefined ? undefined : visibleJson(approval.preview, 2),
-    overBudget: approval.overBudget ?? false,
-    toolIsGone: isGone(manager, approval.tool),
+    ...requestView(manager, approval),
     caller: callerOf(approval),
-    expiresAt: approval.expiresAt.getTime(),
   }));
 }
 

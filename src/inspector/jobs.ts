@@ -2,12 +2,12 @@ import { clip } from '../core/text.js';
 import type { Job, ToolManager } from '../index.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
-import { isGone } from './is-gone.js';
+import { isGone } from '../views/is-gone.js';
 import type { LiveTools } from './live-tools.js';
 import type { JobAction, JobsView, JobView } from './page/protocol.js';
 import { Refusal } from './requests.js';
 import { startJobAction, type Started } from './run-call.js';
-import { visibleJson } from './visible-json.js';
+import { visibleJson } from '../views/visible-json.js';
 
 const SHOWN_JOBS = 30;
 const SHOWN_STEPS = 50;

@@ -2,7 +2,7 @@ import type { Question, ToolManager } from '../index.js';
 import { callerOf } from './callers.js';
 import { type Outcome, outcomeOf } from './outcome-view.js';
 import type { QuestionView } from './page/protocol.js';
-import { visibleJson } from './visible-json.js';
+import { visibleJson } from '../views/visible-json.js';
 
 export async function questionViews(manager: ToolManager): Promise<QuestionView[]> {
   return (await manager.pendingQuestions()).map((one) => ({

@@ -6,9 +6,12 @@ import type { RequestView } from './views.js';
 export function RequestFacts({
   request,
   editor,
+  Values = CodeBlock,
 }: {
   request: RequestView;
   editor?: ComponentChildren;
+  /** Shows the JSON of the arguments, and of the preview. */
+  Values?: typeof CodeBlock;
 }): VNode {
   const { tool, preview, toolIsGone, overBudget } = request;
   return (
@@ -26,12 +29,12 @@ export function RequestFacts({
       <div class="pair">
         <div>
           <h4>Arguments</h4>
-          {editor || <CodeBlock text={request.arguments} label="Arguments to approve" />}
+          {editor || <Values text={request.arguments} label="Arguments to approve" />}
         </div>
         {preview !== undefined && (
           <div>
             <h4>Preview</h4>
-            <CodeBlock text={preview} label="Preview" />
+            <Values text={preview} label="Preview" />
           </div>
         )}
       </div>

@@ -1,0 +1,21 @@
+import type { Approval, ToolManager } from '../index.js';
+import type { RequestView } from '../ui/views.js';
+import { isGone } from './is-gone.js';
+import { visibleJson } from './visible-json.js';
+
+/** All that a page shows an approver of a request. */
+export function requestView(manager: ToolManager, approval: Approval): RequestView {
+  const { id, tool, preview, untrusted, unvouched = [], rootCall } = approval;
+  const code = rootCall?.tool === 'run_script' ? rootCall.args['code'] : undefined;
+  return {
+    id,
+    tool,
+    arguments: visibleJson(approval.args, 2),
+    preview: preview === undefined ? undefined : visibleJson(preview, 2),
+    overBudget: approval.overBudget ?? false,
+    toolIsGone: isGone(manager, tool),
+    expiresAt: approval.expiresAt.getTime(),
+    untrusted: untrusted && { sources: untrusted, arguments: unvouched },
+    script: typeof code === 'string' ? code : undefined,
+  };
+}
