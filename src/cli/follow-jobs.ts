@@ -1,7 +1,7 @@
 // What `decotool call` does about a job that asks a question, sleeps or works in the background.
 import { awaitedQuestions } from '../core/result.js';
 import type { CallOptions, ToolManager, ToolResult } from '../index.js';
-import { visibleJson } from '../inspector/visible-json.js';
+import { visibleJson } from '../views/visible-json.js';
 import type { Call } from './find-calls.js';
 import { writeNote } from './output.js';
 

@@ -3,7 +3,7 @@ import { ConfigError, isConfigError } from '../core/errors.js';
 import { awaitedIds, type ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import type { Approval, Config, ToolManager } from '../index.js';
-import { visibleJson } from '../inspector/visible-json.js';
+import { visibleJson } from '../views/visible-json.js';
 import { type ConfigOptions, notBlank, type ScopeOptions } from './options.js';
 import { writeNote } from './output.js';
 

@@ -3,7 +3,7 @@ import { tryParseJson } from '../../core/json.js';
 import type { Scope } from '../../core/scope.js';
 import { isRecord } from '../../core/types.js';
 import type { Question, ToolManager } from '../../index.js';
-import { visibleJson } from '../../inspector/visible-json.js';
+import { visibleJson } from '../../views/visible-json.js';
 import type { Input } from './input.js';
 import type { Screen } from './screen.js';
 

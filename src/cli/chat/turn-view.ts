@@ -7,7 +7,7 @@ import {
 } from '../../core/result.js';
 import { clip } from '../../core/text.js';
 import type { AgentEvent, Approval, Decision, ToolManager, ToolProgress } from '../../index.js';
-import { visibleJson } from '../../inspector/visible-json.js';
+import { visibleJson } from '../../views/visible-json.js';
 import { approvalNotes } from '../waiting-work.js';
 import type { Screen, Span } from './screen.js';
 

@@ -4,7 +4,7 @@ import { ConfigError } from '../../core/errors.js';
 import { awaitedApproval, ownApproval } from '../../core/result.js';
 import type { ToolManager, ToolResult } from '../../index.js';
 import { jobGoesOn } from '../../inspector/job-note.js';
-import { visibleJson } from '../../inspector/visible-json.js';
+import { visibleJson } from '../../views/visible-json.js';
 import { addConfigOption, notBlank } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
