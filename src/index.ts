@@ -32,6 +32,7 @@ export type { Limits } from './core/limits.js';
 export type {
   AfterUntrusted,
   Around,
+  Approvers,
   Budget,
   Effect,
   OwnPolicy,
@@ -75,6 +76,7 @@ export type { Approval, ApprovalState } from './effects/approval-records.js';
 export type { CallOptions, ErrorListener } from './pipeline/call.js';
 export type { Middleware, ToolCall } from './core/middleware.js';
 export type { ToolManagerOptions } from './manager/options.js';
+export type { ListApprovalsOptions } from './manager/approvals.js';
 export type { Decision } from './manager/decide.js';
 export type { RelayedJob, RelayJobOptions } from './manager/relay-job.js';
 export type { Relayed, RelayOptions } from './manager/relay.js';

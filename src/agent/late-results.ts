@@ -4,13 +4,13 @@ import { hasRole } from '../catalogue/access.js';
 import type { ToolResult } from '../core/result.js';
 import { delivering, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { newsIn, restoreOutcome } from '../jobs/outcome.js';
-import { callFor } from '../manager/jobs.js';
+import { asCaller, callFor } from '../manager/jobs.js';
 import { report, type Call } from '../pipeline/call.js';
 import { jobErased, jobHidden } from '../pipeline/job-outcomes.js';
 import { runMiddleware } from '../pipeline/middleware.js';
 import type { RecordChange } from '../store/store.js';
 import { abortable } from './abortable.js';
-import { advanceLeftJobs, asCaller, hasNews } from './left-behind.js';
+import { advanceLeftJobs, hasNews } from './left-behind.js';
 import { mintId } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { RunContext } from './run-context.js';
@@ -112,7 +112,7 @@ async function throughMiddleware(
   toolCallId: string,
 ): Promise<ToolResult | NonNullable<Gathered['refusal']>> {
   const { runtime, locals, signal } = context;
-  const call = callFor(runtime, asCaller(context, job), { locals, signal });
+  const call = callFor(runtime, asCaller(job, context.scope.principal), { locals, signal });
   let isAdmitted = false;
   const result = await runMiddleware(call, (passed) => {
     isAdmitted = true;

@@ -1,10 +1,9 @@
 // The jobs that a run goes on without: listing them, taking them further, and saying how they stand.
 import { jobUnderWay, type ToolResult } from '../core/result.js';
-import { encodeValue } from '../effects/stored-values.js';
-import { groupOf, isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js';
+import { isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, newsIn, type Facts, type Waits } from '../jobs/outcome.js';
 import { staysAsItIs } from '../manager/background.js';
-import { callFor, passOver } from '../manager/jobs.js';
+import { asCaller, callFor, passOver } from '../manager/jobs.js';
 import type { Store } from '../store/store.js';
 import { abortable } from './abortable.js';
 import { legalCall } from './mend-calls.js';
@@ -48,12 +47,6 @@ export function hasNews({ told }: LeftJob, job: JobRecord | undefined): boolean 
   return job.phase !== 'running' && newsIn(job.outcome!).some((id) => !told.includes(id));
 }
 
-/** The job with the run's principal, who may have lost a role since it began. */
-export function asCaller({ conversation, scope }: RunContext, job: JobRecord): JobRecord {
-  if (groupOf(job) !== conversation.group) return job;
-  return { ...job, principal: encodeValue(scope.principal) };
-}
-
 /** Makes a pass over each that is due, and that no process is at. It doesn't wait for background work. */
 export async function advanceLeftJobs(context: RunContext): Promise<void> {
   const { conversation, runtime, locals, signal } = context;
@@ -66,7 +59,7 @@ export async function advanceLeftJobs(context: RunContext): Promise<void> {
     const lease = await runtime.store.tryLock(jobLock(jobId), () => {});
     if (!lease) return;
     await lease.release();
-    const own = asCaller(context, job);
+    const own = asCaller(job, context.scope.principal);
     if (tool.policy.background) runtime.background.start(callFor(runtime, own, { locals }), job);
     // The pass outlives an abort, as the job does.
     else await runtime.activity.track(() => passOver(runtime, own, { locals }));

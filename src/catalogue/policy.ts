@@ -79,6 +79,7 @@ export function resolvePolicy(
     if (!budget) return [];
     return [budget.name ? { ...budget, name: budget.name } : { ...budget, name, declaredBy }];
   });
+  const approvers = own.approvers ?? levels[0].approvers;
   const delegation = delegateIn(own.meta);
   return {
     job: durable || background ? 'durable' : delegation && 'delegated',
@@ -88,6 +89,7 @@ export function resolvePolicy(
       retry: retry && retries > 0 ? { retries, baseDelayMs } : undefined,
       roles: (own.roles ?? defaults.roles)?.slice(),
       approval: own.approval ?? levels[0].approval ?? false,
+      ...(approvers && { approvers: { ...approvers, roles: [...approvers.roles] } }),
       once: own.once,
       defer: own.defer ?? defaults.defer ?? false,
       ...(own.ends && { ends: own.ends }),
@@ -126,10 +128,13 @@ function guardCallbacks(
 ): Policy<never> {
   const guard = <Value>(callback: PolicyCallback<never, Value>, option: string): typeof callback =>
     guardArguments(callback, option, spec, { siblings });
-  const { approval, once, lock, budget } = policy;
+  const { approval, approvers, once, lock, budget } = policy;
   return {
     ...policy,
     ...(typeof approval === 'function' && { approval: guard(approval, 'approval') }),
+    ...(typeof approvers?.count === 'function' && {
+      approvers: { ...approvers, count: guard(approvers.count, 'approvers.count') },
+    }),
     ...(once && { once: guard(once, 'once') }),
     ...(lock && { lock: guard(lock, 'lock') }),
     ...(budget && {

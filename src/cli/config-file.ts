@@ -22,6 +22,7 @@ const OPTIONS: Record<keyof Config, true> = {
   middleware: true,
   onError: true,
   audit: true,
+  refreshPrincipal: true,
   agent: true,
 };
 const AGENT_OPTIONS: Record<keyof NonNullable<Config['agent']>, true> = {

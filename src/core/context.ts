@@ -49,6 +49,8 @@ export interface ToolContext {
   /** What the tool's check gave, if it has one. */
   // oxlint-disable-next-line no-explicit-any -- a decorator can't carry the check's type
   readonly preview?: any;
+  /** Set where a person approved the call: the approval's id, and the ids of all who approved. */
+  readonly approval?: { readonly id: string; readonly by: readonly string[] } | undefined;
   /** The tool's state, in the tool, its check and `around`. */
   readonly state?: unknown;
 }

@@ -8,6 +8,7 @@ export const SHARED_POLICY = [
   'retry',
   'roles',
   'approval',
+  'approvers',
   'lock',
   'budget',
   'around',
@@ -67,6 +68,14 @@ export type AfterUntrusted =
   | 'allow'
   | { readonly trusted: readonly string[] };
 
+/** The members of staff who decide a tool's approvals, in place of its user. */
+export interface Approvers<Args = Record<string, unknown>> {
+  /** Each approver needs one of these roles. */
+  roles: readonly string[];
+  /** How many different people must approve. A callback can read `context.preview`. Default: 1. */
+  count?: number | PolicyCallback<Args, number> | undefined;
+}
+
 /** What became of a `once` call whose outcome was unknown. */
 export type Reconciliation = { happened: true; result?: unknown } | { happened: false };
 
@@ -85,6 +94,8 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   roles?: readonly string[] | undefined;
   /** Whether a person decides before the tool runs. Default: `false`. */
   approval?: boolean | PolicyCallback<Args, boolean> | undefined;
+  /** Who decides the tool's approvals, of every kind. Default: whoever calls `decide`. */
+  approvers?: Approvers<Args> | undefined;
   /** Gives a key. Calls with one key run one at a time, across a tenant's tools and sessions. */
   lock?: PolicyCallback<Args, string> | undefined;
   /** Caps what the calls may add up to. A tool's budget adds to its toolset's. */
@@ -132,6 +143,7 @@ export interface ToolPolicy {
   readonly retry: Required<RetryOptions> | undefined;
   readonly roles: readonly string[] | undefined;
   readonly approval: boolean | PolicyCallback<never, boolean>;
+  readonly approvers?: Readonly<Approvers<never>>;
   readonly once: PolicyCallback<never, string> | undefined;
   readonly ends?: Policy['ends'];
   /** Set for a durable tool. Its `timeoutMs` and `retry` then apply to its steps. */

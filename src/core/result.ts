@@ -19,6 +19,8 @@ export interface ToolFailure {
   jobId?: string;
   /** In an agent's paused run, set where the call has no approval of its own, and runs after one that has. */
   waitsItsTurn?: true;
+  /** In an agent's run, set where only `approvers` can decide. The run goes on, and the result comes late. */
+  waitsForStaff?: true;
 }
 
 /** The outcome of one call. */
@@ -32,11 +34,18 @@ export type ToolResult<Data = unknown> = {
   repairs?: string[];
 } & ({ success: true; data: Data } | { success: false; error: ToolFailure });
 
-/** The approval that a result stands in for, until it is decided. */
+/** It starts the id of a request that has `approvers`, so that every result and wait says who decides. */
+export const STAFF_PREFIX = 'staff_';
+
+/** Whether an approval is for its tool's `approvers`, and so must never be offered to the user. */
+export function isForStaff(approvalId: string): boolean {
+  return approvalId.startsWith(STAFF_PREFIX);
+}
+
+/** The approval that a result stands in for, until it is decided. A run that has gone on awaits none. */
 export function awaitedApproval(result: ToolResult | undefined): string | undefined {
-  return result?.success === false && result.error.code === 'APPROVAL_REQUIRED'
-    ? result.error.approvalId
-    : undefined;
+  const error = result?.success === false ? result.error : undefined;
+  return error?.code === 'APPROVAL_REQUIRED' && !error.waitsForStaff ? error.approvalId : undefined;
 }
 
 /** Every approval that a result waits for. */
@@ -75,11 +84,10 @@ export async function latestApproval<Found extends { result?: ToolResult }>(
   return next === undefined ? found : latestApproval(tools, next);
 }
 
-/** The call's job, if that waits for nothing but time or its own work. */
+/** The call's job, if that waits for nothing but time, its own work or, in a run, staff. */
 export function jobUnderWay(result: ToolResult | undefined): string | undefined {
-  return result?.success === false && result.error.code === 'IN_PROGRESS'
-    ? result.error.jobId
-    : undefined;
+  const error = result?.success === false ? result.error : undefined;
+  return error?.code === 'IN_PROGRESS' || error?.waitsForStaff ? error.jobId : undefined;
 }
 
 /** Whether a result waits for an approval or an answer. */

@@ -34,18 +34,25 @@ export function checkScope(scope: Scope): void {
   const { session, principal } = scope;
   if (session !== undefined && typeof session !== 'string')
     throw new ConfigError('`session` must be a string.');
-  if (principal === undefined) return;
-  if (typeof principal?.id !== 'string') {
-    throw new ConfigError(
-      "`principal` must have a string id, as in { id: 'alice' }. Leave it out for an anonymous call.",
-    );
-  }
+  if (principal !== undefined)
+    checkPrincipal(principal, 'principal', ' Leave it out for an anonymous call.');
+}
+
+/** `name` is the option that holds it. */
+export function checkPrincipal(principal: Principal, name: string, advice = ''): void {
+  if (typeof principal?.id !== 'string')
+    throw new ConfigError(`\`${name}\` must have a string id, as in { id: 'alice' }.${advice}`);
   if (principal.tenant !== undefined && typeof principal.tenant !== 'string') {
-    throw new ConfigError('`principal.tenant` must be a string.');
+    throw new ConfigError(`\`${name}.tenant\` must be a string.`);
   }
   if (principal.roles !== undefined && !Array.isArray(principal.roles)) {
-    throw new ConfigError("`principal.roles` must be a list, such as ['admin'].");
+    throw new ConfigError(`\`${name}.roles\` must be a list, such as ['admin'].`);
   }
+}
+
+/** Whether two principals are one person, whatever their roles. */
+export function isSamePerson(one: Principal | undefined, other: Principal | undefined): boolean {
+  return one?.id === other?.id && one?.tenant === other?.tenant;
 }
 
 /** The group that holds a session's records. It is part of the stored format. */

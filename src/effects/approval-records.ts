@@ -34,6 +34,10 @@ export interface Approval {
   unvouched?: string[];
   /** Set where a job made the call: the id of the job at the root. */
   jobId?: string;
+  /** Set where staff decide it: the roles that may, and how many people must approve. */
+  approvers?: { roles: string[]; count: number };
+  /** With `approvers`, the ids of those who have approved, in order. */
+  votes?: string[];
   /**
    * Set where a job made the call: the call that started the job, to show beside this one. For a
    * script, `tool` is `run_script` and `args.code` is its text. Inside a sub-agent, a durable call comes first.
@@ -82,6 +86,10 @@ export interface ApprovalRecord extends Fingerprints {
   run?: string;
   /** The `only` that a durable tool was called with. */
   only?: readonly string[];
+  /** The tool's rule when the call asked, with its count worked out. */
+  approvers?: { roles: string[]; count: number };
+  /** Those who have approved so far, with the roles that they had. */
+  votes?: Principal[];
 }
 
 /** Why the guard on untrusted text asks about a call. */
@@ -100,6 +108,8 @@ export interface DecisionRecord {
   by?: string;
   reason?: string;
   decidedAt: number;
+  /** With `approvers`, all who approved. The last is not among the request's own votes. */
+  votes?: Principal[];
   /** Set where the call may never be replayed, whatever its tool says by then. */
   isWrite?: true;
   /** The tool's result as it was committed, before any middleware saw it. */
@@ -174,8 +184,13 @@ export function principalOf({ principal }: { principal: Json }): Principal | und
   return decode(principal) as Principal | undefined;
 }
 
+/** What a tool is told of the approval that its call runs on. */
+export function grantOf({ request, by, votes }: DecisionRecord): { id: string; by: string[] } {
+  return { id: request.id, by: votes?.map(({ id }) => id) ?? (by ? [by] : []) };
+}
+
 export function toApproval(request: ApprovalRecord): Approval {
-  const { id, tool, session, preview, overBudget, lineage } = request;
+  const { id, tool, session, preview, overBudget, lineage, approvers, votes = [] } = request;
   return {
     id,
     tool,
@@ -187,6 +202,7 @@ export function toApproval(request: ApprovalRecord): Approval {
     ...(overBudget && { overBudget: true }),
     ...structuredClone(request.suspicion),
     ...(lineage && { jobId: lineage.root }),
+    ...(approvers && { approvers: structuredClone(approvers), votes: votes.map((one) => one.id) }),
     ...(request.rootCall && {
       rootCall: structuredClone(request.rootCall) as NonNullable<Approval['rootCall']>,
     }),

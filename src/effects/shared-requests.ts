@@ -2,6 +2,7 @@
 // so that asking doesn't read them all.
 import { digest } from '../core/crypto.js';
 import { canonicalJson } from '../core/json.js';
+import { isForStaff } from '../core/result.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { RecordChange, RecordId, Store } from '../store/store.js';
 import { requestId, storedRequests, type ApprovalRecord } from './approval-records.js';
@@ -82,6 +83,7 @@ function indexKeys(request: ApprovalRecord): string[] {
 }
 
 /** What a person approves besides the arguments. */
-function whatIsShown({ preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
-  return canonicalJson({ preview, overBudget, edited, mayHaveRun });
+function whatIsShown({ id, preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
+  const forStaff = isForStaff(id) && { isForStaff: true };
+  return canonicalJson({ preview, overBudget, edited, mayHaveRun, ...forStaff });
 }

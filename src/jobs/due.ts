@@ -5,6 +5,8 @@
 // from its records, so they keep nothing else alive. Their keys sort by time.
 import { digest, nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
+import { isForStaff } from '../core/result.js';
+import type { ApprovalRecord } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import { listRange } from '../store/ranges.js';
 import { fromRecord, toJobRecord } from '../store/records.js';
@@ -109,8 +111,19 @@ export function wakingAfter(
   after: RecordId,
   at: number,
   isKept: boolean,
+  cause: 'event' | 'late' = 'event',
 ): RecordChange[] {
-  return work ? [entry({ work, cause: 'event', after }, at, after.key, isKept)] : [];
+  return work ? [entry({ work, cause, after }, at, after.key, isKept)] : [];
+}
+
+/** Makes a run due when a request that it has gone on without expires, or takes that back. */
+export function wakingAtExpiry(
+  { id, run, lineage, expiresAt }: ApprovalRecord,
+  isKept: boolean,
+): RecordChange[] {
+  if (run === undefined || lineage || !isForStaff(id)) return [];
+  const work = { type: 'run', id: run } as const;
+  return [entry({ work, cause: 'late' }, expiresAt, `${id}:expiry`, isKept)];
 }
 
 /** Makes the latest run of the session with this group due, even one that has ended, once the lock `after` is free. */

@@ -2,8 +2,9 @@
 //
 // It has a group of its own, and an entry in its session's group. Both are claims while the job is
 // open, so no release's `prune` erases either group.
+import type { ToolContext } from '../core/context.js';
 import type { ToolFailure } from '../core/result.js';
-import { sessionGroup } from '../core/scope.js';
+import { sessionGroup, type Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { principalOf, type Terms } from '../effects/approval-records.js';
 import type { Charged } from '../effects/ledger.js';
@@ -32,6 +33,8 @@ export interface JobRecord extends Terms {
   /** The group of the session whose run made the call, if a worker may resume that run. */
   readonly run?: string | undefined;
   readonly once?: OnceKey | undefined;
+  /** The approval that it started on. */
+  readonly approval?: ToolContext['approval'];
   readonly charged: Charged;
   /** The fingerprints of the calls that join it. */
   readonly joinedBy: readonly string[];
@@ -63,6 +66,8 @@ export interface HeldJob {
   readonly isResumed?: boolean | undefined;
   /** Set where this pass is to end the job. */
   readonly cancellation?: Cancellation | undefined;
+  /** Its user, as `refreshPrincipal` returned them for this pass. */
+  readonly refreshed?: Principal | undefined;
 }
 
 export interface Cancellation {

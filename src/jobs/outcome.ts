@@ -1,5 +1,5 @@
 import type { ToolError } from '../core/errors.js';
-import type { ToolResult } from '../core/result.js';
+import { isForStaff, type ToolResult } from '../core/result.js';
 import type { Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
 import {
@@ -66,6 +66,8 @@ export interface Outcome extends Facts {
   readonly keptState?: boolean | undefined;
   /** What an approved call ran with, or what a receipt answered it for. */
   readonly terms?: Terms | undefined;
+  /** Set where an approver's edit has become a request that holds nothing which they haven't seen. */
+  readonly keepsVote?: boolean | undefined;
 }
 
 export function factsOf({
@@ -106,10 +108,12 @@ export function allWaits(each: readonly Waits[]): Waits {
   };
 }
 
-/** What is worth telling of an open job: the ids that need a person, or that its outcome is unknown. */
+/** What is worth telling of an open job: the ids that need its user, or that its outcome is unknown. */
 export function newsIn(outcome: Waits & { readonly status?: Status }): string[] {
   const { status, approvalIds = [], questionIds = [] } = outcome;
-  return status === 'unknown' ? [status] : [...approvalIds, ...questionIds];
+  return status === 'unknown'
+    ? [status]
+    : [...approvalIds.filter((id) => !isForStaff(id)), ...questionIds];
 }
 
 export function storeOutcome(outcome: Outcome): StoredOutcome {

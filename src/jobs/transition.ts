@@ -1,5 +1,6 @@
 // The one place where an event in a call's life becomes changes to its records. The changes go into
 // a write that the call makes anyway, so a crash can't leave two records at odds.
+import { isForStaff } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import {
   decisionId,
@@ -20,7 +21,15 @@ import { storeResult } from '../effects/stored-values.js';
 import { OBEYED_WITHIN_MS } from '../effects/switches.js';
 import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
-import { retiming, waiterOf, waking, wakingAfter, wakingForLateResult, working } from './due.js';
+import {
+  retiming,
+  waiterOf,
+  waking,
+  wakingAfter,
+  wakingAtExpiry,
+  wakingForLateResult,
+  working,
+} from './due.js';
 import {
   delivering,
   groupOf,
@@ -237,9 +246,15 @@ function stepChanges(
   ];
 }
 
-/** What stands in a decision's place until there is one. Earlier releases refuse it, and so can't run a job's child. */
-export function undecided(group: string, { id, lineage }: ApprovalRecord): RecordChange {
-  return { ...decisionId(group, id), value: lineage?.step && toJobRecord(null) };
+/** Whether earlier releases must refuse to decide a request. They can't run a job's child, or count votes. */
+export function isFenced({ lineage, approvers }: ApprovalRecord): boolean {
+  return !!(lineage?.step ?? approvers);
+}
+
+/** What stands in a decision's place until there is one. Earlier releases refuse it. */
+export function undecided(group: string, request: ApprovalRecord): RecordChange {
+  const value = isFenced(request) ? toJobRecord(null) : undefined;
+  return { ...decisionId(group, request.id), value };
 }
 
 /** A request stays pending until its method is about to start. Then the decision replaces it. */
@@ -252,11 +267,14 @@ function decisionChanges(
   const ran = edit && terms ? { ...request, ...terms } : request;
   const storing = (more: Partial<DecisionRecord>): RecordChange => ({
     ...decisionId(group, request.id),
-    value: (request.lineage?.step ? toJobRecord : toRecord)({ ...decision, request: ran, ...more }),
+    value: (isFenced(request) ? toJobRecord : toRecord)({ ...decision, request: ran, ...more }),
   });
-  const waiter = waiterOf(request);
+  // A run goes on without a request that is for staff, and may have ended. It may also only share the request.
+  const isLate = isForStaff(request.id) && !request.lineage;
+  const waiter = waiterOf(isLate ? { run: request.run ?? group } : request);
+  const lock = decisionId(group, request.id);
   const running = (isRunning: boolean): RecordChange[] =>
-    wakingAfter(waiter, decisionId(group, request.id), decision.decidedAt, isRunning);
+    wakingAfter(waiter, lock, decision.decidedAt, isRunning, isLate ? 'late' : 'event');
   const committing = (outcome: Outcome): RecordChange =>
     storing({ committed: storeResult(outcome.result), facts: factsOf(outcome) });
   if (event.type === 'started') {
@@ -279,7 +297,8 @@ function decisionChanges(
   return [
     ...(isPending ? removingRequest(group, request) : []),
     ...running(false),
-    ...waking(waiter),
+    ...(isLate ? [wakingForLateResult(waiter!.id, lock)] : waking(waiter)),
+    ...wakingAtExpiry(request, false),
     storing({
       result: storeResult(result),
       facts: factsOf(event.outcome),

@@ -1,8 +1,16 @@
 // Finding and listing approvals. decide.ts decides them.
-import { sessionGroup, type Scope } from '../core/scope.js';
+import { checkOptions } from '../core/check-options.js';
+import {
+  checkPrincipal,
+  isSamePerson,
+  sessionGroup,
+  type Principal,
+  type Scope,
+} from '../core/scope.js';
 import {
   finalResult,
   pendingRequests,
+  principalOf,
   toApproval,
   type Approval,
   type ApprovalRecord,
@@ -14,7 +22,16 @@ import type { Facts } from '../jobs/outcome.js';
 import type { Runtime } from '../pipeline/call.js';
 import { denied, EXPIRED } from './decide.js';
 import { sessionsUnder } from './jobs.js';
-import { locateRequest, onePerStore } from './owners.js';
+import { locateRequest, onePerStore, ownerOf } from './owners.js';
+import { rulesFor, whyNoApprover } from './votes.js';
+
+/** The options of `listApprovals`. */
+export interface ListApprovalsOptions {
+  /** Only the requests that this user has made, in any session. */
+  principal?: Principal | undefined;
+  /** Only the requests whose `approvers` include this person, with those that they have voted on. */
+  approver?: Principal | undefined;
+}
 
 export async function findApproval(
   runtime: Runtime,
@@ -22,7 +39,9 @@ export async function findApproval(
 ): Promise<ApprovalState | undefined> {
   const { request, decision } = (await locateRequest(runtime, id))?.found ?? {};
   if (!request) return undefined;
-  const approval = toApproval(request);
+  const approval = decision
+    ? toApproval({ ...request, votes: decision.votes ?? request.votes ?? [] })
+    : toPending(runtime, request);
   if (!decision) {
     if (request.expiresAt > Date.now()) return { ...approval, status: 'pending' };
     return { ...approval, status: 'expired', result: denied(request, EXPIRED) };
@@ -49,10 +68,46 @@ export async function pendingApprovals(
   runtime: Runtime,
   scope: Scope | undefined,
 ): Promise<Approval[]> {
-  const requests = await (scope ? pendingIn(runtime, scope) : pendingAnywhere(runtime));
+  return inOrder(runtime, await (scope ? pendingIn(runtime, scope) : pendingAnywhere(runtime)));
+}
+
+export async function listApprovals(
+  runtime: Runtime,
+  options: ListApprovalsOptions,
+): Promise<Approval[]> {
+  checkOptions(options, ['principal', 'approver'], 'listApprovals');
+  // A filter that is undefined by mistake, as for nobody signed in, mustn't list everyone's.
+  for (const [name, person] of Object.entries(options))
+    checkPrincipal(person as Principal, name, " Leave it out to list everyone's.");
+  const { principal, approver } = options;
+  const isWanted = (request: ApprovalRecord): boolean => {
+    if (principal && !isSamePerson(principal, principalOf(request))) return false;
+    if (!approver) return true;
+    const rules = rulesFor(managerOf(runtime, request), request);
+    return rules.length > 0 && !whyNoApprover(rules, request, approver);
+  };
+  return inOrder(runtime, (await pendingAnywhere(runtime)).filter(isWanted));
+}
+
+function inOrder(runtime: Runtime, requests: readonly ApprovalRecord[]): Approval[] {
   // Two store objects may lead to one database.
   const distinct = [...new Map(requests.map((request) => [request.id, request])).values()];
-  return distinct.sort((a, b) => a.requestedAt - b.requestedAt).map(toApproval);
+  return distinct
+    .sort((a, b) => a.requestedAt - b.requestedAt)
+    .map((request) => toPending(runtime, request));
+}
+
+/** A request is also bound by `approvers` that its tool has been given since. */
+export function toPending(runtime: Runtime, request: ApprovalRecord): Approval {
+  const today = managerOf(runtime, request).registry.get(request.tool)?.policy.approvers;
+  if (!today) return toApproval(request);
+  const { roles, count } = request.approvers ?? { roles: [...today.roles], count: 1 };
+  const least = typeof today.count === 'number' ? today.count : 1;
+  return toApproval({ ...request, approvers: { roles, count: Math.max(count, least) } });
+}
+
+function managerOf(runtime: Runtime, { lineage }: ApprovalRecord): Runtime {
+  return (lineage?.owner && ownerOf(runtime, lineage.owner)) ?? runtime;
 }
 
 async function pendingIn(runtime: Runtime, scope: Scope): Promise<ApprovalRecord[]> {

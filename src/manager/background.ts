@@ -1,6 +1,5 @@
 // The passes over background jobs that this process makes after their callers have been answered.
 import { AsyncResource } from 'node:async_hooks';
-import { encodeValue } from '../effects/stored-values.js';
 import { wakingForLateResult } from '../jobs/due.js';
 import { isOpen, jobLock, readJob, storingJob, type JobRecord } from '../jobs/job-records.js';
 import { restoreOutcome, type Outcome } from '../jobs/outcome.js';
@@ -11,7 +10,7 @@ import { jobWaits } from '../pipeline/job-outcomes.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, Store } from '../store/store.js';
 import { findApproval } from './approvals.js';
-import { passOver } from './jobs.js';
+import { asCaller, passOver } from './jobs.js';
 import { locateQuestion } from './questions.js';
 import { isStillUnknown } from './settle-job.js';
 
@@ -24,9 +23,8 @@ export class BackgroundPasses implements Background {
     if (this.#running.has(job.id)) return void turn?.release();
     this.#running.add(job.id);
     const { runtime } = call.batch;
-    const asCaller = { ...job, principal: encodeValue(call.principal) };
     const pass = async (): Promise<void> => {
-      const { result, outcome } = await passOver(runtime, asCaller, {
+      const { result, outcome } = await passOver(runtime, asCaller(job, call.principal), {
         locals: call.locals,
       }).finally(() => turn?.release());
       if (!outcome)

@@ -1,6 +1,7 @@
 import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import type { ToolResult } from '../core/result.js';
+import type { ToolFailure, ToolResult } from '../core/result.js';
+import { checkPrincipal, type Principal } from '../core/scope.js';
 import { providerRefusals } from '../core/tool.js';
 import { isRecord } from '../core/types.js';
 import {
@@ -19,21 +20,25 @@ import type { ApprovalParent } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type Batch, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
-import { dispatchFor } from '../pipeline/dispatch.js';
+import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { editOf } from '../pipeline/edit.js';
 import { openCall } from '../pipeline/find-tool.js';
-import { failed, outcomeUnknown } from '../pipeline/results.js';
+import { GONE, refreshedCaller, USER_IS_GONE } from '../pipeline/refresh.js';
+import { failed, outcomeUnknown, refused } from '../pipeline/results.js';
 import { PASSING_CODES } from '../pipeline/retry.js';
 import { Deadlock, withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { save, type Unsaved } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import { locateRequest, ownerOfRequest } from './owners.js';
+import { awaitMoreVotes, forbidding, rulesFor, votesWith } from './votes.js';
 
 /** A person's answer to an approval, and how to run the call. */
 export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> {
   approve: boolean;
-  /** Who decided. It is stored, and middleware sees it. */
+  /** The signed-in person who decides. A tool with `approvers` needs it. */
+  as?: Principal | undefined;
+  /** Who decided. It is stored, and middleware sees it. With `as`, it is that person's id. */
   by?: string | undefined;
   /** Why. The model reads the reason for a denial. */
   reason?: string | undefined;
@@ -43,10 +48,20 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
 
 /** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
 type Action = Omit<Decision, 'approve'> &
-  Pick<Batch, 'lockHolders'> & { approve?: boolean; withdrawal?: string };
+  Pick<Batch, 'lockHolders'> & {
+    approve?: boolean;
+    withdrawal?: string;
+    /** Set where it comes through `decide`, and so must meet any rule of `approvers`. */
+    isByPerson?: boolean;
+  };
 
 export const EXPIRED = 'The request expired before anyone decided it.';
 export const DENIED_BY_PERSON = 'A person denied this call.';
+const NOT_LOOKED_UP = {
+  code: 'SERVICE_UNAVAILABLE',
+  message: "The user who asked couldn't be looked up, so the call didn't run.",
+  suggestion: 'The request is still pending. Decide it again later.',
+};
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
@@ -58,6 +73,9 @@ export async function decide(
     throw new ConfigError('decide: pass { approve: true } or { approve: false }.');
   checkSpelling(decision);
   checkCallOptions(decision);
+  // A server's "nobody is signed in" is often null.
+  const as = decision.as ?? undefined;
+  if (as !== undefined) checkPrincipal(as, 'as');
   if (
     'arguments' in decision ||
     (decision.args !== undefined && !isRecord(decision.args) && typeof decision.args !== 'string')
@@ -72,11 +90,16 @@ export async function decide(
     betweenPasses(owner, located!.found.request, decision, () =>
       settle(owner, located!.found.group, id, {
         ...decision,
+        as,
+        by: as?.id ?? decision.by,
+        isByPerson: true,
         withdrawal: undefined,
         lockHolders: undefined,
       }),
     ),
   );
+  if (outcome?.keepsVote)
+    return decide(runtime, outcome.approvalIds![0]!, { ...decision, args: undefined });
   if (outcome) return outcome.result;
   throw new ConfigError(
     `decide: no approval has the id ${JSON.stringify(id)}. pendingApprovals() lists the ids.`,
@@ -133,23 +156,31 @@ function settle(
   const underLock = async (lease: Lease): Promise<Outcome | null | undefined> => {
     const earlier = fromRecord<DecisionRecord | null>(await store.read(decisionId(group, id)));
     const result = earlier && finalResult(earlier);
-    if (result) return { status: 'done', ...(earlier.facts as Partial<Facts>), result };
     const asked = earlier
       ? undefined
       : fromRecord<ApprovalRecord>(await store.read(requestId(group, id)));
+    const stored = earlier?.request ?? asked;
+    const rules = stored && (!result || stored.approvers) ? rulesFor(runtime, stored) : [];
+    const forbidden = stored && given.isByPerson && forbidding(rules, stored, given);
+    if (forbidden) return forbidden;
+    if (result) return { status: 'done', ...(earlier.facts as Partial<Facts>), result };
     const action = await unlessCancelled(runtime, asked, given);
     const decision = earlier ?? newDecision(asked, action);
     if (!decision) return decision;
 
     const { request, committed, facts } = decision;
     const named = { id: request.toolCallId, name: request.tool };
+    const isNewYes = !earlier && decision.approve;
+    const edit = isNewYes ? editOf(request, action.args, runtime.limits) : undefined;
+    // An edit is no vote on this request. It makes a new one.
+    const votes = isNewYes && !edit && rules.length > 0 && votesWith(rules, request, action.as!);
     const parent: ApprovalParent = {
       kind: 'approval',
       key: id,
       lease,
       group,
-      decision,
-      edit: earlier || !decision.approve ? undefined : editOf(request, action.args, runtime.limits),
+      decision: votes ? { ...decision, votes } : decision,
+      edit,
       // A stored decision has no result only if the process that ran it died.
       earlier: earlier
         ? {
@@ -181,7 +212,9 @@ function settle(
     }
 
     if (!earlier) runtime.registry.require(request.tool, 'decide');
-    const { result: told, outcome } = await dispatchFor(call);
+    const waiting = votes && (await awaitMoreVotes(call, parent, () => lost));
+    if (waiting) return waiting;
+    const { result: told, outcome } = await dispatchAsToday(call, parent);
     const answered: Outcome = {
       key: (facts as Partial<Facts> | undefined)?.key,
       ...((outcome && request.lineage?.step && afterMiddleware(outcome, told)) ??
@@ -199,6 +232,28 @@ function settle(
     signal: given.signal,
     onLost: () => (lost = true),
   });
+}
+
+/** Runs an approved call as its user is now. For one who is gone, nothing starts, or starts again. */
+async function dispatchAsToday(call: Call, parent: ApprovalParent): Promise<Dispatched> {
+  const { earlier } = parent;
+  const refusing = (failure: ToolFailure): Dispatched => {
+    const outcome = refused(call, failed(call, { ...failure }));
+    return { result: outcome.result, outcome };
+  };
+  let principal: Awaited<ReturnType<typeof refreshedCaller>>;
+  try {
+    principal = await refreshedCaller(call);
+  } catch (cause) {
+    if (earlier || call.inDoubt) throw cause;
+    if (!call.signal?.aborted) report(call, cause);
+    return refusing({ ...NOT_LOOKED_UP, cause });
+  }
+  if (principal !== GONE) return dispatchFor({ ...call, principal });
+  if (!earlier) return refusing(USER_IS_GONE);
+  // A job that has started finds out for itself, and is undone.
+  const mayRun = earlier.mayRun && !!earlier.outcome;
+  return dispatchFor({ ...call, parent: { ...parent, earlier: { ...earlier, mayRun } } });
 }
 
 /** A job that couldn't be taken further when it was cancelled may have left a child's request pending. */

@@ -1,6 +1,7 @@
 // Passes over a job that no call asks for: to take it further, or to cancel it.
-import { sessionGroup, type Scope } from '../core/scope.js';
+import { isSamePerson, sessionGroup, type Principal, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
+import { encodeValue } from '../effects/stored-values.js';
 import { waking } from '../jobs/due.js';
 import {
   cancelling,
@@ -16,6 +17,7 @@ import { delegateOf, type InnerScope } from '../pipeline/delegate.js';
 import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import { takeUpJob } from '../pipeline/job.js';
+import { GONE, refreshedCaller } from '../pipeline/refresh.js';
 import { runStages } from '../pipeline/stages.js';
 import { saveOrThrow } from '../store/save.js';
 import type { StoredRecord } from '../store/store.js';
@@ -23,12 +25,21 @@ import type { StoredRecord } from '../store/store.js';
 type PassOptions = Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> &
   Pick<Batch, 'lockHolders'>;
 
-export function passOver(
+export async function passOver(
   runtime: Runtime,
   job: JobRecord,
   options: PassOptions,
 ): Promise<Dispatched> {
-  return dispatchFor(callFor(runtime, job, options));
+  const call = callFor(runtime, job, options);
+  if (!runtime.refreshPrincipal || runtime.middleware.length === 0) return dispatchFor(call);
+  // This is only for middleware to see. The pass asks again under the job's lock, and acts on a failure.
+  const now = await refreshedCaller(call).catch(() => call.principal);
+  return dispatchFor(now === GONE ? call : { ...call, principal: now });
+}
+
+/** The job with the roles that its user has in this request, who may have lost one since it began. */
+export function asCaller(job: JobRecord, caller: Principal | undefined): JobRecord {
+  return isSamePerson(caller, principalOf(job)) ? { ...job, principal: encodeValue(caller) } : job;
 }
 
 export async function cancel(

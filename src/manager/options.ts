@@ -1,6 +1,7 @@
 import type { Embed } from '../catalogue/search/options.js';
 import type { Limits } from '../core/limits.js';
 import type { SharedPolicy } from '../core/policy.js';
+import type { Principal } from '../core/scope.js';
 import type { Awaitable } from '../core/types.js';
 import type { AuditOptions } from '../jobs/audit-log.js';
 import type { ErrorListener } from '../pipeline/call.js';
@@ -30,6 +31,8 @@ export interface ToolManagerOptions {
   middleware?: readonly Middleware[] | undefined;
   /** Keeps a log of what becomes of each call that isn't a `read`, for `tools.audit`. Default: `false`. */
   audit?: boolean | AuditOptions | undefined;
+  /** Returns a user as they are now, or `undefined` if they are gone. It is called before a stored call or run goes on. */
+  refreshPrincipal?: ((principal: Principal) => Awaitable<Principal | undefined>) | undefined;
   /** Gets each exception that is hidden from the model. Default: it is printed to stderr. */
   onError?: ErrorListener | undefined;
 }

@@ -47,12 +47,17 @@ export function ownerOf(runtime: Runtime, { path, tools }: Owner): Runtime | und
   );
   const managers = managersOf(runtime);
   const alike = managers.filter(({ registry }) => registry.print() === tools);
-  return (
+  const owner =
     [...ends, runtime].find((end) => end && alike.includes(end)) ??
     ends[0] ??
     (alike.length === 1 ? alike[0] : ends.find(Boolean)) ??
-    (managers.length === 1 ? runtime : undefined)
-  );
+    (managers.length === 1 ? runtime : undefined);
+  return owner && reachedFrom(runtime, owner);
+}
+
+/** The users of a manager that has no `refreshPrincipal` are looked up by the manager above it. */
+function reachedFrom({ refreshPrincipal }: Runtime, inner: Runtime): Runtime {
+  return refreshPrincipal && !inner.refreshPrincipal ? { ...inner, refreshPrincipal } : inner;
 }
 
 /** The same, for a method that can't do without it. `keeper` is the manager whose store had the record. */
@@ -86,5 +91,5 @@ export async function ownerOfRequest(
   if (lineage || managers.length === 1) return requireOwner(runtime, keeper, lineage, 'decide');
   const outer = await outerToolOf(keeper.store, found.group);
   const named = managers.map(({ registry }) => delegateOf(registry.get(outer ?? ''))?.runtime);
-  return named.find((inner) => inner?.registry.get(tool)) ?? keeper;
+  return reachedFrom(runtime, named.find((inner) => inner?.registry.get(tool)) ?? keeper);
 }

@@ -2,7 +2,7 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
-import { sessionGroup, type Scope } from '../core/scope.js';
+import { isSamePerson, sessionGroup, type Scope } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
 import { principalOf } from '../effects/approval-records.js';
 import { waking } from '../jobs/due.js';
@@ -21,6 +21,7 @@ import {
 } from '../jobs/question-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
+import { GONE, refreshed, USER_IS_GONE } from '../pipeline/refresh.js';
 import { failed } from '../pipeline/results.js';
 import { declaredParameters } from '../schema/parameters.js';
 import { saveOrThrow } from '../store/save.js';
@@ -91,9 +92,10 @@ export async function answer(
   const located = await locateQuestion(runtime, id);
   if (!located) return failed({ id: '', name: '' }, { ...NOT_FOUND });
   const { found: question, keeper } = located;
-  const asked = principalOf(question);
-  if (asked?.id !== options.principal?.id || asked?.tenant !== options.principal?.tenant)
+  if (!isSamePerson(principalOf(question), options.principal))
     return failed({ id, name: '' }, { ...FORBIDDEN });
+  if ((await refreshed(runtime, options.principal)) === GONE)
+    return failed({ id, name: '' }, { ...USER_IS_GONE });
 
   const { store } = keeper;
   const named = { id, name: question.tool };

@@ -3,10 +3,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { filterFor, mayUse } from '../catalogue/access.js';
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import type { ToolResult } from '../core/result.js';
+import { isForStaff, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { isApprovalId, type Approval } from '../effects/approval-records.js';
-import { encodeValue } from '../effects/stored-values.js';
 import { noteMiss, readMisses } from '../effects/wait-records.js';
 import {
   cancelling,
@@ -22,7 +21,7 @@ import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type Runtime } from '../pipeline/call.js';
 import { save, saveOrThrow } from '../store/save.js';
 import { decide } from './decide.js';
-import { callFor, cancel, passOver } from './jobs.js';
+import { asCaller, callFor, cancel, passOver } from './jobs.js';
 import { pendingAmong, type RelayOptions } from './relay.js';
 import { checkReplies, stillOpen, takeReply } from './replies.js';
 
@@ -98,7 +97,7 @@ async function ownJob(
   if (!job || job.lineage?.step || groupOf(job) !== sessionGroup(options)) return undefined;
   const tool = registry.get(job.tool);
   const isAllowed = tool && mayUse(tool, principal, filterFor(only));
-  return isAllowed ? { ...job, principal: encodeValue(principal) } : undefined;
+  return isAllowed ? asCaller(job, principal) : undefined;
 }
 
 async function stop(runtime: Runtime, job: JobRecord, { locals }: RelayJobOptions): Promise<void> {
@@ -119,7 +118,7 @@ async function heed(runtime: Runtime, job: JobRecord, options: RelayJobOptions):
     const miss = await takeReply(runtime, id, replies[id], options);
     await noteMiss(runtime.store, groupOf(job), id, miss?.refusal);
   }
-  for (const id of askUser ? approvalIds : [])
+  for (const id of askUser ? approvalIds.filter((one) => !isForStaff(one)) : [])
     if (answers[id] === 'approve' || answers[id] === 'deny')
       await decide(runtime, id, { approve: answers[id] === 'approve', by, locals });
 }

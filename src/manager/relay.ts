@@ -15,7 +15,7 @@ import {
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { isRecord } from '../core/types.js';
 import { isApprovalId, type Approval, type ApprovalState } from '../effects/approval-records.js';
-import { encodeValue, fingerprint } from '../effects/stored-values.js';
+import { fingerprint } from '../effects/stored-values.js';
 import { StoredWait, type Asking } from '../effects/wait-records.js';
 import { delivering, isOpen, readJob } from '../jobs/job-records.js';
 import type { Question } from '../jobs/question-records.js';
@@ -26,7 +26,7 @@ import { storeFailed } from '../pipeline/stop.js';
 import { save } from '../store/save.js';
 import { findApproval } from './approvals.js';
 import { decide, decisionOf } from './decide.js';
-import { passOver } from './jobs.js';
+import { asCaller, passOver } from './jobs.js';
 import { checkReplies, stillOpen, takeReply, type Miss, type RelayedReply } from './replies.js';
 
 /** The options of `relayCall`. */
@@ -107,8 +107,10 @@ export class Relay {
     const { id, status } = approval;
     const approve = status === 'pending' ? this.#answers.get(id)?.approve : true;
     if (approve === undefined) return this.#repeat(id);
-    // Deciding again waits for a call that is still running.
-    const result = approval.result ?? (await this.#decide(id, approve, this.options.signal));
+    const result =
+      approval.result ??
+      (await (status === 'pending' ? undefined : this.#outcomeOf(approval))) ??
+      (await this.#decide(id, approve, this.options.signal));
     if (ownApproval(result) !== undefined) return this.#answer(result);
 
     const decided = await findApproval(this.runtime, id);
@@ -200,8 +202,7 @@ export class Relay {
     if (!job) return jobErased({ id: '', name: request.name }).result;
     const isInBackground = isOpen(job) && runtime.registry.get(job.tool)?.policy.background;
     if (isInBackground || !this.#mayUse(job.tool)) return request.make();
-    const asCaller = { ...job, principal: encodeValue(options.principal) };
-    const { result, outcome } = await passOver(runtime, asCaller, options);
+    const { result, outcome } = await passOver(runtime, asCaller(job, options.principal), options);
     // If this write fails, the next equal call gets the same result, and runs nothing.
     if (outcome && !outcome.isOpen) await save(runtime.store, [delivering(jobId)], []);
     return result;
@@ -224,6 +225,13 @@ export class Relay {
     const jobId = jobOf(result) ?? jobUnderWay(result);
     if (asked.length > 0) await this.#wait.noteAsking(asked, jobId ? { jobId } : {});
     return { result, ask, questions };
+  }
+
+  /** Deciding again waits for a call that is still running, but only staff can decide their requests. */
+  async #outcomeOf({ id, approvers }: Approval): Promise<ToolResult | undefined> {
+    const { locals, signal, onProgress } = this.options;
+    if (!approvers) return undefined;
+    return (await decisionOf(this.runtime, id, { locals, signal, onProgress }))?.result;
   }
 
   #decide(id: string, approve: boolean, signal: AbortSignal | undefined): Promise<ToolResult> {
@@ -257,9 +265,12 @@ export class Relay {
   }
 }
 
+/** Those that the user may be asked about. */
 export async function pendingAmong(runtime: Runtime, ids: readonly string[]): Promise<Approval[]> {
   const found = await Promise.all(ids.map((id) => findApproval(runtime, id)));
-  return found.flatMap((one) => (one?.status === 'pending' ? one : [])).slice(0, MOST_ASKED);
+  return found
+    .flatMap((one) => (one?.status === 'pending' && !one.approvers ? one : []))
+    .slice(0, MOST_ASKED);
 }
 
 function settled(result: ToolResult): Relayed {

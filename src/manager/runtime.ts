@@ -10,7 +10,7 @@ import { AuditLog } from '../jobs/audit-log.js';
 import { Switches } from '../effects/switches.js';
 import { Activity } from '../pipeline/activity.js';
 import { report, type ErrorListener, type Runtime } from '../pipeline/call.js';
-import { checkPolicy } from '../wiring/policy.js';
+import { checkCallback, checkPolicy } from '../wiring/policy.js';
 import { BackgroundPasses } from './background.js';
 import { defaultStore } from './default-store.js';
 import { runDurable } from './durable/pass.js';
@@ -28,6 +28,7 @@ const OPTIONS = [
   'limits',
   'onError',
   'audit',
+  'refreshPrincipal',
   'agent',
 ];
 const STORE_METHODS = ['tryLock', 'read', 'list', 'write', 'prune'] as const;
@@ -45,6 +46,7 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     throw new ConfigError('`middleware` must hold functions: (call, next) => Promise<ToolResult>.');
   }
   if (typeof onError !== 'function') throw new ConfigError('`onError` must be a function.');
+  checkCallback(options.refreshPrincipal, 'refreshPrincipal', 'a function', 'ToolManager.create');
   const registry = new Registry(defaults);
   const { store = defaultStore(registry) } = options;
   const missing = STORE_METHODS.find((method) => typeof store?.[method] !== 'function');
@@ -59,6 +61,7 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     limits: resolveLimits(options.limits ?? {}),
     middleware: [...middleware],
     onError,
+    refreshPrincipal: options.refreshPrincipal,
     activity: new Activity(),
     audit: new AuditLog(options.audit, store, (error) =>
       report({ batch: { runtime }, id: '', name: 'onEntry', session: '' }, error),

@@ -24,8 +24,13 @@ import type { StateSnapshot } from '../store/snapshot.js';
 import type { Pruned } from '../store/store.js';
 import { Collector, isSource, type ToolItem } from '../wiring/collect.js';
 import { exportedFunctions, exportedToolsets, type Patterns } from '../wiring/discover.js';
-import { findApproval, pendingApprovals } from './approvals.js';
 import { closeAudit, extendAudit, readAudit } from './audit.js';
+import {
+  findApproval,
+  listApprovals,
+  pendingApprovals,
+  type ListApprovalsOptions,
+} from './approvals.js';
 import { decide, type Decision } from './decide.js';
 import { attachInternals } from './internals.js';
 import {
@@ -269,6 +274,11 @@ export class ToolManager {
   async pendingApprovals(scope?: Scope): Promise<Approval[]> {
     if (scope !== undefined) checkScope(scope);
     return pendingApprovals(this.#runtime, scope);
+  }
+
+  /** The calls that wait for a person in every session, oldest first: all, one user's, or those that one member of staff may decide. */
+  listApprovals(options: ListApprovalsOptions = {}): Promise<Approval[]> {
+    return listApprovals(this.#runtime, options);
   }
 
   /** An approval and what has become of it, or `undefined` if there is none. It never runs a call. */

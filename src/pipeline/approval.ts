@@ -65,14 +65,27 @@ export const keepApprovedArguments: Stage = async (call, next) => {
 
 /** After the last check: a preview that has changed needs the person, or the rule, again. */
 export const reviewPreview: Stage = async (call, next) => {
-  if (call.adopts) return next(call);
   const approved = approvalOf(call);
+  if (approved?.edit && (approved.decision.request.approvers ?? call.tool.policy.approvers))
+    return askAboutEdit(call, approved);
+  if (call.adopts) return next(call);
   const accepted =
     approved && !approved.edit ? approved.decision.request.preview : call.earlierPreview;
   if (isSame(accepted, call.preview) && (!approved?.edit || (await standsAsShown(call, approved))))
     return next(call);
   return approved ? askPerson(call, true) : askApproval(call, next);
 };
+
+/** With `approvers`, an edit is always a new request, so that no vote lands on what its voter didn't see. */
+async function askAboutEdit(call: StageCall, approved: ApprovalParent): Promise<Outcome> {
+  const { request } = approved.decision;
+  const { overBudget } = await checkBudgets(call, await priceCall(call));
+  const keepsVote =
+    isSame(request.preview, call.preview) &&
+    overBudget.every((name) => request.overBudget?.includes(name)) &&
+    (await standsAsShown(call, approved));
+  return { ...(await requestApproval(call, overBudget, true)), keepsVote };
+}
 
 /** Whether an edit changes only what the person changed, and what they were shown still holds. */
 async function standsAsShown(

@@ -7,7 +7,7 @@ import type { Limits } from '../core/limits.js';
 import { guarded } from '../core/listeners.js';
 import type { Middleware } from '../core/middleware.js';
 import type { Principal, Scope } from '../core/scope.js';
-import type { Json } from '../core/types.js';
+import type { Awaitable, Json } from '../core/types.js';
 import type { Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
@@ -36,6 +36,8 @@ export type ErrorListener = (
   call: { toolCallId: string; name: string; session: string },
 ) => unknown;
 
+type RefreshPrincipal = (principal: Principal) => Awaitable<Principal | undefined>;
+
 /** What the calls of one manager share. */
 export interface Runtime {
   readonly registry: Registry;
@@ -44,6 +46,7 @@ export interface Runtime {
   readonly limits: Required<Limits>;
   readonly middleware: readonly Middleware[];
   readonly onError: ErrorListener;
+  readonly refreshPrincipal: RefreshPrincipal | undefined;
   readonly activity: Activity;
   readonly audit: AuditLog;
   /** The stage that runs a durable tool. It is given, since its children go through the pipeline again. */

@@ -1,8 +1,10 @@
 import type { CallContext, Locals, ProgressUpdate } from '../core/context.js';
 import { asUuid, digest, nodeCrypto } from '../core/crypto.js';
 import type { Principal } from '../core/scope.js';
+import { grantOf } from '../effects/approval-records.js';
 import { idempotencyKeyOf } from '../effects/once-records.js';
 import { fingerprint } from '../effects/stored-values.js';
+import { approvalOf } from '../jobs/parent.js';
 import { idempotencyKeyOfStep } from '../jobs/step-records.js';
 import { notify, type StageCall } from './call.js';
 
@@ -33,6 +35,7 @@ export class LiveContext implements CallContext {
   readonly attempt: number;
   readonly state: object | undefined;
   readonly preview: unknown;
+  declare readonly approval: CallContext['approval'];
   declare readonly signal: AbortSignal;
   declare readonly idempotencyKey: string;
   readonly #call: StageCall;
@@ -49,6 +52,9 @@ export class LiveContext implements CallContext {
     this.state = state;
     // A copy, so that nothing can change what is compared with the approved one.
     this.preview = typeof call.preview === 'object' ? structuredClone(call.preview) : call.preview;
+    const decision = approvalOf(call)?.decision;
+    const approval = call.job?.record?.approval ?? (decision && grantOf(decision));
+    if (approval) this.approval = structuredClone(approval);
     this.#call = call;
     Object.defineProperty(this, 'signal', LiveContext.#SIGNAL);
     Object.defineProperty(this, 'idempotencyKey', LiveContext.#KEY);

@@ -22,6 +22,7 @@ import { tellingOfEdit } from './approval.js';
 import { goesToBackground } from './background.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
 import { jobErased, jobHidden, jobInterrupted, toolChanged } from './job-outcomes.js';
+import { GONE, refreshedCaller, USER_IS_GONE } from './refresh.js';
 import { ask, Stop } from './stop.js';
 import { restoreArguments } from './stored-arguments.js';
 
@@ -117,17 +118,24 @@ async function collect(call: JobCall): Promise<Outcome> {
 /** For a later pass: brings back the job's arguments. A caller who may no longer make the call cancels it. */
 export const readmit: Stage = async (given, next) => {
   if (!given.job?.isResumed) return next(given);
-  const { job, tool, batch } = given as JobCall;
-  const call = { ...given, args: await argumentsOf(given as JobCall) };
+  const { tool, batch } = given;
+  const { cancellation: earlier } = given.job;
+  const now = await refreshedCaller(given).catch((error: unknown) =>
+    earlier ? given.principal : Promise.reject(error),
+  );
+  const principal = now === GONE ? given.principal : now;
+  const isRefreshed = batch.runtime.refreshPrincipal && !earlier;
+  const job = { ...given.job, refreshed: isRefreshed ? principal : undefined };
+  const call = { ...given, job, principal, args: await argumentsOf(given as JobCall) };
   // The host is asked whatever the verdict, since the pass that undoes a job needs what it prepares.
   const isAllowed = await mayGoOn(call).catch((error) => job.cancellation ?? Promise.reject(error));
-  if (job.cancellation || isAllowed) return next(call);
+  if (job.cancellation || (isAllowed && now !== GONE)) return next(call);
   const cancellation = {
     code: 'FORBIDDEN',
-    reason: `This user may no longer use ${tool.spec.name}.`,
+    reason: now === GONE ? USER_IS_GONE.message : `This user may no longer use ${tool.spec.name}.`,
   };
   await saveOrThrow(batch.runtime.store, [cancelling(job.id, cancellation)], [job.lease]);
-  return next({ ...call, job: { ...job, cancellation } });
+  return next({ ...call, job: { ...job, cancellation, refreshed: undefined } });
 };
 
 /** What has begun goes on with its arguments, even if today's rules would refuse them. */

@@ -1,3 +1,4 @@
+import { grantOf } from '../effects/approval-records.js';
 import type { Charged } from '../effects/ledger.js';
 import { encodeValue, tryEncode, withoutClasses } from '../effects/stored-values.js';
 import type { JobRecord } from '../jobs/job-records.js';
@@ -14,8 +15,8 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
   const { id } = call.job!;
   const exact = tryEncode(call.args, Infinity);
   const isDurable = call.tool.job === 'durable';
-  const asked = approvalOf(call)?.decision.request;
-  const prints = [terms, asked].flatMap((one) =>
+  const decision = approvalOf(call)?.decision;
+  const prints = [terms, decision?.request].flatMap((one) =>
     one ? [one.fingerprint, one.inputFingerprint ?? []].flat() : [],
   );
   return {
@@ -33,6 +34,7 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     lineage: call.batch.lineage,
     run: runAbove(call),
     once,
+    approval: decision && grantOf(decision),
     charged,
     joinedBy:
       call.batch.lineage?.step || (!isDurable && parent?.kind === 'run')

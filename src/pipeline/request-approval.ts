@@ -1,6 +1,6 @@
 import { nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
-import type { ToolResult } from '../core/result.js';
+import { isForStaff, STAFF_PREFIX, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
 import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
@@ -8,12 +8,14 @@ import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
 import { readJob } from '../jobs/job-records.js';
+import { wakingAtExpiry } from '../jobs/due.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf, runAbove } from '../jobs/parent.js';
-import { transition, undecided } from '../jobs/transition.js';
+import { isFenced, transition, undecided } from '../jobs/transition.js';
 import { withLock } from '../store/locks.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
+import { approversOf } from './approvers.js';
 import type { Call, StageCall } from './call.js';
 import { failed, interrupted } from './results.js';
 
@@ -26,6 +28,7 @@ export async function requestApproval(
   // Someone who has approved the call can be asked about what is left of it.
   if (call.inDoubt && !hasChanged) return interrupted(call);
   if (!call.transaction) call.queue?.leave();
+  const approvers = await approversOf(call);
   const { parent, signal } = call;
   const { lineage } = call.batch;
   const only = onlyOf(call);
@@ -45,7 +48,8 @@ export async function requestApproval(
       ...(only && { only }),
       ...(run && { run }),
       ...(call.inDoubt && { mayHaveRun: true }),
-      id: nodeCrypto().randomUUID(),
+      ...(approvers && { approvers }),
+      id: (approvers ? STAFF_PREFIX : '') + nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
       session: call.session,
@@ -60,7 +64,8 @@ export async function requestApproval(
       approvalIds: [id],
       ...(lineage?.step && { wakeAt: request.expiresAt }),
     };
-    if (lineage?.step) changes.push(undecided(group, request));
+    if (id === request.id && isFenced(request))
+      changes.push(undecided(group, request), ...wakingAtExpiry(request, true));
     // The request that this one replaces may have the same keys in the index.
     const isNew = ({ kind, key }: RecordChange): boolean =>
       !changes.some((change) => change.kind === kind && change.key === key);
@@ -94,12 +99,13 @@ export function approvalRequired(
   call: Pick<Call, 'id' | 'name'> & Partial<Call>,
   approvalId: string,
 ): ToolResult {
+  const who = isForStaff(approvalId) ? 'staff' : 'a person';
   return failed(call, {
     code: 'APPROVAL_REQUIRED',
     message:
       call.parent?.kind === 'approval'
-        ? `This call ${call.inDoubt ? 'was cut short' : "hasn't run"}: things have changed since it was approved, so a person must approve it again.`
-        : "This call hasn't run: a person must approve it first.",
+        ? `This call ${call.inDoubt ? 'was cut short' : "hasn't run"}: things have changed since it was approved, so ${who} must approve it again.`
+        : `This call hasn't run: ${who} must approve it first.`,
     suggestion: "Tell the user that it is waiting for approval. Don't repeat it.",
     approvalId,
   });

@@ -1,6 +1,12 @@
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { TOOL_POLICY, type AfterUntrusted, type Budget, type OwnPolicy } from '../core/policy.js';
+import {
+  TOOL_POLICY,
+  type AfterUntrusted,
+  type Approvers,
+  type Budget,
+  type OwnPolicy,
+} from '../core/policy.js';
 import { isRecord } from '../core/types.js';
 
 /** The policy among some options, checked, and without what they leave unsaid. */
@@ -26,10 +32,7 @@ export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy
       refuse('retry.baseDelayMs', 'a number, 0 or more');
   }
   // An empty list could mean nobody or anybody, and a wrong guess opens a tool to everyone.
-  if (
-    roles !== undefined &&
-    !(Array.isArray(roles) && roles.length > 0 && roles.every((role) => typeof role === 'string'))
-  ) {
+  if (roles !== undefined && !isRoleList(roles)) {
     refuse('roles', "a list of one or more names, such as ['admin']. Leave it out to allow anyone");
   }
   if (approval !== undefined && typeof approval !== 'boolean' && typeof approval !== 'function') {
@@ -48,6 +51,7 @@ export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy
     where,
   );
   checkCallback(around, 'around', 'a function: ({ tool, args, context }, next) => next()', where);
+  if (options.approvers !== undefined) checkApprovers(options.approvers, `${where}, \`approvers\``);
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);
   if (options.source !== undefined && options.source !== 'untrusted')
     refuse('source', "'untrusted'. Leave it out for a tool whose results no stranger can write");
@@ -88,6 +92,27 @@ function checkAfterUntrusted(rule: AfterUntrusted, where: string): void {
       `${where}: \`afterUntrusted.trusted\` must list one or more arguments, such as ['to']. To let every call run, write afterUntrusted: 'allow'.`,
     );
   }
+}
+
+function isRoleList(roles: unknown): boolean {
+  return (
+    Array.isArray(roles) && roles.length > 0 && roles.every((role) => typeof role === 'string')
+  );
+}
+
+function checkApprovers(approvers: Approvers<never>, where: string): void {
+  if (!isRecord(approvers as unknown))
+    throw new ConfigError(`${where}: write an object, such as { roles: ['finance'], count: 2 }.`);
+  checkOptions(approvers, ['roles', 'count'], where);
+  const { roles, count = 1 } = approvers;
+  if (!isRoleList(roles))
+    throw new ConfigError(
+      `${where}: \`roles\` must be a list of one or more names, such as ['finance'].`,
+    );
+  if (typeof count !== 'function' && !(Number.isInteger(count) && count >= 1))
+    throw new ConfigError(
+      `${where}: \`count\` must be a whole number, 1 or more, or a function that returns one.`,
+    );
 }
 
 function checkBudget(budget: Budget<never>, where: string): void {

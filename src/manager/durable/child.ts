@@ -167,7 +167,7 @@ class Child {
     const mayStop = !this.withdrawal && (!earlier || earlier.outcome?.isOpen);
     const options = {
       session,
-      principal: principalOf(job.record),
+      principal: (step.undoing === undefined && job.refreshed) || principalOf(job.record),
       locals,
       only,
       signal: mayStop ? this.stopping : undefined,

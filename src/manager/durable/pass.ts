@@ -25,7 +25,7 @@ const ABORTED = { code: 'CANCELLED', reason: 'The call was cancelled.' };
 export const runDurable: Stage = async (given, next) => {
   const { batch, job } = given as JobCall;
   const call = (
-    job.isResumed ? { ...given, principal: principalOf(job.record) } : given
+    job.isResumed ? { ...given, principal: job.refreshed ?? principalOf(job.record) } : given
   ) as JobCall;
   try {
     const log = new StepLog(
