@@ -1,3 +1,4 @@
+import { checkOptions } from '../core/check-options.js';
 import { nodeCrypto } from '../core/crypto.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
@@ -5,7 +6,7 @@ import type { Part } from '../core/parts.js';
 import { checkScope, sessionGroup, type Scope } from '../core/scope.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
-import { readAppended, type NewMessage } from './append.js';
+import { markAppended, readAppended, type NewMessage } from './append.js';
 import { agentAsTool, type AsToolOptions } from './as-tool.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
@@ -138,13 +139,24 @@ export class Agent<Output = unknown> {
   }
 
   /** Adds messages without asking the model, all or none. Like `run`, it denies what is still pending. */
-  async append(scope: Scope & { session: string }, messages: readonly NewMessage[]): Promise<void> {
+  async append(
+    scope: Scope & Pick<RunOptions, 'source'> & { session: string },
+    messages: readonly NewMessage[],
+    options: Pick<RunOptions, 'source'> = {},
+  ): Promise<void> {
     checkSession(scope, 'append');
+    checkOptions(options, ['source'], 'Agent.append');
     const settings = settingsOf(this);
     const openings = readAppended(messages, settings.mediaBytes);
     if (openings.length > 0)
-      await withConversation(settings, scope.session, scope, (context) =>
-        beginTurn(context, openings),
+      await withConversation(
+        settings,
+        scope.session,
+        { ...scope, source: options.source ?? scope.source },
+        async (context) => {
+          await markAppended(context, openings);
+          await beginTurn(context, openings);
+        },
       );
   }
 

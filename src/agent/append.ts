@@ -1,9 +1,11 @@
 import { ConfigError } from '../core/errors.js';
 import type { Part } from '../core/parts.js';
 import { isRecord } from '../core/types.js';
+import { markUntrusted } from '../effects/untrusted-mark.js';
 import { readInput, readParts } from './input.js';
 import { asText, legalCall } from './mend-calls.js';
 import type { ModelMessage, ModelToolCall } from './model.js';
+import type { RunContext } from './run-context.js';
 import type { Opening } from './turn.js';
 
 /** A message for `append`. What `history` gives is one too. */
@@ -34,6 +36,19 @@ export function readAppended(given: readonly NewMessage[], mediaLimit: number): 
     index += messages.length;
   }
   return turns.map((appended) => ({ input: '', appended }));
+}
+
+/** A result that is copied from another conversation marks this one, as its call would have. */
+export async function markAppended(
+  { runtime: { store, registry }, conversation: { group } }: RunContext,
+  openings: readonly Opening[],
+): Promise<void> {
+  const sources = openings
+    .flatMap(({ appended = [] }) => appended)
+    .flatMap((message) =>
+      message.role === 'tool' && registry.get(message.name)?.policy.source ? message.name : [],
+    );
+  if (sources.length > 0) await markUntrusted({ store, group }, { sources, replies: [] });
 }
 
 /** One message, and the results of its calls in the calls' order. */

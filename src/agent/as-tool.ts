@@ -14,6 +14,7 @@ import { managersOf } from '../manager/owners.js';
 import { LiveContext } from '../pipeline/context.js';
 import { pause } from '../pipeline/deadline.js';
 import { pausing, type Stopped } from '../pipeline/delegate.js';
+import { isGuarded } from '../pipeline/marks.js';
 import { defineTool } from '../wiring/define-tool.js';
 import { isUsersError } from './abortable.js';
 import { runOf } from './call-parent.js';
@@ -74,6 +75,7 @@ export function agentAsTool(settings: Settings, options: AsToolOptions): ToolDef
     runtime,
     policy: { isAgent: true },
     hasTool: (name) => managersOf(runtime).some(({ registry }) => registry.get(name)),
+    hasGuard: (asked) => runtime.registry.hasGuard(asked),
     stop: (scope, reason) =>
       withConversation(settings, scope.session, scope, (context) => stopRun(context, reason), {
         isTidying: true,
@@ -146,7 +148,11 @@ async function delegate(settings: Settings, task: string, context: CallContext):
   const { tool, lineage: outer } = job;
   const { registry } = internalsOf(settings.tools).runtime;
   const path = [...(outer?.owner?.path ?? []), tool];
-  const lineage = { root: outer?.root ?? job.id, owner: { path, tools: registry.print() } };
+  const hasGuard = isGuarded(call.batch);
+  const lineage = {
+    root: outer?.root ?? job.id,
+    owner: { path, tools: registry.print(), ...(hasGuard && { isGuarded: true as const }) },
+  };
   // Agents may share a manager, and one that could call itself or its callers might never stop.
   const others = registry
     .all()
@@ -164,13 +170,15 @@ async function delegate(settings: Settings, task: string, context: CallContext):
     let turn = inner.conversation.turns.at(-1);
     if (!turn) {
       await inner.conversation.write([markingInner(sessionGroup(inner.scope), tool)]);
-      turn = await beginTurn(inner, [{ input: task }]);
+      // A model wrote the task, so it vouches for nothing.
+      turn = await beginTurn(inner, [{ input: task, source: hasGuard ? 'untrusted' : undefined }]);
     }
     const loop = new Loop(inner, turn);
     return outlivesAbort(call) ? loop.finishOrLeave() : loop.finish();
   };
   return withConversation(settings, job.inner!, { principal, locals, only, signal, onEvent }, run, {
     lineage,
+    above: call,
     isInner: true,
     denials: call.batch.denials,
     observer: runOf(call.parent)?.observer,

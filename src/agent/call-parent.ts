@@ -1,5 +1,6 @@
 // A run as the parent of its calls. What a call commits is also written to the conversation, in the
 // same write. The record "commit.1" belongs to the second call of whichever step wrote it last.
+import { digest } from '../core/crypto.js';
 import { awaitedApproval } from '../core/result.js';
 import {
   isApprovalId,
@@ -29,6 +30,11 @@ export function runOf(parent: Parent | undefined): RunContext | undefined {
 /** Names a call of the turn's last step, for good. */
 export function callKey({ conversation }: RunContext, turn: Turn, index: number): string {
   return `${conversation.group} ${placeOf(turn, index)} ${turn.steps.at(-1)!.reply.at}`;
+}
+
+/** Names the reply of the turn's last step, for good. A turn that is answered again has another time. */
+export function replyKey(context: RunContext, turn: Turn): string {
+  return digest(`${callKey(context, turn, 0)} ${turn.at}`);
 }
 
 /** The parent of a call of the turn's last step. */

@@ -12,7 +12,7 @@ import { planStep } from './prepare-step.js';
 import { refusalInError, refusesContent } from './refusal.js';
 import type { AgentRun } from './run.js';
 import { runCalls, toolOf, writesAmong } from './run-calls.js';
-import type { RunContext } from './run-context.js';
+import { withSource, type RunContext } from './run-context.js';
 import type { RunStart } from './stored/run-mark.js';
 import {
   askedSteps,
@@ -44,7 +44,10 @@ export async function beginTurn(
 ): Promise<Turn> {
   const previous = context.conversation.turns.at(-1);
   if (previous) await abandonCalls(context, previous, SUPERSEDED);
-  return context.conversation.addTurns(openings, start);
+  return context.conversation.addTurns(
+    openings.map((opening) => withSource(context, opening)),
+    start,
+  );
 }
 
 export function latestTurn({ conversation, scope }: RunContext): Turn {

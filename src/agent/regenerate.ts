@@ -1,7 +1,7 @@
 // Taking back a session's last turn, so that its message can be answered again.
 import { abandonCalls } from './decisions.js';
 import { RepeatedMessageError } from './run.js';
-import type { RunContext } from './run-context.js';
+import { withSource, type RunContext } from './run-context.js';
 import type { RunStart } from './stored/run-mark.js';
 import type { Opening, Turn } from './turn.js';
 import { callsWithEffects } from './turn-effects.js';
@@ -24,7 +24,11 @@ export async function restartTurn(
   await abandonCalls(context, turn, REGENERATED);
   // Someone may have approved a call just before it was withdrawn.
   await refuseEffects(context, turn);
-  return context.conversation.replaceTurn(turn, opening, start);
+  return context.conversation.replaceTurn(
+    turn,
+    withSource(context, { ...opening, source: turn.source }),
+    start,
+  );
 }
 
 async function refuseEffects(context: RunContext, turn: Turn): Promise<void> {

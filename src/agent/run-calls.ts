@@ -9,7 +9,8 @@ import { NOT_WAITED_FOR } from '../pipeline/delegate.js';
 import type { Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import { jobWaits } from '../pipeline/job-outcomes.js';
-import { committedOutcome, parentOf } from './call-parent.js';
+import { isGuarded } from '../pipeline/marks.js';
+import { committedOutcome, parentOf, replyKey } from './call-parent.js';
 import { sameArguments } from './escalation.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
 import { takeResult } from './job-calls.js';
@@ -188,6 +189,8 @@ export async function runAsParent(
     {
       parents,
       lineage: context.lineage,
+      above: context.above,
+      reply: isGuarded(context) ? replyKey(context, turn) : undefined,
       denials: context.denials ? [...context.denials, ...(turn.denials ?? [])] : turn.denials,
       onResult: (answer, index) => {
         writes.push(

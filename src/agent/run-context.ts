@@ -6,10 +6,12 @@ import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
 import { type Scope, sessionGroup } from '../core/scope.js';
 import type { Lineage } from '../effects/lineage.js';
+import { BROUGHT_IN, markUntrusted } from '../effects/untrusted-mark.js';
 import type { Denial } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
 import { checkCallOptions } from '../pipeline/batch.js';
-import type { Runtime } from '../pipeline/call.js';
+import type { Call, Runtime } from '../pipeline/call.js';
+import { bringsUntrusted } from '../pipeline/marks.js';
 import { withLock } from '../store/locks.js';
 import { FINAL_ANSWER, finalAnswerFor, type FinalAnswer } from './final-answer.js';
 import { observerOf, type AgentObserver } from './observer.js';
@@ -17,11 +19,13 @@ import type { Settings } from './options.js';
 import type { AgentEvent, RunOptions } from './run.js';
 import { StopWatch } from './stop-watch.js';
 import { Conversation } from './stored/conversation.js';
+import type { Opening } from './turn.js';
 
 /** What a sub-agent's run is given by the call above it. */
 interface Within {
   readonly lineage?: Lineage | undefined;
   readonly denials?: readonly Denial[] | undefined;
+  readonly above?: Call | undefined;
   /** The caller's, which serves unless the agent has its own. */
   readonly observer?: AgentObserver | undefined;
   /** Set where the run is only read or stopped, which a closed manager allows. */
@@ -39,6 +43,8 @@ export interface RunContext extends Within {
   readonly locals: Locals;
   readonly only: readonly string[] | undefined;
   readonly output: FinalAnswer | undefined;
+  /** Whether the caller has said that its messages are untrusted. */
+  readonly isUntrusted: boolean;
   /** Aborts when the caller cancels, the run is stopped, or the conversation's lease is lost. */
   readonly signal: AbortSignal;
   readonly stopWatch: StopWatch;
@@ -51,13 +57,14 @@ export async function withConversation<T>(
   session: string,
   options: RunOptions,
   work: (context: RunContext) => Promise<T>,
-  { lineage, denials, observer, isTidying, isInner }: Within = {},
+  { lineage, denials, above, observer, isTidying, isInner }: Within = {},
 ): Promise<T> {
   checkCallOptions(options);
   const { principal, locals = NO_LOCALS, only, signal, onEvent } = options;
   const { runtime } = internalsOf(settings.tools);
   // A bad glob or schema is refused here, before the message is stored.
   filterFor(only);
+  const isUntrusted = bringsUntrusted(runtime, options.source);
   const output = outputFor(runtime, options.output ?? settings.output);
   if (runtime.activity.closed && !isTidying) throw new ConfigError('Agent: its manager is closed.');
   signal?.throwIfAborted();
@@ -83,6 +90,7 @@ export async function withConversation<T>(
       runtime.store,
       { kind: 'conversation', group, key: '' },
       async (lease) => {
+        if (isUntrusted) await markUntrusted({ store: runtime.store, group }, BROUGHT_IN);
         const conversation = await Conversation.open(
           { store: runtime.store, group, lease, isLost: () => lost },
           settings,
@@ -97,6 +105,8 @@ export async function withConversation<T>(
           output,
           lineage,
           denials,
+          above,
+          isUntrusted,
           isInner,
           observer: observerOf(settings) ?? observer,
           signal: controller.signal,
@@ -111,6 +121,10 @@ export async function withConversation<T>(
     stopWatch.end();
     runtime.activity.end(running);
   }
+}
+
+export function withSource({ isUntrusted }: RunContext, opening: Opening): Opening {
+  return isUntrusted ? { ...opening, source: 'untrusted' } : opening;
 }
 
 export function outputFor(

@@ -41,6 +41,8 @@ export interface RunOptions<Output = unknown> {
   stoppable?: boolean | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
+  /** Says that a stranger could have written the message. It marks the session, and vouches for no argument. */
+  source?: 'untrusted' | undefined;
   /** Cancels the run, which then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
   /** Hears what happens as it happens. It isn't awaited, and can't fail the run. */

@@ -15,6 +15,8 @@ export interface Opening {
   readonly appended?: readonly ModelMessage[] | undefined;
   /** The caller's own id for the message. */
   readonly messageId?: string | undefined;
+  /** Set where its messages aren't the user's own words. effects/user-messages.ts reads it. */
+  readonly source?: 'untrusted' | undefined;
   /** Set by a caller that may repeat its request. */
   readonly runId?: string | undefined;
   /** Set where a late result began the turn, and no message. */

@@ -1,6 +1,8 @@
 import { digest } from '../core/crypto.js';
+import { delegateIn, type Delegation } from '../core/delegation.js';
 import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
+import { namesGuard } from '../core/may-ask.js';
 import { nearest } from '../core/nearest.js';
 import type { Parameters } from '../core/parameters.js';
 import type { SharedPolicy } from '../core/policy.js';
@@ -24,9 +26,12 @@ export class Registry {
   host: ToolHost | undefined;
   #all: readonly RegisteredTool[] | undefined;
   #print: string | undefined;
+  #hasGuard: boolean;
+  #delegations: readonly Delegation[] | undefined;
 
   constructor(defaults: SharedPolicy) {
     this.defaults = defaults;
+    this.#hasGuard = namesGuard(defaults);
   }
 
   get(name: string): RegisteredTool | undefined {
@@ -48,6 +53,18 @@ export class Registry {
   /** A digest of the tools' names. It tells this manager from others, and is the same on its replicas. */
   print(): string {
     return (this.#print ??= digest([...this.#tools.keys()].sort().join()).slice(0, 16));
+  }
+
+  /**
+   * Whether this manager, or one that it reaches, names `source` or `afterUntrusted`. That stays so when
+   * the tool is removed, since its text stays in conversations.
+   */
+  hasGuard(asked?: Set<object>): boolean {
+    if (this.#hasGuard) return true;
+    this.#delegations ??= this.all().flatMap(({ meta }) => delegateIn(meta) ?? []);
+    if (this.#delegations.length === 0 || asked?.has(this)) return false;
+    const met = (asked ?? new Set<object>()).add(this);
+    return (this.#hasGuard = this.#delegations.some((other) => other.hasGuard(met)));
   }
 
   /** The state of each key. */
@@ -119,13 +136,16 @@ export class Registry {
     }
     for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
     for (const tool of added) this.#tools.set(tool.spec.name, tool);
+    this.#hasGuard ||= added.some(
+      ({ policy, meta }) => namesGuard(policy) || delegateIn(meta)?.hasGuard(new Set([this])),
+    );
     // What a deleted tool spent of the default budget still counts.
     if (this.defaults.budget) for (const name of incoming.keys()) this.#everAdded.add(name);
     this.#announce();
   }
 
   #announce(): void {
-    this.#all = this.#print = undefined;
+    this.#all = this.#print = this.#delegations = undefined;
     for (const listener of this.#listeners)
       guarded(listener, (error) => console.error('decotool: onToolsChanged failed:', error));
   }

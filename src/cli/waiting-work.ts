@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { ConfigError, isConfigError } from '../core/errors.js';
 import { awaitedIds, type ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
+import { suspicionLines } from '../core/suspicion-text.js';
 import type { Approval, Config, ToolManager } from '../index.js';
 import { visibleJson } from '../views/visible-json.js';
 import { type ConfigOptions, notBlank, type ScopeOptions } from './options.js';
@@ -54,10 +55,12 @@ export function userOf({ principal }: Waiting): string {
 }
 
 /** What an approver must read besides the arguments, a line for each thing. */
-export function approvalNotes({ preview, overBudget }: Approval, indent?: number): string[] {
+export function approvalNotes(approval: Approval, indent?: number): string[] {
+  const { preview, overBudget } = approval;
   return [
     ...(preview === undefined ? [] : [`preview: ${visibleJson(preview, indent)}`]),
     ...(overBudget ? ['over budget: approving it as it stands waives the limit'] : []),
+    ...suspicionLines(approval),
   ];
 }
 

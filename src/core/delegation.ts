@@ -6,6 +6,8 @@ export interface Delegation {
   readonly policy: object;
   /** Whether the other manager has a tool, or reaches one that does. */
   hasTool(name: string): boolean;
+  /** Whether it has the guard on untrusted text. Managers may reach each other, so `asked` notes each. */
+  hasGuard(asked: Set<object>): boolean;
 }
 
 export function delegateIn(meta: object | undefined): Delegation | undefined {

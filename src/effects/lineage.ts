@@ -19,6 +19,8 @@ export interface ParentStep {
   /** Whether the call is part of an undo. */
   readonly isUndo: boolean;
   readonly byModel?: boolean | undefined;
+  /** Set where the guard on untrusted text passed over the job's tool, and so applies to all its calls. */
+  readonly isGuarded?: true | undefined;
 }
 
 /** Which manager a call belongs to. */
@@ -27,4 +29,6 @@ export interface Owner {
   readonly path: readonly string[];
   /** A digest of its tools' names, which finds it when the path no longer does. */
   readonly tools: string;
+  /** Set where its caller has the guard on untrusted text. */
+  readonly isGuarded?: true | undefined;
 }

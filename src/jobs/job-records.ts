@@ -32,6 +32,8 @@ export interface JobRecord extends Terms {
   readonly lineage?: Lineage | undefined;
   /** The group of the session whose run made the call, if a worker may resume that run. */
   readonly run?: string | undefined;
+  /** Names the model's reply that the call came from, under the guard on untrusted text. */
+  readonly reply?: string | undefined;
   readonly once?: OnceKey | undefined;
   /** The approval that it started on. */
   readonly approval?: ToolContext['approval'];

@@ -8,6 +8,8 @@ const STORED_POLICIES: Record<string, (policy: ToolPolicy) => unknown> = {
   'an approval': (policy) => policy.approval,
   '`durable`': (policy) => policy.durable,
   '`background`': (policy) => policy.background,
+  '`source`': (policy) => policy.source,
+  '`afterUntrusted`': (policy) => policy.afterUntrusted,
   'a budget': (policy) => policy.budgets.length > 0,
 };
 

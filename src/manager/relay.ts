@@ -3,6 +3,7 @@ import { filterFor, mayUse } from '../catalogue/access.js';
 import { CALL_TOOL } from '../catalogue/deferred.js';
 import type { RegisteredTool } from '../catalogue/policy.js';
 import { ConfigError } from '../core/errors.js';
+import { mayAsk } from '../core/may-ask.js';
 import { repairName } from '../core/repair-name.js';
 import {
   awaitedIds,
@@ -129,7 +130,10 @@ export class Relay {
     const { session = DEFAULT_SESSION, answers, replies } = options;
     const call = { batch: { runtime }, id: '', name: request.name, session };
     const tool = this.#namedTool();
-    if (Object.keys({ ...answers, ...replies }).length > 0 || (tool && mayAsk(tool)))
+    if (
+      Object.keys({ ...answers, ...replies }).length > 0 ||
+      (tool && mayAsk(tool, runtime.registry.hasGuard()))
+    )
       return settled(storeFailed(call, error));
     report(call, error);
     return settled(await request.make());
@@ -253,7 +257,7 @@ export class Relay {
   #mayNeedApproval(): boolean {
     const { registry, middleware } = this.runtime;
     const tool = middleware.length === 0 && this.#namedTool();
-    return tool ? mayAsk(tool) : registry.all().some(mayAsk);
+    return (tool ? [tool] : registry.all()).some((each) => mayAsk(each, registry.hasGuard()));
   }
 
   #namedTool(): RegisteredTool | undefined {
@@ -275,10 +279,6 @@ export async function pendingAmong(runtime: Runtime, ids: readonly string[]): Pr
 
 function settled(result: ToolResult): Relayed {
   return { result, ask: [], questions: [] };
-}
-
-function mayAsk({ policy }: RegisteredTool): boolean {
-  return !!policy.approval || policy.budgets.some(({ over }) => over === 'approval');
 }
 
 /** The job that waits for its questions, or for the approvals of its children. */

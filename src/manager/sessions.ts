@@ -8,6 +8,7 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
+import { markingUntrusted, markUntrusted, readUntrusted } from '../effects/untrusted-mark.js';
 import { entriesOf, erasing } from '../jobs/due.js';
 import {
   erasingJob,
@@ -37,8 +38,13 @@ export async function exportState(
   checkScope(scope);
   const specs = registry.states();
   const records = await store.list({ kind: 'state', group: sessionGroup(scope) });
+  // After the state, since text is marked before it can get into that.
+  const mark = registry.hasGuard()
+    ? await readUntrusted({ store, group: sessionGroup(scope) })
+    : undefined;
   return makeSnapshot(
     records.filter(({ key }) => specs.has(key)).map(({ key, value }) => [specs.get(key)!, value]),
+    mark?.sources,
   );
 }
 
@@ -49,13 +55,17 @@ export async function importState(
   source: string,
 ): Promise<void> {
   checkScope(scope);
-  const states = readSnapshot(
+  const { states, untrusted } = readSnapshot(
     snapshot,
     runtime.registry.states(),
     runtime.limits.stateBytes,
     source,
   );
-  const ids = stateIds(runtime, sessionGroup(scope));
+  const group = sessionGroup(scope);
+  // A snapshot that has no mark takes none away, since the conversation stays.
+  if (untrusted)
+    await markUntrusted({ store: runtime.store, group }, { sources: untrusted, replies: [] });
+  const ids = stateIds(runtime, group);
   const changes = ids.map((id) => ({
     ...id,
     value: states.get(id.key),
@@ -95,11 +105,18 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     ];
     await underLocks(store, locks, async (leases) => {
       const records = [...conversation, ...(await listAll(['state', 'approval', 'decision']))];
-      const erased = records.filter((record) => !belongsTo(kept, record, records));
+      // Cancelling a job may have made the mark since the conversation was listed.
+      const unmarking = markingUntrusted(group, undefined);
+      const erased = records.filter(
+        (record) =>
+          !belongsTo(kept, record, records) &&
+          !(record.kind === unmarking.kind && record.key === unmarking.key),
+      );
       const ofJobs = await Promise.all(finished.map(({ id }) => erasingJob(store, id)));
       await store.write(
         [
           ...erased.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
+          unmarking,
           pinning(group, false),
           ...ofJobs.flat(),
           ...erasing(await entriesOf(store, { type: 'run', id: group })),

@@ -36,7 +36,7 @@ export const askApproval: Stage = async (call, next) => {
   const { approval } = call.tool.policy;
   // Only a plain `false` waives approval, so that a forgotten `return` fails safe.
   const needed: unknown = typeof approval === 'function' ? await ask(call, approval) : approval;
-  return needed === false ? next(call) : askPerson(call);
+  return needed === false && !call.suspicion ? next(call) : askPerson(call);
 };
 
 /** Ends a call made with `askOnly`, once its budgets have had the chance to ask for a person. */

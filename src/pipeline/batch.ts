@@ -1,16 +1,20 @@
 import { filterFor } from '../catalogue/access.js';
+import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
-import { checkScope } from '../core/scope.js';
+import { checkScope, sessionGroup } from '../core/scope.js';
 import { isRecord, type Awaitable } from '../core/types.js';
 import type { Lineage } from '../effects/lineage.js';
+import { BROUGHT_IN, markUntrusted } from '../effects/untrusted-mark.js';
 import { readCall } from '../formats/provider-calls.js';
 import type { Denial, Parent } from '../jobs/parent.js';
 import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
 import { dispatch, dispatchFor, notAdmitted, type Dispatched } from './dispatch.js';
 import { openCall } from './find-tool.js';
+import { bringsUntrusted } from './marks.js';
 import { turnsAmong } from './order.js';
 import { failed } from './results.js';
+import { storeFailed } from './stop.js';
 
 /** What a loop adds to a batch, if it stores each call. */
 export interface Recording {
@@ -18,6 +22,8 @@ export interface Recording {
   readonly parents: readonly Parent[];
   readonly lineage: Lineage | undefined;
   readonly denials: readonly Denial[] | undefined;
+  readonly above: Call | undefined;
+  readonly reply: string | undefined;
   readonly onResult: (answer: Dispatched, index: number) => unknown;
 }
 
@@ -28,16 +34,19 @@ export function runBatch(
   options: CallOptions,
   recording?: Recording,
 ): Promise<ToolResult[]> {
-  return new Promise((resolve) => {
+  return new Promise((resolve, reject) => {
     if (!Array.isArray(calls))
       throw new ConfigError('callTools takes a list of calls. Pass `message.tool_calls ?? []`.');
     checkCallOptions(options);
+    const isUntrusted = bringsUntrusted(runtime, options.source);
     const batch: Batch = {
       runtime,
       options,
       filter: filterFor(options.only),
       lineage: recording?.lineage,
       denials: recording?.denials,
+      above: recording?.above,
+      reply: recording ? recording.reply : newReply(runtime),
     };
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];
@@ -82,8 +91,21 @@ export function runBatch(
       runtime.activity.end(work);
       resolve(results);
     };
-    advance();
+    if (!isUntrusted) return advance();
+    markUntrusted({ store: runtime.store, group: sessionGroup(options) }, BROUGHT_IN).then(
+      advance,
+      (error: unknown) => {
+        runtime.activity.end(work);
+        if (opened.length === 0) reject(error);
+        else resolve(opened.map((call) => storeFailed(call, error)));
+      },
+    );
   });
+}
+
+/** The calls of one `callTools` are one reply. */
+function newReply({ registry }: Runtime): string | undefined {
+  return registry.hasGuard() ? nodeCrypto().randomUUID() : undefined;
 }
 
 export function checkCallOptions(options: CallOptions): void {

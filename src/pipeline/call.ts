@@ -8,7 +8,7 @@ import { guarded } from '../core/listeners.js';
 import type { Middleware } from '../core/middleware.js';
 import type { Principal, Scope } from '../core/scope.js';
 import type { Awaitable, Json } from '../core/types.js';
-import type { Terms } from '../effects/approval-records.js';
+import type { Suspicion, Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
 import type { AuditLog } from '../jobs/audit-log.js';
@@ -79,6 +79,8 @@ export interface CallOptions extends Scope {
    * beforehand. A call that would have run gives `CANCELLED`.
    */
   askOnly?: boolean | undefined;
+  /** Says that the model has read a stranger's text that you gave it. The session is marked before the calls run. */
+  source?: 'untrusted' | undefined;
 }
 
 /** What the calls of one `callTools` share. */
@@ -92,6 +94,10 @@ export interface Batch {
   readonly resumes?: string | undefined;
   /** Set where a background job is above the calls, so that `close()` stops their jobs too. */
   readonly isInBackground?: boolean | undefined;
+  /** The call that these work for, a job's or a sub-agent's, unless they go on without it. */
+  readonly above?: Call | undefined;
+  /** Names the model's reply that the calls came from, under the guard on untrusted text. */
+  readonly reply?: string | undefined;
   /** Set where a run's calls must keep their order around one that waits. */
   turns?: Turns | undefined;
   /** What a person has denied since the user's message, in a run. */
@@ -130,6 +136,8 @@ export interface Call {
 export interface StageCall extends Call {
   readonly tool: RegisteredTool;
   readonly args: object;
+  /** From untrusted.ts: why a person must approve the call. */
+  readonly suspicion?: Suspicion | undefined;
   /** From once.ts. */
   readonly once?: OnceKey | undefined;
   /** From job.ts. */

@@ -11,6 +11,7 @@ import { saveOrThrow } from '../store/save.js';
 import { report, type Next, type Runtime, type Stage } from './call.js';
 import { jobInterrupted, jobWaits } from './job-outcomes.js';
 import { endPass, type JobCall } from './job.js';
+import { isGuarded, markFromInner, markInner } from './marks.js';
 import { failed, type Named } from './results.js';
 
 export const NOT_WAITED_FOR =
@@ -53,10 +54,16 @@ export const runDelegated: Stage = async (given, next) => {
   const scope = { session: record.inner!, principal: principalOf(record) };
   const pin = (isPinned: boolean): Promise<void> =>
     saveOrThrow(delegate.runtime.store, [pinning(sessionGroup(scope), isPinned)], []);
+  const inner = isGuarded(call.batch) && {
+    store: delegate.runtime.store,
+    group: sessionGroup(scope),
+  };
   let outcome: Outcome;
   try {
     if (!call.job.isResumed || record.phase === 'running') await pin(true);
+    if (inner) await markInner(call, inner);
     outcome = await runOrStop(call, next, (reason) => delegate.stop(scope, reason));
+    if (inner) await markFromInner(call, inner);
   } catch (cause) {
     report(call, cause);
     return jobInterrupted(call, record.id, { cause });

@@ -23,6 +23,7 @@ import { goesToBackground } from './background.js';
 import { report, type Answer, type Call, type Next, type Stage, type StageCall } from './call.js';
 import { jobErased, jobHidden, jobInterrupted, toolChanged } from './job-outcomes.js';
 import { GONE, refreshedCaller, USER_IS_GONE } from './refresh.js';
+import { isGuarded, markingReceipt } from './marks.js';
 import { ask, Stop } from './stop.js';
 import { restoreArguments } from './stored-arguments.js';
 
@@ -184,6 +185,7 @@ export async function endPass(
           outcome.isOpen ? { type: 'paused', outcome } : { type: 'ended', outcome, isListed },
         ),
         ...more,
+        ...(isGuarded(call.batch) ? await markingReceipt(call, outcome) : []),
       ],
       leases,
       () => job.lost.aborted,

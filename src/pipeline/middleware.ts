@@ -9,19 +9,24 @@ import { approvalOf } from '../jobs/parent.js';
 import type { Call } from './call.js';
 import { openCall } from './find-tool.js';
 import { stateIdOf } from './locks.js';
+import { markingAnswer } from './marks.js';
 import { threw } from './results.js';
 
-/** Runs the middleware from `position` on, around `rest`. It never rejects. */
-export function runMiddleware(
-  call: Call,
-  rest: (call: Call) => Awaitable<ToolResult>,
-  position = 0,
-): Awaitable<ToolResult> {
+type Rest = (call: Call) => Awaitable<ToolResult>;
+
+/** Runs the middleware around `rest`. It never rejects. */
+export function runMiddleware(call: Call, rest: Rest): Awaitable<ToolResult> {
+  if (call.batch.runtime.middleware.length === 0) return rest(call);
+  if (!call.tool?.policy.source) return runFrom(call, rest, 0);
+  return markingAnswer(call, rest, (watched) => runFrom(call, watched, 0));
+}
+
+function runFrom(call: Call, rest: Rest, position: number): Awaitable<ToolResult> {
   const middleware = call.batch.runtime.middleware[position];
   if (!middleware) return rest(call);
   const view = viewOf(call);
   const next = (changed = view): Promise<ToolResult> =>
-    Promise.resolve(runMiddleware(continuing(call, changed), rest, position + 1));
+    Promise.resolve(runFrom(continuing(call, changed), rest, position + 1));
   const run = async (): Promise<ToolResult> => {
     const result = await middleware(view, next);
     if (typeof result?.success !== 'boolean' || typeof result.content !== 'string') {

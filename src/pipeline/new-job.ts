@@ -4,6 +4,7 @@ import { encodeValue, tryEncode, withoutClasses } from '../effects/stored-values
 import type { JobRecord } from '../jobs/job-records.js';
 import { approvalOf, runAbove } from '../jobs/parent.js';
 import type { StageCall } from './call.js';
+import { replyOf } from './marks.js';
 import { onlyOf, termsOf } from './request-approval.js';
 
 let jobsStarted = 0;
@@ -33,6 +34,7 @@ export function jobFor(call: StageCall, charged: Charged): JobRecord {
     isPlain: !!exact,
     lineage: call.batch.lineage,
     run: runAbove(call),
+    reply: replyOf(call),
     once,
     approval: decision && grantOf(decision),
     charged,

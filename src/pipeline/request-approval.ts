@@ -17,6 +17,7 @@ import { saveOrThrow } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import { approversOf } from './approvers.js';
 import type { Call, StageCall } from './call.js';
+import { replyOf } from './marks.js';
 import { failed, interrupted } from './results.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
@@ -33,6 +34,8 @@ export async function requestApproval(
   const { lineage } = call.batch;
   const only = onlyOf(call);
   const run = runAbove(call);
+  const reply = replyOf(call);
+  const suspicion = call.suspicion ?? approvalOf(call)?.decision.request.suspicion;
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   const root = lineage && (await readJob(store, lineage.step?.top ?? lineage.root));
@@ -47,6 +50,8 @@ export async function requestApproval(
       ...(root && { rootCall: { tool: root.tool, args: root.args } }),
       ...(only && { only }),
       ...(run && { run }),
+      ...(reply && { reply }),
+      ...(suspicion && { suspicion }),
       ...(call.inDoubt && { mayHaveRun: true }),
       ...(approvers && { approvers }),
       id: (approvers ? STAFF_PREFIX : '') + nodeCrypto().randomUUID(),

@@ -3,6 +3,7 @@
 // Before the stages, batch.ts reads the model's calls, find-tool.ts finds each one's tool, and
 // dispatch.ts runs the user's middleware around everything below.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
+import { ruleAfterUntrusted } from '../core/may-ask.js';
 import {
   askApproval,
   keepApprovedArguments,
@@ -22,6 +23,7 @@ import { unknownTool } from './find-tool.js';
 import { firstPassOnly, openJob, readmit } from './job.js';
 import { adoptWork, joinJob } from './join.js';
 import { takeLocks } from './locks.js';
+import { isGuarded } from './marks.js';
 import { consultKey, consultKeyIfQueued, findKey, refuseHeldKey } from './once.js';
 import { awaitTurn, takeTurn } from './order.js';
 import { parseArguments } from './parse.js';
@@ -30,6 +32,7 @@ import { cancelled, refused } from './results.js';
 import { retry } from './retry.js';
 import { checkRoles } from './roles.js';
 import { catchFailures } from './stop.js';
+import { guardCall, markFromReceipt, markSource } from './untrusted.js';
 
 /**
  * Why a call is in the pipeline. It is new, or new and must keep its place in a reply, or a job's child,
@@ -38,7 +41,7 @@ import { catchFailures } from './stop.js';
 type Occasion = 'new' | 'ordered' | 'child' | 'asking' | 'decided' | 'decided child';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
-function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
+function stagesFor(tool: RegisteredTool, occasion: Occasion, hasGuard: boolean): Stage[] {
   const { policy, spec, job } = tool;
   const { roles, check, approval, lock, budgets } = policy;
   const asking = occasion === 'asking';
@@ -48,12 +51,15 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
   const ordered = occasion === 'ordered' && !!(spec.state ?? lock);
   const locks = spec.state || lock || once || job;
   const reserves = once || budgets.length > 0 || decided || job || child;
-  const asks = (approval && !decided) || asking;
+  const guards = hasGuard && !decided && ruleAfterUntrusted(tool) !== 'allow';
+  const asks = (approval && !decided) || asking || guards;
+  // A receipt and a check can return a source's text too. Without them, a call that is denied has read nothing.
+  const marksEarly = !!(policy.once ?? check);
   // A job's own policies apply once, before it starts.
   const first = job ? firstPassOnly : (stage: Stage): Stage => stage;
 
   const stages: (Stage | false | undefined)[] = [
-    !!(locks || reserves || asks || check || spec.authorize) && catchFailures,
+    !!(locks || reserves || asks || check || spec.authorize || policy.source) && catchFailures,
     job && first(joinJob),
     roles && first(checkRoles),
     first(refuseDisabled),
@@ -65,10 +71,13 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
     job === 'delegated' && first(adoptWork),
     decided && first(keepApprovedArguments),
     spec.authorize && first(authorize),
-    !!(approval || budgets.length > 0 || job) && first(refuseDenied),
+    !!(approval || budgets.length > 0 || job || guards) && first(refuseDenied),
+    guards && first(guardCall),
+    policy.source && marksEarly && markSource,
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && first(findKey),
+    hasGuard && job && policy.once && first(markFromReceipt),
     once && job === 'durable' && first(refuseHeldKey),
     once && (asks || check ? first(consultKey) : spec.state && consultKeyIfQueued),
     check && !!(asks || locks || decided) && first(runCheck),
@@ -76,6 +85,7 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion): Stage[] {
     asks && first(askApproval),
     ordered && first(awaitTurn),
     asking && stopBeforeRunning,
+    policy.source && !marksEarly && markSource,
 
     // The locks on the job, the state, the `lock` key and the `once` key are held from here on.
     job && first(openJob),
@@ -98,14 +108,16 @@ const runDurable: Stage = (call, next) => call.batch.runtime.runDurable(call, ne
 
 type Pipeline = (call: Call) => Answer;
 
-const pipelines: Record<Occasion, WeakMap<RegisteredTool, Pipeline>> = {
+const newCache = (): Record<Occasion, WeakMap<RegisteredTool, Pipeline>> => ({
   new: new WeakMap(),
   ordered: new WeakMap(),
   child: new WeakMap(),
   asking: new WeakMap(),
   decided: new WeakMap(),
   'decided child': new WeakMap(),
-};
+});
+const unguarded = newCache();
+const guarded = newCache();
 
 /** Takes one call from its tool to its outcome. It never throws or rejects. */
 export function runStages(call: Call): Answer {
@@ -113,8 +125,10 @@ export function runStages(call: Call): Answer {
   if (call.signal?.aborted) return refused(call, cancelled(call));
   if (!tool) return refused(call, unknownTool(call));
   const occasion = occasionOf(call);
-  let pipeline = pipelines[occasion].get(tool);
-  if (!pipeline) pipelines[occasion].set(tool, (pipeline = compose(stagesFor(tool, occasion))));
+  const hasGuard = isGuarded(call.batch);
+  const pipelines = (hasGuard ? guarded : unguarded)[occasion];
+  let pipeline = pipelines.get(tool);
+  if (!pipeline) pipelines.set(tool, (pipeline = compose(stagesFor(tool, occasion, hasGuard))));
   return pipeline(call);
 }
 

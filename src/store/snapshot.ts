@@ -8,6 +8,9 @@ import { currentTree, openState, stateRecord, VERSIONED_FORMAT } from './state-c
 
 const FORMAT = 'decotool-state';
 const VERSION = 1;
+/** 0.2.0 would load a marked session's state without its mark, so it gets a version that it refuses. */
+const MARKED_VERSION = 1.2;
+const VERSIONS: unknown[] = [VERSION, VERSIONED_FORMAT, MARKED_VERSION];
 
 /** Every tool's state in one session, as plain JSON. */
 export interface StateSnapshot {
@@ -17,18 +20,31 @@ export interface StateSnapshot {
   states: { [key: string]: Json };
   /** By state key, the version of each state that has migrations. */
   stateVersions?: { [key: string]: number };
+  /** Set where the session has read untrusted text: the source tools. Loading it marks the session. */
+  untrusted?: string[];
 }
 
 /** Makes a snapshot from the states' records, each migrated to today's version. */
-export function makeSnapshot(records: [spec: StateSpec, record: Json][]): StateSnapshot {
+export function makeSnapshot(
+  records: [spec: StateSpec, record: Json][],
+  untrusted: readonly string[] | undefined,
+): StateSnapshot {
   const sorted = records.toSorted(([a], [b]) => (a.key < b.key ? -1 : 1));
   const trees = sorted.map(([spec, record]) => [spec.key, currentTree(spec, record)] as const);
   const states = structuredClone(Object.fromEntries(trees));
   const versions = sorted
     .map(([spec]) => [spec.key, spec.migrations.length] as const)
     .filter(([, version]) => version > 0);
-  if (versions.length === 0) return { format: FORMAT, version: VERSION, states };
   const stateVersions = Object.fromEntries(versions);
+  if (untrusted)
+    return {
+      format: FORMAT,
+      version: MARKED_VERSION,
+      untrusted: [...untrusted],
+      stateVersions,
+      states,
+    };
+  if (versions.length === 0) return { format: FORMAT, version: VERSION, states };
   return { format: FORMAT, version: VERSIONED_FORMAT, stateVersions, states };
 }
 
@@ -38,7 +54,7 @@ export function readSnapshot(
   specs: ReadonlyMap<string, StateSpec>,
   stateBytes: number,
   source: string,
-): Map<string, Json> {
+): { states: Map<string, Json>; untrusted: string[] | undefined } {
   const refuse = (problem: string): ConfigError =>
     new ConfigError(`${source}: ${problem} Nothing was loaded.`);
   if (!isRecord(snapshot) || snapshot.format !== FORMAT) {
@@ -46,18 +62,22 @@ export function readSnapshot(
       `this isn't a state snapshot, which has "format": "${FORMAT}". saveState writes one.`,
     );
   }
-  if (snapshot.version !== VERSION && snapshot.version !== VERSIONED_FORMAT) {
+  if (!VERSIONS.includes(snapshot.version)) {
     const fix =
-      Number(snapshot.version) > VERSIONED_FORMAT
+      Number(snapshot.version) > MARKED_VERSION
         ? ' A newer release wrote it: upgrade decotool.'
         : '';
     throw refuse(
-      `its format version is ${JSON.stringify(snapshot.version)}, not ${VERSION} or ${VERSIONED_FORMAT}.${fix}`,
+      `its format version is ${JSON.stringify(snapshot.version)}, not ${VERSION} or ${VERSIONED_FORMAT} or ${MARKED_VERSION}.${fix}`,
     );
   }
   if (!isRecord(snapshot.states)) throw refuse('"states" must be an object, by state key.');
   const { stateVersions = snapshot.version === VERSION ? {} : undefined } = snapshot;
   if (!isRecord(stateVersions)) throw refuse('"stateVersions" must be an object, by state key.');
+  const { untrusted } = snapshot;
+  const isNames = Array.isArray(untrusted) && untrusted.every((name) => typeof name === 'string');
+  if (!isNames && (untrusted !== undefined || snapshot.version === MARKED_VERSION))
+    throw refuse('"untrusted" must be a list of the names of tools.');
 
   const states = new Map<string, Json>();
   for (const [key, tree] of Object.entries(snapshot.states)) {
@@ -79,5 +99,5 @@ export function readSnapshot(
       throw error;
     }
   }
-  return states;
+  return { states, untrusted: isNames ? untrusted : undefined };
 }

@@ -74,10 +74,10 @@ export function createActivities(
   return {
     decotoolStep: (address, input) =>
       inSession(address, async (options): Promise<StepOutcome> => {
-        const { runId, only, output } = address;
+        const { runId, only, output, source } = address;
         // Temporal's JSON turns an absent argument into null.
         const request = { input: input ?? undefined, runId };
-        const run = await runStep(agent, request, { ...options, only, output });
+        const run = await runStep(agent, request, { ...options, only, output, source });
         if (!run) return { status: 'running' };
         const { status, questions, pendingJobs, wakeAt } = run;
         if (status !== 'paused')

@@ -23,6 +23,8 @@ export interface AgentWorkflowInput {
   principal?: Principal | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
+  /** Says that a stranger could have written the input, as for `agent.run`. */
+  source?: 'untrusted' | undefined;
 }
 
 /** How a run ended. Tools' arguments and data stay in the store, out of Temporal's history. */

@@ -161,6 +161,13 @@ function addressOf(request: AgentWorkflowInput | undefined): RunAddress {
       'ConfigError',
     );
   }
-  const { session, principal, only, output } = request;
-  return { session: session ?? workflowInfo().workflowId, principal, only, output, runId: uuid4() };
+  const { session, principal, only, output, source } = request;
+  return {
+    session: session ?? workflowInfo().workflowId,
+    principal,
+    only,
+    output,
+    source,
+    runId: uuid4(),
+  };
 }

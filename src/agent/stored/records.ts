@@ -7,7 +7,7 @@
 //   "message.HASH"  the turn that has a message's id or a run's
 //   "stop"          the latest request to stop the session's run
 //   "left"          the jobs whose results will come late
-// call-parent.ts adds "commit.N", and jobs/legacy.ts has "child.HASH" and "parent".
+// call-parent.ts adds "commit.N", effects/untrusted-mark.ts "untrusted", and jobs/legacy.ts has "child.HASH" and "parent".
 import { digest } from '../../core/crypto.js';
 import type { ToolResult } from '../../core/result.js';
 import { isToolOutput, toolOutput } from '../../core/tool-output.js';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Command } from 'commander';
 import { ConfigError } from '../../core/errors.js';
+import { namesThatMayAsk } from '../../core/may-ask.js';
 import type { ToolManager } from '../../index.js';
 import {
   addConfigOption,
@@ -57,12 +58,7 @@ async function serve(options: McpOptions): Promise<void> {
 }
 
 function warnOfUndecidable(tools: ToolManager): void {
-  const names = tools
-    .describeTools()
-    .filter(
-      ({ policy }) => policy.approval || policy.budgets.some(({ over }) => over === 'approval'),
-    )
-    .map(({ name }) => name);
+  const names = namesThatMayAsk(tools.describeTools());
   if (names.length === 0) return;
   writeNote(
     `warning: ${names.join(', ')} may need approval, and no other process can see this one's ` +

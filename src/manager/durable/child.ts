@@ -15,6 +15,7 @@ import type { StepRecord } from '../../jobs/step-records.js';
 import type { Batch, Call } from '../../pipeline/call.js';
 import { dispatchFor } from '../../pipeline/dispatch.js';
 import { openCall } from '../../pipeline/find-tool.js';
+import { replyOf } from '../../pipeline/marks.js';
 import { foundDone } from '../../pipeline/once.js';
 import { reconcileKey } from '../../pipeline/reconcile.js';
 import { cancelled, interrupted } from '../../pipeline/results.js';
@@ -187,6 +188,8 @@ class Child {
         options,
         filter: settings.byModel ? filterFor(only) : undefined,
         lineage: this.#lineage(),
+        above: this.log.call,
+        reply: replyOf(this.log.call),
         isInBackground: this.log.isInBackground,
         denials: step.undoing === undefined ? batch.denials : undefined,
         lockHolders: this.#lockHolders(),
@@ -224,6 +227,7 @@ class Child {
           ...(this.step.hasUndo || this.step.undoing !== undefined ? [id] : []),
         ],
         byModel: this.settings.byModel,
+        isGuarded: this.log.call.tool.policy.byModel,
       },
     };
   }

@@ -1,5 +1,6 @@
 import type { ModelMessage } from 'ai';
 import { messageOf } from '../../../core/errors.js';
+import { namesThatMayAsk } from '../../../core/may-ask.js';
 import { awaitedApproval, ownApproval } from '../../../core/result.js';
 import { warn } from '../../../core/warn.js';
 import {
@@ -36,12 +37,9 @@ export class ApprovalFlow {
         'toAiSdkTools: write `askUser: { messages }`, with the messages that you give the SDK.',
       );
     }
-    const unasking = tools
-      .describeTools()
-      .filter(
-        ({ policy }) => !policy.approval && !policy.budgets.some(({ over }) => over === 'approval'),
-      );
-    this.#neverAsk = new Set(unasking.map(({ name }) => name));
+    const described = tools.describeTools();
+    this.#neverAsk = new Set(described.map(({ name }) => name));
+    for (const name of namesThatMayAsk(described)) this.#neverAsk.delete(name);
     // The SDK tells a tool nothing of a denial, and its request would stay open for anyone to approve.
     this.#denying = this.#deny(messages).catch((error: unknown) =>
       warn(`toAiSdkTools: a denial couldn't be stored: ${messageOf(error)}`),

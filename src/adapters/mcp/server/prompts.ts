@@ -6,6 +6,7 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
+import { suspicionLines } from '../../../core/suspicion-text.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
 import type { Approval, Question, RelayedReply, RelayOptions } from '../../../index.js';
@@ -83,12 +84,14 @@ function approvalForm(approval: Approval): ElicitRequestFormParams {
 }
 
 /** The stored arguments are what would run: repaired, and with their defaults. */
-function questionFor({ tool, args, preview, overBudget }: Approval): string {
+function questionFor(approval: Approval): string {
+  const { tool, args, preview, overBudget } = approval;
   const lines = [
     `Run ${tool}?`,
     JSON.stringify(args, null, 2),
     preview !== undefined && `Preview: ${JSON.stringify(preview, null, 2)}`,
     overBudget && 'It is over its budget. Approving waives the limit.',
+    ...suspicionLines(approval),
   ];
   return printable(lines.filter(Boolean).join('\n'));
 }
