@@ -94,7 +94,7 @@ export interface Batch {
   readonly resumes?: string | undefined;
   /** Set where a background job is above the calls, so that `close()` stops their jobs too. */
   readonly isInBackground?: boolean | undefined;
-  /** The call that these work for, a job's or a sub-agent's, unless they go on without it. */
+  /** The call that these work for, a durable or a delegated job's, unless they go on without it. */
   readonly above?: Call | undefined;
   /** Names the model's reply that the calls came from, under the guard on untrusted text. */
   readonly reply?: string | undefined;

@@ -16,7 +16,7 @@ import type { RecordChange } from '../store/store.js';
 import { report, type Batch, type Call, type Runtime, type StageCall } from './call.js';
 import { failed } from './results.js';
 
-/** A sub-agent's calls are guarded whenever its caller's are. */
+/** The calls that work is delegated to are guarded whenever their caller's are. */
 export function isGuarded({ runtime, lineage }: Pick<Batch, 'runtime' | 'lineage'>): boolean {
   return runtime.registry.hasGuard() || lineage?.owner?.isGuarded === true;
 }
@@ -62,12 +62,12 @@ export async function markSessions(
   for (const place of placesOf(call, false)) await markUntrusted(place, mark);
 }
 
-/** Before a sub-agent's pass. Its own session keeps the mark for calls that go on without their caller. */
+/** Before a delegated job's pass. Its own session keeps the mark for calls that go on without their caller. */
 export async function markInner(call: Call, inner: MarkPlace): Promise<void> {
   for (const mark of await marksOf(call)) await markUntrusted(inner, mark);
 }
 
-/** After a sub-agent's pass, for what its calls have read without their caller, as an approved one does. */
+/** After that pass, for what its calls have read without their caller, as an approved one does. */
 export async function markFromInner(call: Call, inner: MarkPlace): Promise<void> {
   const mark = await readUntrusted(inner);
   if (mark) await markSessions(call, mark);

@@ -63,7 +63,7 @@ async function unvouchedAmong(call: StageCall, names: readonly string[]): Promis
   const values = new Map(names.map((name) => [name, valuesIn(args.get(name))]));
   const missing = new Set([...values.values()].flatMap((each) => each ?? []));
   const { runtime, options, lineage } = callChain(call)[0]!.batch;
-  // A sub-agent's messages are a model's.
+  // The session of delegated work has no user.
   if (missing.size > 0 && !lineage?.owner) {
     for await (const texts of userTexts(runtime.store, sessionGroup(options))) {
       for (const value of missing)

@@ -3,6 +3,7 @@ import { nameMatcher } from '../../../core/name-globs.js';
 import { nearest } from '../../../core/nearest.js';
 import type { Policy } from '../../../core/policy.js';
 import { clip, printable } from '../../../core/text.js';
+import { isRecord } from '../../../core/types.js';
 import { warn } from '../../../core/warn.js';
 import type { ListedTool } from './list-tools.js';
 import { describeServer, sharedPolicyOf, type McpClientOptions } from './options.js';
@@ -36,13 +37,34 @@ export function chooseTools(
     policy,
   }));
 
+  for (const { covered, policy } of [{ covered: new Set(names), policy: options }, ...policies]) {
+    const tools = listed.filter(({ name }) => covered.has(name));
+    const missing = trustedIn(policy).find((name) => !tools.some((tool) => takes(tool, name)));
+    if (missing === undefined) continue;
+    const problem = `${describeServer(options)}: \`afterUntrusted\` trusts \`${missing}\`, which none of its tools takes.`;
+    refuse(new ConfigError(`${problem} Use the name of one of their arguments.`));
+  }
+
   return listed
     .filter(({ name }) => included?.some((found) => found.has(name)) ?? true)
     .filter(({ name }) => !excluded?.some((found) => found.has(name)))
     .map((tool) => {
       const own = policies.filter(({ covered }) => covered.has(tool.name));
-      return { tool, policy: merge([sharedPolicyOf(options), ...own.map(({ policy }) => policy)]) };
+      const policy = merge([sharedPolicyOf(options), ...own.map((each) => each.policy)]);
+      // As in a toolset, a tool that lacks a trusted argument always needs approval.
+      const fits = trustedIn(policy).every((name) => takes(tool, name));
+      return { tool, policy: fits ? policy : { ...policy, afterUntrusted: 'approval' } };
     });
+}
+
+/** A malformed rule has none, and is refused when the tool is added. */
+function trustedIn({ afterUntrusted: rule }: Pick<Policy, 'afterUntrusted'>): readonly string[] {
+  return isRecord(rule) && Array.isArray(rule.trusted) ? rule.trusted : [];
+}
+
+function takes({ inputSchema }: ListedTool, name: string): boolean {
+  const properties = isRecord(inputSchema) && inputSchema.properties;
+  return isRecord(properties) && Object.hasOwn(properties, name);
 }
 
 function merge(policies: Policy[]): Policy {
