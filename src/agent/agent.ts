@@ -8,6 +8,7 @@ import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
 import { markAppended, readAppended, type NewMessage } from './append.js';
 import { agentAsTool, type AsToolOptions } from './as-tool.js';
+import { withCurrentUser } from './current-user.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
 import { beginLateTurn } from './late-results.js';
@@ -48,7 +49,7 @@ export class Agent<Output = unknown> {
 
   /**
    * Answers a user's message. On a session that has a conversation, it continues that, and denies
-   * any approval that the conversation still waits for.
+   * any approval that the conversation still waits for, except those that are for staff.
    */
   async run<Answer = Output>(
     input: string | readonly Part[],
@@ -91,7 +92,10 @@ export class Agent<Output = unknown> {
     options: RunOptions<Answer> & { session: string },
   ): Promise<AgentRun<NoInfer<Answer>>> {
     checkSession(options, 'resume');
-    return withStoppableRun(settingsOf(this), options.session, options, async (context) => {
+    const settings = settingsOf(this);
+    const { refreshPrincipal } = internalsOf(this.tools).runtime;
+    const current = refreshPrincipal ? await withCurrentUser(settings, options) : options;
+    return withStoppableRun(settings, options.session, current, async (context) => {
       const visit = (options as { [VISIT]?: WorkerVisit })[VISIT];
       if (visit) await admit(context, latestTurn(context), visit.mark);
       if (latestTurn(context).stoppable && !options.stoppable) await watchForStop(context);

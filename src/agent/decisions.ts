@@ -2,6 +2,7 @@
 import {
   awaitedApproval,
   awaitedIds,
+  isForStaff,
   jobUnderWay,
   type ToolFailure,
   type ToolResult,
@@ -15,8 +16,9 @@ import { failed } from '../pipeline/results.js';
 import { callKey, committedOutcome, parentOf } from './call-parent.js';
 import { rememberDenial } from './denials.js';
 import { isAnswer } from './final-answer.js';
-import { cancelCall, innerRun, takeResult } from './job-calls.js';
+import { cancelCall, innerRun, keepResult, takeResult } from './job-calls.js';
 import { isLeftBehind } from './left-behind.js';
+import { leftToStaff } from './left-requests.js';
 import { resuming, runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import { openStep, type Turn } from './turn.js';
@@ -126,7 +128,7 @@ export async function abandonCalls(context: RunContext, turn: Turn, reason: stri
         ? committed.result
         : failed(call, mayHaveRun ? MAY_HAVE_RUN : NOT_FINISHED);
     const isHarmless = committed ? didNothing(committed) : !mayHaveRun;
-    await context.conversation.setResult(turn, index, result, isHarmless);
+    await keepResult(context, turn, index, result, isHarmless);
   }
   await withdrawApprovals(context, turn, reason);
 }
@@ -161,7 +163,7 @@ async function takeDecided(
         !isFirst && (decided.success || outcome.jobId || pausedJob(context, decided));
       const result = isRepeat
         ? failed({ id: toolCallId, name }, SHARED_RUN)
-        : { ...decided, toolCallId, name };
+        : leftToStaff(context, { ...decided, toolCallId, name });
       if (isFirst && toolOf(context, step.reply.calls[index]!)?.job) {
         const { conversation, runtime } = context;
         const links = outcome.jobId
@@ -171,7 +173,7 @@ async function takeDecided(
         if (withdrawal && outcome.isOpen)
           await cancelCall(context, turn, index, outcome.jobId, withdrawal);
         else await takeResult(context, turn, index, result, outcome, isHarmless);
-      } else await context.conversation.setResult(turn, index, result, isHarmless);
+      } else await keepResult(context, turn, index, result, isHarmless);
       if (!withdrawal) context.emit({ type: 'result', result });
     }
   }
@@ -187,6 +189,7 @@ async function latestDecision(
   const outcome = await decisionOf(runtime, id, { signal, locals, withdrawal });
   if (outcome?.interruption) throw outcome.interruption.cause;
   const next = !pausedJob(context, outcome?.result) && awaitedApproval(outcome?.result);
+  if (next && isForStaff(next) && !context.isInner) return { id: next, outcome: outcome! };
   if (next)
     return (await latestDecision(context, next, withdrawal)) ?? { id: next, outcome: outcome! };
   return outcome && { id, outcome };

@@ -1,9 +1,10 @@
 // A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { awaitedIds, awaitedQuestions, jobUnderWay } from '../core/result.js';
+import { awaitedIds, awaitedQuestions, isForStaff, jobUnderWay } from '../core/result.js';
 import type { Store } from '../store/store.js';
 import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
+import { idLeftToStaff } from './left-requests.js';
 import type { ModelMessage } from './model.js';
 import { countTurns, readByKey, readTurns, readWhole } from './stored/read-turns.js';
 import { CUT_KEY, type Cut } from './stored/records.js';
@@ -20,7 +21,7 @@ export type StoredMessage = ModelMessage & {
   approvalIds?: string[];
   /** The same, for questions. */
   questionIds?: string[];
-  /** On a result that says `IN_PROGRESS`, and on the late results that follow from it, their job. */
+  /** On a result that says `IN_PROGRESS` or waits for staff, and on the late results that follow from it, their `PendingJob`'s id. */
   jobId?: string;
   /** On a late result, and on the message before it, which repeats its call. */
   late?: true;
@@ -96,9 +97,9 @@ function storedMessages(turn: Turn): StoredMessage[] {
     add(`${index}.${number}`, shown, late && { late: true });
     for (const [position, call] of reply.toolCalls.entries()) {
       const result = step.results[position];
-      const approvalIds = awaitedIds(result);
+      const approvalIds = awaitedIds(result).filter((id) => !isForStaff(id));
       const questionIds = awaitedQuestions(result);
-      const jobId = late?.[position] ?? jobUnderWay(result);
+      const jobId = late?.[position] ?? jobUnderWay(result) ?? idLeftToStaff(result);
       const isHeld = result?.success === false && result.error.waitsItsTurn;
       add(`${index}.${number}.${position}`, resultMessage(step, call, position), {
         ...(isHeld && { waitsItsTurn: true }),

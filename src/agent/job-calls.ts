@@ -11,6 +11,7 @@ import { jobWaits } from '../pipeline/job-outcomes.js';
 import { callKey } from './call-parent.js';
 import { denialsInJob, remember } from './denials.js';
 import { leftAfter, outlivesRun } from './left-behind.js';
+import { leftToStaff } from './left-requests.js';
 import type { RunContext } from './run-context.js';
 import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
@@ -39,14 +40,24 @@ export async function takeResult(
     turn,
     jobId && !inner ? await denialsInJob(context.runtime, jobId) : denials,
   );
-  const delivery = jobId && !isOpen ? [delivering(jobId)] : [];
   // A sub-agent's call is as harmless as its own calls, once no more of them can follow.
   const harmless = review ? review.isHarmless && !isOpen : isHarmless;
-  const left = leftAfter(context, turn.steps.at(-1)!.reply.calls[index]!, result, {
-    jobId,
-    isOpen,
-  });
-  await conversation.setResult(turn, index, result, harmless && !left, delivery, left);
+  await keepResult(context, turn, index, result, harmless, { jobId, isOpen });
+}
+
+/** Stores any call's result, and in the same write lists what the run goes on without. */
+export function keepResult(
+  context: RunContext,
+  turn: Turn,
+  index: number,
+  given: ToolResult,
+  isHarmless: boolean,
+  facts: Partial<Facts> = {},
+): Promise<void> {
+  const result = leftToStaff(context, given);
+  const left = leftAfter(context, turn.steps.at(-1)!.reply.calls[index]!, result, facts);
+  const delivery = facts.jobId && !facts.isOpen ? [delivering(facts.jobId)] : [];
+  return context.conversation.setResult(turn, index, result, isHarmless && !left, delivery, left);
 }
 
 /** Cancels a call's job, unless that outlives the run, and stores what came of it. A sub-agent that 0.2.0 started has no `jobId`. */

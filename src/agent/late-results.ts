@@ -1,16 +1,19 @@
 // A job that a run has left behind reports in a step of its own: the call again, and its result.
 // So the result has the form and the authority of any other, and is stored with its delivery.
 import { hasRole } from '../catalogue/access.js';
-import type { ToolResult } from '../core/result.js';
+import { isForStaff, type ToolResult } from '../core/result.js';
+import { findRequest, type FoundRequest } from '../effects/approval-records.js';
 import { delivering, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
-import { newsIn, restoreOutcome } from '../jobs/outcome.js';
+import { newsIn, restoreOutcome, type Facts } from '../jobs/outcome.js';
 import { asCaller, callFor } from '../manager/jobs.js';
 import { report, type Call } from '../pipeline/call.js';
 import { jobErased, jobHidden } from '../pipeline/job-outcomes.js';
 import { runMiddleware } from '../pipeline/middleware.js';
 import type { RecordChange } from '../store/store.js';
 import { abortable } from './abortable.js';
+import { rememberDenial } from './denials.js';
 import { advanceLeftJobs, hasNews } from './left-behind.js';
+import { followRequests, leftToStaff, resultOfRequest } from './left-requests.js';
 import { mintId } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { RunContext } from './run-context.js';
@@ -62,6 +65,9 @@ export async function beginLateTurn(
     start,
     arrival,
   );
+  // The user hasn't asked again, so a repeat of a call that staff have denied asks nobody.
+  for (const [index, id] of arrival.step.reply.late!.entries())
+    if (isForStaff(id)) await rememberDenial(context, turn, arrival.step.results[index]!, [id]);
   announce(context, arrival.step);
   return turn;
 }
@@ -80,7 +86,22 @@ async function gather(context: RunContext): Promise<Gathered> {
   const left: LeftJob[] = [];
   const more: RecordChange[] = [];
   let refusal: Gathered['refusal'];
-  for (const entry of conversation.left) {
+  for (const entry of await followRequests(runtime.store, conversation.left)) {
+    if (isForStaff(entry.jobId)) {
+      const found = await findRequest(runtime.store, entry.jobId);
+      const call = { ...entry.call, id: mintId() };
+      const result = found ? await decided(context, entry, found, call) : jobErased(call).result;
+      if (!result) {
+        left.push(entry);
+        continue;
+      }
+      calls.push(call);
+      results.push(result);
+      late.push(entry.jobId);
+      const { jobId } = (found?.decision?.facts ?? {}) as Partial<Facts>;
+      if (jobId) more.push(delivering(jobId));
+      continue;
+    }
     const job = await readJob(runtime.store, entry.jobId);
     if (!hasNews(entry, job)) {
       left.push(entry);
@@ -96,13 +117,30 @@ async function gather(context: RunContext): Promise<Gathered> {
       continue;
     }
     calls.push(call);
-    results.push(told);
+    results.push(leftToStaff(context, told));
     late.push(entry.jobId);
     if (job && isOpen(job)) left.push({ ...entry, told: newsIn(job.outcome!) });
     else if (job) more.push(delivering(job.id));
   }
   const step = { reply: { text: '', calls, at: Date.now(), writes: [], late }, results };
   return { arrival: calls.length > 0 ? { step, left, more } : undefined, refusal };
+}
+
+/** A request's result has been through the middleware. It is undefined until the request has led to its last. */
+async function decided(
+  { runtime, scope }: RunContext,
+  entry: LeftJob,
+  found: FoundRequest,
+  call: ModelToolCall,
+): Promise<ToolResult | undefined> {
+  const result = resultOfRequest(found);
+  if (!result || (await followRequests(runtime.store, [entry]))[0] !== entry) return undefined;
+  const { status = 'done' } = found.decision!.facts as Partial<Facts>;
+  const tool = runtime.registry.get(found.request.tool);
+  const isHidden = status !== 'refused' && tool && !hasRole(tool, scope.principal);
+  return isHidden
+    ? jobHidden(call, { outcome: { status } }).result
+    : { ...result, toolCallId: call.id };
 }
 
 /** A job's record holds its result as it was before any middleware. */

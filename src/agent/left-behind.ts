@@ -1,11 +1,18 @@
 // The jobs that a run goes on without: listing them, taking them further, and saying how they stand.
-import { jobUnderWay, type ToolResult } from '../core/result.js';
+import { isForStaff, jobUnderWay, type ToolResult } from '../core/result.js';
+import { findRequest } from '../effects/approval-records.js';
 import { isOpen, jobLock, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, newsIn, type Facts, type Waits } from '../jobs/outcome.js';
 import { staysAsItIs } from '../manager/background.js';
 import { asCaller, callFor, passOver } from '../manager/jobs.js';
 import type { Store } from '../store/store.js';
 import { abortable } from './abortable.js';
+import {
+  advanceRequests,
+  followRequests,
+  idLeftToStaff,
+  resultOfRequest,
+} from './left-requests.js';
 import { legalCall } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { PendingJob } from './run.js';
@@ -17,13 +24,14 @@ export function isLeftBehind({ conversation }: RunContext, jobId: string | undef
   return conversation.left.some((entry) => entry.jobId === jobId);
 }
 
-/** Whether giving up a run leaves this job alone. It does unless the run is paused on it, or cut it short. */
+/** Whether giving up a run leaves this job alone. It does unless the run cut it short, or is paused on it and no staff are asked. */
 export function outlivesRun(context: RunContext, job: JobRecord): boolean {
   if (context.isInner) return false;
   if (isLeftBehind(context, job.id)) return true;
   if (!isOpen(job)) return false;
   if (context.runtime.registry.get(job.tool)?.policy.background) return true;
-  return job.phase === 'waiting' && newsIn(job.outcome!).length === 0;
+  if (job.phase !== 'waiting') return false;
+  return newsIn(job.outcome!).length === 0 || !!job.outcome!.approvalIds?.some(isForStaff);
 }
 
 /** The list once a call has this result, or undefined if that changes nothing. */
@@ -31,14 +39,18 @@ export function leftAfter(
   context: RunContext,
   call: ModelToolCall,
   result: ToolResult,
-  { jobId, isOpen: goesOn }: Partial<Facts>,
+  facts: Partial<Facts>,
 ): LeftJob[] | undefined {
-  const isListed = isLeftBehind(context, jobId);
-  if (!jobId || context.isInner || !(isListed || (goesOn && jobUnderWay(result)))) return undefined;
+  const withStaff = idLeftToStaff(result);
+  const jobId = facts.jobId ?? withStaff;
+  const goesOn = facts.jobId ? facts.isOpen : !!withStaff;
+  const isLeft = isLeftBehind(context, jobId) || (goesOn && (withStaff ?? jobUnderWay(result)));
+  if (!jobId || context.isInner || !isLeft) return undefined;
   const others = context.conversation.left.filter((entry) => entry.jobId !== jobId);
   const isUnknown = !result.success && result.error.code === 'OUTCOME_UNKNOWN';
   const told = newsIn({ ...waitsIn(result), ...(isUnknown && { status: 'unknown' }) });
-  return goesOn ? [...others, { jobId, call: legalCall(call, result), told }] : others;
+  const { origin } = context.conversation.left.find((entry) => entry.jobId === jobId) ?? {};
+  return goesOn ? [...others, { jobId, origin, call: legalCall(call, result), told }] : others;
 }
 
 /** A job whose record has been erased has news too. */
@@ -64,8 +76,9 @@ export async function advanceLeftJobs(context: RunContext): Promise<void> {
     // The pass outlives an abort, as the job does.
     else await runtime.activity.track(() => passOver(runtime, own, { locals }));
   };
-  if (conversation.left.length > 0)
-    await abortable(signal, () => Promise.all(conversation.left.map(advance)));
+  if (conversation.left.length === 0) return;
+  await abortable(signal, () => advanceRequests(context));
+  await abortable(signal, () => Promise.all(conversation.left.map(advance)));
 }
 
 interface Review {
@@ -85,16 +98,39 @@ export async function pendingJobsOf(store: Store, group: string): Promise<Pendin
 }
 
 async function reviewJobs(store: Store, left: readonly LeftJob[]): Promise<Review> {
-  const records = await Promise.all(left.map(({ jobId }) => readJob(store, jobId)));
-  const waits = records.map((job): Waits => (job?.phase === 'waiting' ? job.outcome! : {}));
-  const jobs = left.map(({ jobId, call }, index) => {
-    const { wakeAt } = waits[index]!;
-    const tool = records[index]?.tool ?? call.name;
-    return { id: jobId, tool, ...(wakeAt !== undefined && { wakeAt }) };
-  });
+  const each = await Promise.all(
+    (await followRequests(store, left)).map(async (entry) => {
+      const { tool, waits, hasNews: isNews } = await standingOf(store, entry);
+      const { wakeAt } = waits;
+      const approvalIds = waits.approvalIds?.filter(isForStaff) ?? [];
+      const job: PendingJob = {
+        id: entry.jobId,
+        tool: tool ?? entry.call.name,
+        ...(wakeAt !== undefined && { wakeAt }),
+        ...(approvalIds.length > 0 && { approvalIds }),
+      };
+      return { job, waits, isNews };
+    }),
+  );
   return {
-    jobs,
-    waits: allWaits(waits),
-    hasNews: left.some((entry, index) => hasNews(entry, records[index])),
+    jobs: each.map(({ job }) => job),
+    waits: allWaits(each.map(({ waits }) => waits)),
+    hasNews: each.some(({ isNews }) => isNews),
   };
+}
+
+/** How one job or request stands. */
+export async function standingOf(
+  store: Store,
+  entry: LeftJob,
+): Promise<Omit<Review, 'jobs'> & { tool: string | undefined }> {
+  if (!isForStaff(entry.jobId)) {
+    const job = await readJob(store, entry.jobId);
+    const waits = job?.phase === 'waiting' ? job.outcome! : {};
+    return { tool: job?.tool, waits, hasNews: hasNews(entry, job) };
+  }
+  const found = await findRequest(store, entry.jobId);
+  const { tool, expiresAt } = found?.request ?? {};
+  const waits = { approvalIds: [entry.jobId], wakeAt: expiresAt };
+  return { tool, waits, hasNews: !found || !!resultOfRequest(found) };
 }

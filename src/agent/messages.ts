@@ -3,6 +3,7 @@ import { jobUnderWay } from '../core/result.js';
 import { mediaOf } from '../core/parts.js';
 import { isAnswerSetAside, FINAL_ANSWER } from './final-answer.js';
 import { legalCall } from './mend-calls.js';
+import { idLeftToStaff } from './left-requests.js';
 import type { ModelMessage } from './model.js';
 import { failedWith, owesAnswer, type Step, type Turn } from './turn.js';
 
@@ -32,7 +33,12 @@ const NOTES: readonly [applies: (step: Step) => boolean, note: string][] = [
       'the call. Explain to the user what happened, and offer to hand over to a person (human support).',
   ],
   [
-    ({ results }) => results.some((result) => jobUnderWay(result)),
+    ({ results }) => results.some((result) => idLeftToStaff(result)),
+    "A call waits for staff to approve it, and its result will follow by itself. The user can't " +
+      "approve it. Don't repeat the call, and don't say that it is done.",
+  ],
+  [
+    ({ results }) => results.some((result) => jobUnderWay(result) && !idLeftToStaff(result)),
     "A task is still in progress, and its result will follow by itself. Don't repeat the call to " +
       "wait for it, and don't say that it is done.",
   ],

@@ -13,8 +13,9 @@ import { isGuarded } from '../pipeline/marks.js';
 import { committedOutcome, parentOf, replyKey } from './call-parent.js';
 import { sameArguments } from './escalation.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
-import { takeResult } from './job-calls.js';
+import { keepResult, takeResult } from './job-calls.js';
 import { isLeftBehind } from './left-behind.js';
+import { leftToStaff } from './left-requests.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
@@ -138,10 +139,11 @@ export async function runAsParent(
   positions: readonly number[],
   parents: readonly Parent[],
 ): Promise<void> {
-  const { runtime, conversation, scope, locals, signal, emit } = context;
+  const { runtime, scope, locals, signal, emit } = context;
   const { calls, only } = turn.steps.at(-1)!.reply;
   const store = async (index: number, dispatched: Dispatched): Promise<void> => {
-    const { result, outcome, isHarmless = false } = dispatched;
+    const { outcome, isHarmless = false } = dispatched;
+    const result = leftToStaff(context, dispatched.result);
     if (outcome?.jobId || toolOf(context, calls[index]!)?.job) {
       // A job that was cut short stays open, so that `resume` can go on with it.
       if (signal.aborted && !result.success && (outcome?.isOpen ?? true)) return;
@@ -168,7 +170,7 @@ export async function runAsParent(
       await takeResult(context, turn, index, result, { jobId, isOpen }, isHarmless);
       return emit({ type: 'result', result });
     }
-    const write = conversation.setResult(turn, index, result, isHarmless);
+    const write = keepResult(context, turn, index, result, isHarmless);
     emit({ type: 'result', result });
     await write;
   };

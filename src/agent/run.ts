@@ -79,10 +79,13 @@ export interface AgentRun<Output = any> {
 
 /** A job that a run has gone on without. */
 export interface PendingJob {
+  /** The job's id. For a call that waits for staff and hasn't started, its approval's. */
   id: string;
   tool: string;
   /** When its sleep ends or its wait expires. A job that is at work has none. */
   wakeAt?: number;
+  /** The requests that it waits for staff to decide. */
+  approvalIds?: string[];
 }
 
 /** A run was given a `messageId` that its session already has, and couldn't regenerate it. Nothing was run. */

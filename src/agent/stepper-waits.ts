@@ -1,16 +1,19 @@
 // What a scheduler needs between the steps of its runs. Those are a message's run and the runs that its
 // late results began, and they answer for the jobs that their own calls left behind.
-import { waitsForPerson, type ToolResult } from '../core/result.js';
+import { isForStaff, waitsForPerson, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { groupOf, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, type Waits } from '../jobs/outcome.js';
 import { toQuestion, type Question } from '../jobs/question-records.js';
 import { staysAsItIs } from '../manager/background.js';
+import { decisionOf } from '../manager/decide.js';
 import { internalsOf } from '../manager/internals.js';
+import { locateRequest } from '../manager/owners.js';
 import { locateQuestion } from '../manager/questions.js';
 import { settingsOf, type Agent } from './agent.js';
 import { beginLateTurn } from './late-results.js';
-import { advanceLeftJobs, hasNews } from './left-behind.js';
+import { advanceLeftJobs, hasNews, standingOf } from './left-behind.js';
+import { followRequests, idLeftToStaff, resultOfRequest } from './left-requests.js';
 import type { RunOptions } from './run.js';
 import { withConversation, type RunContext } from './run-context.js';
 import { openStep } from './turn.js';
@@ -18,7 +21,7 @@ import { openAmong, waitsIn } from './waits.js';
 
 type Options = RunOptions & { session: string };
 
-/** An open job with no time to wait for: it is at work, is unknown, or waits for a key. */
+/** An open job with no time to wait for: it is at work, is unknown, or waits for a key. Or a request that is for staff. */
 export interface WatchedJob {
   id: string;
   isUnknown: boolean;
@@ -35,6 +38,8 @@ export interface ScheduledWaits {
 }
 
 interface OwnJob {
+  id: string;
+  /** Undefined for a request that is for staff, and for a job that was erased. */
   job: JobRecord | undefined;
   hasNews: boolean;
   /** False where a call only joined the job. */
@@ -79,12 +84,23 @@ export function hasWaitEnded(
     if (!(await openAmong(context, asked)).isAllOpen) return true;
     if (watched.length > 0) await advanceLeftJobs(context);
     for (const { id, isUnknown } of watched) {
+      if (isForStaff(id)) {
+        if (await isOver(context, id)) return true;
+        continue;
+      }
       const job = await readJob(context.runtime.store, id);
       if (!job || !isOpen(job) || (job.phase === 'unknown') !== isUnknown) return true;
       if (await isResting(context, job)) return true;
     }
     return false;
   });
+}
+
+/** A job takes its child's decision in by itself. Any other request is over only once it has a result. */
+async function isOver(context: RunContext, id: string): Promise<boolean> {
+  const found = (await locateRequest(context.runtime, id))?.found;
+  if (found && !found.request.lineage) return !!resultOfRequest(found);
+  return !(await openAmong(context, { approvalIds: [id] })).isAllOpen;
 }
 
 /** As `tools.answer`, but it gives `undefined` unless the question was asked in this session. */
@@ -100,7 +116,7 @@ export async function answerInSession(
   return tools.answer(id, value, { principal, locals: options.locals });
 }
 
-/** Cancels the jobs that these runs have started and left behind. The model hears of it in the session's next request. */
+/** Cancels the jobs and requests that these runs have started and left behind. The model hears of it in the session's next request. */
 export async function cancelJobs(
   agent: Agent,
   runIds: readonly string[],
@@ -110,6 +126,10 @@ export async function cancelJobs(
     ownJobs(context, runIds),
   );
   const cancelling = { reason: 'The run that started it was cancelled.', locals: options.locals };
+  const { runtime } = internalsOf(agent.tools);
+  for (const { id, isStartedHere } of own)
+    if (isForStaff(id) && isStartedHere)
+      await decisionOf(runtime, id, { withdrawal: cancelling.reason, locals: options.locals });
   await Promise.all(
     own
       .flatMap(({ job, isStartedHere }) => (job && isOpen(job) && isStartedHere ? job.id : []))
@@ -126,14 +146,23 @@ async function ownJobs(
   const turns = await Promise.all(runIds.map((id) => conversation.findTurn('runId', id)));
   const steps = turns.flatMap((turn) => turn?.steps ?? []).filter(({ reply }) => !reply.late);
   const own: OwnJob[] = [];
-  for (const entry of conversation.left) {
-    const step = steps.find(({ results }) =>
-      results.some((result) => result?.success === false && result.error.jobId === entry.jobId),
-    );
+  for (const entry of await followRequests(runtime.store, conversation.left)) {
+    const { jobId: id, origin = id } = entry;
+    const isItsResult = (result: ToolResult | undefined): boolean =>
+      result?.success === false &&
+      [id, origin].includes(result.error.jobId ?? idLeftToStaff(result)!);
+    const step = steps.find(({ results }) => results.some(isItsResult));
     if (!step) continue;
-    const job = await readJob(runtime.store, entry.jobId);
+    if (isForStaff(id)) {
+      const asked = (await locateRequest(runtime, origin))?.found.request;
+      const isStartedHere = !!asked && asked.requestedAt >= step.reply.at;
+      const { hasNews: isNews } = await standingOf(runtime.store, entry);
+      own.push({ id, job: undefined, hasNews: isNews, isStartedHere });
+      continue;
+    }
+    const job = await readJob(runtime.store, id);
     const isStartedHere = !!job && job.startedAt >= step.reply.at;
-    own.push({ job, hasNews: hasNews(entry, job), isStartedHere });
+    own.push({ id, job, hasNews: hasNews(entry, job), isStartedHere });
   }
   return own;
 }
@@ -144,19 +173,23 @@ async function waitsOf(context: RunContext, runIds: readonly string[]): Promise<
   const paused = step?.results.filter(waitsForPerson).map(waitsIn) ?? [];
   const resting: Waits[] = [];
   const watched: WatchedJob[] = [];
-  for (const { job } of await ownJobs(context, runIds)) {
+  for (const { id, job, hasNews: isNews } of await ownJobs(context, runIds)) {
+    if (isForStaff(id) && !isNews) watched.push({ id, isUnknown: false });
     if (!job || !isOpen(job)) continue;
     if (await isResting(context, job)) resting.push({ ...job.outcome, wakeAt: job.dueAt });
     else watched.push({ id: job.id, isUnknown: job.phase === 'unknown' });
   }
   const waits = allWaits([...paused, ...resting]);
   const { approvals, questions, isAllOpen } = await openAmong(context, waits);
+  const hasOpenJobs = resting.length + watched.length > 0;
+  // A scheduler shows its approvals to the user, so those for staff are only watched.
+  for (const id of waits.approvalIds!.filter(isForStaff)) watched.push({ id, isUnknown: false });
   return {
     approvalIds: approvals.map(({ id }) => id),
     questions,
     wakeAt: isAllOpen ? waits.wakeAt : Date.now(),
     watched,
-    hasOpenJobs: resting.length + watched.length > 0,
+    hasOpenJobs,
     isPaused: paused.length > 0 && isAllOpen,
   };
 }

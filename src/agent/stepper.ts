@@ -1,4 +1,5 @@
 import { settingsOf, type Agent } from './agent.js';
+import { withCurrentUser } from './current-user.js';
 import { abandonCalls } from './decisions.js';
 import { readInput } from './input.js';
 import { beginLateTurn } from './late-results.js';
@@ -42,7 +43,8 @@ export async function runStep(
       return (await loop.catchUp()) ?? loop.step();
     });
   const observer = observerOf(settings);
-  return observer ? observer.step(runId, options, take) : take(options);
+  const current = await withCurrentUser(settings, options);
+  return observer ? observer.step(runId, current, take) : take(current);
 }
 
 /** Withdraws the approvals of a run that its scheduler won't take further. */

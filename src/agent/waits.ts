@@ -2,19 +2,22 @@
 import {
   awaitedIds,
   awaitedQuestions,
+  isForStaff,
   jobUnderWay,
   waitsForPerson,
   type ToolFailure,
   type ToolResult,
 } from '../core/result.js';
-import { toApproval, type Approval } from '../effects/approval-records.js';
+import type { Approval } from '../effects/approval-records.js';
 import type { Waits } from '../jobs/outcome.js';
 import { isPending, toQuestion, type Question } from '../jobs/question-records.js';
+import { toPending } from '../manager/approvals.js';
 import { locateRequest } from '../manager/owners.js';
 import { locateQuestion } from '../manager/questions.js';
 import type { RunContext } from './run-context.js';
 
 export interface OpenWaits {
+  /** Those for staff are left out, except in a sub-agent's run, whose caller waits for them. */
   readonly approvals: Approval[];
   readonly questions: Question[];
   /** False where some of what was waited for is settled, or has expired. */
@@ -32,7 +35,8 @@ export function pausedJob(
   result: ToolResult | undefined,
 ): ToolFailure | undefined {
   if (result?.success !== false) return undefined;
-  const { approvalIds, jobId } = result.error;
+  const { approvalIds, jobId, waitsForStaff } = result.error;
+  if (waitsForStaff) return undefined;
   return approvalIds || (jobId && pausesRun(context, result)) ? result.error : undefined;
 }
 
@@ -46,7 +50,7 @@ export function waitsIn(result: ToolResult | undefined): Waits {
 
 /** Looks the ids up, in whichever session they were asked. */
 export async function openAmong(
-  { runtime }: RunContext,
+  { runtime, isInner }: RunContext,
   { approvalIds, questionIds }: Waits,
 ): Promise<OpenWaits> {
   const [requests, asked] = await Promise.all([
@@ -55,12 +59,16 @@ export async function openAmong(
   ]);
   const approvals = requests.flatMap((one) =>
     one && !one.found.decision && one.found.request.expiresAt > Date.now()
-      ? toApproval(one.found.request)
+      ? toPending(runtime, one.found.request)
       : [],
   );
   const questions = asked.flatMap((one) =>
     one && isPending(one.found) ? toQuestion(one.found) : [],
   );
   const isAllOpen = approvals.length === requests.length && questions.length === asked.length;
-  return { approvals, questions, isAllOpen };
+  return {
+    approvals: approvals.filter(({ id }) => isInner || !isForStaff(id)),
+    questions,
+    isAllOpen,
+  };
 }

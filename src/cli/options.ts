@@ -68,6 +68,6 @@ export function parseCount(value: string): number {
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
-function addRoles(value: string, earlier: string[] = []): string[] {
+export function addRoles(value: string, earlier: string[] = []): string[] {
   return [...earlier, ...value.split(',').map((role) => notBlank(role).trim())];
 }

@@ -61,7 +61,19 @@ export function approvalNotes(approval: Approval, indent?: number): string[] {
     ...(preview === undefined ? [] : [`preview: ${visibleJson(preview, indent)}`]),
     ...(overBudget ? ['over budget: approving it as it stands waives the limit'] : []),
     ...suspicionLines(approval),
+    ...voteLines(approval),
   ];
+}
+
+function voteLines({ approvers, votes = [] }: Approval): string[] {
+  if (!approvers) return [];
+  const names = votes.length > 0 ? ` ${visibleJson(votes)}` : '';
+  return [`for ${approvers.roles.join(' or ')}: ${votes.length} of ${approvers.count} votes${names}`];
+}
+
+/** The options with which a member of staff decides a request. */
+export function asStaff({ roles }: NonNullable<Approval['approvers']>): string {
+  return `--as <your id> --role ${roles[0]}`;
 }
 
 /** Says what a request holds that its call's result doesn't, and how to approve it. */
@@ -69,7 +81,8 @@ async function explainApproval(tools: ToolManager, id: string): Promise<void> {
   const approval = await tools.findApproval(id);
   if (approval?.jobId) writeNote(`It waits for ${approval.tool} ${visibleJson(approval.args)}`);
   if (approval) for (const note of approvalNotes(approval)) writeNote(note);
-  writeNote(`To approve it, run: decotool approvals approve ${id}`);
+  const as = approval?.approvers ? ` ${asStaff(approval.approvers)}` : '';
+  writeNote(`To approve it, run: decotool approvals approve ${id}${as}`);
 }
 
 /** Says how to approve each request that these results wait for. */

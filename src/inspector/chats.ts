@@ -3,6 +3,7 @@ import { messageOf } from '../core/errors.js';
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { clip } from '../core/text.js';
 import { Agent, type AgentRun, type Job, type Scope, type StoredMessage } from '../index.js';
+import { findLeftWork } from '../views/left-work.js';
 import type { CallLog } from './call-log.js';
 import { ChatRun } from './chat-run.js';
 import type { LiveTools, Loaded, Project } from './live-tools.js';
@@ -116,7 +117,7 @@ export class Chats {
       await setTimeout(JOB_POLL_MS, undefined, { ref: false });
       // A store that can't be read has a notice already.
       const jobs = await this.live
-        .use((manager) => Promise.all(pendingJobs.map(({ id }) => manager.findJob(id))))
+        .use((manager) => Promise.all(pendingJobs.map((job) => findLeftWork(manager, job))))
         .catch(() => []);
       if (this.#chats.get(sessionGroup(chat.scope)) !== chat) return;
       if (jobs.some(hasEndedOrIsDue)) return this.#resume(chat);
@@ -154,7 +155,7 @@ function finish(chat: Chat, run: AgentRun): void {
     chat.note = { text: `Escalated (${reason}). ${detail ?? ''}`, tone: 'wait' };
 }
 
-function hasEndedOrIsDue(job: Job | undefined): boolean {
+function hasEndedOrIsDue(job: Pick<Job, 'status' | 'wakeAt'> | undefined): boolean {
   if (!job || job.status === 'finished') return true;
   return job.status === 'waiting' && (job.wakeAt ?? Infinity) <= Date.now();
 }

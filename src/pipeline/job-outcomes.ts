@@ -1,7 +1,6 @@
 // What a caller is told of a job that hasn't simply succeeded or failed.
 import type { ToolFailure, ToolResult } from '../core/result.js';
-import type { JobRecord } from '../jobs/job-records.js';
-import type { Outcome, Waits } from '../jobs/outcome.js';
+import type { Facts, Outcome, Waits } from '../jobs/outcome.js';
 import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
 
@@ -90,7 +89,7 @@ export function toolChanged(call: Named, jobId: string): Outcome {
   );
 }
 
-export function jobHidden(call: Named, { outcome }: JobRecord): Outcome {
+export function jobHidden(call: Named, { outcome }: { outcome?: Facts | undefined }): Outcome {
   const message = `The task has run, but this user may no longer use ${call.name}, so its result can't be shown.`;
   return { status: outcome!.status, result: failed(call, { code: 'FORBIDDEN', message }) };
 }

@@ -35,7 +35,7 @@ export interface EvalTask extends Pick<CallOptions, 'principal' | 'locals' | 'on
   messages: readonly Parameters<Agent['run']>[0][];
   /** Replace the configuration's providers of the same tokens. */
   providers?: readonly Provider[] | undefined;
-  /** How each request for approval is answered. Default: `false`, which denies it. */
+  /** How each request for approval is answered. Default: `false`, which denies it. One answer stands for all of a request's `approvers`. */
   approve?: EvalDecision | ((approval: Approval) => EvalDecision | Promise<EvalDecision>);
   /** Gives the user's answer to a tool's question. Without one, the question's job is cancelled. */
   answer?: ((question: Question) => object | undefined | Promise<object | undefined>) | undefined;

@@ -9,6 +9,7 @@ import type { Entry } from '../jobs/due.js';
 import { locateRequest } from '../manager/owners.js';
 import { locateQuestion } from '../manager/questions.js';
 import { report, type Runtime } from '../pipeline/call.js';
+import { GONE, refreshed } from '../pipeline/refresh.js';
 import { saveOrThrow } from '../store/save.js';
 import type { WorkerSettings } from './options.js';
 import { hasEvent, type Found } from './task.js';
@@ -33,7 +34,9 @@ export async function lookAtRun(
   const [laterTurn] = await readByKey(store, group)([`${mark.turn + 1}`]);
   if (laterTurn) return 'nothing to do';
   const { session, only } = mark;
-  const scope = { session, principal: principalOf(mark) };
+  const principal = await refreshed(settings.runtime, principalOf(mark));
+  if (principal === GONE) return 'nothing to do';
+  const scope = { session, principal };
   const { runtime, agent: given, onRun } = settings;
   const agent = typeof given === 'function' ? await given(scope) : given;
   if (!agent) return 'not ours';

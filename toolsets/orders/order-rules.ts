@@ -1,8 +1,12 @@
 import { ToolError } from 'decotool';
 import { type Order, type OrderStatus, type Refund, STEPS } from './order.js';
 
+export function isCancellable(status: OrderStatus): status is 'pending' | 'confirmed' {
+  return status === 'pending' || status === 'confirmed';
+}
+
 export function checkCancellable(order: Order): void {
-  if (order.status !== 'pending' && order.status !== 'confirmed') {
+  if (!isCancellable(order.status)) {
     const advice = {
       processing: 'It is being packed. Once it has shipped, use return_order.',
       shipped: 'Use return_order instead.',

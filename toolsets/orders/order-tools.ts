@@ -12,10 +12,25 @@ import { inject } from 'tsyringe';
 import { isAdmin, mayReach, notFound, signedIn } from './order-access.js';
 import { Cancellation, OneOrder, Return, Search, StatusUpdate } from './order-arguments.js';
 import type { OrderRepository } from './order-repository.js';
-import { advance, cancel, checkCancellable, checkReturnable, recordReturn } from './order-rules.js';
+import {
+  advance,
+  cancel,
+  checkCancellable,
+  checkReturnable,
+  isCancellable,
+  recordReturn,
+} from './order-rules.js';
 import type { Order } from './order.js';
 import type { Payment, PaymentGateway } from './payment-gateway.js';
-import { DAILY_REFUNDS, lockOrder, previewRefund, type RefundPreview } from './refund-policy.js';
+import {
+  checkNotLarge,
+  DAILY_REFUNDS,
+  isLarge,
+  lockOrder,
+  previewRefund,
+  type RefundPreview,
+  TWO_FROM_FINANCE,
+} from './refund-policy.js';
 import { SqlitePaymentGateway } from './sqlite-payment-gateway.js';
 
 // Even the writes are safe to retry: a busy database refuses before anything has changed.
@@ -93,6 +108,7 @@ export class OrderTools {
   async checkCancellation({ order_id }: Cancellation, context: ToolContext) {
     const order = await this.find(order_id, context);
     checkCancellable(order);
+    checkNotLarge(order);
     return previewRefund(order);
   }
 
@@ -135,6 +151,7 @@ export class OrderTools {
   async checkReturn({ order_id }: Return, context: ToolContext) {
     const order = await this.find(order_id, context);
     checkReturnable(order);
+    checkNotLarge(order);
     return previewRefund(order);
   }
 
@@ -144,6 +161,29 @@ export class OrderTools {
     const payment = await this.payments.find(request.order_id);
     if (!payment) return { happened: false };
     return { happened: true, result: await this.noteReturn(request, payment, context) };
+  }
+
+  /**
+   * Ask the finance team to refund an order of more than ¥100,000. Use it only when cancel_order
+   * or return_order has told you to.
+   */
+  @Tool<Return>({ approval: true, approvers: TWO_FROM_FINANCE, lock: lockOrder })
+  async refund_large_order(@Args() { order_id, reason }: Return, @Context() context: ToolContext) {
+    const refund = context.preview.cancels
+      ? this.cancel_order({ order_id, reason: 'other', reason_detail: reason }, context)
+      : this.return_order({ order_id, reason }, context);
+    return { ...(await refund), approved_by: context.approval?.by };
+  }
+
+  @Check('refund_large_order')
+  async checkLargeRefund({ order_id }: Return, context: ToolContext) {
+    const order = await this.find(order_id, context);
+    const cancels = isCancellable(order.status);
+    if (!cancels) checkReturnable(order);
+    if (isLarge(order)) return { ...previewRefund(order), cancels };
+    throw new ToolError('VALIDATION_ERROR', `Order ${order_id} is not a large one.`, {
+      suggestion: `Use ${cancels ? 'cancel_order' : 'return_order'} instead.`,
+    });
   }
 
   /** An order is refunded once whoever asks, so its id is the gateway's reference. */

@@ -1,4 +1,4 @@
-import type { Budget } from 'decotool';
+import { type Approvers, type Budget, ToolError } from 'decotool';
 import type { OneOrder } from './order-arguments.js';
 import type { Order } from './order.js';
 
@@ -10,6 +10,24 @@ export function previewRefund({ customer_id, total, currency, payment_method }: 
 }
 
 export type RefundPreview = ReturnType<typeof previewRefund>;
+
+/** A refund of more than this is large. */
+const LARGE = 100_000;
+
+/** Who decides a large refund. The customer is never asked, and chats on meanwhile. */
+export const TWO_FROM_FINANCE: Approvers<OneOrder> = { roles: ['finance'], count: 2 };
+
+export function isLarge({ total }: Order): boolean {
+  return total > LARGE;
+}
+
+/** `approvers` hold for every request of a tool, so large refunds have a tool of their own. */
+export function checkNotLarge(order: Order): void {
+  if (!isLarge(order)) return;
+  throw new ToolError('NEEDS_FINANCE', `Order ${order.order_id} is too large to refund this way.`, {
+    suggestion: 'Use refund_large_order instead.',
+  });
+}
 
 /** Cancellations and returns together refund ¥100,000 a day for each caller. More needs a person. */
 export const DAILY_REFUNDS: Budget<OneOrder> = {

@@ -2,6 +2,8 @@ import { type Order, type OrderStatus, STEPS } from './order.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const FIRST_NUMBER = 12345;
+/** CUST-004's delivered order of twelve keyboards, whose refund needs the finance team. */
+const LARGE_ORDER = 12378;
 const LATEST_ORDER = Date.parse('2026-03-20T09:00:00Z');
 
 const ADDRESSES = {
@@ -63,6 +65,7 @@ export function seedOrders(): Order[] {
 }
 
 function itemsOf(index: number): Order['items'] {
+  if (index === LARGE_ORDER - FIRST_NUMBER) return [{ ...PRODUCTS[4]!, quantity: 12 }];
   return Array.from({ length: 1 + (index % 3) }, (_, line) => ({
     ...PRODUCTS[(index + line * 3) % PRODUCTS.length]!,
     quantity: 1 + ((index + line) % 2),

@@ -7,7 +7,7 @@ import {
   tendJobs,
   type ScheduledWaits,
 } from '../../agent/stepper-waits.js';
-import { ConfigError, isConfigError } from '../../core/errors.js';
+import { ConfigError, isConfigError, isToolError } from '../../core/errors.js';
 import { importPeer } from '../../core/optional-peer.js';
 import { jsonOf } from '../../core/serialise.js';
 import type { Awaitable } from '../../core/types.js';
@@ -145,8 +145,12 @@ async function asActivity<T>(work: (signal: AbortSignal) => Promise<T>): Promise
   try {
     return await work(context.cancellationSignal);
   } catch (error) {
-    if (!isConfigError(error) && !(error instanceof ModelError || error instanceof RunStoppedError))
-      throw error;
+    const isFinal =
+      isConfigError(error) ||
+      error instanceof ModelError ||
+      error instanceof RunStoppedError ||
+      (isToolError(error) && error.code === 'FORBIDDEN');
+    if (!isFinal) throw error;
     throw ApplicationFailure.nonRetryable(error.message, error.name);
   } finally {
     clearInterval(heartbeat);

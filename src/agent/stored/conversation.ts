@@ -199,6 +199,11 @@ export class Conversation {
     return (this.#saving = this.#saving.then(() => this.write(changes)));
   }
 
+  setLeft(left: readonly LeftJob[]): Promise<void> {
+    const change = this.#leaving(left);
+    return (this.#saving = this.#saving.then(() => this.write([change])));
+  }
+
   /** Takes away the results of calls of the turn's last step that are about to run. */
   async clearResults(turn: Turn, calls: readonly number[]): Promise<void> {
     const step = turn.steps.length - 1;

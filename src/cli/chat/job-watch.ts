@@ -1,6 +1,7 @@
 // Tells a chat when the jobs that its last run left behind may have something to say.
 import { setTimeout } from 'node:timers/promises';
 import type { AgentRun, PendingJob, ToolManager } from '../../index.js';
+import { findLeftWork } from '../../views/left-work.js';
 
 const POLL_MS = 250;
 /** A chat that has no more input still waits for a sleep that ends this soon. */
@@ -27,13 +28,15 @@ export class JobWatch {
   /** Gives true once a job has changed or is due. With `soon`, it gives false once none is about to. */
   async changed(signal: AbortSignal, soon = false): Promise<boolean> {
     while (this.jobs.length > 0 && !signal.aborted) {
-      const found = await Promise.all(this.jobs.map(({ id }) => this.#tools.findJob(id)));
+      const found = await Promise.all(this.jobs.map((job) => findLeftWork(this.#tools, job)));
       if (signal.aborted) break;
       const now = Date.now();
-      const changes = this.jobs.flatMap(({ id, wakeAt }, index) => {
+      const changes = this.jobs.flatMap(({ id, wakeAt, approvalIds = [] }, index) => {
         const { status, wakeAt: due = Infinity } = found[index] ?? {};
         const isAsItWas = status === 'waiting' && due === (wakeAt ?? Infinity) && due > now;
-        return status === 'running' || isAsItWas ? [] : `${id} ${status} ${due} ${due > now}`;
+        return status === 'running' || isAsItWas
+          ? []
+          : `${id} ${approvalIds.join()} ${status} ${due} ${due > now}`;
       });
       const fresh = changes.filter((change) => !this.#seen.has(change));
       for (const change of fresh) this.#seen.add(change);

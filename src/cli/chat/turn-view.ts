@@ -88,6 +88,11 @@ export class TurnView {
     const call = this.#running.get(result.toolCallId);
     this.#running.delete(result.toolCallId);
     if (waitsForPerson(result)) return;
+    if (!result.success && result.error.waitsForStaff)
+      return this.#screen.line([
+        'dim',
+        `  … ${oneLine(result.name, 64)} waits for staff to approve it`,
+      ]);
     if (jobUnderWay(result))
       return this.#screen.line(['dim', `  … ${oneLine(result.name, 64)} is in progress`]);
     const held = this.#held.get(result.toolCallId);

@@ -80,6 +80,7 @@ function rowOf({ name, description, parameters, policy }: ToolInfo): string[] {
     policy.durable && 'durable',
     policy.background && 'background',
     policy.approval && 'approval',
+    policy.approvers && 'approvers',
     policy.source && 'untrusted',
     policy.once && 'once',
     policy.lock && 'lock',

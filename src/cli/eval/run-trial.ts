@@ -1,3 +1,4 @@
+import { isForStaff } from '../../core/result.js';
 import { isConfigError, messageOf } from '../../core/errors.js';
 import {
   Agent,
@@ -129,7 +130,7 @@ async function backgroundWork(
   { locals, signal }: RunOptions,
 ): Promise<boolean> {
   const atWork = pendingJobs.filter((job) => job.wakeAt === undefined || wakeAt <= Date.now());
-  for (const { id } of atWork) await tools.resumeJob(id, { locals, signal });
+  for (const { id } of atWork) if (!isForStaff(id)) await tools.resumeJob(id, { locals, signal });
   return atWork.length > 0;
 }
 

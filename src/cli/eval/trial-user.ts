@@ -1,4 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
+import { isForStaff, ownApproval } from '../../core/result.js';
 import type { Agent, AgentRun, Approval, Question, RunOptions, ToolManager } from '../../index.js';
 import type { EvalTask } from '../../testing/define-eval.js';
 
@@ -22,13 +23,15 @@ export class TrialUser {
     options: RunOptions & { session: string },
   ): Promise<AgentRun> {
     let run = first;
-    while (run.status === 'paused' || run.approvals.length > 0 || run.questions) {
-      for (const approval of run.approvals) await this.#decide(approval, agent.tools, options);
+    for (;;) {
+      const forStaff = await staffRequests(run, agent.tools, options);
+      const approvals = [...run.approvals, ...forStaff];
+      if (run.status !== 'paused' && approvals.length === 0 && !run.questions) return run;
+      for (const approval of approvals) await this.#decide(approval, agent.tools, options);
       for (const question of run.questions ?? [])
         await this.#answer(question, agent.tools, options);
       run = await agent.resume(options);
     }
-    return run;
   }
 
   async #decide(
@@ -45,7 +48,14 @@ export class TrialUser {
     const { approve = false } = this.#task;
     const answer = typeof approve === 'function' ? await approve(approval) : approve;
     const decision = typeof answer === 'boolean' ? { approve: answer } : answer;
-    await tools.decide(approval.id, { locals, signal, ...decision });
+    const { id, approvers } = approval;
+    if (!approvers) return void (await tools.decide(id, { locals, signal, ...decision }));
+    // The task's one answer stands for as many members of staff as the request needs.
+    for (let next: string | undefined = id, voter = 1; next && voter <= MOST_ASKED; voter++) {
+      const as = { id: `approver-${voter}`, roles: approvers.roles };
+      const said = voter === 1 ? decision : { approve: true };
+      next = ownApproval(await tools.decide(next, { locals, signal, as, ...said }));
+    }
   }
 
   async #answer(question: Question, tools: ToolManager, { locals }: RunOptions): Promise<void> {
@@ -62,6 +72,15 @@ export class TrialUser {
     const result = await tools.answer(id, value, { principal, locals });
     if (!result.success && result.error.code !== 'CANCELLED') throw unsettled(result.error.message);
   }
+}
+
+async function staffRequests(
+  { status, pendingJobs }: AgentRun,
+  tools: ToolManager,
+  { session, principal }: RunOptions,
+): Promise<Approval[]> {
+  if (status !== 'paused' && !pendingJobs) return [];
+  return (await tools.pendingApprovals({ session, principal })).filter(({ id }) => isForStaff(id));
 }
 
 function isEndless(asked: readonly { id: string }[], next: { id: string }): boolean {

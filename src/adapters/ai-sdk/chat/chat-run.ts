@@ -1,5 +1,6 @@
 import { Refusal } from '../../../core/http/refusal.js';
 import { isConfigError, messageOf } from '../../../core/errors.js';
+import { isForStaff } from '../../../core/result.js';
 import { sessionGroup } from '../../../core/scope.js';
 import { isRecord } from '../../../core/types.js';
 import { warn } from '../../../core/warn.js';
@@ -120,6 +121,8 @@ export class ChatRun {
   async #ownAnswers(answers: Answer[]): Promise<{ open: Answer[]; late: ApprovalState[] }> {
     if (answers.length === 0) return { open: [], late: [] };
     if (!this.askUser) throw new Refusal(403, "This chat's approvals aren't the user's to decide.");
+    if (answers.some(({ id }) => isForStaff(id)))
+      throw new Refusal(403, 'Only staff can decide that approval.');
     const turn = await this.#history.latestTurn();
     const latest = await Promise.all(turn.map((message) => this.#history.approvalsOf(message)));
     const awaited = new Set([

@@ -12,7 +12,7 @@ import type {
 export interface ChatWaits {
   readonly pendingJobs: PendingJob[];
   readonly questions: Question[];
-  /** Those of the pending jobs. A paused run's own are on its calls. */
+  /** Those of the pending jobs that the user may decide. A paused run's own are on its calls. */
   readonly approvals: Approval[];
 }
 
@@ -31,7 +31,8 @@ export async function readWaits(
     hasJobs || step.some(({ questionIds }) => questionIds) ? tools.pendingQuestions(scope) : [],
     hasJobs ? tools.pendingApprovals(scope) : [],
   ]);
-  const isLate = ({ jobId }: Approval): boolean => pendingJobs.some(({ id }) => id === jobId);
+  const isLate = ({ jobId, approvers }: Approval): boolean =>
+    !approvers && pendingJobs.some(({ id }) => id === jobId);
   return { pendingJobs, questions, approvals: approvals.filter(isLate) };
 }
 

@@ -137,7 +137,9 @@ export class ChatHistory {
     if (!approvalIds && !waitsItsTurn)
       return [finishedPart(started, result, this.askUser ? result.id : undefined)];
     const approvals = await this.approvalsOf(result);
-    const shown = approvals.filter(({ status }) => this.askUser && status === 'pending');
+    const shown = approvals.filter(
+      ({ status, approvers }) => this.askUser && status === 'pending' && !approvers,
+    );
     return waitingParts(started, shown);
   }
 

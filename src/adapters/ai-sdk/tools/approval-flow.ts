@@ -1,7 +1,7 @@
 import type { ModelMessage } from 'ai';
 import { messageOf } from '../../../core/errors.js';
 import { namesThatMayAsk } from '../../../core/may-ask.js';
-import { awaitedApproval, ownApproval } from '../../../core/result.js';
+import { awaitedApproval, isForStaff, ownApproval } from '../../../core/result.js';
 import { warn } from '../../../core/warn.js';
 import {
   ConfigError,
@@ -38,8 +38,9 @@ export class ApprovalFlow {
       );
     }
     const described = tools.describeTools();
-    this.#neverAsk = new Set(described.map(({ name }) => name));
-    for (const name of namesThatMayAsk(described)) this.#neverAsk.delete(name);
+    const asking = new Set(namesThatMayAsk(described));
+    const unasking = described.filter(({ name, policy }) => policy.approvers ?? !asking.has(name));
+    this.#neverAsk = new Set(unasking.map(({ name }) => name));
     // The SDK tells a tool nothing of a denial, and its request would stay open for anyone to approve.
     this.#denying = this.#deny(messages).catch((error: unknown) =>
       warn(`toAiSdkTools: a denial couldn't be stored: ${messageOf(error)}`),
@@ -68,7 +69,7 @@ export class ApprovalFlow {
       (await this.tools.callTools([call], { ...this.scope, signal }))[0]!;
     let result = await make();
     // The user has answered for this call alone, and never for a call that its job makes.
-    const asked = waiting.find(({ id, jobId }) => id === ownApproval(result) && !jobId);
+    const asked = waiting.find(({ id, jobId }) => id === usersApproval(result) && !jobId);
     if (asked) {
       const decision = { approve: true, by: this.#by, locals, signal, onProgress };
       result = await this.tools.decide(asked.id, decision);
@@ -76,7 +77,7 @@ export class ApprovalFlow {
       const isOver = awaitedApproval(result) === undefined && !signal?.aborted;
       if (isOver && (await this.tools.findApproval(asked.id))?.startedJobId) result = await make();
     }
-    const unseen = ownApproval(result);
+    const unseen = usersApproval(result);
     if (unseen === undefined) return result;
 
     // The user hasn't seen this request, so sending the same answer again must not find it.
@@ -99,8 +100,14 @@ export class ApprovalFlow {
 
   async #requestFor(call: Call): Promise<string | undefined> {
     const [result] = await this.tools.callTools([call], { ...this.scope, askOnly: true });
-    return ownApproval(result);
+    return usersApproval(result);
   }
+}
+
+/** The approval that a call needs before it starts, unless that is for staff. */
+function usersApproval(result: ToolResult | undefined): string | undefined {
+  const id = ownApproval(result);
+  return id === undefined || isForStaff(id) ? undefined : id;
 }
 
 /** The answers that the SDK acts on: those in the last message. */
