@@ -148,6 +148,13 @@ export function storingEntry(entry: EntryRecord, erase = false): RecordChange[] 
   ];
 }
 
+/** Takes back the entries of a write that has failed, and may have been made all the same. */
+export function erasingEntries(changes: readonly RecordChange[]): RecordChange[] {
+  return changes
+    .filter(({ group }) => group.startsWith(AUDIT_PREFIX))
+    .map((change) => ({ ...change, value: undefined }));
+}
+
 export async function readEntry(store: Store, id: string): Promise<EntryRecord | undefined> {
   return fromRecord<EntryRecord>(await store.read(placeIn(BODIES, id)));
 }

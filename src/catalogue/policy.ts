@@ -12,6 +12,7 @@ import type {
 import type { ToolSpec } from '../core/tool.js';
 import { isOneBudget, placeOf } from './conflicts.js';
 import { guardArguments } from './guard-arguments.js';
+import { maskPolicy } from './mask-policy.js';
 import { untrustedPolicy } from './untrusted-policy.js';
 
 export interface Resolved {
@@ -80,6 +81,7 @@ export function resolvePolicy(
     return [budget.name ? { ...budget, name: budget.name } : { ...budget, name, declaredBy }];
   });
   const approvers = own.approvers ?? levels[0].approvers;
+  const subject = own.subject ?? levels[0].subject;
   const delegation = delegateIn(own.meta);
   return {
     job: durable || background ? 'durable' : delegation && 'delegated',
@@ -98,6 +100,8 @@ export function resolvePolicy(
       ...untrustedPolicy(spec, defaults, !!delegation),
       ...delegation?.policy,
       lock: own.lock ?? levels[0].lock,
+      ...(subject && { subject }),
+      ...maskPolicy(spec, defaults),
       // A call pays into a ledger once, as the nearest budget of that name says.
       budgets: budgets.filter(
         (budget, level) => !budgets.slice(level + 1).some((nearer) => isOneBudget(budget, nearer)),
@@ -128,7 +132,7 @@ function guardCallbacks(
 ): Policy<never> {
   const guard = <Value>(callback: PolicyCallback<never, Value>, option: string): typeof callback =>
     guardArguments(callback, option, spec, { siblings });
-  const { approval, approvers, once, lock, budget } = policy;
+  const { approval, approvers, once, lock, budget, subject } = policy;
   return {
     ...policy,
     ...(typeof approval === 'function' && { approval: guard(approval, 'approval') }),
@@ -137,6 +141,7 @@ function guardCallbacks(
     }),
     ...(once && { once: guard(once, 'once') }),
     ...(lock && { lock: guard(lock, 'lock') }),
+    ...(subject && { subject: guard(subject, 'subject') }),
     ...(budget && {
       budget: {
         ...budget,

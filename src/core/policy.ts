@@ -15,6 +15,8 @@ export const SHARED_POLICY = [
   'meta',
   'defer',
   'whitelist',
+  'subject',
+  'mask',
   'source',
   'afterUntrusted',
 ] as const;
@@ -98,6 +100,13 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   approvers?: Approvers<Args> | undefined;
   /** Gives a key. Calls with one key run one at a time, across a tenant's tools and sessions. */
   lock?: PolicyCallback<Args, string> | undefined;
+  /** What a call is about, such as an order's id, for the audit log. Default: the `lock` key. */
+  subject?: PolicyCallback<Args, string | undefined> | undefined;
+  /**
+   * Arguments that approvals, errors, the audit log and traces never show, and that aren't kept once the
+   * call has ended. Write a nested one as `card.number`. A tool's names add to its toolset's.
+   */
+  mask?: readonly string[] | undefined;
   /** Caps what the calls may add up to. A tool's budget adds to its toolset's. */
   budget?: Budget<Args> | undefined;
   /** Runs around each attempt. Those of `defaults`, the toolset and the tool all apply, in that order. */
@@ -154,6 +163,8 @@ export interface ToolPolicy {
   /** Set where the tool, its toolset or `defaults` name it. */
   readonly afterUntrusted?: AfterUntrusted;
   readonly lock: PolicyCallback<never, string> | undefined;
+  readonly subject?: PolicyCallback<never, string | undefined>;
+  readonly mask?: readonly string[];
   readonly budgets: readonly (Budget<never> & {
     name: string;
     /** Set where it was given no `name`: what declares it. */

@@ -1,5 +1,6 @@
 // A request is stored while it waits. A decision replaces it, in one write: at once for a denial,
 // and for an approval only when the call is about to run.
+import { concealed } from '../core/mask.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
@@ -14,7 +15,7 @@ export interface Approval {
   /** What to give to `decide`. */
   id: string;
   tool: string;
-  /** Exactly what will run: repaired, validated, and with its defaults. */
+  /** Exactly what will run: repaired, validated, and with its defaults. The tool's `mask` applies. */
   args: Record<string, unknown>;
   session: string;
   /** Who asked. The call will run as them. */
@@ -90,6 +91,9 @@ export interface ApprovalRecord extends Fingerprints {
   approvers?: { roles: string[]; count: number };
   /** Those who have approved so far, with the roles that they had. */
   votes?: Principal[];
+  /** What the call is about, where it is logged. */
+  subject?: string;
+  mask?: readonly string[];
 }
 
 /** Why the guard on untrusted text asks about a call. */
@@ -98,7 +102,7 @@ export type Suspicion = Required<Pick<Approval, 'untrusted'>> & Pick<Approval, '
 /** What a person is shown of a call. */
 export type Terms = Pick<
   ApprovalRecord,
-  'input' | 'args' | 'preview' | 'edited' | 'fingerprint' | 'inputFingerprint'
+  'input' | 'args' | 'preview' | 'subject' | 'mask' | 'edited' | 'fingerprint' | 'inputFingerprint'
 >;
 
 export interface DecisionRecord {
@@ -189,7 +193,8 @@ export function grantOf({ request, by, votes }: DecisionRecord): { id: string; b
   return { id: request.id, by: votes?.map(({ id }) => id) ?? (by ? [by] : []) };
 }
 
-export function toApproval(request: ApprovalRecord): Approval {
+export function toApproval(stored: ApprovalRecord): Approval {
+  const request = concealed(stored);
   const { id, tool, session, preview, overBudget, lineage, approvers, votes = [] } = request;
   return {
     id,

@@ -4,6 +4,7 @@
 // A key that a job holds is one record in the receipt's place, which earlier releases refuse, and an
 // empty claim that keeps `prune` away.
 import { asUuid } from '../core/crypto.js';
+import { concealed } from '../core/mask.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
@@ -55,6 +56,8 @@ export interface ClaimRecord extends Partial<Fingerprints> {
   endsAt?: number;
   preview?: Json;
   charged?: Charged;
+  subject?: string;
+  mask?: readonly string[];
   lineage?: Lineage;
 }
 
@@ -138,7 +141,7 @@ export function freeKey(
 }
 
 export function toUnknownOutcome(group: string, claim: ClaimRecord): UnknownOutcome {
-  const { tool, key, args, session, startedAt, lineage } = claim;
+  const { tool, key, args, session, startedAt, lineage } = concealed(claim);
   return {
     id: group.slice(ONCE_PREFIX.length),
     tool,

@@ -14,10 +14,10 @@ import type { RecordChange, RecordId, Store, StoredRecord } from '../store/store
 
 /**
  * A job by its id, a `once` key by its group, or a session's latest run by the session's group. For the
- * audit log, by its id, an entry that `onEntry` has yet to get.
+ * audit log, by its id, an entry that `onEntry` has yet to get, or a request that may expire.
  */
 export interface Work {
-  readonly type: 'job' | 'key' | 'run' | 'entry';
+  readonly type: 'job' | 'key' | 'run' | 'entry' | 'request';
   readonly id: string;
   /** Where it is known, it spares a worker that lacks the tool any further look. */
   readonly tool?: string | undefined;
@@ -129,6 +129,19 @@ export function wakingAtExpiry(
 /** Makes the latest run of the session with this group due, even one that has ended, once the lock `after` is free. */
 export function wakingForLateResult(group: string, after?: RecordId): RecordChange {
   return entry({ work: { type: 'run', id: group }, cause: 'late', after }, Date.now(), unique());
+}
+
+/** Has a request's expiry stored, even if nobody comes back to it, or takes that back. */
+export function timingRequest(
+  { id, tool, expiresAt }: { id: string; tool: string; expiresAt: number },
+  isKept: boolean,
+): RecordChange {
+  return entry(
+    { work: { type: 'request', id, tool }, cause: 'event' },
+    expiresAt,
+    'expiry',
+    isKept,
+  );
 }
 
 export function awaitingDelivery({ id, at }: { id: string; at: number }): RecordChange {

@@ -45,6 +45,8 @@ export interface Facts extends Waits {
   readonly isPartial?: boolean | undefined;
   /** A child's data, for its undo, where middleware has made a failure of its success. */
   readonly hidden?: Json | undefined;
+  /** What a child was about, for the entry of its undo. */
+  readonly subject?: string | undefined;
 }
 
 export interface StoredOutcome extends Facts {
@@ -64,6 +66,8 @@ export interface Outcome extends Facts {
   readonly state?: RecordChange | { readonly unstorable: unknown } | undefined;
   /** Set where a run's `read` call left its state as it was. */
   readonly keptState?: boolean | undefined;
+  /** Set where the call was stored as started, and then refused. The audit log has all that. */
+  readonly isTakenBack?: boolean | undefined;
   /** What an approved call ran with, or what a receipt answered it for. */
   readonly terms?: Terms | undefined;
   /** Set where an approver's edit has become a request that holds nothing which they haven't seen. */
@@ -82,6 +86,7 @@ export function factsOf({
   key,
   isPartial,
   hidden,
+  subject,
 }: Facts): Facts {
   return {
     status,
@@ -95,6 +100,7 @@ export function factsOf({
     ...(key && { key }),
     ...(isPartial && { isPartial }),
     ...(hidden !== undefined && { hidden }),
+    ...(subject && { subject }),
   };
 }
 

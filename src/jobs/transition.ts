@@ -1,5 +1,6 @@
 // The one place where an event in a call's life becomes changes to its records. The changes go into
 // a write that the call makes anyway, so a crash can't leave two records at odds.
+import { applyMask, concealed, redact } from '../core/mask.js';
 import { isForStaff } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import {
@@ -17,12 +18,26 @@ import {
   type OnceKey,
 } from '../effects/once-records.js';
 import { removingRequest } from '../effects/shared-requests.js';
-import { storeResult } from '../effects/stored-values.js';
+import { encodeValue, storeResult } from '../effects/stored-values.js';
 import { OBEYED_WITHIN_MS } from '../effects/switches.js';
 import { toJobRecord, toRecord } from '../store/records.js';
 import type { RecordChange } from '../store/store.js';
 import {
+  aboutJob,
+  aboutRequest,
+  decided,
+  ended,
+  isRepeatedVote,
+  logging,
+  reconciled,
+  type Finding,
+  type Happening,
+  type Keeper,
+  type Topic,
+} from './audit-events.js';
+import {
   retiming,
+  timingRequest,
   waiterOf,
   waking,
   wakingAfter,
@@ -49,13 +64,20 @@ import { storingStep } from './step-records.js';
 /** What the records need to know of a call. */
 export interface Subject {
   readonly name: string;
-  readonly tool?: { readonly policy: { readonly reconcile?: unknown } } | undefined;
+  readonly tool?:
+    | { readonly policy: { readonly reconcile?: unknown; readonly durable?: true } }
+    | undefined;
   readonly principal: Principal | undefined;
   readonly parent: Parent | undefined;
-  readonly batch: { readonly resumes?: string | undefined; readonly lineage?: Lineage | undefined };
+  readonly batch: {
+    readonly runtime: Keeper;
+    readonly resumes?: string | undefined;
+    readonly lineage?: Lineage | undefined;
+  };
   readonly job?: HeldJob | undefined;
   readonly once?: OnceKey | undefined;
   readonly terms?: Terms | undefined;
+  readonly topic?: Topic | undefined;
 }
 
 export type CallEvent =
@@ -66,14 +88,14 @@ export type CallEvent =
       isWrite: boolean;
       outcome?: Outcome | undefined;
     }
-  /** Its method didn't start after all. */
-  | { type: 'taken back' }
+  /** Its method didn't start after all. It has an outcome if `started` was surely stored. */
+  | { type: 'taken back'; outcome?: Outcome }
   /** It asks a person, and hasn't started. */
   | { type: 'requested'; outcome: Outcome }
   /** A pass over its job has ended, and the job hasn't. */
   | { type: 'paused'; outcome: Outcome }
-  /** Its method has returned or has failed with no effect, or its job has ended. */
-  | { type: 'ended'; outcome: Outcome; isListed?: boolean | undefined }
+  /** Its method has returned or has failed with no effect, or its job has ended, perhaps by a person's verdict. */
+  | { type: 'ended'; outcome: Outcome; isListed?: boolean | undefined; verdict?: Finding }
   /** It gets the result of a job that had ended already. */
   | { type: 'collected' }
   /** Its result has been through the middleware. */
@@ -89,7 +111,63 @@ export function transition(call: Subject, event: CallEvent): RecordChange[] {
       : []),
     ...(job ? jobChanges(call, job, event) : []),
     ...parentChanges(call, event),
+    ...auditChanges(call, event),
   ];
+}
+
+/** The event's entries in the audit log. */
+export function auditChanges(call: Subject, event: CallEvent): RecordChange[] {
+  const { runtime } = call.batch;
+  const job = call.job?.record;
+  const approval = call.parent?.kind === 'approval' ? call.parent : undefined;
+  const log = (happening: Happening): RecordChange[] => {
+    const topic = job
+      ? aboutJob(job)
+      : (call.topic ?? (approval && aboutRequest(approval.decision.request)));
+    return topic ? logging(runtime, topic, happening) : [];
+  };
+  const decision = (): RecordChange[] => {
+    if (!approval || approval.earlier) return [];
+    const { request } = approval.decision;
+    const happening = decided(approval.decision);
+    if (approval.edit && event.type === 'requested') {
+      const reason = `It was edited, and replaced by the request ${event.outcome.approvalIds![0]}.`;
+      return logging(runtime, aboutRequest(request), { ...happening, event: 'denied', reason });
+    }
+    if (isRepeatedVote(approval.decision)) return [];
+    return logging(
+      runtime,
+      aboutRequest({ ...request, ...(approval.edit && call.terms) }),
+      happening,
+    );
+  };
+  switch (event.type) {
+    case 'started':
+      return [...decision(), ...log({ event: 'started' })];
+    case 'requested':
+      return decision();
+    case 'taken back':
+      return event.outcome ? log(ended(event.outcome)) : [];
+    case 'ended':
+      return log(event.verdict ? reconciled(event.verdict) : ended(event.outcome));
+    case 'paused': {
+      // A durable tool's unknown step has an entry of its own.
+      const isWhole = job!.changed !== undefined || !call.tool?.policy.durable;
+      const isNew = event.outcome.status === 'unknown' && job!.outcome?.status !== 'unknown';
+      return isWhole && isNew ? log(ended(event.outcome)) : [];
+    }
+    case 'answered': {
+      const { status, result, isRepeat, isTakenBack } = event.outcome;
+      if (!approval || isTakenBack || (call.terms && !isRepeat)) return [];
+      // The stages that log an ending were never reached.
+      const isStopped =
+        status === 'refused' || (status === 'unknown' && !approval.earlier?.outcome);
+      const hasEnding = approval.decision.approve && isStopped && !result.success;
+      return [...decision(), ...(hasEnding ? log(ended(event.outcome)) : [])];
+    }
+    default:
+      return [];
+  }
 }
 
 /** What the event makes of the call's key, if it changes it. */
@@ -119,7 +197,19 @@ function keyAfter(
 
 /** The claim of a job that has ended with an unknown outcome. */
 export function claimOf(job: JobRecord): ClaimRecord {
-  const { tool, once, input, args, session, principal, startedAt, charged, lineage } = job;
+  const {
+    tool,
+    once,
+    input,
+    args,
+    session,
+    principal,
+    startedAt,
+    charged,
+    lineage,
+    subject,
+    mask,
+  } = job;
   const call = {
     tool,
     key: once?.key ?? job.id,
@@ -134,6 +224,8 @@ export function claimOf(job: JobRecord): ClaimRecord {
     ...call,
     ...once?.fingerprints,
     ...(lineage && { lineage }),
+    ...(subject && { subject }),
+    ...(mask && { mask }),
   };
 }
 
@@ -199,8 +291,8 @@ function jobChanges(
     }
     case 'ended': {
       const phase = event.isListed ? 'partly done' : 'finished';
-      const ended = storingJob({
-        ...job,
+      const last = storingJob({
+        ...withoutSecrets(job),
         phase,
         outcome: storeOutcome(event.outcome),
         wakeAt: undefined,
@@ -209,13 +301,23 @@ function jobChanges(
       // A child's job is pruned with the job at its top, which unpins it.
       const pin =
         job.lineage?.step && job.phase !== 'partly done' ? [pinning(jobGroup(job.id), true)] : [];
-      return [...ended, ...due(event.outcome), ...pin, ...delivery, ...fence(false)];
+      return [...last, ...due(event.outcome), ...pin, ...delivery, ...fence(false)];
     }
     case 'collected':
       return delivery;
     default:
       return [];
   }
+}
+
+function withoutSecrets(job: JobRecord): JobRecord {
+  if (!job.mask) return job;
+  const { args, secrets } = applyMask(job.args, job.mask);
+  const failure = job.failure && {
+    code: job.failure.code,
+    message: redact(job.failure.message, secrets),
+  };
+  return { ...concealed(job), exactArgs: encodeValue(args), failure };
 }
 
 function parentChanges(call: Subject, event: CallEvent): RecordChange[] {
@@ -260,7 +362,7 @@ export function undecided(group: string, request: ApprovalRecord): RecordChange 
 /** A request stays pending until its method is about to start. Then the decision replaces it. */
 function decisionChanges(
   { group, decision, edit, earlier }: ApprovalParent,
-  { terms, once }: Subject,
+  { terms, once, batch }: Subject,
   event: Exclude<CallEvent, { type: 'collected' }>,
 ): RecordChange[] {
   const { request } = decision;
@@ -276,7 +378,11 @@ function decisionChanges(
   const running = (isRunning: boolean): RecordChange[] =>
     wakingAfter(waiter, lock, decision.decidedAt, isRunning, isLate ? 'late' : 'event');
   const committing = (outcome: Outcome): RecordChange =>
-    storing({ committed: storeResult(outcome.result), facts: factsOf(outcome) });
+    storing({
+      request: concealed(ran),
+      committed: storeResult(outcome.result),
+      facts: factsOf(outcome),
+    });
   if (event.type === 'started') {
     const started = event.outcome
       ? committing(event.outcome)
@@ -299,7 +405,11 @@ function decisionChanges(
     ...running(false),
     ...(isLate ? [wakingForLateResult(waiter!.id, lock)] : waking(waiter)),
     ...wakingAtExpiry(request, false),
+    ...(request.mask || batch.runtime.audit.covers(request.lineage)
+      ? [timingRequest(request, false)]
+      : []),
     storing({
+      request: concealed(ran),
       result: storeResult(result),
       facts: factsOf(event.outcome),
       ...(result.repairs && { repairs: [...result.repairs] }),

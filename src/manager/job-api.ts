@@ -1,6 +1,7 @@
 // What a manager's `findJob`, `listJobs`, `resumeJob` and `cancelJob` do.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
+import { concealed } from '../core/mask.js';
 import type { ToolResult } from '../core/result.js';
 import type { Principal } from '../core/scope.js';
 import { isApprovalId, principalOf } from '../effects/approval-records.js';
@@ -179,7 +180,7 @@ async function toJob(store: Store, job: JobRecord): Promise<Job> {
   return {
     id,
     tool,
-    args: structuredClone(job.args) as Record<string, unknown>,
+    args: structuredClone(concealed(job).args) as Record<string, unknown>,
     session,
     principal: principalOf(job),
     status: await statusOf(store, job),

@@ -12,6 +12,7 @@ import {
   type UnknownOutcome,
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
+import { logging, reconciled } from '../jobs/audit-events.js';
 import { afterSettling, settlingClaim } from '../jobs/children.js';
 import { jobLock, openJobs } from '../jobs/job-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
@@ -107,10 +108,19 @@ export async function resolveOutcome(
   if (typeof verdict?.happened !== 'boolean') {
     throw new ConfigError('resolveOutcome: pass { happened: true } or { happened: false }.');
   }
+  for (const option of ['by', 'reason'] as const)
+    if (typeof (verdict[option] ?? '') !== 'string')
+      throw new ConfigError(`resolveOutcome: \`${option}\` must be a string.`);
   let isSettled = false;
   for (const keeper of /^[\da-f]{64}$/.test(id) ? onePerStore(runtime) : []) {
     await ifAbandoned(keeper.store, ONCE_PREFIX + id, async (group, claim, lease) => {
-      await settleKey(keeper, group, claim, verdict, lease);
+      await settleKey(
+        { ...(claimantOf(runtime, keeper, claim) ?? keeper), store: keeper.store },
+        group,
+        claim,
+        verdict,
+        lease,
+      );
       isSettled = true;
     });
     if (isSettled) return;
@@ -128,13 +138,17 @@ export async function resolveOutcome(
 }
 
 async function settleKey(
-  { store, limits }: Runtime,
+  runtime: Runtime,
   group: string,
   claim: ClaimRecord,
-  { happened, result }: Verdict,
+  verdict: Verdict,
   lease: Lease,
 ): Promise<void> {
-  if (!happened) return freeKey(store, group, claim, [lease], afterSettling(group, claim));
+  const { store, limits } = runtime;
+  const { happened, result } = verdict;
+  const entry = logging(runtime, claim, reconciled(verdict));
+  if (!happened)
+    return freeKey(store, group, claim, [lease], [...afterSettling(group, claim), ...entry]);
   const { tool, key, fingerprint, inputFingerprint } = claim;
   const answer = result !== undefined && {
     principalId: principalOf(claim)?.id ?? null,
@@ -142,9 +156,8 @@ async function settleKey(
     ...(inputFingerprint && { inputFingerprint }),
     result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
   };
-  return saveOrThrow(store, await settlingClaim(store, group, claim, { tool, key, ...answer }), [
-    lease,
-  ]);
+  const settling = await settlingClaim(store, group, claim, { tool, key, ...answer });
+  return saveOrThrow(store, [...settling, ...entry], [lease]);
 }
 
 type Work = (group: string, claim: ClaimRecord, lease: Lease) => Promise<void>;

@@ -1,8 +1,10 @@
 // A worker erases the entries that it has dealt with. Where none runs, `prune` does.
-import { BODIES, placeIn, readEntry } from '../audit/entries.js';
+import { readEntry } from '../audit/entries.js';
 import { LATEST_DATE } from '../core/limits.js';
+import { findRequest } from '../effects/approval-records.js';
 import { claimId, readKey } from '../effects/once-records.js';
 import {
+  dueGroup,
   entriesBetween,
   erasing,
   mayBeElsewhere,
@@ -17,9 +19,10 @@ import type { RecordId } from '../store/store.js';
 import { findInStores } from './owners.js';
 
 /** The lock that a process holds while it is at the work. */
-export function lockOf({ type, id }: Work): RecordId {
+export function lockOf(work: Work): RecordId {
+  const { type, id } = work;
   if (type === 'run') return { kind: 'conversation', group: id, key: '' };
-  if (type === 'entry') return placeIn(BODIES, id);
+  if (type === 'entry' || type === 'request') return claimId(dueGroup(work));
   return type === 'job' ? jobLock(id) : claimId(id);
 }
 
@@ -46,6 +49,10 @@ async function eraseStart(runtime: Runtime, entry: Entry): Promise<void> {
 async function isGone(runtime: Runtime, entry: Entry): Promise<boolean> {
   const { type, id } = entry.work;
   if (type === 'run') return (await runtime.store.read(runMarkId(id))) === undefined;
+  if (type === 'request') {
+    const found = await findRequest(runtime.store, id);
+    return !found || !!found.decision;
+  }
   if (type === 'entry') return !(await readEntry(runtime.store, id));
   if (type === 'key') return !(await readKey(runtime.store, id)).claim;
   const job = await findInStores(runtime, (store) => readJob(store, id));

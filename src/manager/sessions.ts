@@ -24,6 +24,7 @@ import { Deadlock, withLocks } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
+import { droppingRequest, pruneLoggingRequests } from './audit.js';
 import { decisionOf } from './decide.js';
 import { cancel, innerSessions } from './jobs.js';
 import { onePerStore } from './owners.js';
@@ -117,6 +118,9 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
         [
           ...erased.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
           unmarking,
+          ...erased.flatMap((record) =>
+            isRequest(record) ? droppingRequest(runtime, fromRecord(record.value), ERASED) : [],
+          ),
           pinning(group, false),
           ...ofJobs.flat(),
           ...erasing(await entriesOf(store, { type: 'run', id: group })),
@@ -126,6 +130,9 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     });
   });
 }
+
+const isRequest = ({ kind, key }: StoredRecord): boolean =>
+  kind === 'approval' && isApprovalId(key);
 
 /** Cancels a session's open jobs. Those that are still undoing, unknown or partly done are kept, with their children. */
 async function endJobs(
@@ -198,7 +205,7 @@ export async function prune(runtime: Runtime, options: PruneOptions): Promise<Pr
     for (const { store } of onePerStore(runtime)) await pruneEntries(store, auditOlderThanMs);
   }
   await pruneLedgers(runtime.store);
-  const pruned = await runtime.store.prune(olderThanMs);
+  const pruned = await pruneLoggingRequests(runtime, olderThanMs);
   await pruneDue(runtime);
   return pruned;
 }

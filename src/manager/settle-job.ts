@@ -1,5 +1,6 @@
 // What a person must settle in a job: a step whose outcome is unknown, or the job as a whole.
 import { asUuid, digest } from '../core/crypto.js';
+import { concealed } from '../core/mask.js';
 import type { ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
@@ -12,6 +13,7 @@ import {
   type UnknownOutcome,
 } from '../effects/once-records.js';
 import { encodeResult } from '../effects/stored-values.js';
+import { aboutStep, logging, reconciled } from '../jobs/audit-events.js';
 import { releasingChildren } from '../jobs/children.js';
 import { waking } from '../jobs/due.js';
 import {
@@ -46,6 +48,9 @@ export interface Verdict {
   happened: boolean;
   /** What the step or the call gave, if it happened. */
   result?: unknown;
+  /** Who found out, and how, for the audit log. */
+  by?: string | undefined;
+  reason?: string | undefined;
 }
 
 export interface Unsettled {
@@ -70,7 +75,7 @@ export async function unsettledIn(
   const base = {
     tool: job.tool,
     key: job.once?.key ?? id,
-    args: structuredClone(job.args) as Record<string, unknown>,
+    args: structuredClone(concealed(job).args) as Record<string, unknown>,
     session: job.session,
     principal: principalOf(job),
     startedAt: new Date(job.startedAt),
@@ -100,7 +105,7 @@ export async function unsettledIn(
       startedAt: new Date(step.startedAt),
       step: step.name,
     },
-    settle: (verdict) => settleStep(store, job, steps, step, verdict, lease),
+    settle: (verdict) => settleStep(runtime, job, steps, step, verdict, lease),
     reconcile:
       step.kind === 'method' && job.once
         ? (asker) => reconcileWhole(runtime, job, step, lease, asker)
@@ -138,13 +143,14 @@ function isUnknown({ phase, effect, key, outcome }: StepRecord): boolean {
 
 /** A step that happened counts as finished. One that didn't is forgotten, so that it runs again. */
 async function settleStep(
-  store: Store,
+  runtime: Runtime,
   job: JobRecord,
   steps: readonly StepRecord[],
   step: StepRecord,
-  { happened, result }: Verdict,
+  verdict: Verdict,
   lease: Lease,
 ): Promise<void> {
+  const { happened, result } = verdict;
   const order = steps.reduce((next, other) => Math.max(next, (other.order ?? -1) + 1), 0);
   const outcome: StoredOutcome = {
     status: 'done',
@@ -154,8 +160,12 @@ async function settleStep(
     storingStep(job.id, { ...step, phase: 'finished', order, outcome }, !happened),
     ...(step.outcome?.jobId ? [pinning(jobGroup(step.outcome.jobId), false)] : []),
     ...waking({ type: 'job', id: job.lineage?.step?.top ?? job.id }),
+    ...logging(runtime, aboutStep(job, step), {
+      ...reconciled(verdict),
+      step: step.kind === 'method' ? undefined : step.name,
+    }),
   ];
-  await saveOrThrow(store, changes, [lease]);
+  await saveOrThrow(runtime.store, changes, [lease]);
 }
 
 /** A job that happened keeps its key and its charge. Otherwise a person has undone all of it. */
@@ -163,15 +173,16 @@ async function settleJob(
   runtime: Runtime,
   job: JobRecord,
   steps: readonly StepRecord[],
-  { happened }: Verdict,
+  verdict: Verdict,
   lease: Lease,
 ): Promise<void> {
+  const { happened } = verdict;
   const { store } = runtime;
   const { id, tool, toolCallId, once, lineage } = job;
   await saveOrThrow(store, [cancelling(id, { code: 'CANCELLED', reason: SETTLED })], [lease]);
   for (const step of steps) {
     if (step.kind === 'ask') await closeQuestion(store, id, asUuid(step.id));
-    else await settleChild(runtime, step, happened);
+    else await settleChild(runtime, step, verdict);
   }
   await stopInnerWork(runtime, job);
 
@@ -188,14 +199,14 @@ async function settleJob(
     name: tool,
     principal: principalOf(job),
     parent: undefined,
-    batch: { resumes: id },
+    batch: { runtime, resumes: id },
   };
   const held = { id, lease, lost: AbortSignal.abort(), record: job };
   const outcome = { status: happened ? ('done' as const) : ('failed' as const), result, jobId: id };
   const changes = [
     ...transition(
       { ...call, job: held, once: happened ? undefined : once },
-      { type: 'ended', outcome },
+      { type: 'ended', outcome, verdict },
     ),
     ...(once && happened
       ? storingKey(
@@ -214,7 +225,7 @@ async function settleJob(
 async function settleChild(
   runtime: Runtime,
   { phase, outcome }: StepRecord,
-  happened: boolean,
+  verdict: Verdict,
 ): Promise<void> {
   const { store } = runtime;
   let child: Facts | undefined = outcome;
@@ -228,8 +239,8 @@ async function settleChild(
   if (!child?.jobId) return;
   await holdingJob(store, child.jobId, undefined, async ({ id, lease }) => {
     const job = await readJob(store, id);
-    if (job && (isOpen(job) || (job.phase === 'partly done' && !happened)))
-      await settleJob(runtime, job, await readSteps(store, id), { happened }, lease);
+    if (job && (isOpen(job) || (job.phase === 'partly done' && !verdict.happened)))
+      await settleJob(runtime, job, await readSteps(store, id), verdict, lease);
   });
 }
 

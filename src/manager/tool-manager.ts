@@ -3,6 +3,7 @@ import type { AuditEntry } from '../audit/entries.js';
 import type { AuditQuery } from '../audit/query.js';
 import { describeTools, type DescribeOptions } from '../catalogue/describe-tools.js';
 import { listTools, type ListOptions } from '../catalogue/list-tools.js';
+import { checkMask } from '../catalogue/mask-policy.js';
 import type { SearchOptions } from '../catalogue/search/options.js';
 import { searchTools } from '../catalogue/search/search.js';
 import { nodeCrypto } from '../core/crypto.js';
@@ -97,6 +98,8 @@ export class ToolManager {
       manager.addTools(
         await manager.#collector.start([...(options.toolsets ?? []), ...(options.tools ?? [])]),
       );
+      const all = manager.#runtime.registry.all().map(({ spec }) => spec.parameters);
+      if (all.length > 0) checkMask(options.defaults?.mask, all, '`defaults`', ' of any tool');
       // A store that can't be used says so at start-up.
       await manager.#runtime.switches.read();
       return manager;

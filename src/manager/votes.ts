@@ -3,6 +3,7 @@
 import { hasRole } from '../catalogue/access.js';
 import { isSamePerson, type Principal } from '../core/scope.js';
 import { principalOf, requestId, type ApprovalRecord } from '../effects/approval-records.js';
+import { aboutRequest, decided, isRepeatedVote, logging } from '../jobs/audit-events.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { ApprovalParent } from '../jobs/parent.js';
 import { undecided } from '../jobs/transition.js';
@@ -82,9 +83,16 @@ export async function awaitMoreVotes(
 
   const roles = [...(request.approvers ?? call.tool!.policy.approvers!).roles];
   const voted = { ...request, approvers: { roles, count }, votes };
+  const entry = isRepeatedVote(decision)
+    ? []
+    : logging(call.batch.runtime, aboutRequest(request), decided(decision));
   await saveOrThrow(
     call.batch.runtime.store,
-    [{ ...requestId(group, request.id), value: toRecord(voted) }, undecided(group, voted)],
+    [
+      { ...requestId(group, request.id), value: toRecord(voted) },
+      undecided(group, voted),
+      ...entry,
+    ],
     [lease],
     isLost,
   );

@@ -1,3 +1,4 @@
+import { concealed } from '../core/mask.js';
 import { jsonOf, withSafeJson } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import type { Terms } from '../effects/approval-records.js';
@@ -119,7 +120,7 @@ export function tellingOfEdit(call: Call, outcome: Outcome, job?: Terms): Outcom
   // The code that a model wrote parses the content.
   if (!ran?.edited || call.batch.lineage?.step?.byModel) return outcome;
   const { result } = outcome;
-  const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(ran.args), SHOWN_CHARS)}`;
+  const note = `A person changed the arguments before approving. The call was made with: ${clip(JSON.stringify(concealed(ran).args), SHOWN_CHARS)}`;
   if (result.success)
     return {
       ...outcome,

@@ -11,6 +11,7 @@ import type { Awaitable, Json } from '../core/types.js';
 import type { Suspicion, Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
+import type { Topic } from '../jobs/audit-events.js';
 import type { AuditLog } from '../jobs/audit-log.js';
 import type { Switches } from '../effects/switches.js';
 import type { HeldJob, JobRecord } from '../jobs/job-records.js';
@@ -154,6 +155,8 @@ export interface StageCall extends Call {
   /** From reserve.ts: what an approved call runs with, and what says whether a retry may go ahead. */
   readonly terms?: Terms | undefined;
   readonly beforeRetry?: (() => Promise<boolean>) | undefined;
+  /** From topic.ts, where the call is logged. */
+  readonly topic?: Topic | undefined;
   /** From a durable tool's pass, which runs the method and bounds it step by step. */
   readonly runMethod?:
     | ((method: () => unknown, context: CallContext) => Promise<unknown>)

@@ -5,6 +5,7 @@ import type { Lineage } from '../effects/lineage.js';
 import { claimed, storingKey, type ClaimRecord } from '../effects/once-records.js';
 import { encodeValue } from '../effects/stored-values.js';
 import { report, type StageCall } from './call.js';
+import { marksOf } from './request-approval.js';
 
 /** How far an attempt's deadline may pass the stored one, or by a hundredth of `settleMs`. */
 const LATE_MS = 5;
@@ -23,6 +24,7 @@ export function claimFor(call: StageCall, charged: Charged): ClaimRecord {
     startedAt: charged.at,
     ...deadlineOf(call),
     ...(preview !== undefined && { preview }),
+    ...marksOf(call),
     ...(charged.charges.length > 0 && { charged }),
     ...(call.batch.lineage && { lineage: jsonOf(call.batch.lineage) as unknown as Lineage }),
   };

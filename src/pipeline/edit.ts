@@ -1,5 +1,6 @@
 // A person edits the arguments as they were shown, which have been through the tool's transforms.
 // What they leave alone must not go through those again.
+import { concealed, MASK } from '../core/mask.js';
 import type { ArgumentLimits } from '../core/parameters.js';
 import { isRecord } from '../core/types.js';
 import type { ApprovalRecord } from '../effects/approval-records.js';
@@ -14,9 +15,12 @@ export function editOf(
   limits: ArgumentLimits,
 ): Edit | undefined {
   if (given === undefined) return undefined;
-  const args = repaired(given, limits);
-  if (!isRecord(args) || nestsDeeper(args, limits.argumentDepth))
+  const sent = repaired(given, limits);
+  if (!isRecord(sent) || nestsDeeper(sent, limits.argumentDepth))
     return { input: given, args: undefined };
+  const args = request.mask
+    ? (unmasked(sent, concealed(request).args, request.args) as object)
+    : sent;
   if (isSame(args, request.args)) return undefined;
 
   const asInput = (edited: unknown, shown: unknown, written: unknown): unknown => {
@@ -37,6 +41,23 @@ export function editOf(
     );
   };
   return { input: asInput(args, request.args, repaired(request.input, limits)), args };
+}
+
+/** Puts back each value whose mask the person has left as it was shown. */
+function unmasked(edited: unknown, shown: unknown, real: unknown): unknown {
+  if (edited === MASK && shown === MASK) return structuredClone(real);
+  if (Array.isArray(edited) && Array.isArray(shown))
+    return edited.map((item, index) => {
+      const place = placeAmong(shown, edited, index);
+      return unmasked(item, shown[place], fieldOf(real, place));
+    });
+  if (!isRecord(edited)) return edited;
+  return Object.fromEntries(
+    Object.entries(edited).map(([key, value]) => [
+      key,
+      unmasked(value, fieldOf(shown, key), fieldOf(real, key)),
+    ]),
+  );
 }
 
 /** Whether all that an edit left as it was shown has come out of the parser that way. */

@@ -16,6 +16,7 @@ import type { Call, Stage, StageCall } from './call.js';
 import { reconcileKey } from './reconcile.js';
 import { termsOf } from './request-approval.js';
 import { failed, outcomeUnknown, refusal, succeeded } from './results.js';
+import { redacted } from './secrets.js';
 import { askKey } from './stop.js';
 
 /** A job's write that has no `once` gets its step's id as a key, so that it is listed if its outcome is lost. */
@@ -26,7 +27,12 @@ export const findKey: Stage = async (call, next) => {
   const group = onceGroup(call.principal?.tenant, call.name, key);
   const outcome = await next({
     ...call,
-    once: { key, group, fingerprints: fingerprintsOf(call), isImplicit: !once || undefined },
+    once: {
+      key: once ? redacted(call, key) : key,
+      group,
+      fingerprints: fingerprintsOf(call),
+      isImplicit: !once || undefined,
+    },
   });
   return step && (once || outcome.status === 'unknown') ? { ...outcome, key: group } : outcome;
 };

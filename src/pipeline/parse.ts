@@ -2,6 +2,7 @@ import type { Parsed } from '../core/parameters.js';
 import type { Answer, Next, Stage, StageCall } from './call.js';
 import { within } from './deadline.js';
 import { refusal, refused } from './results.js';
+import { redacted } from './secrets.js';
 import { callbackFailed } from './stop.js';
 
 /** Parses, repairs and validates the arguments. */
@@ -21,14 +22,19 @@ export const parseArguments: Stage = (call, next) => {
 
 function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
   if (!parsed.ok) {
-    const { code, message, suggestion } = parsed;
+    const { code, suggestion } = parsed;
+    // In text that can't be read, there is no telling which part is masked.
+    const mayQuote = code === 'INVALID_JSON' && call.tool.policy.mask;
+    const message = mayQuote
+      ? 'The arguments are not valid JSON, or were cut off.'
+      : parsed.message;
     return refusal(
       call,
       suggestion === undefined ? { code, message } : { code, message, suggestion },
     );
   }
   const repairs = parsed.repairs?.length
-    ? [...(call.repairs ?? []), ...parsed.repairs]
+    ? [...(call.repairs ?? []), ...parsed.repairs.map((line) => redacted(call, line))]
     : call.repairs;
   return next({ ...call, args: parsed.value, repairs });
 }

@@ -9,6 +9,7 @@ import {
   type ReceiptRecord,
 } from '../effects/once-records.js';
 import { fingerprint, storeResult } from '../effects/stored-values.js';
+import { logging, reconciled } from '../jobs/audit-events.js';
 import { afterSettling, settlingClaim } from '../jobs/children.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease } from '../store/store.js';
@@ -48,12 +49,20 @@ export async function reconcileKey(
         result: storeResult(await checkResult(call, answer.result)),
       }),
     };
-    await saveOrThrow(store, await settlingClaim(store, group, claim, receipt), leases);
+    const settling = await settlingClaim(store, group, claim, receipt);
+    await saveOrThrow(
+      store,
+      [...settling, ...logging(runtime, claim, reconciled({ happened: true }))],
+      leases,
+    );
     return 'happened';
   }
   // Until then, the request may still be on its way to the service that says it hasn't seen it.
   if (!answer || beganAt < endsAt + limits.settleMs) return 'unknown';
-  await freeKey(store, group, claim, leases, afterSettling(group, claim));
+  await freeKey(store, group, claim, leases, [
+    ...afterSettling(group, claim),
+    ...logging(runtime, claim, reconciled({ happened: false })),
+  ]);
   return 'freed';
 }
 

@@ -1,5 +1,6 @@
 import { nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
+import { concealed } from '../core/mask.js';
 import { isForStaff, STAFF_PREFIX, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
@@ -7,8 +8,9 @@ import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
 import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
+import { aboutRequest, logging } from '../jobs/audit-events.js';
+import { timingRequest, wakingAtExpiry } from '../jobs/due.js';
 import { readJob } from '../jobs/job-records.js';
-import { wakingAtExpiry } from '../jobs/due.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf, runAbove } from '../jobs/parent.js';
 import { isFenced, transition, undecided } from '../jobs/transition.js';
@@ -19,15 +21,17 @@ import { approversOf } from './approvers.js';
 import type { Call, StageCall } from './call.js';
 import { replyOf } from './marks.js';
 import { failed, interrupted } from './results.js';
+import { isAudited, withTopic } from './topic.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
 export async function requestApproval(
-  call: StageCall,
+  given: StageCall,
   overBudget: string[],
   hasChanged = false,
 ): Promise<Outcome> {
   // Someone who has approved the call can be asked about what is left of it.
-  if (call.inDoubt && !hasChanged) return interrupted(call);
+  if (given.inDoubt && !hasChanged) return interrupted(given);
+  const call = isAudited(given) && !given.topic ? await withTopic(given) : given;
   if (!call.transaction) call.queue?.leave();
   const approvers = await approversOf(call);
   const { parent, signal } = call;
@@ -47,7 +51,7 @@ export async function requestApproval(
       ...termsOf(call),
       ...(overBudget.length > 0 && { overBudget }),
       ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
-      ...(root && { rootCall: { tool: root.tool, args: root.args } }),
+      ...(root && { rootCall: { tool: root.tool, args: concealed(root).args } }),
       ...(only && { only }),
       ...(run && { run }),
       ...(reply && { reply }),
@@ -75,6 +79,12 @@ export async function requestApproval(
     const isNew = ({ kind, key }: RecordChange): boolean =>
       !changes.some((change) => change.kind === kind && change.key === key);
     changes.push(...transition(call, { type: 'requested', outcome }).filter(isNew));
+    if (id === request.id) {
+      changes.push(...logging(call.batch.runtime, aboutRequest(request), { event: 'requested' }));
+      // A job looks at its child's request by itself.
+      if ((call.topic ?? request.mask) && !lineage?.step)
+        changes.push(timingRequest(request, true));
+    }
     if (changes.length > 0)
       await saveOrThrow(store, changes, parent ? [lease, parent.lease] : [lease], () => lost);
     return outcome;
@@ -96,8 +106,15 @@ export function termsOf(call: StageCall): Terms {
     args: jsonOf(call.args),
     ...fingerprintsOf(call),
     ...(preview !== undefined && { preview }),
+    ...marksOf(call),
     ...((approved?.edit ?? approved?.decision.request.edited) && { edited: true }),
   };
+}
+
+/** What the audit log needs to know later, from any record of the call. */
+export function marksOf({ topic, tool }: StageCall): Pick<Terms, 'subject' | 'mask'> {
+  const { mask } = tool.policy;
+  return { ...(topic?.subject && { subject: topic.subject }), ...(mask && { mask }) };
 }
 
 export function approvalRequired(

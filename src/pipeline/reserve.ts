@@ -1,11 +1,14 @@
 // What a call uses up: its budgets, its `once` key and its approval. They are taken in one write
 // just before the method starts, and given back if it surely had no effect.
+import { erasingEntries } from '../audit/entries.js';
 import { isWrite } from '../catalogue/policy.js';
 import { giveBack, ledgerLocks, type Charged } from '../effects/ledger.js';
 import type { ClaimRecord } from '../effects/once-records.js';
+import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf } from '../jobs/parent.js';
-import { transition } from '../jobs/transition.js';
+import { auditChanges, transition } from '../jobs/transition.js';
 import { withLocks } from '../store/locks.js';
+import { announceSaved } from '../store/save.js';
 import type { Lease, RecordChange } from '../store/store.js';
 import { checkBudgets, priceCall, type Price } from './budgets.js';
 import { report, type Stage, type StageCall } from './call.js';
@@ -13,7 +16,8 @@ import { claimFor, coverAttempt, extendClaim } from './claim.js';
 import { jobWaits } from './job-outcomes.js';
 import { jobFor } from './new-job.js';
 import { requestApproval, termsOf } from './request-approval.js';
-import { interrupted, refusal } from './results.js';
+import { cancelled, interrupted, refusal, refused } from './results.js';
+import { isAudited, logAlone, withTopic } from './topic.js';
 
 interface Reserved {
   /** The call, with its job's record if it has one. */
@@ -22,7 +26,8 @@ interface Reserved {
   readonly claim: ClaimRecord | undefined;
 }
 
-export const reserve: Stage = async (given, next) => {
+export const reserve: Stage = async (arrived, next) => {
+  const given = isAudited(arrived) ? await withTopic(arrived) : arrived;
   const transaction = given.transaction!;
   // Adopted work has kept its charge only if it had a parent.
   const prices = given.adopts && given.parent ? [] : await priceCall(given);
@@ -35,17 +40,20 @@ export const reserve: Stage = async (given, next) => {
   if ('overBudget' in reserved) return requestApproval(given, reserved.overBudget);
 
   const { call, claim, charged } = reserved;
-  const takeBack = (): Promise<void> =>
-    release(call, charged, transition(call, { type: 'taken back' }));
+  const takeBack = async (outcome: Outcome): Promise<Outcome> => {
+    await release(call, charged, transition(call, { type: 'taken back', outcome }));
+    return { ...outcome, isTakenBack: true };
+  };
   const isLate = claim && !(await coverAttempt(call, claim, true));
-  if (isLate || transaction.lost || call.signal?.aborted) {
-    await takeBack();
-    call.signal?.throwIfAborted();
-    return refusal(call, {
-      code: 'STATE_ERROR',
-      message: "The call waited too long for the store, so the tool didn't run.",
-      suggestion: 'Try again.',
-    });
+  if (call.signal?.aborted) return takeBack(refused(call, cancelled(call)));
+  if (isLate || transaction.lost) {
+    return takeBack(
+      refusal(call, {
+        code: 'STATE_ERROR',
+        message: "The call waited too long for the store, so the tool didn't run.",
+        suggestion: 'Try again.',
+      }),
+    );
   }
 
   const beforeRetry = claim && (() => coverAttempt(call, claim, false));
@@ -54,18 +62,18 @@ export const reserve: Stage = async (given, next) => {
   const outcome = await next({ ...call, beforeRetry, ...(finishes && { signal: undefined }) });
   const { status } = outcome;
   // A call-scoped provider may have failed before the method could start.
-  if (status === 'refused') {
-    await takeBack();
-    return call.inDoubt ? interrupted(call) : outcome;
-  }
+  if (status === 'refused') return takeBack(call.inDoubt ? interrupted(call) : outcome);
   if (status === 'failed' && !call.job) {
     // With the key free, only its parent keeps a replay from running the call again.
-    const ending = claim ? transition(call, { type: 'ended', outcome }) : [];
+    const isStored = claim ?? (call.topic && approvalOf(call));
+    const ending = (isStored ? transition : auditChanges)(call, { type: 'ended', outcome });
     await release(call, charged, ending);
-  } else if (status === 'unknown' && claim && !outcome.abandoned) {
-    await extendClaim(call, { ...claim, endsAt: Date.now() });
+  } else if (status === 'unknown' && !call.job) {
+    if (claim && !outcome.abandoned) await extendClaim(call, { ...claim, endsAt: Date.now() });
+    await logAlone(call, outcome);
   }
-  return call.terms ? { ...outcome, terms: call.terms } : outcome;
+  const subject = call.batch.lineage?.step && call.topic?.subject;
+  return call.terms || subject ? { ...outcome, terms: call.terms, subject } : outcome;
 };
 
 /** Makes the write, under the ledgers' locks, unless a person must first agree to exceed a budget. */
@@ -97,11 +105,16 @@ async function take(
   try {
     if (taking.length > 0)
       await call.batch.runtime.store.write(taking, [...transaction.leases, ...ledgerLeases]);
+    if (call.topic) announceSaved(taking);
     return { call, charged, claim };
   } catch (error) {
     // The write may have been made all the same.
     await transaction.save(
-      [...transition(call, { type: 'taken back' }), ...ledgers.map((ledger) => ledger.unchanged())],
+      [
+        ...transition(call, { type: 'taken back' }),
+        ...ledgers.map((ledger) => ledger.unchanged()),
+        ...erasingEntries(taking),
+      ],
       ledgerLeases,
     );
     throw error;

@@ -1,9 +1,11 @@
 import { isToolError } from '../core/errors.js';
+import { redact } from '../core/mask.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { contentOf, plainContentOf, withSafeJson } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { report, type Call } from './call.js';
+import { secretsOf } from './secrets.js';
 
 const ERROR_BYTES = 4000;
 
@@ -28,7 +30,8 @@ export function succeeded(call: Call, data: unknown): ToolResult {
   return plain === undefined ? withSafeJson(result) : result;
 }
 
-export function failed(call: Named, error: ToolFailure): ToolResult {
+export function failed(call: Named & Partial<Call>, given: ToolFailure): ToolResult {
+  const error = call.tool?.policy.mask ? withoutSecrets(call, given) : given;
   return withRepairs(call, {
     toolCallId: call.id,
     name: call.name,
@@ -82,6 +85,16 @@ export function outcomeUnknown(call: Named, why: string, cause?: unknown): ToolR
     suggestion: "Check whether it happened before repeating it. If you can't check, ask a person.",
     ...(cause !== undefined && { cause }),
   });
+}
+
+function withoutSecrets(call: Partial<Call>, error: ToolFailure): ToolFailure {
+  const secrets = secretsOf(call);
+  const { message, suggestion } = error;
+  return {
+    ...error,
+    message: redact(message, secrets),
+    ...(suggestion && { suggestion: redact(suggestion, secrets) }),
+  };
 }
 
 function withRepairs({ repairs }: Named, result: ToolResult): ToolResult {

@@ -32,6 +32,7 @@ import { cancelled, refused } from './results.js';
 import { retry } from './retry.js';
 import { checkRoles } from './roles.js';
 import { catchFailures } from './stop.js';
+import { isAudited } from './topic.js';
 import { guardCall, markFromReceipt, markSource } from './untrusted.js';
 
 /**
@@ -41,7 +42,12 @@ import { guardCall, markFromReceipt, markSource } from './untrusted.js';
 type Occasion = 'new' | 'ordered' | 'child' | 'asking' | 'decided' | 'decided child';
 
 /** The one list. A call goes through the stages that its tool and its occasion need. */
-function stagesFor(tool: RegisteredTool, occasion: Occasion, hasGuard: boolean): Stage[] {
+function stagesFor(
+  tool: RegisteredTool,
+  occasion: Occasion,
+  hasGuard: boolean,
+  isLogged: boolean,
+): Stage[] {
   const { policy, spec, job } = tool;
   const { roles, check, approval, lock, budgets } = policy;
   const asking = occasion === 'asking';
@@ -50,7 +56,7 @@ function stagesFor(tool: RegisteredTool, occasion: Occasion, hasGuard: boolean):
   const once = !!policy.once || (child && isWrite(tool));
   const ordered = occasion === 'ordered' && !!(spec.state ?? lock);
   const locks = spec.state || lock || once || job;
-  const reserves = once || budgets.length > 0 || decided || job || child;
+  const reserves = once || budgets.length > 0 || decided || job || child || isLogged;
   const guards = hasGuard && !decided && ruleAfterUntrusted(tool) !== 'allow';
   const asks = (approval && !decided) || asking || guards;
   // A receipt and a check can return a source's text too. Without them, a call that is denied has read nothing.
@@ -116,8 +122,8 @@ const newCache = (): Record<Occasion, WeakMap<RegisteredTool, Pipeline>> => ({
   decided: new WeakMap(),
   'decided child': new WeakMap(),
 });
-const unguarded = newCache();
-const guarded = newCache();
+/** With neither the guard nor the audit log, with each alone, and with both. */
+const caches = Array.from({ length: 4 }, newCache);
 
 /** Takes one call from its tool to its outcome. It never throws or rejects. */
 export function runStages(call: Call): Answer {
@@ -126,9 +132,11 @@ export function runStages(call: Call): Answer {
   if (!tool) return refused(call, unknownTool(call));
   const occasion = occasionOf(call);
   const hasGuard = isGuarded(call.batch);
-  const pipelines = (hasGuard ? guarded : unguarded)[occasion];
+  const isLogged = isAudited(call);
+  const pipelines = caches[(hasGuard ? 1 : 0) + (isLogged ? 2 : 0)]![occasion];
   let pipeline = pipelines.get(tool);
-  if (!pipeline) pipelines.set(tool, (pipeline = compose(stagesFor(tool, occasion, hasGuard))));
+  if (!pipeline)
+    pipelines.set(tool, (pipeline = compose(stagesFor(tool, occasion, hasGuard, isLogged))));
   return pipeline(call);
 }
 

@@ -50,6 +50,10 @@ export function checkPolicy(options: OwnPolicy<never>, where: string): OwnPolicy
     'a function that gives a key, such as (args) => args.order_id',
     where,
   );
+  checkCallback(options.subject, 'subject', 'a function, such as (args) => args.order_id', where);
+  const { mask = [] } = options;
+  if (!Array.isArray(mask) || mask.some((name) => typeof name !== 'string' || !name))
+    refuse('mask', "a list of arguments' names, such as ['password']");
   checkCallback(around, 'around', 'a function: ({ tool, args, context }, next) => next()', where);
   if (options.approvers !== undefined) checkApprovers(options.approvers, `${where}, \`approvers\``);
   if (budget !== undefined) checkBudget(budget, `${where}, \`budget\``);

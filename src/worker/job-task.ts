@@ -46,7 +46,7 @@ export async function lookAtJob(
       // The pass has reported what cut it short.
       return outcome.interruption ? 'try later' : 'done';
     },
-    giveUp: (why, lease) => makeUnknown(store, job, why, lease),
+    giveUp: (why, lease) => makeUnknown({ ...owner, store }, job, why, lease),
   };
 }
 
@@ -58,7 +58,7 @@ async function isLeftByItsRun(store: Store, { id, inner, run }: JobRecord): Prom
 }
 
 async function makeUnknown(
-  store: Store,
+  runtime: Runtime,
   job: JobRecord,
   why: string,
   lease: Lease,
@@ -68,11 +68,11 @@ async function makeUnknown(
     name,
     principal: principalOf(job),
     parent: undefined,
-    batch: { resumes: id },
+    batch: { runtime, resumes: id },
     // No one step is to blame, so a person settles the job as a whole.
     job: { id, lease, lost: AbortSignal.abort(), record: { ...job, changed: '' } },
   };
   const outcome = jobUnknown({ id: toolCallId, name }, id, why);
-  await saveOrThrow(store, transition(call, { type: 'paused', outcome }), [lease]);
+  await saveOrThrow(runtime.store, transition(call, { type: 'paused', outcome }), [lease]);
   return `The job ${id} is now unknown. Mend the cause, and call resumeJob, cancelJob or resolveOutcome.`;
 }

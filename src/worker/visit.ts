@@ -11,6 +11,7 @@ import { lookAtEntry } from './entry-task.js';
 import { lookAtJob } from './job-task.js';
 import { lookAtKey } from './key-task.js';
 import type { WorkerSettings } from './options.js';
+import { lookAtRequest } from './request-task.js';
 import { lookAtRun } from './run-task.js';
 import type { Found, Task, Tried } from './task.js';
 
@@ -88,7 +89,13 @@ class Visit {
   async #look(keeper: Runtime, lease: Lease): Promise<Task | Visited> {
     const { settings } = this.visitor;
     const { type, id } = this.work;
-    const look = { job: lookAtJob, key: lookAtKey, run: lookAtRun, entry: lookAtEntry }[type];
+    const look = {
+      job: lookAtJob,
+      key: lookAtKey,
+      run: lookAtRun,
+      entry: lookAtEntry,
+      request: lookAtRequest,
+    }[type];
     const found: Found = await look(settings, keeper, id, this.#due);
     if (found === 'not ours') return found;
     if (found === 'nothing to do') {

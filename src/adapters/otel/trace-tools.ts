@@ -1,6 +1,9 @@
 import type { Meter, Tracer } from '@opentelemetry/api';
+import { tryParseJson } from '../../core/json.js';
+import { MASK, maskInput, redact } from '../../core/mask.js';
 import { clip } from '../../core/text.js';
-import type { Middleware, ToolResult } from '../../index.js';
+import { isRecord } from '../../core/types.js';
+import type { Json, Middleware, ToolCall, ToolResult } from '../../index.js';
 import { histogramsOf } from './metrics.js';
 import { conversationOf, Operation, tracerOf } from './spans.js';
 
@@ -40,16 +43,18 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
     return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) => {
       const operation = new Operation(span, labels);
       return operation.run(histogram, async () => {
-        if (options.recordArguments && span.isRecording()) {
-          span.setAttribute(
-            'gen_ai.tool.call.arguments',
-            clip(asText(call.arguments), CONTENT_LENGTH),
-          );
+        const isRecorded = options.recordArguments || options.recordResults;
+        const shown = isRecorded && span.isRecording() ? shownOf(call) : undefined;
+        if (options.recordArguments && shown) {
+          span.setAttribute('gen_ai.tool.call.arguments', clip(shown.args, CONTENT_LENGTH));
         }
         const result = await next();
         recordOutcome(operation, result);
-        if (options.recordResults) {
-          span.setAttribute('gen_ai.tool.call.result', clip(result.content, CONTENT_LENGTH));
+        if (options.recordResults && shown) {
+          span.setAttribute(
+            'gen_ai.tool.call.result',
+            clip(shown.redact(result.content), CONTENT_LENGTH),
+          );
         }
         return result;
       });
@@ -73,6 +78,19 @@ function recordOutcome(operation: Operation, result: ToolResult): void {
   if (code === 'APPROVAL_REQUIRED') span.setAttribute('decotool.approval.required', true);
   else if (code !== undefined && !(jobId && ['IN_PROGRESS', 'INPUT_REQUIRED'].includes(code)))
     operation.fail(code);
+}
+
+/** The call's arguments as text, and what takes its masked values out of other text. */
+function shownOf({ tool, arguments: input }: ToolCall): {
+  args: string;
+  redact(text: string): string;
+} {
+  const written = asText(input);
+  if (!tool?.policy.mask) return { args: written, redact: (text) => text };
+  const value = tryParseJson(written);
+  if (!isRecord(value)) return { args: MASK, redact: () => MASK };
+  const { args, secrets } = maskInput(value as Json, tool.policy.mask, tool.parameters);
+  return { args: asText(args), redact: (text) => redact(text, secrets) };
 }
 
 function asText(value: unknown): string {

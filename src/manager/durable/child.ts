@@ -2,9 +2,11 @@
 import { filterFor } from '../../catalogue/access.js';
 import type { ChildSettings } from '../../core/durable.js';
 import { tryParseJson } from '../../core/json.js';
+import { applyMask, redactAll } from '../../core/mask.js';
 import { awaitedApproval } from '../../core/result.js';
 import { jsonOf } from '../../core/serialise.js';
 import { isToolOutput } from '../../core/tool-output.js';
+import type { Json } from '../../core/types.js';
 import { principalOf } from '../../effects/approval-records.js';
 import type { Lineage } from '../../effects/lineage.js';
 import { claimId, readKey } from '../../effects/once-records.js';
@@ -19,6 +21,7 @@ import { replyOf } from '../../pipeline/marks.js';
 import { foundDone } from '../../pipeline/once.js';
 import { reconcileKey } from '../../pipeline/reconcile.js';
 import { cancelled, interrupted } from '../../pipeline/results.js';
+import { secretsOf } from '../../pipeline/secrets.js';
 import { withLock } from '../../store/locks.js';
 import { decisionOf } from '../decide.js';
 import { cancel } from '../jobs.js';
@@ -32,9 +35,12 @@ export function childWork(
   args: unknown,
   settings: ChildSettings<never>,
 ): Work {
-  const effect = log.call.batch.runtime.registry.get(tool)?.policy.effect ?? 'write';
+  const { effect = 'write', mask } = log.call.batch.runtime.registry.get(tool)?.policy ?? {};
+  const input = jsonOf(args ?? {});
   const advance: Work['advance'] = async (step, isNew, withdrawal, stopping) => {
-    const outcome = await new Child(log, step, settings, withdrawal, stopping).advance(isNew);
+    const outcome = await new Child(log, step, input, settings, withdrawal, stopping).advance(
+      isNew,
+    );
     const { result } = outcome;
     if (!settings.byModel || !result.success) return outcome;
     const isText = typeof result.data === 'string' || isToolOutput(result.data);
@@ -46,7 +52,8 @@ export function childWork(
     kind: 'call',
     effect,
     tool,
-    args: jsonOf(args ?? {}),
+    // Each replay makes the arguments again, so the step's record can do without what is masked.
+    args: redactAll(applyMask(input, mask).args, secretsOf(log.call)),
     undo: settings.undo,
     advance,
   };
@@ -57,6 +64,7 @@ class Child {
   constructor(
     private readonly log: StepLog,
     private readonly step: StepRecord,
+    private readonly input: Json,
     private readonly settings: ChildSettings<never>,
     private readonly withdrawal: string | undefined,
     private readonly stopping: AbortSignal,
@@ -197,7 +205,7 @@ class Child {
       {
         id: `${job.record.toolCallId}/${step.name}`,
         name: step.tool!,
-        arguments: structuredClone(step.args),
+        arguments: structuredClone(this.input),
       },
       options,
       parent,

@@ -1,8 +1,8 @@
 // Runs a method, or an undo, against its recorded steps. What must wait never settles, so the
 // function is simply left where it is when the pass ends.
 import { ConfigError, ToolError } from '../../core/errors.js';
-import { canonicalJson } from '../../core/json.js';
 import { LONGEST_TIMER_MS } from '../../core/limits.js';
+import { agree } from '../../core/mask.js';
 import type { ToolResult } from '../../core/result.js';
 import { allWaits, restoreOutcome, type Waits } from '../../jobs/outcome.js';
 import { stepId, type StepRecord } from '../../jobs/step-records.js';
@@ -66,9 +66,7 @@ export class Replay {
     }
     if (
       earlier &&
-      (earlier.kind !== work.kind ||
-        earlier.tool !== work.tool ||
-        canonicalJson(earlier.args) !== canonicalJson(work.args))
+      (earlier.kind !== work.kind || earlier.tool !== work.tool || !agree(earlier.args, work.args))
     )
       this.#changed ??= work.name;
     this.#unreached.delete(id);

@@ -1,4 +1,5 @@
 // Starts the steps that a replay has reached, and decides when to look again at those that wait.
+import { ended as endingOf } from '../../jobs/audit-events.js';
 import { storeOutcome, type Outcome } from '../../jobs/outcome.js';
 import type { StepRecord } from '../../jobs/step-records.js';
 import { isDisabled } from '../../pipeline/disabled.js';
@@ -202,6 +203,7 @@ export class Scheduler {
       key: outcome.key ?? step.key,
       outcome: storeOutcome(outcome),
     };
-    await Promise.all([log.save(ended), log.lookForCancellation()]);
+    const entry = isUnknown && step.phase !== 'unknown' ? log.logging(step, endingOf(outcome)) : [];
+    await Promise.all([log.save(ended, entry), log.lookForCancellation()]);
   }
 }

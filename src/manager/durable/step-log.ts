@@ -1,3 +1,4 @@
+import { aboutJob, aboutStep, logging, type Happening } from '../../jobs/audit-events.js';
 import { cancelling, readCancellation, type Cancellation } from '../../jobs/job-records.js';
 import { storingStep, type StepRecord } from '../../jobs/step-records.js';
 import { refreshSwitches } from '../../pipeline/disabled.js';
@@ -52,6 +53,15 @@ export class StepLog {
   async save(step: StepRecord, more: readonly RecordChange[] = []): Promise<void> {
     await this.write([storingStep(this.call.job.id, step), ...more]);
     this.steps.set(step.id, step);
+  }
+
+  /** The changes that log what has become of a step. */
+  logging(step: StepRecord, happening: Happening): RecordChange[] {
+    const { batch, job } = this.call;
+    // A child has logged its own unknown outcome.
+    const topic =
+      happening.event === 'unknown' ? aboutJob(job.record) : aboutStep(job.record, step);
+    return logging(batch.runtime, topic, { ...happening, step: step.name });
   }
 
   write(changes: readonly RecordChange[]): Promise<void> {

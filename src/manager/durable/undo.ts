@@ -79,19 +79,22 @@ async function undoStep(
         },
   );
   const [position, order] = [log.nextPosition(), log.nextOrder()];
-  await log.save({
-    id,
-    name,
-    kind: 'undo',
-    effect: 'idempotent',
-    hasUndo: false,
-    startedAt,
-    gapMs: 0,
-    position,
-    order,
-    phase: 'finished',
-    outcome,
-  });
+  await log.save(
+    {
+      id,
+      name,
+      kind: 'undo',
+      effect: 'idempotent',
+      hasUndo: false,
+      startedAt,
+      gapMs: 0,
+      position,
+      order,
+      phase: 'finished',
+      outcome,
+    },
+    isUndone ? log.logging(step, { event: 'undone' }) : [],
+  );
   return isUndone;
 }
 

@@ -1,6 +1,7 @@
 // One pass over the job of a background tool that isn't durable. Its whole method is its one step.
 import { isUnrepeatable } from '../../catalogue/policy.js';
 import type { Reconciliation } from '../../core/policy.js';
+import { aboutJob, logging, reconciled } from '../../jobs/audit-events.js';
 import { storingJob, type JobRecord } from '../../jobs/job-records.js';
 import { restoreOutcome, storeOutcome, type Outcome } from '../../jobs/outcome.js';
 import { readSteps, stepId, storingStep, type StepRecord } from '../../jobs/step-records.js';
@@ -12,7 +13,7 @@ import { endPass, type JobCall } from '../../pipeline/job.js';
 import { askTool, type Asker } from '../../pipeline/reconcile.js';
 import { failed, succeeded } from '../../pipeline/results.js';
 import { saveOrThrow } from '../../store/save.js';
-import type { Lease } from '../../store/store.js';
+import type { Lease, RecordChange } from '../../store/store.js';
 import { StepLog } from './step-log.js';
 
 export const runWhole: Stage = async (given, next) => {
@@ -44,8 +45,9 @@ async function goOn(log: StepLog, step: StepRecord, next: Next): Promise<Outcome
   const { batch, job } = call;
   const found = await reconcileWhole(batch.runtime, job.record, step, job.lease, call);
   if (!found) return endPass(call, neverFinished(call));
-  if (found.happened) return happened(log, step, found.result);
-  await log.write([storingStep(job.id, step, true)]);
+  const entry = logging(batch.runtime, aboutJob(job.record), reconciled(found));
+  if (found.happened) return happened(log, step, found.result, entry);
+  await log.write([storingStep(job.id, step, true), ...entry]);
   return run(log, next, false);
 }
 
@@ -84,21 +86,33 @@ async function run(log: StepLog, next: Next, inDoubt: boolean): Promise<Outcome>
   if (outcome.status !== 'unknown') return finish(log, step, outcome);
   if (step.effect === 'read') return finish(log, step, { ...outcome, status: 'failed' });
   const unknown = storingStep(id, { ...step, phase: 'unknown', endedAt: Date.now() });
-  return endPass(call, neverFinished(call), { more: [unknown] });
+  // This run's outcome is news, even if an earlier one's was unknown too.
+  const job = { ...call.job, record: { ...record, outcome: undefined } };
+  return endPass({ ...call, job }, neverFinished(call), { more: [unknown] });
 }
 
-async function happened(log: StepLog, step: StepRecord, data: unknown): Promise<Outcome> {
+async function happened(
+  log: StepLog,
+  step: StepRecord,
+  data: unknown,
+  more: RecordChange[] = [],
+): Promise<Outcome> {
   const { call } = log;
   const result = data === undefined ? succeeded(call, data) : await checkResult(call, data);
-  return finish(log, step, { status: 'done', result });
+  return finish(log, step, { status: 'done', result }, more);
 }
 
 /** The job's record has the result, so the step keeps only whether it failed. */
-function finish({ call }: StepLog, step: StepRecord, outcome: Outcome): Promise<Outcome> {
+function finish(
+  { call }: StepLog,
+  step: StepRecord,
+  outcome: Outcome,
+  more: RecordChange[] = [],
+): Promise<Outcome> {
   const result = outcome.result.success ? succeeded(call, undefined) : outcome.result;
   const ended = storeOutcome({ status: outcome.status, result });
   const finished: StepRecord = { ...step, phase: 'finished', order: 0, outcome: ended };
-  return endPass(call, outcome, { more: [storingStep(call.job.id, finished)] });
+  return endPass(call, outcome, { more: [storingStep(call.job.id, finished), ...more] });
 }
 
 function neverFinished(call: JobCall): Outcome {

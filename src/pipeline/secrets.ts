@@ -1,0 +1,19 @@
+// Keeps a call's masked values out of the text that is made about the call.
+import { applyMask, maskInput, redact } from '../core/mask.js';
+import { jsonOf } from '../core/serialise.js';
+import type { Json } from '../core/types.js';
+import type { Call } from './call.js';
+import { repaired } from './stored-arguments.js';
+
+/** The masked values, as they came and as they were validated. */
+export function secretsOf({ tool, batch, args, arguments: input }: Partial<Call>): string[] {
+  const mask = tool?.policy.mask;
+  if (!mask) return [];
+  const written = (repaired(input, batch!.runtime.limits) ?? null) as Json;
+  if (!args) return [...maskInput(written, mask, tool.spec.parameters.schema).secrets];
+  return [written, jsonOf(args)].flatMap((value) => applyMask(value, mask).secrets);
+}
+
+export function redacted(call: Partial<Call>, text: string): string {
+  return call.tool?.policy.mask ? redact(text, secretsOf(call)) : text;
+}
