@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { isConfigError, isToolError, messageOf } from '../core/errors.js';
 import { approvalsCommand } from './commands/approvals.js';
+import { auditCommand } from './commands/audit.js';
 import { buildCommand } from './commands/build.js';
 import { callCommand } from './commands/call.js';
 import { chatCommand } from './commands/chat.js';
@@ -61,6 +62,7 @@ function createProgram(): Command {
     approvalsCommand(),
     outcomesCommand(),
     jobsCommand(),
+    auditCommand(),
     workerCommand(),
     disableCommand(),
     enableCommand(),

@@ -94,7 +94,7 @@ export async function explainApprovals(tools: ToolManager, results: ToolResult[]
 export function rethrowForCommandLine(error: unknown): never {
   if (!isConfigError(error)) throw error;
   const message = error.message
-    .replace(/^(decide|resolveOutcome|resumeJob|cancelJob): /, '')
+    .replace(/^(decide|resolveOutcome|resumeJob|cancelJob|audit): /, '')
     .replace('pendingApprovals()', '`decotool approvals`')
     .replace('listJobs()', '`decotool jobs`')
     .replace('unknownOutcomes()', '`decotool outcomes`');

@@ -5,7 +5,7 @@ import { contentOf, plainContentOf, withSafeJson } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { report, type Call } from './call.js';
-import { secretsOf } from './secrets.js';
+import { secretsOf, type Known } from './secrets.js';
 
 const ERROR_BYTES = 4000;
 
@@ -30,7 +30,7 @@ export function succeeded(call: Call, data: unknown): ToolResult {
   return plain === undefined ? withSafeJson(result) : result;
 }
 
-export function failed(call: Named & Partial<Call>, given: ToolFailure): ToolResult {
+export function failed(call: Named & Known, given: ToolFailure): ToolResult {
   const error = call.tool?.policy.mask ? withoutSecrets(call, given) : given;
   return withRepairs(call, {
     toolCallId: call.id,
@@ -87,7 +87,7 @@ export function outcomeUnknown(call: Named, why: string, cause?: unknown): ToolR
   });
 }
 
-function withoutSecrets(call: Partial<Call>, error: ToolFailure): ToolFailure {
+function withoutSecrets(call: Known, error: ToolFailure): ToolFailure {
   const secrets = secretsOf(call);
   const { message, suggestion } = error;
   return {

@@ -2,11 +2,16 @@
 import { applyMask, maskInput, redact } from '../core/mask.js';
 import { jsonOf } from '../core/serialise.js';
 import type { Json } from '../core/types.js';
-import type { Call } from './call.js';
+import type { Batch, Call } from './call.js';
 import { repaired } from './stored-arguments.js';
 
+/** As much of a call as is known. */
+export type Known = Partial<Pick<Call, 'tool' | 'args' | 'arguments'>> & {
+  readonly batch?: Pick<Batch, 'runtime'>;
+};
+
 /** The masked values, as they came and as they were validated. */
-export function secretsOf({ tool, batch, args, arguments: input }: Partial<Call>): string[] {
+export function secretsOf({ tool, batch, args, arguments: input }: Known): string[] {
   const mask = tool?.policy.mask;
   if (!mask) return [];
   const written = (repaired(input, batch!.runtime.limits) ?? null) as Json;
@@ -14,6 +19,6 @@ export function secretsOf({ tool, batch, args, arguments: input }: Partial<Call>
   return [written, jsonOf(args)].flatMap((value) => applyMask(value, mask).secrets);
 }
 
-export function redacted(call: Partial<Call>, text: string): string {
+export function redacted(call: Known, text: string): string {
   return call.tool?.policy.mask ? redact(text, secretsOf(call)) : text;
 }

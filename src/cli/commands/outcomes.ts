@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { printable } from '../../core/text.js';
-import { addConfigOption } from '../options.js';
+import { addConfigOption, notBlank } from '../options.js';
 import { writeJson, writeNote, writeOut } from '../output.js';
 import { table } from '../table.js';
 import {
@@ -15,6 +15,8 @@ import {
 interface ResolveOptions extends WaitingOptions {
   happened?: boolean;
   notHappened?: boolean;
+  by?: string;
+  reason?: string;
 }
 
 const EXAMPLES = `
@@ -62,6 +64,8 @@ function resolveCommand(): Command {
       new Option('--happened', 'it did: later calls get ALREADY_DONE').conflicts('notHappened'),
     )
     .option('--not-happened', "it didn't: the next call runs")
+    .option('--by <name>', 'who found out, for the audit log', notBlank)
+    .option('--reason <text>', 'how they know, for the audit log')
     .action(async (id: string) => {
       const options = command.optsWithGlobals<ResolveOptions>();
       if (!options.happened && !options.notHappened) {
@@ -103,9 +107,9 @@ async function reconcile(options: WaitingOptions): Promise<void> {
 }
 
 async function resolve(id: string, options: ResolveOptions): Promise<void> {
-  const { happened = false, json } = options;
+  const { happened = false, by, reason, json } = options;
   await withStoredWork(options, async (tools) => {
-    await tools.resolveOutcome(id, { happened }).catch(rethrowForCommandLine);
+    await tools.resolveOutcome(id, { happened, by, reason }).catch(rethrowForCommandLine);
     if (json) return writeJson({ id, happened });
     const effect = happened ? 'later calls get ALREADY_DONE' : 'the next call will run';
     writeOut(printable(`Settled ${id}: ${effect}.\n`));

@@ -1,0 +1,166 @@
+import { createWorker, MemoryStore, ToolError, Tool, Toolset, Param } from 'decotool';
+import { afterEach, expect, test, vi } from 'vitest';
+import { decideAll, dropped, job } from '../jobs/kit.js';
+import { codeOf, managerOf, tool } from '../manager/kit.js';
+import { audited, dump } from './kit.js';
+
+const SECRET = 'hunter2-"x"';
+const TELLTALE = /hunter2|4711/;
+const ARGS = { user: 'ann', password: SECRET };
+const SHOWN = { user: 'ann', password: '[masked]' };
+const object = (properties: object) => ({
+  type: 'object',
+  properties,
+  additionalProperties: false,
+});
+const parameters = object({
+  user: { type: 'string' },
+  password: { type: 'string', maxLength: 20 },
+  cards: { type: 'array', items: object({ name: { type: 'string' }, pin: { type: 'integer' } }) },
+});
+const MASKED = { parameters, mask: ['password', 'cards.pin'] };
+const password = (args: any) => args.password;
+
+afterEach(() => void vi.useRealTimers());
+
+const ENDINGS = {
+  succeeds: (tools: any) => decideAll(tools),
+  'is denied': (tools: any) => decideAll(tools, { approve: false }),
+  'is edited': (tools: any) => decideAll(tools, { approve: true, args: { ...SHOWN, user: 'al' } }),
+  fails: (tools: any) => decideAll(tools, { approve: true, args: { ...SHOWN, user: 'nobody' } }),
+  expires(tools: any) {
+    vi.setSystemTime(Date.now() + 2 * 86_400_000);
+    return createWorker({ tools }).runDue();
+  },
+};
+
+test.for(
+  Object.keys(ENDINGS).flatMap((ending) =>
+    [{}, { durable: true }].flatMap((kind) =>
+      [true, false].map((audit) => [ending as keyof typeof ENDINGS, kind, audit] as const),
+    ),
+  ),
+)(
+  'a masked value is never shown, and is gone once a call %s (%o, audit: %s)',
+  async ([ending, kind, audit]) => {
+    const [store, ran] = [new MemoryStore(), [] as string[]];
+    const run = (args: any) => {
+      ran.push(args.password);
+      if (args.user === 'nobody') throw new ToolError('NO', `${args.password} is wrong.`);
+    };
+    const check = (args: any) => ({ note: `Sets ${args.password}.` });
+    const policy = { ...MASKED, ...kind, approval: true, once: password, lock: password, check };
+    const tools = await managerOf([tool('set', run, policy)], { store, audit });
+    await tools.call('set', ARGS);
+    const [asked] = await tools.pendingApprovals();
+    expect(asked).toMatchObject({ args: SHOWN, preview: { note: 'Sets [masked].' } });
+    await ENDINGS[ending](tools);
+    expect(ran).toEqual(/denied|expires/.test(ending) ? [] : [SECRET]);
+    const shown = [
+      await tools.findApproval(asked!.id),
+      await tools.listJobs(),
+      await tools.audit(),
+    ];
+    expect(JSON.stringify(shown) + (await dump(store))).not.toMatch(TELLTALE);
+  },
+);
+
+test('an edit keeps each value whose mask it sends back, though the items have moved', async () => {
+  const tools = await audited([tool('set', (args) => args, { ...MASKED, approval: true })]);
+  const cards = [1, 2, 3].map((pin) => ({ name: `card ${pin}`, pin }));
+  await tools.call('set', { ...ARGS, cards });
+  const [{ id, args }] = (await tools.pendingApprovals()) as any;
+  const edit = { ...args, password: 'another', cards: [args.cards[2], args.cards[1]] };
+  expect(await tools.decide(id, { approve: true, args: JSON.stringify(edit) })).toMatchObject({
+    data: { password: 'another', cards: [cards[2], cards[1]] },
+  });
+  expect(JSON.stringify(await tools.audit())).not.toContain('another');
+});
+
+test.for([
+  { password: SECRET.repeat(2) },
+  { password: SECRET.repeat(20) },
+  { password: 4711 },
+  { pasword: SECRET },
+  { cards: [{ pin: '4711' }] },
+  { cards: [{ pin: 'hunter2' }] },
+  { cards: '[{"pin": "hunter2"}]' },
+  { cards: { pin: '4711' } },
+  '{"password": hunter2 !}',
+  '"hunter2"',
+])('no error or repair quotes a masked value in %j', async (args) => {
+  const quotes = async (mask?: string[]) => {
+    const tools = await managerOf([tool('set', () => 1, { parameters, mask })]);
+    const text = typeof args === 'string' ? args : JSON.stringify(args);
+    return JSON.stringify(await tools.callTools([{ id: 'c', name: 'set', arguments: text }]));
+  };
+  expect(await quotes(MASKED.mask)).not.toMatch(TELLTALE);
+});
+
+test('an error still quotes the other arguments', async () => {
+  const tools = await managerOf([tool('set', () => 1, MASKED)]);
+  expect(
+    (await tools.call('set', { user: [], password: 'a', cards: [{ name: {} }] })).content,
+  ).toContain('got an array of 0');
+});
+
+test('an unknown call is reconciled with its real value, and listed without it', async () => {
+  const store = new MemoryStore();
+  const reconcile = (args: any) => ({ happened: args.password === SECRET });
+  const tools = await audited([tool('set', dropped, { ...MASKED, once: password, reconcile })], {
+    store,
+  });
+  await tools.call('set', ARGS);
+  expect(await tools.unknownOutcomes()).toMatchObject([{ args: SHOWN, key: '[masked]' }]);
+  expect(await tools.reconcile()).toMatchObject({ happened: 1 });
+  expect(await dump(store)).not.toMatch(TELLTALE);
+  expect(codeOf(await tools.call('set', ARGS))).toBe('ALREADY_DONE');
+});
+
+test('a job passes a masked value to its child across a wait, and neither keeps it', async () => {
+  const store = new MemoryStore();
+  const child = tool('set', (args) => args.password === SECRET, { ...MASKED, approval: true });
+  const parent = job('enrol', (args, { call }) => call('set', 'set', args), MASKED);
+  const tools = await audited([parent, child], { store });
+  await tools.call('enrol', ARGS);
+  expect(JSON.stringify([await tools.pendingApprovals(), await tools.listJobs()])).not.toMatch(
+    TELLTALE,
+  );
+  await decideAll(tools);
+  expect(await tools.call('enrol', ARGS)).toMatchObject({ data: true });
+  expect(await dump(store)).not.toMatch(TELLTALE);
+});
+
+test("a toolset's mask adds to the defaults, and covers the tools that have the argument", async () => {
+  @Toolset({ mask: ['pin'] })
+  class Cards {
+    @Tool({ description: 'Unlocks a card.' })
+    unlock(@Param('pin') pin: string, @Param('code') code: string) {
+      return pin === code;
+    }
+    @Tool({ description: 'Blocks a card.' })
+    block(@Param('card') card: string) {
+      return card;
+    }
+  }
+  const tools = await managerOf([], { toolsets: [Cards], defaults: { mask: ['code'] } });
+  expect(tools.describeTools().map(({ policy }) => policy.mask)).toEqual([
+    ['code', 'pin'],
+    undefined,
+  ]);
+});
+
+test.for([
+  [
+    { mask: ['pasword'] },
+    {},
+    "`mask` names `pasword`, which isn't an argument. The arguments are: user",
+  ],
+  [{ mask: ['cards.cvc'] }, {}, '`mask` names `cards.cvc`'],
+  [{ mask: 'password' }, {}, '`mask` must be a list'],
+  [{}, { mask: ['token'] }, '`defaults`: `mask` names `token`'],
+] as const)('%o with the defaults %o is refused', async ([policy, defaults, words]) => {
+  const create = async () =>
+    managerOf([tool('set', () => 1, { parameters, ...policy })], { defaults });
+  await expect(create()).rejects.toThrow(words);
+});
