@@ -7,7 +7,6 @@ import { checkCallOptions } from '../pipeline/batch.js';
 import { Deadlock } from '../store/locks.js';
 import type { Store } from '../store/store.js';
 import { abandonCalls } from './decisions.js';
-import { answerIn } from './final-answer.js';
 import { CANCELLED } from './loop.js';
 import type { Settings } from './options.js';
 import { RunStoppedError, type AgentEvent, type RunOptions } from './run.js';
@@ -15,7 +14,8 @@ import { withConversation, type RunContext } from './run-context.js';
 import { requestStop, StopWatch, wasAskedToStop } from './stop-watch.js';
 import { countTurns, readByKey, readTurns } from './stored/read-turns.js';
 import { CUT_KEY, type Cut } from './stored/records.js';
-import { askedSteps, isFinal, type Turn } from './turn.js';
+import { askedSteps, type Turn } from './turn.js';
+import { hasEnded } from './turn-end.js';
 
 /** Long enough for a live run to notice, and short enough for a request to wait. */
 const WAIT_MS = 2000;
@@ -33,12 +33,12 @@ export async function stopSession(
   const turn = await readLatestTurn(store, group);
   // A scheduler, such as Temporal, ends its own runs. And what `append` added has no run yet.
   const hasRun = turn && turn.runId === undefined && !(turn.appended && turn.steps.length === 0);
-  await requestStop(store, group, hasRun && !(await isOver(turn, limits)) ? turn : undefined);
+  await requestStop(store, group, hasRun && !(await hasEnded(turn, limits)) ? turn : undefined);
 
   const end = async (context: RunContext): Promise<boolean> => {
     await endIfAsked(context);
     const latest = context.conversation.turns.at(-1);
-    return latest?.runId === undefined || isOver(latest, limits);
+    return latest?.runId === undefined || hasEnded(latest, limits);
   };
   const ended = withConversation(settings, session, { principal, locals }, end).catch(
     (error: unknown) => {
@@ -75,7 +75,7 @@ export function withStoppableRun<T>(
     } catch (error) {
       if (!(signal.reason instanceof RunStoppedError) || conversation.isLost()) throw error;
       const turn = conversation.turns.at(-1);
-      if (turn && !(await isOver(turn, context.runtime.limits)))
+      if (turn && !(await hasEnded(turn, context.runtime.limits)))
         await endTurn(context, turn, shown.step > askedSteps(turn).length ? shown.text : '');
       throw signal.reason;
     }
@@ -119,7 +119,7 @@ export async function untilStopped<T>(
 async function endIfAsked(context: RunContext): Promise<void> {
   const { conversation, runtime } = context;
   const turn = conversation.turns.at(-1);
-  if (!turn || (await isOver(turn, runtime.limits))) return;
+  if (!turn || (await hasEnded(turn, runtime.limits))) return;
   if (await wasAskedToStop(runtime.store, conversation.group, turn))
     await endTurn(context, turn, '');
 }
@@ -129,12 +129,6 @@ async function endTurn(context: RunContext, turn: Turn, text: string): Promise<v
   await abandonCalls(context, turn, CANCELLED);
   turn.stopped = text.trim() ? { text } : {};
   await context.conversation.saveTurn(turn);
-}
-
-async function isOver(turn: Turn, limits: RunContext['runtime']['limits']): Promise<boolean> {
-  if (turn.stopped || turn.escalation || turn.ending !== undefined) return true;
-  const step = turn.steps.at(-1);
-  return !!step && (isFinal(step.reply) || !!(await answerIn(step, undefined, limits)));
 }
 
 /** It takes no lock. */

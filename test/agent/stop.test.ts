@@ -64,6 +64,15 @@ test('a stop leaves alone a finished answer, and a message that has had no run',
   expect((await agent.resume(SCOPE)).text).toBe('Answered.');
 });
 
+test('a stop leaves alone a typed answer that was written as text', async () => {
+  const { agent } = await setUp(['{"ok":true}']);
+  const typed = { ...SCOPE, output: { type: 'object', properties: { ok: { type: 'boolean' } } } };
+  await agent.run('Go.', typed);
+  expect(await agent.stop(SCOPE)).toBe(true);
+  expect((await agent.history(SCOPE)).at(-1)).not.toHaveProperty('stopped');
+  expect((await agent.resume(typed)).output).toEqual({ ok: true });
+});
+
 test.each([1, 2])(
   'if look %i for a stop fails, no call starts, and the run can be repeated',
   async (at) => {
