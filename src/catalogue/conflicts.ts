@@ -1,6 +1,7 @@
 // What keeps a tool from joining a manager.
 import { ConfigError } from '../core/errors.js';
-import type { ToolPolicy } from '../core/policy.js';
+import { mayAsk } from '../core/may-ask.js';
+import type { ToolMeta, ToolPolicy } from '../core/policy.js';
 import type { StateSpec, ToolSpec } from '../core/tool.js';
 import { CodecError } from '../store/codec.js';
 import { checkStateKey } from '../store/ids.js';
@@ -15,6 +16,25 @@ export function nameTaken(spec: ToolSpec, holder: ToolSpec): ConfigError {
 
 export function placeOf({ origin, location }: ToolSpec): string {
   return location ? `${origin} (${location.file}:${location.line})` : origin;
+}
+
+/** A rule that no request would ever meet looks like a safeguard, and is none. */
+export function checkApproversAreAsked(
+  added: readonly { spec: ToolSpec; policy: ToolPolicy; meta: Partial<ToolMeta> }[],
+  hasGuard: boolean,
+): void {
+  for (const tool of added) {
+    const { spec } = tool;
+    if (!(spec.policy.approvers ?? spec.shared?.policy.approvers) || mayAsk(tool, hasGuard))
+      continue;
+    const isShared = !spec.policy.approvers;
+    if (isShared && added.some((one) => one.spec.toolset === spec.toolset && mayAsk(one, hasGuard)))
+      continue;
+    throw new ConfigError(
+      `${placeOf(spec)}: \`approvers\` says who decides, but ${isShared ? 'its toolset' : 'the tool'} never asks for approval. ` +
+        "Add `approval`, a budget with over: 'approval', or afterUntrusted: 'approval'.",
+    );
+  }
 }
 
 export function checkInitialState(state: StateSpec, origin: string): void {

@@ -9,6 +9,7 @@ import type { SharedPolicy } from '../core/policy.js';
 import type { ToolHost } from '../core/tool-host.js';
 import type { StateSpec, ToolSpec } from '../core/tool.js';
 import {
+  checkApproversAreAsked,
   checkInitialState,
   checkOneClassPerKey,
   checkOneLimitPerBudget,
@@ -134,11 +135,15 @@ export class Registry {
       checkOneLimitPerBudget([...staying, ...added]);
       checkNamesAreFree([...staying, ...added]);
     }
+    const hasGuard =
+      this.#hasGuard ||
+      added.some(
+        ({ policy, meta }) => namesGuard(policy) || delegateIn(meta)?.hasGuard(new Set([this])),
+      );
+    checkApproversAreAsked(added, hasGuard);
     for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
     for (const tool of added) this.#tools.set(tool.spec.name, tool);
-    this.#hasGuard ||= added.some(
-      ({ policy, meta }) => namesGuard(policy) || delegateIn(meta)?.hasGuard(new Set([this])),
-    );
+    this.#hasGuard = hasGuard;
     // What a deleted tool spent of the default budget still counts.
     if (this.defaults.budget) for (const name of incoming.keys()) this.#everAdded.add(name);
     this.#announce();

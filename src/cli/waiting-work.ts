@@ -68,7 +68,9 @@ export function approvalNotes(approval: Approval, indent?: number): string[] {
 function voteLines({ approvers, votes = [] }: Approval): string[] {
   if (!approvers) return [];
   const names = votes.length > 0 ? ` ${visibleJson(votes)}` : '';
-  return [`for ${approvers.roles.join(' or ')}: ${votes.length} of ${approvers.count} votes${names}`];
+  return [
+    `for ${approvers.roles.join(' or ')}: ${votes.length} of ${approvers.count} votes${names}`,
+  ];
 }
 
 /** The options with which a member of staff decides a request. */
