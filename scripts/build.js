@@ -29,6 +29,9 @@ function dropOtherMaps() {
   }
 }
 
+// .ci/run builds once, and its suites share that build.
+if (process.env.DECOTOOL_BUILT === process.cwd()) process.exit(0);
+
 rmSync('dist', { recursive: true, force: true });
 compile('-p', 'tsconfig.build.json', '--sourceMap', '--inlineSources');
 await buildCommonJs();

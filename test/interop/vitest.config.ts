@@ -4,8 +4,8 @@ export default defineConfig({
   test: {
     include: ['**/*.test.ts'],
     exclude: ['**/node_modules/**', '**/fixtures/**'],
-    // These suites start services and browsers, so they take turns.
-    fileParallelism: false,
+    // Each file starts services or a browser of its own, and spends much of its time waiting.
+    maxWorkers: 2,
     testTimeout: 180_000,
     hookTimeout: 180_000,
     env: {
