@@ -34,9 +34,9 @@ if (process.env.DECOTOOL_BUILT === process.cwd()) process.exit(0);
 
 rmSync('dist', { recursive: true, force: true });
 compile('-p', 'tsconfig.build.json', '--sourceMap', '--inlineSources');
+await bundlePages();
 await buildCommonJs();
 await bundleCore();
 dropOtherMaps();
 writePeerChecks();
 chmodSync('dist/cli/bin.js', 0o755);
-await bundlePages();

@@ -1,3 +1,4 @@
+import type { ToolManager } from '../index.js';
 import { CallLog } from './call-log.js';
 import { Chats } from './chats.js';
 import { LiveTools, type Project } from './live-tools.js';
@@ -9,6 +10,8 @@ export interface InspectorOptions {
   project: Project;
   callers: Callers;
   port: number | undefined;
+  /** Answers the requests for /console that carry the token. */
+  serveConsole(manager: ToolManager, request: Request): Promise<Response>;
   /** Called once the first load is over, however it went, or has taken too long. */
   onReady(url: string): void;
   /** Stops the inspector. */
@@ -22,7 +25,11 @@ export async function runInspector(options: InspectorOptions): Promise<void> {
   const { project, callers, port, signal } = options;
   const live = new LiveTools(project);
   const log = new CallLog();
-  const server = await servePage(routes(live, log, new Chats(project, live, log), callers), port);
+  const server = await servePage(
+    routes(live, log, new Chats(project, live, log), callers),
+    (request) => live.use((manager) => options.serveConsole(manager, request)),
+    port,
+  );
 
   let isReady = false;
   const announce = (): void => {

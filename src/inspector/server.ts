@@ -5,6 +5,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { extname } from 'node:path';
 import { ConfigError, isConfigError, messageOf } from '../core/errors.js';
+import { toRequest, writeResponse } from '../core/http/node-bridge.js';
 import { checkSource, checkToken, readBody, Refusal } from './requests.js';
 
 /** Answers one API request, from its query or its body. Keyed as `GET /api/tools`. */
@@ -42,13 +43,21 @@ const HEADERS = {
 };
 
 /** Serves the page and its API on loopback. With no port, it takes the usual one or any free one. */
-export async function servePage(routes: Routes, port: number | undefined): Promise<PageServer> {
+export async function servePage(
+  routes: Routes,
+  serveConsole: (request: Request) => Promise<Response>,
+  port: number | undefined,
+): Promise<PageServer> {
   const token = randomBytes(24).toString('hex');
   const files = readPage();
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
+  async function answer(request: IncomingMessage): Promise<Reply | Response> {
     checkSource(request);
     const { pathname, searchParams } = new URL(request.url ?? '/', `http://${HOST}`);
+    if (pathname === '/console') {
+      checkToken(searchParams.get('token'), token);
+      return serveConsole(toRequest(request, undefined));
+    }
     const name = `${request.method} ${pathname}`;
     const file = files.get(name);
     // The scripts and styles are the same for everyone, and a module's imports carry no token.
@@ -71,7 +80,9 @@ export async function servePage(routes: Routes, port: number | undefined): Promi
   const server = createServer((request, response) => {
     void answer(request)
       .catch(failure)
-      .then(({ status, type, body }) => {
+      .then(async (reply) => {
+        if (reply instanceof Response) return writeResponse(reply, response);
+        const { status, type, body } = reply;
         response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` });
         response.end(body);
       });

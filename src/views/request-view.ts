@@ -5,7 +5,7 @@ import { visibleJson } from './visible-json.js';
 
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {
-  const { id, tool, preview, untrusted, unvouched = [], rootCall } = approval;
+  const { id, tool, preview, untrusted, unvouched = [], rootCall, approvers, votes = [] } = approval;
   const code = rootCall?.tool === 'run_script' ? rootCall.args['code'] : undefined;
   return {
     id,
@@ -15,6 +15,7 @@ export function requestView(manager: ToolManager, approval: Approval): RequestVi
     overBudget: approval.overBudget ?? false,
     toolIsGone: isGone(manager, tool),
     expiresAt: approval.expiresAt.getTime(),
+    approvers: approvers && { ...approvers, votes },
     untrusted: untrusted && { sources: untrusted, arguments: unvouched },
     script: typeof code === 'string' ? code : undefined,
   };

@@ -47,12 +47,18 @@ test('decotool/temporal/workflow names the package that it lacks', () => {
   expect(failureOf('temporal/workflow', 'lib')).toContain("'@temporalio/workflow'");
 });
 
-test.each(['openai', 'testing', 'vite', 'register', 'unplugin', 'webpack-loader', 'jest'])(
-  'decotool/%s needs no peer',
-  (subpath) => {
-    expect(failureOf(subpath, 'lib')).toBe('');
-  },
-);
+test.each([
+  'openai',
+  'console',
+  'testing',
+  'vite',
+  'register',
+  'unplugin',
+  'webpack-loader',
+  'jest',
+])('decotool/%s needs no peer', (subpath) => {
+  expect(failureOf(subpath, 'lib')).toBe('');
+});
 
 test('decotool mcp says what to install', () => {
   run(project, 'npx', '--no', '--', 'decotool', 'init');

@@ -21,6 +21,7 @@ export function devCommand(): Command {
 async function dev(options: DevOptions): Promise<void> {
   const { chooseModel } = await import('../chat/choose-model.js');
   const { findConfigFile } = await import('../config-file.js');
+  const { serveDevConsole } = await import('../dev-console.js');
   const { runInspector } = await import('../../inspector/inspector.js');
   // A mistyped --config is not something that an edit will fix.
   findConfigFile(options.config);
@@ -37,8 +38,10 @@ async function dev(options: DevOptions): Promise<void> {
     },
     callers: { initial: scopeOf(options), scopeOf: scopeOfCaller },
     port: options.port,
+    serveConsole: serveDevConsole,
     onReady(url) {
       writeOut(`Inspector: ${url}\n`);
+      writeNote(`Console: ${url.replace('/?', '/console?')}`);
       writeNote('Watching for changes. Press Ctrl-C to stop.');
     },
     signal: untilInterrupted(),

@@ -1,0 +1,1 @@
+export { createConsole, type ConsoleHandler, type ConsoleOptions } from './create-console.js';
