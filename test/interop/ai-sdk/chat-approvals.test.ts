@@ -53,6 +53,36 @@ test('the user sees the preview, is asked again when it changes, and stays in on
   expect(await tools.findApproval(question!.id)).toMatchObject({ by: 'ann' });
 });
 
+test('a page that loads after a decision sees the call running, and then its result', async () => {
+  const { load, tools } = await shop(replying([['ship']]));
+  let finish: ((result: string) => void) | undefined;
+  const run = () => new Promise<string>((resolve) => (finish = resolve));
+  tools.addTools([defineTool({ name: 'ship', description: 'Ship.', approval: true, run })]);
+  const chat = await load();
+  await chat.sendMessage({ text: 'Ship.' });
+  const deciding = tools.decide(chat.questions[0]!.id, { approve: true });
+  await expect.poll(() => finish).toBeDefined();
+  expect((await load()).shown).toEqual(['tool-ship input-available']);
+  finish!('Shipped.');
+  await deciding;
+  expect((await load()).lastMessage!.parts.at(-1)).toMatchObject({ output: 'Shipped.' });
+});
+
+test("a call that is running doesn't keep the page from answering the one beside it", async () => {
+  const { load, tools, paid } = await shop(replying([['ship'], ['pay']], 'Done.'));
+  let finish: (() => void) | undefined;
+  const run = () => new Promise<void>((resolve) => (finish = resolve));
+  tools.addTools([defineTool({ name: 'ship', description: 'Ship.', approval: true, run })]);
+  const chat = await load();
+  await chat.sendMessage({ text: 'Ship and pay.' });
+  const deciding = tools.decide(chat.questions[0]!.id, { approve: true });
+  await expect.poll(() => finish).toBeDefined();
+  const other = await load();
+  finish!();
+  await Promise.all([deciding, other.answer(true)]);
+  expect([other.shown.at(-1), paid.length]).toEqual(['Done.', 1]);
+});
+
 test('a denial reaches the model with its reason, and two pages that answer decide once', async () => {
   const model = replying([['pay']], 'As you wish.');
   const { load, paid } = await shop(model);

@@ -86,6 +86,14 @@ test("only the client's last message is taken, with its files", async () => {
   expect((await load()).messages[0]!.parts).toEqual(files);
 });
 
+test("a phone's photo fits the default limit", async () => {
+  const { agent } = await agentWith(replying('Nice.'));
+  const chat = await (await serving(agent)).load();
+  const url = `data:image/jpeg;base64,${Buffer.alloc(6_000_000).toString('base64')}`;
+  await chat.sendMessage({ files: [{ type: 'file', mediaType: 'image/jpeg', url }] });
+  expect([chat.error, chat.shown]).toEqual([undefined, ['Nice.']]);
+});
+
 test('regenerating out of place, editing and repeating get 409, on another handler too', async () => {
   const { agent, contexts } = await agentWith(replying([['look']], 'One.', 'Two.'));
   const chat = await (await serving(agent)).load();

@@ -1,4 +1,6 @@
 import { Refusal } from '../../../core/http/refusal.js';
+import { setTimeout } from 'node:timers/promises';
+import type { UIMessage } from 'ai';
 import { isConfigError, messageOf } from '../../../core/errors.js';
 import { isForStaff } from '../../../core/result.js';
 import { sessionGroup } from '../../../core/scope.js';
@@ -23,6 +25,8 @@ import { ChatHistory, isReplyId, replyId } from './ui-messages.js';
 type ChatScope = Pick<RunOptions, 'principal' | 'locals' | 'only'> & { session: string };
 
 type Ending = Pick<AgentRun, 'reason' | 'output'> & { status: AgentRun['status'] | 'stopped' };
+
+const LOOK_MS = 500;
 
 /** Answers one POST. The run outlives its connection: only a stop ends it early. */
 export class ChatRun {
@@ -89,12 +93,27 @@ export class ChatRun {
     const onEvent = (event: AgentEvent): void => {
       if ((streams ??= !('late' in event))) writer.event(event);
     };
+    let hasEnded = false;
+    // Another request may hold the run. Until this one has events of its own, the store tells how far that has got.
+    const follow = async (): Promise<void> => {
+      for (;;) {
+        await setTimeout(LOOK_MS, undefined, { ref: false });
+        const stored = streams || hasEnded ? undefined : await this.#reply(reply.id);
+        if (!stored || streams || hasEnded) return;
+        writer.catchUp(stored.parts);
+      }
+    };
     const resume = async (): Promise<AgentRun> => {
       for (const { id, result } of late) if (result) writer.decided(id, result);
       if (open.length > 0) await this.#decideAll(open, writer);
       // The page may have missed steps, if its connection dropped.
-      if (open.length === 0) writer.catchUp(reply.parts);
-      return this.agent.resume({ ...this.scope, stoppable: true, onEvent });
+      if (open.length === 0)
+        writer.catchUp((questionAnswer ? await this.#reply(reply.id) : reply)?.parts ?? []);
+      // If a look fails, the page still gets all at the end.
+      follow().catch(() => {});
+      return this.agent
+        .resume({ ...this.scope, stoppable: true, onEvent })
+        .finally(() => (hasEnded = true));
     };
     void this.#finish(stream, writer, reply.id, resume().catch(asStopped), metadata);
     return stream.response;
@@ -109,6 +128,10 @@ export class ChatRun {
     if (!first || first.messageId === messageId) return true;
     const ids = (await this.#history.latest()).map(({ id }) => id);
     return !ids.includes(messageId) && ids.some((id) => id === follows);
+  }
+
+  async #reply(id: string): Promise<UIMessage | undefined> {
+    return (await this.#history.latest()).find((message) => message.id === id);
   }
 
   async #answer(id: string, value: unknown): Promise<void> {
@@ -195,7 +218,7 @@ export class ChatRun {
     try {
       const { status, reason, output } = await running;
       // Approvals and a closing text have no event. Nor has a run that another request finished.
-      const stored = (await this.#history.latest()).find((message) => message.id === id);
+      const stored = await this.#reply(id);
       writer.catchUp(stored?.parts ?? []);
       writer.finish();
       const messageMetadata = { status, reason, output, ...listsFor(stored?.metadata, onPage) };

@@ -15,6 +15,8 @@ export class MessageWriter {
   #calls = new Map<string, string | undefined>();
   /** Those of them that have an approval on the page. */
   #asked = new Set<unknown>();
+  /** Those that the page had an output for, which may only have said that they wait. */
+  #hadOutput = new Set<unknown>();
   /** Whether the last event was of a late result. Those that come together share a step. */
   #isLate = false;
 
@@ -26,7 +28,8 @@ export class MessageWriter {
   /** Starts from the parts that the page has. Text with no call after it is taken back, unless it is the stored text. */
   continueFrom(parts: readonly Record<string, unknown>[], stored: readonly UIPart[]): void {
     const step = parts.slice(parts.findLastIndex(({ type }) => type === 'step-start') + 1);
-    for (const { toolCallId, approval } of step) {
+    for (const { toolCallId, approval, state } of step) {
+      if (state === 'output-available') this.#hadOutput.add(toolCallId);
       if (approval) this.#asked.add(toolCallId);
       if (typeof toolCallId === 'string') this.#calls.set(toolCallId, undefined);
     }
@@ -132,7 +135,8 @@ export class MessageWriter {
     this.#endText();
     if (this.#steps === 0) this.#startStep();
     this.#blank = false;
-    if (!this.#calls.has(toolCallId)) {
+    const runsAgain = part.state === 'input-available' && this.#hadOutput.delete(toolCallId);
+    if (runsAgain || !this.#calls.has(toolCallId)) {
       this.#calls.set(toolCallId, undefined);
       this.send({
         type: 'tool-input-available',

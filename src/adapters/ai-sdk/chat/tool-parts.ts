@@ -1,8 +1,9 @@
 // A call as the page sees it. Results come from `content`, which is what middleware left of them.
 import type { ToolUIPart } from 'ai';
 import { tryParseJson } from '../../../core/json.js';
+import { jobUnderWay, waitsForPerson } from '../../../core/result.js';
 import { isRecord } from '../../../core/types.js';
-import type { Approval, ModelToolCall } from '../../../index.js';
+import type { Approval, ApprovalState, ModelToolCall } from '../../../index.js';
 
 /** What the output of a call says until it has a result. */
 type Wait = 'waiting-for-approval' | 'waiting-for-answer' | 'in-progress';
@@ -52,8 +53,27 @@ export function waitingParts(
   return [waitingPart(called, 'waiting-for-approval'), ...approvals.map(approvalPart)];
 }
 
+/** The part of a call whose own request has been decided, if that ended the call. Its run may not know yet. */
+export function decidedPart(
+  called: Called,
+  { tool, jobId, result }: ApprovalState,
+  approvalId: string | undefined,
+): ToolUIPart | undefined {
+  const isOwn = !jobId && called.type === `tool-${tool}`;
+  if (!isOwn || !result || waitsForPerson(result) || jobUnderWay(result)) return undefined;
+  return finishedPart(called, result, approvalId);
+}
+
 export function waitingPart({ type, toolCallId, input }: Called, status: Wait): ToolUIPart {
   return { type, toolCallId, input, state: 'output-available', output: { status } };
+}
+
+/** `useChat` sends no answer from a step in which a call has no output, so a running call gets one there. */
+export function answerable(step: ToolUIPart[]): ToolUIPart[] {
+  if (!step.some(({ state }) => state === 'approval-requested')) return step;
+  return step.map((part) =>
+    part.state === 'input-available' ? waitingPart(part, 'in-progress') : part,
+  );
 }
 
 export function approvalPart(approval: Approval): ToolUIPart {
@@ -63,8 +83,8 @@ export function approvalPart(approval: Approval): ToolUIPart {
 
 function asking(
   { type, toolCallId, input }: Called,
-  { id, tool, args, preview, overBudget, untrusted, unvouched }: Approval,
+  { id, tool, args, preview, overBudget, untrusted, unvouched, rootCall }: Approval,
 ): ToolUIPart {
-  const descriptor = { tool, args, preview, overBudget, untrusted, unvouched };
+  const descriptor = { tool, args, preview, overBudget, untrusted, unvouched, rootCall };
   return { type, toolCallId, input, state: 'approval-requested', approval: { id, descriptor } };
 }

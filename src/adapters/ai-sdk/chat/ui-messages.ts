@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { UIMessage } from 'ai';
+import type { ToolUIPart, UIMessage } from 'ai';
 import { digest } from '../../../core/crypto.js';
 import { latestApproval } from '../../../core/result.js';
 import type {
@@ -12,7 +12,9 @@ import type {
 } from '../../../index.js';
 import { readWaits, showWaits, type ChatWaits } from './chat-waits.js';
 import {
+  answerable,
   approvalPart,
+  decidedPart,
   finishedPart,
   startedPart,
   waitingPart,
@@ -60,7 +62,10 @@ export class ChatHistory {
   async version(): Promise<string> {
     const jobs = await this.agent.pendingJobs(this.scope);
     const step = await this.#fromLast(({ role }) => role !== 'tool', 2);
-    return digest(JSON.stringify([jobs, step]));
+    // A decision, an answer or an expiry changes no message until the run goes on.
+    const { questions, approvals } = await readWaits(this.agent, this.scope, jobs, step);
+    const asked = await Promise.all(step.map((message) => this.approvalsOf(message)));
+    return digest(JSON.stringify([jobs, step, questions, approvals, asked]));
   }
 
   /** What a result waits for, or has waited for, as each of those approvals stands now. */
@@ -85,7 +90,7 @@ export class ChatHistory {
     const jobs = await this.agent.pendingJobs(this.scope);
     const stored = await read();
     const waits = await readWaits(this.agent, this.scope, jobs, lastStep(stored));
-    const messages = await this.#toUIMessages(stored);
+    const messages = await this.#toUIMessages(stored, waits);
     const isUnfinished = await this.#markUnended(stored, messages, waits);
     const last = messages.at(-1);
     if (!last) return messages;
@@ -97,7 +102,7 @@ export class ChatHistory {
   }
 
   /** All that follows one message of the user's is one message, with a step for each reply and for late results. */
-  async #toUIMessages(stored: readonly StoredMessage[]): Promise<UIMessage[]> {
+  async #toUIMessages(stored: readonly StoredMessage[], waits: ChatWaits): Promise<UIMessage[]> {
     const messages: UIMessage[] = [];
     for (const [index, message] of stored.entries()) {
       const before = stored[index - 1];
@@ -119,8 +124,10 @@ export class ChatHistory {
         parts.push({ type: 'step-start' });
         if (message.content) parts.push({ type: 'text', text: message.content, state: 'done' });
         const results = resultsAfter(stored, index);
+        const step: ToolUIPart[] = [];
         for (const call of message.toolCalls)
-          parts.push(...(await this.#callParts(call, results.get(call.id))));
+          step.push(...(await this.#callParts(call, results.get(call.id), waits)));
+        parts.push(...answerable(step));
       }
       const shown = messages.at(-1);
       if (message.stopped && shown?.role === 'assistant') shown.metadata = { status: 'stopped' };
@@ -128,19 +135,26 @@ export class ChatHistory {
     return messages;
   }
 
-  async #callParts(call: ModelToolCall, result: ToolMessage | undefined): Promise<UIPart[]> {
+  async #callParts(
+    call: ModelToolCall,
+    result: ToolMessage | undefined,
+    waits: ChatWaits,
+  ): Promise<ToolUIPart[]> {
     const started = startedPart(call);
     if (!result) return [started];
     const { approvalIds, questionIds, jobId, late, waitsItsTurn } = result;
     if (late ? (approvalIds ?? questionIds) : jobId) return [waitingPart(started, 'in-progress')];
-    if (questionIds && !approvalIds) return [waitingPart(started, 'waiting-for-answer')];
-    if (!approvalIds && !waitsItsTurn)
-      return [finishedPart(started, result, this.askUser ? result.id : undefined)];
+    const denialId = this.askUser ? result.id : undefined;
+    if (!approvalIds && !questionIds && !waitsItsTurn)
+      return [finishedPart(started, result, denialId)];
     const approvals = await this.approvalsOf(result);
-    const shown = approvals.filter(
-      ({ status, approvers }) => this.askUser && status === 'pending' && !approvers,
-    );
-    return waitingParts(started, shown);
+    const pending = approvals.filter(({ status }) => status === 'pending');
+    const shown = pending.filter(({ approvers }) => this.askUser && !approvers);
+    if (pending.length > 0 || waitsItsTurn) return waitingParts(started, shown);
+    if (waits.questions.some(({ id }) => questionIds?.includes(id)))
+      return [waitingPart(started, 'waiting-for-answer')];
+    // Its wait is over, so it is running, or has ended.
+    return [(approvals[0] && decidedPart(started, approvals[0], denialId)) ?? started];
   }
 
   /** Tells a page that has just loaded whether there is a run to go on with. Gives whether one is unfinished. */
