@@ -1,13 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { Agent, createWorker, ToolManager } from 'decotool';
 import { createChatHandler } from 'decotool/ai-sdk';
 import { OpenAIModel } from 'decotool/openai';
-import { build } from 'esbuild';
 import config from '../../config/decotool.config.js';
 import { providers } from '../../config/providers.js';
+import { servePage } from './serve-page.js';
 import { standInModel } from './stand-in-model.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
@@ -36,24 +35,9 @@ const chat = createChatHandler(agent, {
   askUser: true,
 });
 
-const { outputFiles } = await build({
-  entryPoints: [here('page/main.tsx')],
-  bundle: true,
-  format: 'esm',
-  minify: true,
-  write: false,
-});
-const files = new Map([
-  ['/', { type: 'text/html', text: readFileSync(here('page/index.html'), 'utf8') }],
-  ['/main.js', { type: 'text/javascript', text: outputFiles[0]!.text }],
-]);
-
 const server = createServer((request, response) => {
-  const path = request.url!.split('?')[0]!;
-  const file = files.get(path);
-  if (path.startsWith('/api/chat')) chat.node(request, response);
-  else if (file) response.setHeader('content-type', `${file.type}; charset=utf-8`).end(file.text);
-  else response.writeHead(404).end();
+  if (request.url!.startsWith('/api/chat')) chat.node(request, response);
+  else servePage(request, response);
 });
 server.listen(Number(PORT), '127.0.0.1', () => {
   console.log(`NetShop's chat is at http://127.0.0.1:${(server.address() as AddressInfo).port}/`);

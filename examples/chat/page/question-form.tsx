@@ -53,7 +53,9 @@ export function QuestionForm({ question: { question, schema, refusal }, disabled
             </p>
           );
         })}
-        <button>Answer</button>
+        <p>
+          <button className="primary">Answer</button>
+        </p>
       </fieldset>
     </form>
   );

@@ -5,18 +5,13 @@ import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { DatabaseSync } from 'node:sqlite';
-import type { Browser, Page } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { asEvents, delta, serve, stream, type Reply } from '../../adapters/openai/loopback.js';
 import { scratchFolder } from '../../scratch-folder.js';
-import { launchChromium } from '../chromium.js';
 import { IMAGE } from '../mcp/conformance-tools.js';
+import { open, say, settled } from './browse.js';
 
 const EXAMPLE = join(import.meta.dirname, '../../../examples/chat');
-
-let browser: Browser;
-beforeAll(async () => void (browser = await launchChromium()));
-afterAll(() => browser?.close());
 
 async function startExample(env: Record<string, string>) {
   const server = spawn(process.execPath, ['--import', 'decotool/register', 'server.ts'], {
@@ -33,28 +28,6 @@ async function startExample(env: Record<string, string>) {
   for await (const line of createInterface(server.stdout))
     return { url: /http\S+/.exec(line)![0], kill };
   throw new Error("The example didn't start.");
-}
-
-async function open(url: string): Promise<Page> {
-  const page = await browser.newPage();
-  const errors: Error[] = [];
-  page.on('pageerror', (error) => errors.push(error));
-  page.setDefaultTimeout(60_000);
-  onTestFinished(() => page.close().then(() => expect(errors).toEqual([])));
-  await page.goto(url);
-  return page;
-}
-
-async function say(page: Page, text: string): Promise<void> {
-  await page.getByLabel('Message').fill(text);
-  await page.getByRole('button', { name: 'Send' }).click();
-}
-
-/** Each message's text, once the page is idle and shows `last`. */
-async function settled(page: Page, last: string): Promise<string[]> {
-  await page.locator('[aria-busy=false]', { hasText: last }).waitFor();
-  const texts = await page.getByRole('article').allInnerTexts();
-  return texts.map((text) => text.replace(/\s+/g, ' ').trim());
 }
 
 function calling(name: string, args: object): Reply {
@@ -95,7 +68,9 @@ test('a customer sends a photo, confirms a return and reloads, and another sees 
   expect(await settled(page, 'shipped.')).toEqual(first);
 
   const buffer = Buffer.from(IMAGE.data, 'base64');
-  await page.getByLabel('Photo').setInputFiles({ name: 'a.png', mimeType: 'image/png', buffer });
+  await page
+    .getByLabel('Photo', { exact: true })
+    .setInputFiles({ name: 'a.png', mimeType: 'image/png', buffer });
   await say(page, 'It came cracked.');
   const asked = await settled(page, 'Confirm return_order');
   expect(asked[3]).toMatch(/<b>Cracked<\/b>.* amount \d+ currency JPY/);
@@ -134,7 +109,7 @@ test('with no model, a question outlives its server, and the customer can deny i
   await page.getByRole('button', { name: 'Deny' }).click();
   expect(await settled(page, '[scripted]')).toEqual([
     'Return ORD-12345',
-    'return_order: denied [scripted] return_order failed.',
+    'return_order: not approved [scripted] return_order failed.',
   ]);
 });
 
@@ -151,7 +126,7 @@ test('a customer answers a question in a form, and the open page shows the late 
   const shown = await settled(page, 'place_order worked.');
   expect(shown).toEqual([
     'Buy a Desk lamp',
-    'place_order: under way [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
+    'place_order: started [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
   ]);
   expect(await page.getByRole('log').textContent()).toContain('"delivery_slot": "evening"');
   expect(await form.count()).toBe(0);
@@ -203,7 +178,7 @@ test('a customer chooses a slot, closes the page, and finds the confirmation, th
   const page = await open(third.url);
   expect(await settled(page, 'confirmed.')).toEqual([
     'A desk lamp to Kyoto, please.',
-    'place_order: under way We are packing it. place_order: done Your order is confirmed.',
+    'place_order: started We are packing it. place_order: done Your order is confirmed.',
   ]);
   expect(requests).toHaveLength(3);
   expect(rowsIn('warehouse.db', 'SELECT quantity FROM holds')).toEqual([{ quantity: 1 }]);
