@@ -31,7 +31,7 @@ const chat = createChatHandler(agent, {
     return id ? { id } : undefined;
   },
   // Customers confirm their own returns, and can waive their own refund budget.
-  // Without this, your staff decide, with `decotool approvals`.
+  // A tool that names its `approvers` is always left to staff.
   askUser: true,
 });
 

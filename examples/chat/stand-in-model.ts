@@ -7,8 +7,7 @@ export const standInModel: Model = {
   async respond({ messages }) {
     const last = messages.findLast(({ role }) => role !== 'note')!;
     if (last.role === 'tool') {
-      const failure = last.content.includes('IN_PROGRESS') ? 'is under way' : 'failed';
-      return { text: `[scripted] ${last.name} ${last.success ? 'worked' : failure}.` };
+      return { text: `[scripted] ${last.name} ${last.success ? 'worked' : whyNot(last.content)}.` };
     }
     const [name, args] = callFor(last.content) ?? [];
     if (!name) return { text: `[scripted] ${HELP}` };
@@ -16,12 +15,18 @@ export const standInModel: Model = {
   },
 };
 
+function whyNot(result: string): string {
+  if (result.includes('APPROVAL_REQUIRED')) return 'is with our staff';
+  return result.includes('IN_PROGRESS') ? 'is under way' : 'failed';
+}
+
 function callFor(message: string): [name: string, args: object] | undefined {
   const product = /^buy (?:an? )?(.+)/i.exec(message)?.[1];
   if (product) return ['place_order', { product, shipping_address: 'Kyoto' }];
   const order_id = /ORD-\d+/.exec(message)?.[0];
   if (!order_id) return undefined;
-  return /return/i.test(message)
-    ? ['return_order', { order_id, reason: 'Asked for in the chat' }]
-    : ['get_order_details', { order_id }];
+  const reason = 'Asked for in the chat';
+  if (/refund/i.test(message)) return ['refund_large_order', { order_id, reason }];
+  if (/return/i.test(message)) return ['return_order', { order_id, reason }];
+  return ['get_order_details', { order_id }];
 }

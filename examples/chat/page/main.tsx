@@ -49,9 +49,10 @@ function Support() {
           {chat.busy ? (
             <p className="note">Working…</p>
           ) : (
-            pendingJobs.map(({ id, tool }) => (
+            pendingJobs.map(({ id, tool, approvalIds }) => (
               <p key={id} className="note">
-                {tool} is under way. Its result will appear here.
+                {tool} is {approvalIds ? 'waiting for our staff' : 'under way'}. You can go on
+                chatting, and the result will appear here.
               </p>
             ))
           )}

@@ -1,6 +1,7 @@
 // useChat, kept in step with the server, which has the only true copy of the conversation.
 import { Chat, useChat } from '@ai-sdk/react';
 import { APICallError, DefaultChatTransport, isToolUIPart, type UIMessage } from 'ai';
+import type { PendingJob } from 'decotool';
 import { useEffect, useState } from 'react';
 import type { Question } from './question-form.js';
 import { useServerEvents } from './use-server-events.js';
@@ -8,7 +9,7 @@ import { useServerEvents } from './use-server-events.js';
 export type Message = UIMessage<{
   status?: string;
   questions?: Question[];
-  pendingJobs?: { id: string; tool: string }[];
+  pendingJobs?: PendingJob[];
 }>;
 
 const query = new URLSearchParams(location.search);

@@ -66,6 +66,32 @@ test('after a reload, a call shows as running while it runs, and as done once it
   expect(await settled(page, 'Paid.')).toEqual(['Refund A.', 'refund: done Paid.']);
 });
 
+test('a call whose question has been answered shows as running, after a reload too', async () => {
+  const booking = gate();
+  const book = defineTool({
+    name: 'book',
+    description: 'Book a table.',
+    durable: true,
+    async run(_, { ask, step }) {
+      await ask('seats', { question: 'How many?', schema: z.object({ seats: z.number() }) });
+      return step('book', () => booking.released.then(() => 'Booked.'));
+    },
+  });
+  const { page } = await openShop([[['book']], 'Done.'], [book]);
+  await say(page, 'A table.');
+  await page.getByLabel('seats').fill('many');
+  await button(page, 'Answer').click();
+  await page.getByRole('alert').waitFor();
+  expect(await page.getByLabel('seats').inputValue()).toBe('many');
+  await page.getByLabel('seats').fill('2');
+  await button(page, 'Answer').dblclick();
+  await page.getByText('book: running').waitFor();
+  await page.reload();
+  await page.getByText('book: running').waitFor();
+  booking.release();
+  expect(await settled(page, 'Done.')).toEqual(['A table.', 'book: done Done.']);
+});
+
 test('a job shows as under way only until its result has come', async () => {
   const brewing = gate();
   const brew = defineTool({

@@ -105,7 +105,9 @@ test('with no model, a question outlives its server, and the customer can deny i
   await settled(page, 'Confirm return_order');
   await first.kill();
 
-  await page.goto((await startExample(env)).url);
+  await page.getByText('Connecting').waitFor();
+  await startExample({ ...env, PORT: new URL(first.url).port });
+  await page.getByText('Connecting').waitFor({ state: 'detached' });
   await page.getByRole('button', { name: 'Deny' }).click();
   expect(await settled(page, '[scripted]')).toEqual([
     'Return ORD-12345',
@@ -126,7 +128,7 @@ test('a customer answers a question in a form, and the open page shows the late 
   const shown = await settled(page, 'place_order worked.');
   expect(shown).toEqual([
     'Buy a Desk lamp',
-    'place_order: started [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
+    'place_order: result to follow [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
   ]);
   expect(await page.getByRole('log').textContent()).toContain('"delivery_slot": "evening"');
   expect(await form.count()).toBe(0);
@@ -178,7 +180,7 @@ test('a customer chooses a slot, closes the page, and finds the confirmation, th
   const page = await open(third.url);
   expect(await settled(page, 'confirmed.')).toEqual([
     'A desk lamp to Kyoto, please.',
-    'place_order: started We are packing it. place_order: done Your order is confirmed.',
+    'place_order: result to follow We are packing it. place_order: done Your order is confirmed.',
   ]);
   expect(requests).toHaveLength(3);
   expect(rowsIn('warehouse.db', 'SELECT quantity FROM holds')).toEqual([{ quantity: 1 }]);
