@@ -18,18 +18,23 @@ export function placeOf({ origin, location }: ToolSpec): string {
   return location ? `${origin} (${location.file}:${location.line})` : origin;
 }
 
+type Ruled = { spec: ToolSpec; policy: ToolPolicy; meta: Partial<ToolMeta> };
+
 /** A rule that no request would ever meet looks like a safeguard, and is none. */
 export function checkApproversAreAsked(
-  added: readonly { spec: ToolSpec; policy: ToolPolicy; meta: Partial<ToolMeta> }[],
+  added: readonly Ruled[],
+  everyTool: () => readonly Ruled[],
   hasGuard: boolean,
 ): void {
   for (const tool of added) {
     const { spec } = tool;
     if (!(spec.policy.approvers ?? spec.shared?.policy.approvers) || mayAsk(tool, hasGuard))
       continue;
-    const isShared = !spec.policy.approvers;
-    if (isShared && added.some((one) => one.spec.toolset === spec.toolset && mayAsk(one, hasGuard)))
-      continue;
+    // A source, such as an MCP server, copies its policy into each of its tools.
+    const isShared = spec.shared ? !spec.policy.approvers : spec.toolset !== undefined;
+    const asks = (one: Ruled): boolean =>
+      one.spec.toolset === spec.toolset && !!one.policy.approvers && mayAsk(one, hasGuard);
+    if (isShared && everyTool().some(asks)) continue;
     throw new ConfigError(
       `${placeOf(spec)}: \`approvers\` says who decides, but ${isShared ? 'its toolset' : 'the tool'} never asks for approval. ` +
         "Add `approval`, a budget with over: 'approval', or afterUntrusted: 'approval'.",

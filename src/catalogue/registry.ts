@@ -140,7 +140,7 @@ export class Registry {
       added.some(
         ({ policy, meta }) => namesGuard(policy) || delegateIn(meta)?.hasGuard(new Set([this])),
       );
-    checkApproversAreAsked(added, hasGuard);
+    checkApproversAreAsked(added, () => [...this.#tools.values(), ...added], hasGuard);
     for (const name of replaced ?? []) if (!incoming.has(name)) this.#tools.delete(name);
     for (const tool of added) this.#tools.set(tool.spec.name, tool);
     this.#hasGuard = hasGuard;

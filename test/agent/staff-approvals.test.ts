@@ -1,6 +1,6 @@
 import { MemoryStore, type ToolManager, type ToolManagerOptions } from 'decotool';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { ANN, ASKER, BOB, FINANCE, OUTSIDERS, SCOPE } from '../effects/staff.js';
+import { ANN, ASKER, BOB, FINANCE, idOf, OUTSIDERS, SCOPE } from '../effects/staff.js';
 import { calling, clerk, job } from '../jobs/kit.js';
 import { codeOf, managerOf } from '../manager/kit.js';
 import { entries, HOUR, later, mortal, work } from '../worker/kit.js';
@@ -175,3 +175,13 @@ it.for(['pay', 'order'])(
     expect((await tools.relayCall(name, {}, options)).result.content).toBe('Paid.');
   },
 );
+
+it("a remote client that repeats its call after an edit by staff doesn't ask a second time", async () => {
+  const tools = await managerOf([tool('pay', ({ cents }) => `Paid ${cents}.`, STAFF)]);
+  const repeat = async () => (await tools.relayCall('pay', { cents: 9 }, SCOPE)).result;
+  await tools.decide(idOf(await repeat()), { approve: true, as: ANN, args: { cents: 5 } });
+  const id = idOf(await repeat());
+  expect(await tools.pendingApprovals()).toMatchObject([{ id, args: { cents: 5 } }]);
+  await tools.decide(id, { approve: true, as: BOB });
+  expect((await repeat()).content).toContain('Paid 5.');
+});

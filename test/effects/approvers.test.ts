@@ -10,7 +10,7 @@ import {
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { calling } from '../jobs/kit.js';
 import { codeOf, dataOf, managerOf, tool } from '../manager/kit.js';
-import { HOUR, later, mortal } from '../worker/kit.js';
+import { HOUR, later, mortal, wrapped } from '../worker/kit.js';
 import { ANN, ASKER, BOB, CAT, FINANCE, idOf, OUTSIDERS, SCOPE } from './staff.js';
 
 afterEach(() => void vi.useRealTimers());
@@ -159,6 +159,38 @@ describe('votes', () => {
     const id = await ask();
     for (const as of [ANN, BOB]) await vote(id, as, { by: 'someone else' });
     expect(seen).toEqual([undefined, 'bob']);
+  });
+
+  test('each vote has one entry in the audit log, in the write that stores it', async () => {
+    const memory = new MemoryStore();
+    const writes: string[] = [];
+    const store = wrapped(memory, {
+      write: (changes, ...rest) => (
+        writes.push(JSON.stringify(changes)),
+        memory.write(changes, ...rest)
+      ),
+    });
+    const { tools, ask, vote } = await setUp({}, { store, audit: true });
+    const id = await ask();
+    for (const as of [undefined, ASKER, ANN, ANN, BOB, CAT]) await vote(id, as);
+    expect((await tools.audit()).map(({ event, by }) => [event, by]).reverse()).toEqual([
+      ['requested', undefined],
+      ['approved', 'ann'],
+      ['approved', 'bob'],
+      ['started', undefined],
+      ['succeeded', undefined],
+    ]);
+    for (const name of ['ann', 'bob'])
+      expect(writes.find((write) => write.includes(`"id":"${name}"`))).toContain(
+        '"event":"approved"',
+      );
+  });
+
+  test("the audit log gives an editor's vote to the edited call alone", async () => {
+    const { tools, ask, vote } = await setUp({}, { audit: true });
+    await vote(await ask(), ANN, { args: { cents: 9 } });
+    const approved = (await tools.audit()).filter(({ event }) => event === 'approved');
+    expect(approved).toMatchObject([{ by: 'ann', args: { cents: 9 } }]);
   });
 
   test('after a crash, the call goes on with the votes that it had', async () => {

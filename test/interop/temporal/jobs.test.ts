@@ -10,7 +10,7 @@ import {
 } from '@temporalio/worker';
 import { Agent } from 'decotool';
 import { createActivities, wakeAgent } from 'decotool/temporal';
-import { agentWorkflow, approvalsQuery } from 'decotool/temporal/workflow';
+import { agentWorkflow, approvalsQuery, repliesQuery } from 'decotool/temporal/workflow';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { gate } from '../../manager/kit.js';
 import {
@@ -21,6 +21,7 @@ import {
   TASK,
   type JobShopOptions,
 } from '../frameworks/job-shop.js';
+import { staffShop } from '../frameworks/staff-shop.js';
 import { useTemporal } from './temporal-server.js';
 
 const PATIENTLY = { timeout: 90_000 };
@@ -126,4 +127,69 @@ test("a worker that shuts down during a job's step leaves the job to another, an
   await stopping;
   await startWorker();
   expect([(await run.result()).text, effects]).toEqual(['Booked.', PLACED]);
+});
+
+/** Starts a workflow whose call waits for staff, and waits for its first reply. */
+async function askStaff(name: string, options: Parameters<typeof staffShop>[0] = {}) {
+  const shop = await staffShop(options);
+  const model = {
+    respond: async ({ messages }: { messages: readonly { role: string; content: string }[] }) => {
+      const result = messages.findLast(({ role }) => role === 'tool');
+      return {
+        text: result?.content ?? '',
+        toolCalls: result ? [] : [{ id: 'c0', name, arguments: '{}' }],
+      };
+    },
+  };
+  const taskQueue = randomUUID();
+  const connection = await NativeConnection.connect({ address: temporal.address });
+  const activities = createActivities(new Agent({ tools: shop.tools, model }));
+  const worker = await Worker.create({
+    connection,
+    taskQueue,
+    workflowBundle,
+    activities,
+    maxCachedWorkflows: 0,
+  });
+  const stopped = worker.run().then(() => connection.close());
+  onTestFinished(() => (worker.shutdown(), stopped));
+  const run = await temporal.client.workflow.start(agentWorkflow, {
+    taskQueue,
+    workflowId: randomUUID(),
+    args: [{ input: 'Go.', principal: { id: 'ann' } }],
+  });
+  await expect.poll(() => run.query(repliesQuery), PATIENTLY).toHaveLength(1);
+  return { ...shop, run };
+}
+
+test.for(['pay', 'order'])(
+  'a workflow replies while %s waits for staff, and again with its result',
+  async (name) => {
+    const { run, approve, paid } = await askStaff(name);
+    expect(await run.query(approvalsQuery)).toEqual([]);
+    await approve();
+    expect(await run.result()).toMatchObject({
+      text: 'Paid.',
+      earlier: [{ calls: [{ code: 'APPROVAL_REQUIRED' }] }],
+    });
+    expect(paid).toHaveLength(1);
+  },
+);
+
+test('cancelling a workflow withdraws its request for staff', async () => {
+  const { run, tools } = await askStaff('pay');
+  await run.cancel();
+  await expect(run.result()).rejects.toThrow(/cancel/i);
+  expect(await tools.pendingApprovals()).toEqual([]);
+});
+
+test('the workflow of a user who is gone fails, and their call never runs', async () => {
+  let isGone = false;
+  const { run, approve, paid } = await askStaff('pay', {
+    refreshPrincipal: (user) => (isGone ? undefined : user),
+  });
+  isGone = true;
+  await approve();
+  await expect(run.result()).rejects.toThrow(/failed/);
+  expect(paid).toEqual([]);
 });
