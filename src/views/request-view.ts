@@ -5,7 +5,16 @@ import { visibleJson } from './visible-json.js';
 
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {
-  const { id, tool, preview, untrusted, unvouched = [], rootCall, approvers, votes = [] } = approval;
+  const {
+    id,
+    tool,
+    preview,
+    untrusted,
+    unvouched = [],
+    rootCall,
+    approvers,
+    votes = [],
+  } = approval;
   const code = rootCall?.tool === 'run_script' ? rootCall.args['code'] : undefined;
   return {
     id,
