@@ -40,9 +40,10 @@ export async function decideRequest(visit: Visit): Promise<DecisionView> {
   const result = await tools.decide(before.id, { approve, reason, args, as, locals });
   const after = await findRequest(visit);
   const fate = await fateOf(visit, after);
-  const isCounted = approve && args === undefined ? hasApproved(after, as.id) : after.by === as.id;
   if (after.status === 'pending')
-    return { ...fate, problem: isCounted ? undefined : problemIn(result) };
+    return { ...fate, problem: ownApproval(result) === after.id ? undefined : problemIn(result) };
+  const isVote = approve && args === undefined;
+  const isCounted = after.by === as.id || (isVote && !!after.votes?.includes(as.id));
   return { ...fate, isLate: !isCounted || after.status !== (approve ? 'approved' : 'denied') };
 }
 
@@ -51,10 +52,6 @@ async function findRequest({ tools, staff, input }: Visit): Promise<ApprovalStat
   const found = await tools.findApproval(requiredText(input, 'id'));
   if (found && staff.mayDo(found)) return found;
   throw new Refusal(404, 'There is no such request.');
-}
-
-function hasApproved({ votes, by }: ApprovalState, id: string): boolean {
-  return by === id || !!votes?.includes(id);
 }
 
 async function fateOf(visit: Visit, request: ApprovalState): Promise<Fate> {

@@ -18,7 +18,14 @@ export function Dialog({ title, action, children, onSubmit, onClose }: Props): V
   const heading = useId();
   const [problem, setProblem] = useState<string>();
   const [isBusy, setBusy] = useState(false);
-  useLayoutEffect(() => dialog.current!.showModal(), []);
+  useLayoutEffect(() => {
+    const card = document.activeElement?.closest('article');
+    dialog.current!.showModal();
+    // The button that opened it has gone if its card is over, and the keyboard must keep its place.
+    return () => {
+      if (card?.matches('.over')) card.focus({ preventScroll: true });
+    };
+  }, []);
 
   async function submit(form: HTMLFormElement): Promise<void> {
     setBusy(true);

@@ -54,7 +54,7 @@ export function Inbox({ view, refresh }: { view: InboxView; refresh: () => void 
           aria-disabled={selected.length === 0}
           onClick={approveSelected}
         >
-          Approve {selected.length > 0 ? selected.length : 'selected'}
+          Approve {selected.length}
         </Button>
       </div>
       {requests.length === 0 && (

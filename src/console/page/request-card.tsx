@@ -73,7 +73,8 @@ export function RequestCard(props: Props): VNode {
         <div>
           <h2>{title}</h2>
           <p class="muted">
-            For <b>{nameOf(item.asker)}</b>, in session {visible(item.session)}
+            Asked for by <b>{nameOf(item.asker)}</b>
+            {item.session !== 'default' && `, in session ${visible(item.session)}`}
             {item.partOf && `, as part of “${inWords(item.partOf)}”`}
           </p>
         </div>

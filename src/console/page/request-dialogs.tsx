@@ -43,7 +43,7 @@ export function EditDialog(props: Props & { schema: Schema | undefined }): VNode
   return (
     <Dialog
       title={`Edit “${inWords(item.tool)}” for ${nameOf(item.asker)}`}
-      action="Approve with changes"
+      action="Approve changes"
       onSubmit={async () =>
         isChanged
           ? decide({ approve: true, arguments: draft.text })
