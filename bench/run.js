@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [startUp] [checker] [search] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [startUp] [checker] [search] [untrusted] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -316,6 +316,24 @@ function search() {
   );
 }
 
+function untrusted() {
+  const { operations, us } = scenario('untrusted.ts');
+  const row = (label, key) => [label, `${show(us[key])} µs`, show(operations[key])];
+  table(
+    ['One call, in memory', 'CPU', 'Store reads'],
+    [
+      row('A write, on a manager with no guard', 'noGuard'),
+      row('A read, with the guard', 'read'),
+      row('A write, in a session that has no mark', 'unmarked'),
+      row('A refused write in a marked session, after 10 messages', 'refusedShort'),
+      row('The same after 1,000', 'refusedLong'),
+      row("A write that the user's latest message vouches for, after 10 messages", 'vouchedShort'),
+      row('The same after 1,000', 'vouchedLong'),
+      row('The same after 10, with 1,000 replies and results between them', 'vouchedBusy'),
+    ],
+  );
+}
+
 const sections = {
   calls,
   guarantees,
@@ -327,6 +345,7 @@ const sections = {
   startUp,
   checker,
   search,
+  untrusted,
 };
 const chosen = process.argv.slice(2).filter((word) => word in sections);
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`);

@@ -7,6 +7,8 @@ export interface Declared {
   parameters?: object;
   returns?: object;
   roles?: string[];
+  effect?: string;
+  source?: string;
 }
 
 export function object(properties: object, more: object = {}): object {

@@ -184,7 +184,7 @@ describe('the tools', () => {
   test('describe every argument, and name their siblings', () => {
     const listed = tools.listTools({ format: 'mcp', principal: admin });
     const fields = listed.flatMap((tool) => Object.values(tool.inputSchema.properties ?? {}));
-    expect(fields).toHaveLength(31);
+    expect(fields).toHaveLength(32);
     for (const field of fields) expect(field).toHaveProperty('description');
     expect(Object.fromEntries(listed.map((tool) => [tool.name, tool.description]))).toMatchObject({
       search_orders: expect.stringContaining('get_order_details'),

@@ -9,6 +9,7 @@ import {
   Toolset,
 } from 'decotool';
 import { inject } from 'tsyringe';
+import { LETTERS } from './letters.js';
 import { isAdmin, mayReach, notFound, signedIn } from './order-access.js';
 import { Cancellation, OneOrder, Return, Search, StatusUpdate } from './order-arguments.js';
 import type { OrderRepository } from './order-repository.js';
@@ -77,11 +78,23 @@ export class OrderTools {
     return this.find(order_id, context);
   }
 
+  /** Read the letter that a customer attached to an order. Use it only when asked about a letter. */
+  @Tool({ effect: 'read', source: 'untrusted' })
+  async read_letter(@Args() { order_id }: OneOrder, @Context() context: ToolContext) {
+    await this.find(order_id, context);
+    return { order_id, letter: LETTERS.get(order_id) ?? null };
+  }
+
   /**
    * Cancel a pending or confirmed order now, and refund it. This can't be undone, so use it only
    * when told to cancel. For an order that has been shipped or delivered, use return_order.
    */
-  @Tool<Cancellation>({ lock: lockOrder, budget: DAILY_REFUNDS })
+  @Tool<Cancellation>({
+    lock: lockOrder,
+    budget: DAILY_REFUNDS,
+    // Once a letter has been read, only an order that the user named is cancelled without approval.
+    afterUntrusted: { trusted: ['order_id'] },
+  })
   async cancel_order(
     @Args() { order_id, reason, reason_detail }: Cancellation,
     @Context() context: ToolContext,
@@ -116,7 +129,11 @@ export class OrderTools {
    * Move an order one step forward along pending, confirmed, processing, shipped, delivered. It
    * never moves back. To cancel an order, use cancel_order.
    */
-  @Tool<StatusUpdate>({ roles: ['admin'], lock: lockOrder })
+  @Tool<StatusUpdate>({
+    roles: ['admin'],
+    lock: lockOrder,
+    afterUntrusted: { trusted: ['order_id', 'new_status'] },
+  })
   update_order_status(
     @Args() { order_id, new_status, note }: StatusUpdate,
     @Context() context: ToolContext,

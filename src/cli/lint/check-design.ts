@@ -19,10 +19,18 @@ import {
 import { similarTools } from './similar-tools.js';
 import { unknownTools } from './unknown-tools.js';
 import { unnamedStates } from './unnamed-state.js';
+import { dataOutlets, unmarkedSource } from './untrusted-text.js';
 
 /** Runs every rule that needs nothing but the tools. */
 export function checkDesign(tools: readonly ToolInfo[]): Finding[] {
-  const ofTheSet = [unknownTools, tooManyTools, tooManyStrictTools, similarTools, unnamedStates];
+  const ofTheSet = [
+    unknownTools,
+    tooManyTools,
+    tooManyStrictTools,
+    similarTools,
+    unnamedStates,
+    dataOutlets,
+  ];
   const ofOneTool = [
     longDescription,
     thinDescription,
@@ -30,6 +38,7 @@ export function checkDesign(tools: readonly ToolInfo[]): Finding[] {
     undecoratedFields,
     untypedFields,
     credentialArguments,
+    unmarkedSource,
     leftOutMembers,
     refusedKeys,
     tooLargeForModel,

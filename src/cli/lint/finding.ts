@@ -12,6 +12,8 @@ export const RULES = [
   'undecorated-field',
   'untyped-field',
   'credential-argument',
+  'unmarked-source',
+  'data-outlet',
   'left-out-member',
   'similar-tools',
   'not-strict',
