@@ -1,4 +1,12 @@
-import { ConfigError, MemoryStore, Tool, ToolError, ToolManager, Toolset } from 'decotool';
+import {
+  ConfigError,
+  MemoryStore,
+  Tool,
+  ToolError,
+  ToolManager,
+  Toolset,
+  type Principal,
+} from 'decotool';
 import { expect, test, vi } from 'vitest';
 import { callsOf, codeOf, openDesk, SCOPE, source, tool, using } from './desk.js';
 
@@ -195,4 +203,17 @@ test("a remote client's repeat gets the outcome of the guard's request", async (
   await approveAll();
   expect(codeOf((await tools.relayCall('pay', {}, SCOPE)).result)).toBe('OK');
   expect(done).toEqual(['pay']);
+});
+
+test('a tool that asks only because of the guard may have approvers, who alone decide', async () => {
+  const refund = tool('refund', { approvers: { roles: ['lead'] } });
+  await expect(openDesk([refund], { readsMail: false })).rejects.toThrow('never asks');
+  const { tools, reply } = await openDesk([refund]);
+  expect(await reply('refund', 'read_mail')).toEqual(['OK', 'OK']);
+  await reply('refund');
+  const [asked] = await tools.pendingApprovals();
+  const decideAs = async (as: Principal) =>
+    codeOf(await tools.decide(asked!.id, { approve: true, as }));
+  expect(await decideAs(SCOPE.principal)).toBe('FORBIDDEN');
+  expect(await decideAs({ id: 'lee', roles: ['lead'] })).toBe('OK');
 });
