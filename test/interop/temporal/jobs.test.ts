@@ -8,9 +8,10 @@ import {
   Worker,
   type WorkflowBundle,
 } from '@temporalio/worker';
-import { Agent } from 'decotool';
+import { Agent, defineTool, ToolManager } from 'decotool';
 import { createActivities, wakeAgent } from 'decotool/temporal';
 import { agentWorkflow, approvalsQuery, repliesQuery } from 'decotool/temporal/workflow';
+import { ScriptedModel } from 'decotool/testing';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { gate } from '../../manager/kit.js';
 import {
@@ -192,4 +193,33 @@ test('the workflow of a user who is gone fails, and their call never runs', asyn
   await approve();
   await expect(run.result()).rejects.toThrow(/failed/);
   expect(paid).toEqual([]);
+});
+
+test("untrusted text guards a workflow's later replies, and so does an input that is marked", async () => {
+  const common = { description: 'A tool.', run: () => 'Done.' };
+  const tools = await ToolManager.create({
+    tools: [
+      defineTool({ ...common, name: 'read', source: 'untrusted' }),
+      defineTool({ ...common, name: 'wipe', afterUntrusted: 'refuse' }),
+    ],
+  });
+  const using = (...names: string[]) => ({ toolCalls: names.map((name) => ({ name })) });
+  const script = [using('read', 'wipe'), using('wipe'), 'No.', using('wipe'), 'No.'];
+  const agent = new Agent({ tools, model: new ScriptedModel(script) });
+  const connection = await NativeConnection.connect({ address: temporal.address });
+  onTestFinished(() => connection.close());
+  const taskQueue = randomUUID();
+  const activities = createActivities(agent);
+  const worker = await Worker.create({ connection, taskQueue, workflowBundle, activities });
+  const codesFor = async (source?: 'untrusted') => {
+    const options = { taskQueue, workflowId: randomUUID() };
+    const { calls } = await temporal.client.workflow.execute(agentWorkflow, {
+      ...options,
+      args: [{ input: 'Go.', source }],
+    });
+    return calls.map(({ code }) => code ?? 'OK');
+  };
+  expect(
+    await worker.runUntil(async () => [await codesFor(), await codesFor('untrusted')]),
+  ).toEqual([['OK', 'OK', 'FORBIDDEN'], ['FORBIDDEN']]);
 });
