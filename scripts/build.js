@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { bundleCore } from './bundle-core.js';
 import { bundlePages } from './bundle-pages.js';
+import { bundleThread } from './bundle-thread.js';
 import { buildCommonJs, writePeerChecks } from './entry-points.js';
 
 const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
@@ -35,6 +36,7 @@ if (process.env.DECOTOOL_BUILT === process.cwd()) process.exit(0);
 rmSync('dist', { recursive: true, force: true });
 compile('-p', 'tsconfig.build.json', '--sourceMap', '--inlineSources');
 await bundlePages();
+await bundleThread();
 await buildCommonJs();
 await bundleCore();
 dropOtherMaps();

@@ -29,6 +29,7 @@ export type {
 } from './core/durable.js';
 export { ConfigError, ToolError } from './core/errors.js';
 export type { Limits } from './core/limits.js';
+export type { ModelCalls } from './core/model-calls.js';
 export type {
   AfterUntrusted,
   Around,

@@ -19,7 +19,7 @@ const LAYERS = [
   ['worker'],
   ['index.ts', 'index.js'],
   ['views'],
-  ['inspector', 'console', 'adapters', 'testing'],
+  ['inspector', 'console', 'code', 'adapters', 'testing'],
   ['cli'],
 ];
 
@@ -53,7 +53,7 @@ test('imports run one way, and neither folders of one layer nor adapters import 
 });
 
 test('adapters, the testing kit, the inspector and the CLI reach a manager only as users do', () => {
-  const outer = /^(adapters|testing|views|inspector|console|cli)\//;
+  const outer = /^(adapters|code|testing|views|inspector|console|cli)\//;
   const inner = /^(worker|agent|manager|pipeline|jobs|audit|effects|catalogue|wiring|store)\//;
   const isAllowed = (file: string, target: string) =>
     target === 'store/store.js' ||

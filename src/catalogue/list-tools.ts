@@ -8,6 +8,7 @@ import { anthropicRequestLimits } from '../schema/dialects/request-limits.js';
 import { filterFor, mayUse } from './access.js';
 import { standInTools } from './deferred.js';
 import type { RegisteredTool } from './policy.js';
+import { descriptionFor } from './reach.js';
 
 /** The options of `listTools` and `findTools`. */
 export interface ListOptions<Format extends ToolFormat = 'openai'> {
@@ -27,7 +28,7 @@ const checkSpelling = misspellingCheck(['format', 'strict', 'principal', 'only']
 export function listTools<Format extends ToolFormat>(
   tools: readonly RegisteredTool[],
   options: ListOptions<Format>,
-  { defers }: { defers: boolean },
+  { defers, all = tools }: { defers: boolean; all?: readonly RegisteredTool[] },
 ): ToolEntries[Format][] {
   if (!isRecord(options as unknown)) {
     throw new ConfigError("To list tools, pass an object, such as { format: 'anthropic' }.");
@@ -42,24 +43,26 @@ export function listTools<Format extends ToolFormat>(
   const usable = tools.filter((tool) => mayUse(tool, principal, filter));
   const shown = defers ? usable.filter(({ policy }) => !policy.defer) : usable;
   for (const tool of shown.length < usable.length ? [...shown, ...standInTools()] : shown) {
-    let entry = entryOf(tool, format, strict);
+    const description = descriptionFor(tool, all, principal, filter);
+    let entry = entryOf(tool, format, strict, description);
     if (overLimit && 'input_schema' in entry && entry.strict && overLimit(entry.input_schema))
-      entry = { ...(entryOf(tool, format, false) as typeof entry), strict: false };
+      entry = { ...(entryOf(tool, format, false, description) as typeof entry), strict: false };
     listed.push(copyOf(entry) as ToolEntries[Format]);
   }
   return listed;
 }
 
-/** A tool as one format lists it, whoever may use it. */
+/** A tool as one format lists it, whoever may use it. The latest entry is kept. */
 export function entryOf(
   tool: RegisteredTool,
   format: ToolFormat,
   strict: boolean,
+  description: string = tool.spec.description,
 ): ToolEntries[ToolFormat] {
   const variant = strict ? `${format} strict` : format;
   let entry = tool.entries.get(variant);
-  if (!entry) {
-    const { name, description, parameters, returns } = tool.spec;
+  if (!entry || (tool.spec.calls && description !== descriptionIn(entry))) {
+    const { name, parameters, returns } = tool.spec;
     const { effect } = tool.policy;
     const listed = {
       name,
@@ -71,6 +74,10 @@ export function entryOf(
     tool.entries.set(variant, (entry = deepFreeze(listEntry(listed, format, strict))));
   }
   return entry as ToolEntries[ToolFormat];
+}
+
+function descriptionIn(entry: object): unknown {
+  return Reflect.get('function' in entry ? (entry.function as object) : entry, 'description');
 }
 
 /** A caller may add a provider's own field to an entry, such as Anthropic's `cache_control`. */

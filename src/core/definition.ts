@@ -1,4 +1,5 @@
 import type { ToolContext } from './context.js';
+import type { ModelCalls } from './model-calls.js';
 import type { OwnPolicy, ToolPolicy } from './policy.js';
 import type { Migration } from './tool.js';
 
@@ -17,6 +18,7 @@ export interface ToolDefinition<_Args = object, _Data = unknown> extends OwnPoli
   readonly returns?: object | undefined;
   readonly state?: object | undefined;
   readonly migrations?: readonly Migration[] | undefined;
+  readonly calls?: ModelCalls | undefined;
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];
   run(this: void, args: never, context: ToolContext & { state: never }): unknown;

@@ -89,4 +89,11 @@ export interface DurableContext extends CallContext {
   ) => Promise<Answer>;
   /** Waits for a time, counted from the pass that first reaches it, and holds no process. */
   readonly sleep: (name: string, ms: number) => Promise<void>;
+  /**
+   * Says that the method is at work elsewhere, such as in a thread, and may yet ask for a step. Until
+   * `work` settles, the job doesn't pause or time out. Nothing is remembered, so every pass does the work.
+   */
+  readonly busy: <Value>(work: Promise<Value>) => Promise<Value>;
+  /** When the job started. It is the same in every pass. */
+  readonly startedAt: Date;
 }

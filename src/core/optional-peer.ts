@@ -6,6 +6,7 @@ import { ConfigError } from './errors.js';
  */
 const OLDEST_PEERS = {
   'decotool/ai-sdk': { ai: '6.0.0' },
+  'decotool/code': { 'quickjs-wasi': '3.11.1' },
   'decotool/langchain': { '@langchain/core': '1.5.1' },
   'decotool/mcp': {
     '@modelcontextprotocol/client': '2.6.0',

@@ -1,4 +1,5 @@
 import type { CallContext } from './context.js';
+import type { ModelCalls } from './model-calls.js';
 import type { Parameters, Returns } from './parameters.js';
 import type { OwnPolicy, PolicyCallback, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
@@ -53,6 +54,7 @@ export interface ToolSpec {
   readonly authorize?: PolicyCallback<never, unknown> | undefined;
   /** Wraps each step of a durable tool, as its host has wrapped `run`. */
   readonly wrapStep?: (step: ToolSpec['run']) => ToolSpec['run'];
+  readonly calls?: ModelCalls | undefined;
   readonly check?: ToolPolicy['check'];
   readonly reconcile?: ToolPolicy['reconcile'];
   readonly state: StateSpec | undefined;

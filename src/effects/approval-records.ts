@@ -41,7 +41,7 @@ export interface Approval {
   votes?: string[];
   /**
    * Set where a job made the call: the call that started the job, to show beside this one. For a
-   * script, `tool` is `run_script` and `args.code` is its text. Inside a sub-agent, a durable call comes first.
+   * script, `tool` is `run_script` and `args.code` is its text.
    */
   rootCall?: { tool: string; args: Record<string, unknown> };
 }

@@ -125,7 +125,7 @@ export class ToolManager {
     return listTools(
       listOf(names).map((name) => registry.require(name, 'findTools')),
       options,
-      { defers: false },
+      { defers: false, all: registry.all() },
     );
   }
 

@@ -1,9 +1,12 @@
 // What a caller is told of a job that hasn't simply succeeded or failed.
+import type { RegisteredTool } from '../catalogue/policy.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
+import { clip, counted } from '../core/text.js';
 import type { Facts, Outcome, Waits } from '../jobs/outcome.js';
 import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
 
+const SHOWN_CHARS = 200;
 const GOES_ON = 'the same call goes on with it';
 const FOR_APPROVAL = {
   code: 'APPROVAL_REQUIRED',
@@ -66,19 +69,39 @@ export function jobInterrupted(
 }
 
 export function partlyDone(
-  call: Named & { job: { id: string } },
-  { code, message }: ToolFailure,
+  call: Named & { job: { id: string }; tool: RegisteredTool },
+  failure: ToolFailure,
   remaining: readonly StepRecord[],
 ): Outcome {
+  const told = (call.tool.policy.byModel ? callsDone : stepsDone)(failure, remaining);
+  const result = failed(call, { code: 'PARTLY_DONE', ...told, jobId: call.job.id });
+  return { status: 'done', result, isPartial: true };
+}
+
+type Told = { message: string; suggestion: string };
+
+function stepsDone({ code, message }: ToolFailure, remaining: readonly StepRecord[]): Told {
   const names = remaining.map(({ name, tool }) => (tool ? `${name} (${tool})` : name)).join(', ');
-  const result = failed(call, {
-    code: 'PARTLY_DONE',
+  return {
     message: `The task stopped part of the way, and these steps remain done: ${names}. It stopped with ${code}: ${message}`,
     suggestion:
       "Don't repeat it. Tell the user what has been done, and offer to hand over to a person.",
-    jobId: call.job.id,
-  });
-  return { status: 'done', result, isPartial: true };
+  };
+}
+
+/** A model knows its calls by their arguments. They come last, since a long message is cut. */
+function callsDone(failure: ToolFailure, remaining: readonly StepRecord[]): Told {
+  const byTool = new Map<string, string[]>();
+  for (const { name, tool = name, args = {} } of remaining) {
+    if (!byTool.has(tool)) byTool.set(tool, []);
+    byTool.get(tool)!.push(clip(JSON.stringify(args), SHOWN_CHARS));
+  }
+  const counts = [...byTool].map(([tool, all]) => `${counted(all.length, 'call')} of ${tool}`);
+  const calls = [...byTool].map(([tool, all]) => `\n${tool}: ${all.join(', ')}`);
+  return {
+    message: `It stopped with ${failure.code}: ${failure.message}\nThese remain done: ${counts.join(', ')}.${calls.join('')}`,
+    suggestion: `Don't repeat the calls that are done. ${failure.suggestion ?? ''}`.trim(),
+  };
 }
 
 export function toolChanged(call: Named, jobId: string): Outcome {

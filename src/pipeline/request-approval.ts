@@ -1,6 +1,6 @@
 import { nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
-import { concealed } from '../core/mask.js';
+import { concealed, redactAll } from '../core/mask.js';
 import { isForStaff, STAFF_PREFIX, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
 import { jsonOf } from '../core/serialise.js';
@@ -21,6 +21,7 @@ import { approversOf } from './approvers.js';
 import type { Call, StageCall } from './call.js';
 import { replyOf } from './marks.js';
 import { failed, interrupted } from './results.js';
+import { secretsOf } from './secrets.js';
 import { isAudited, withTopic } from './topic.js';
 
 /** Stores the call for a person to decide. An identical request that is pending in the session is shared. */
@@ -51,7 +52,9 @@ export async function requestApproval(
       ...termsOf(call),
       ...(overBudget.length > 0 && { overBudget }),
       ...(lineage && { lineage: jsonOf(lineage) as unknown as Lineage }),
-      ...(root && { rootCall: { tool: root.tool, args: concealed(root).args } }),
+      ...(root && {
+        rootCall: { tool: root.tool, args: redactAll(concealed(root).args, secretsOf(call)) },
+      }),
       ...(only && { only }),
       ...(run && { run }),
       ...(reply && { reply }),

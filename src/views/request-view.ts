@@ -1,3 +1,4 @@
+import { scriptOf } from '../core/script-text.js';
 import type { Approval, ToolManager } from '../index.js';
 import type { RequestView } from '../ui/views.js';
 import { isGone } from './is-gone.js';
@@ -5,17 +6,7 @@ import { visibleJson } from './visible-json.js';
 
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {
-  const {
-    id,
-    tool,
-    preview,
-    untrusted,
-    unvouched = [],
-    rootCall,
-    approvers,
-    votes = [],
-  } = approval;
-  const code = rootCall?.tool === 'run_script' ? rootCall.args['code'] : undefined;
+  const { id, tool, preview, untrusted, unvouched = [], approvers, votes = [] } = approval;
   return {
     id,
     tool,
@@ -26,6 +17,6 @@ export function requestView(manager: ToolManager, approval: Approval): RequestVi
     expiresAt: approval.expiresAt.getTime(),
     approvers: approvers && { ...approvers, votes },
     untrusted: untrusted && { sources: untrusted, arguments: unvouched },
-    script: typeof code === 'string' ? code : undefined,
+    script: scriptOf(approval),
   };
 }

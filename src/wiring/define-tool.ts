@@ -2,6 +2,7 @@ import type { CallContext } from '../core/context.js';
 import { TOOL_DEFINITION, type ToolDefinition } from '../core/definition.js';
 import type { DurableContext } from '../core/durable.js';
 import type { ToolError } from '../core/errors.js';
+import type { ModelCalls } from '../core/model-calls.js';
 import type { Policy, PolicyCallback, Reconciliation } from '../core/policy.js';
 import type { Migration } from '../core/tool.js';
 import type { Constructor, JsonSchema } from '../core/types.js';
@@ -82,6 +83,10 @@ export interface DurableToolOptions<
 > {
   /** Makes each call a job, whose `step`s and `call`s are remembered, and undone if it fails. */
   durable: true;
+  /** Says that it only passes on calls that a model wrote, each of which is then guarded in its place. */
+  byModel?: boolean | undefined;
+  /** With `byModel`: which tools the model reaches through this one, and how they are shown. */
+  calls?: ModelCalls | undefined;
   run(this: void, args: Args, context: DurableContext): Result;
 }
 

@@ -1,6 +1,7 @@
 import { checkOptions } from '../core/check-options.js';
 import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
+import { nameMatcher } from '../core/name-globs.js';
 import { type SharedPolicy, TOOL_POLICY } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
 import { declaredParameters, fieldParameters } from '../schema/parameters.js';
@@ -19,6 +20,7 @@ const OPTIONS = [
   'run',
   'check',
   'reconcile',
+  'calls',
   ...TOOL_POLICY,
 ];
 
@@ -49,10 +51,23 @@ export function fromDefinition(
         : declaredParameters(parameters, origin, whitelist),
     returns: returns === undefined ? undefined : declaredReturns(returns, origin),
     policy: checkPolicy(definition, origin),
+    calls: checkCalls(definition, origin),
     check,
     reconcile,
     state: definedState(definition, name, origin),
     usesContext: true,
     run: (args, _state, context) => definition.run(args as never, context as never),
   };
+}
+
+function checkCalls({ calls, byModel }: ToolDefinition, origin: string): ToolSpec['calls'] {
+  if (calls === undefined) return undefined;
+  if (!byModel) throw new ConfigError(`${origin}: \`calls\` needs \`byModel: true\`. Add that.`);
+  checkOptions(calls, ['only', 'limit', 'describe'], origin, 'calls.');
+  const { only, limit, describe } = calls;
+  if (only !== undefined) nameMatcher(only, 'calls.only');
+  if (limit !== undefined && !(limit > 0))
+    throw new ConfigError(`${origin}: \`calls.limit\` must be a positive number.`);
+  checkCallback(describe, 'calls.describe', 'a function: (tools) => text', origin);
+  return { only: only?.slice(), limit, describe };
 }

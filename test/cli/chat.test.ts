@@ -104,6 +104,14 @@ test('a piped yes, no or new message decides an approval', async () => {
   expect(code).toBe(0);
 });
 
+test("a script's call is asked about below the script", async () => {
+  const code = "// \u001b[2J\nawait tools.refund({ order: 'ORD-1' });";
+  const replies = [chatReply(null, ['a', 'run_script', { code }]), chatReply('OK.')];
+  const { stderr, said } = await pipe('Refund\ny', replies, [], { CHAT_CODE: '1' });
+  expect(stderr).toMatch(/\| \/\/ \\u\{1b\}\[2J\n +\| await tools.refund.*\n +\? refund needs/);
+  expect(said.at(-1)).toBe('{"value":"Money sent.","logs":[]}');
+});
+
 test('an approval that nobody answers is picked up after a restart', async () => {
   const env = { CHAT_STORE: join(folder, 'sessions.db') };
   const first = await pipe('', [refund], ['--session', 's', 'Refund'], env);

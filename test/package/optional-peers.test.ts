@@ -32,6 +32,7 @@ test.each([
   ['postgres', 'pg', "new lib.PostgresStore('postgres://127.0.0.1/absent').prune(0)"],
   ['mcp', '@modelcontextprotocol/server', 'lib.serveMcpStdio(tools)'],
   ['mcp', '@modelcontextprotocol/client', "lib.connectMcp({ command: 'true' })"],
+  ['code', 'quickjs-wasi', 'lib.codeMode()'],
   ['ai-sdk', 'ai', 'lib.toAiSdkTools(tools)'],
   ['langchain', '@langchain/core', 'lib.toLangChainTools(tools)'],
   ['openai-agents', '@openai/agents', 'lib.toOpenAIAgentsTools(tools)'],

@@ -5,6 +5,7 @@ import {
   waitsForPerson,
   type ToolResult,
 } from '../../core/result.js';
+import { scriptLines } from '../../core/script-text.js';
 import { clip } from '../../core/text.js';
 import type { AgentEvent, Approval, Decision, ToolManager, ToolProgress } from '../../index.js';
 import { visibleJson } from '../../views/visible-json.js';
@@ -57,6 +58,8 @@ export class TurnView {
     const notes = approvalNotes(approval, 2);
     const text = [visibleJson(approval.args, 2), ...notes].join('\n');
     this.#screen.wait(undefined);
+    // The script comes first, so that a long one can't push the call off the screen.
+    for (const line of scriptLines(approval)) this.#screen.line(['dim', `    ${line}`]);
     this.#screen.line(['yellow', '  ? '], ['bold', approval.tool], ['plain', ' needs approval']);
     this.#screen.line(['plain', text.replace(/^/gm, '    ')]);
     if (notes.length > 0) this.#screen.line(['dim', '  To change the arguments, answer e <json>.']);

@@ -2,7 +2,7 @@ import type { ToolInfo } from '../../index.js';
 import { isProjectFile, isTypeScript } from '../../loader/file-kinds.js';
 import { importFile } from '../../loader/load.js';
 import { pathBetween } from '../../loader/paths.js';
-import { docComment, keyFor, SchemaTypes } from './schema-type.js';
+import { docComment, keyFor, SchemaTypes } from '../../schema/schema-type.js';
 
 export const HEADER = '// Written by `decotool types`. Run it again when the tools change.';
 

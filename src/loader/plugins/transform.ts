@@ -16,6 +16,7 @@ import { Inputs } from '../inputs.js';
 import { pathBetween } from '../paths.js';
 import { isAlias, resolveImport } from '../resolve.js';
 import { parseSource } from '../signatures/source.js';
+import { withEngine } from './embed-engine.js';
 
 /** Hears of what else the result depends on. */
 export interface Watcher {
@@ -41,7 +42,9 @@ export function transform(
     return undefined;
   const inputs = new Inputs();
   try {
-    return compile(file, text, { ...options, inputs, isBundled: true });
+    const compiled = compile(file, text, { ...options, inputs, isBundled: true });
+    // Only what is shipped has a root.
+    return options.root === undefined ? compiled : withEngine(file, compiled);
   } finally {
     for (const path of inputs.searched) if (!isScript(path)) watcher?.folder(path);
     for (const read of Object.keys(inputs.record.files)) {

@@ -1,8 +1,9 @@
 // A job's `call`: another tool's call, through the whole pipeline, with the job's step as its parent.
-import { filterFor } from '../../catalogue/access.js';
+import { SEARCH_TOOLS } from '../../catalogue/deferred.js';
 import type { ChildSettings } from '../../core/durable.js';
 import { tryParseJson } from '../../core/json.js';
 import { applyMask, redactAll } from '../../core/mask.js';
+import { repairName } from '../../core/repair-name.js';
 import { awaitedApproval } from '../../core/result.js';
 import { jsonOf } from '../../core/serialise.js';
 import { isToolOutput } from '../../core/tool-output.js';
@@ -35,16 +36,20 @@ export function childWork(
   args: unknown,
   settings: ChildSettings<never>,
 ): Work {
-  const { effect = 'write', mask } = log.call.batch.runtime.registry.get(tool)?.policy ?? {};
+  const { registry } = log.call.batch.runtime;
+  const found = registry.get(tool) ?? registry.get(repairName(tool));
+  const effect = found?.policy.effect ?? (tool === SEARCH_TOOLS ? 'read' : 'write');
+  const mask = found?.policy.mask;
   const input = jsonOf(args ?? {});
   const advance: Work['advance'] = async (step, isNew, withdrawal, stopping) => {
-    const outcome = await new Child(log, step, input, settings, withdrawal, stopping).advance(
-      isNew,
-    );
+    const child = new Child(log, step, input, settings, withdrawal, stopping);
+    if (!settings.byModel) return child.advance(isNew);
+    const outcome = await log.inTurn(() => child.advance(isNew));
     const { result } = outcome;
-    if (!settings.byModel || !result.success) return outcome;
+    if (!result.success) return outcome;
     const isText = typeof result.data === 'string' || isToolOutput(result.data);
-    const data = isText ? result.content : (tryParseJson(result.content) ?? result.content);
+    const parsed = isText ? undefined : tryParseJson(result.content);
+    const data = parsed === undefined ? result.content : parsed;
     return { ...outcome, result: { ...result, data } };
   };
   return {
@@ -194,7 +199,7 @@ class Child {
       {
         runtime: batch.runtime,
         options,
-        filter: settings.byModel ? filterFor(only) : undefined,
+        filter: settings.byModel && step.undoing === undefined ? this.log.filter : undefined,
         lineage: this.#lineage(),
         above: this.log.call,
         reply: replyOf(this.log.call),

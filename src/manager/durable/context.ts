@@ -36,7 +36,7 @@ export function asUndo<T>(log: StepLog, undo: Replay, run: () => T): T {
   return scopes.run({ log, undo }, run);
 }
 
-type Fields = Pick<DurableContext, 'step' | 'call' | 'ask' | 'sleep'>;
+type Fields = Pick<DurableContext, 'step' | 'call' | 'ask' | 'sleep' | 'busy' | 'startedAt'>;
 
 export function durableFields(log: StepLog, method: Replay): Fields {
   const add = (name: unknown, make: (where: string) => Work): Promise<unknown> => {
@@ -60,7 +60,11 @@ export function durableFields(log: StepLog, method: Replay): Fields {
           `${where}: \`undo\` must be a function, and can't be given inside another undo.`,
         );
       // It runs in the async context of the code that asked for it, such as a transaction's or a span's.
-      return replay.add({ ...work, advance: AsyncResource.bind(work.advance) });
+      const asker = new AsyncResource('decotool.step');
+      return replay.add({
+        ...work,
+        advance: (...args) => asker.runInAsyncScope(work.advance, undefined, ...args),
+      });
     } catch (error) {
       return replay.fail(messageOf(error));
     }
@@ -121,5 +125,11 @@ export function durableFields(log: StepLog, method: Replay): Fields {
       return sleepWork(log, name, ms);
     });
 
-  return { step, call, ask, sleep } as Fields;
+  const busy = <Value>(work: Promise<Value>): Promise<Value> => {
+    const scope = scopes.getStore();
+    return ((scope?.log === log && scope.undo) || method).busy(work);
+  };
+
+  const startedAt = new Date(log.call.job.record.startedAt);
+  return { step, call, ask, sleep, busy, startedAt } as Fields;
 }

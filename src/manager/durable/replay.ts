@@ -25,6 +25,8 @@ export class Replay {
   /** The finished steps that the function hasn't been given, in the order in which they finished. */
   readonly #finished: string[];
   #given = 0;
+  /** How much work the function has under way elsewhere. */
+  #busy = 0;
   readonly #scheduler: Scheduler;
   #end: Ending | undefined;
   #changed: string | undefined;
@@ -58,9 +60,11 @@ export class Replay {
         `the step name ${JSON.stringify(work.name)} is used twice. Give each its own, such as \`${work.name}-\${index}\`.`,
       );
     const earlier = this.#unreached.get(id);
-    const { jobSteps } = this.#log.call.batch.runtime.limits;
+    const { tool, batch } = this.#log.call;
+    const { limit } = tool.spec.calls ?? {};
+    const jobSteps = limit ?? batch.runtime.limits.jobSteps;
     if (!earlier && this.reached.size + this.#unreached.size >= jobSteps) {
-      const message = `The task has too many steps: \`limits.jobSteps\` is ${jobSteps}.`;
+      const message = `The task has too many steps: \`${limit ? 'calls.limit' : 'limits.jobSteps'}\` is ${jobSteps}.`;
       this.#ends({ type: 'threw', error: new ToolError('LIMIT_EXCEEDED', message) });
       return new Promise(() => {});
     }
@@ -93,6 +97,16 @@ export class Replay {
     return promise;
   }
 
+  async busy<Value>(work: Promise<Value>): Promise<Value> {
+    this.#busy++;
+    try {
+      return await work;
+    } finally {
+      this.#busy--;
+      this.#wake?.();
+    }
+  }
+
   /** Ends the function for a mistake in it, which no `catch` can hide. */
   fail(mistake: string): Promise<never> {
     this.#ends({
@@ -115,18 +129,21 @@ export class Replay {
       }
       if (this.#unreached.size > 0) {
         if (this.#log.interruption) return { type: 'interrupted' };
-        if (await this.#hearsWithin(Math.min(this.#patience(), timeoutMs))) continue;
+        const patience = this.#busy > 0 ? Infinity : Math.min(this.#patience(), timeoutMs);
+        if (await this.#hearsWithin(patience)) continue;
         return { type: 'changed', step: [...this.#unreached.values()][0]!.name };
       }
       this.#scheduler.advance(this.#stop);
-      const ending = !this.#scheduler.isRunning && this.#ending();
+      const isBusy = this.#busy > 0 && !this.#stop && !this.#log.interruption;
+      const isAtWork = isBusy || this.#scheduler.isRunning;
+      const ending = !isAtWork && this.#ending();
       if (ending) {
         const goesOn =
           ending.type === 'waiting' && !this.#stop && this.#scheduler.mayBePastItsWaits();
         if (goesOn && (await this.#hearsWithin(AFTER_RACE_MS))) continue;
         return ending;
       }
-      if (this.#scheduler.isRunning) {
+      if (isAtWork) {
         await this.#hearsWithin(this.#scheduler.untilDue());
         continue;
       }
@@ -145,7 +162,7 @@ export class Replay {
       await new Promise((resolve) => setImmediate(resolve));
       if (this.reached.has(id) || this.#end || this.#changed !== undefined) return;
       if (this.#hasNext()) await this.#giveNext();
-      else if (!(await this.#hearsWithin(this.#grace()))) return;
+      else if (!(await this.#hearsWithin(this.#busy > 0 ? Infinity : this.#grace()))) return;
     }
   }
 

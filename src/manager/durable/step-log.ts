@@ -1,3 +1,5 @@
+import { filterFor, type NameFilter } from '../../catalogue/access.js';
+import { filterThrough } from '../../catalogue/reach.js';
 import { aboutJob, aboutStep, logging, type Happening } from '../../jobs/audit-events.js';
 import { cancelling, readCancellation, type Cancellation } from '../../jobs/job-records.js';
 import { storingStep, type StepRecord } from '../../jobs/step-records.js';
@@ -16,6 +18,11 @@ export class StepLog {
   interruption: { cause: unknown } | undefined;
   /** Tells the replay under way that either of those has been set. */
   onChange: () => void = () => {};
+  /** Which tools a model may call in this job. */
+  readonly filter: NameFilter | undefined;
+  /** How many calls that a model wrote are running, and those that wait for them. */
+  #running = 0;
+  readonly #queued: (() => void)[] = [];
   #position = 0;
   #order = 0;
   #lookedAt = performance.now();
@@ -26,6 +33,8 @@ export class StepLog {
   ) {
     this.steps = new Map(steps.map((step) => [step.id, step]));
     this.cancellation = call.job.cancellation;
+    const { registry } = call.batch.runtime;
+    this.filter = filterThrough(call.tool, registry.all(), filterFor(call.job.record.only));
     for (const { position, order = -1 } of steps) {
       this.#position = Math.max(this.#position, position + 1);
       this.#order = Math.max(this.#order, order + 1);
@@ -40,6 +49,20 @@ export class StepLog {
   /** Whether the steps that haven't started are left to another process. */
   get isLeaving(): boolean {
     return this.call.batch.runtime.activity.isClosing && this.isInBackground;
+  }
+
+  /** Runs a call that a model wrote, within `limits.concurrency`. */
+  async inTurn<T>(run: () => Promise<T>): Promise<T> {
+    if (this.#running < this.call.batch.runtime.limits.concurrency) this.#running++;
+    else await new Promise<void>((resolve) => this.#queued.push(resolve));
+    try {
+      if (this.interruption) throw this.interruption.cause;
+      return await run();
+    } finally {
+      const next = this.#queued.shift();
+      if (next) next();
+      else this.#running--;
+    }
   }
 
   nextPosition(): number {

@@ -6,6 +6,7 @@ import type {
   Server,
   ServerContext,
 } from '@modelcontextprotocol/server';
+import { scriptLines } from '../../../core/script-text.js';
 import { suspicionLines } from '../../../core/suspicion-text.js';
 import { printable } from '../../../core/text.js';
 import { isRecord } from '../../../core/types.js';
@@ -92,6 +93,7 @@ function questionFor(approval: Approval): string {
     preview !== undefined && `Preview: ${JSON.stringify(preview, null, 2)}`,
     overBudget && 'It is over its budget. Approving waives the limit.',
     ...suspicionLines(approval),
+    ...scriptLines(approval),
   ];
   return printable(lines.filter(Boolean).join('\n'));
 }

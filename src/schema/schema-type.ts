@@ -1,6 +1,6 @@
-import { isRecord, type JsonSchema } from '../../core/types.js';
-import { inlineReferences } from '../../schema/dialects/inline-references.js';
-import { isLarge } from '../../schema/dialects/share-repeats.js';
+import { isRecord, type JsonSchema } from '../core/types.js';
+import { inlineReferences } from './dialects/inline-references.js';
+import { isLarge } from './dialects/share-repeats.js';
 
 const SCALARS: Record<string, string> = {
   string: 'string',
@@ -11,6 +11,7 @@ const SCALARS: Record<string, string> = {
 };
 /** A call may pass these objects for text, and a result may hold them. */
 const FORMATS: Record<string, string> = { 'date-time': 'Date', uri: 'URL' };
+const RULES = ['format', 'pattern', 'minimum', 'maximum', 'maxLength', 'maxItems', 'default'];
 
 /** Writes JSON Schemas as TypeScript. What a type can't say, such as a minimum, is left out. */
 export class SchemaTypes {
@@ -18,8 +19,9 @@ export class SchemaTypes {
   readonly aliases: string[] = [];
   readonly #names = new Set<string>();
 
-  /** `hint` starts the names of the aliases for its references. */
-  typeOf(given: JsonSchema, hint: string, side: 'args' | 'data'): string {
+  /** `hint` starts the names of the aliases for its references. `'json'` is for code that only ever holds JSON. */
+  typeOf(given: JsonSchema, hint: string, side: 'args' | 'data' | 'json'): string {
+    const isJson = side === 'json';
     // This gives each part that a large schema repeats a definition, and so an alias.
     const root = isLarge(given) ? inlineReferences(given) : given;
     const modifier = side === 'args' ? 'readonly ' : '';
@@ -60,7 +62,7 @@ export class SchemaTypes {
         [schema.type ?? implied].flat().flatMap((type) => {
           if (type === 'object') return object(schema, pad);
           if (type === 'array') return array(schema, pad);
-          const rich = type === 'string' ? FORMATS[schema.format as string] : undefined;
+          const rich = type === 'string' && !isJson ? FORMATS[schema.format as string] : undefined;
           return [
             SCALARS[type as string] ?? 'unknown',
             ...(typeof rich === 'string' ? [rich] : []),
@@ -86,8 +88,10 @@ export class SchemaTypes {
         ([name, field]) => {
           const isRequired = (required as string[]).includes(name);
           const type = write(field, inner);
-          const member = isRequired ? `: ${type}` : `?: ${either([type, 'undefined'])}`;
-          return `${docComment(field.description, inner)}${inner}${keyFor(name)}${member};\n`;
+          const member = isRequired
+            ? `: ${type}`
+            : `?: ${isJson ? type : either([type, 'undefined'])}`;
+          return `${docComment(isJson ? withRules(field) : field.description, inner)}${inner}${keyFor(name)}${member};\n`;
         },
       );
       const isOpen = schema.patternProperties || (rest ?? lines.length === 0) !== false;
@@ -108,6 +112,16 @@ export class SchemaTypes {
     this.#names.add(name);
     return name;
   }
+}
+
+/** A model that writes code sees no schema, so a field's comment says what its type can't. */
+function withRules(field: JsonSchema): string {
+  const rules = RULES.filter((rule) => field[rule] !== undefined).map(
+    (rule) => `@${rule} ${JSON.stringify(field[rule])}`,
+  );
+  return [field.description ?? [], field.type === 'integer' ? '@integer' : [], rules]
+    .flat()
+    .join(' ');
 }
 
 export function keyFor(name: string): string {

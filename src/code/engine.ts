@@ -1,0 +1,37 @@
+// Finds QuickJS. Only a script's thread loads it.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { bundledEngine } from '../core/bundled-files.js';
+import { checkPeers, explainMissingPeer } from '../core/optional-peer.js';
+import { ConfigError } from '../index.js';
+import type { Engine } from './messages.js';
+
+let engine: Engine | undefined;
+
+/** A bundler plugin puts the engine on `codeMode`. Anywhere else, it is an installed package. */
+export function findEngine(codeMode: object): Engine {
+  const runtime = process.versions.bun ? 'Bun' : process.versions.deno && 'Deno';
+  if (runtime)
+    throw new ConfigError(
+      `codeMode: ${runtime} can't end a thread that a script keeps busy, so a runaway script couldn't be stopped. Run this program on Node.`,
+    );
+  const bundled = bundledEngine(codeMode);
+  return (engine ??= bundled
+    ? { url: bundled.url, wasm: Buffer.from(bundled.wasm, 'base64') }
+    : installedEngine());
+}
+
+function installedEngine(): Engine {
+  checkPeers('decotool/code');
+  try {
+    // A CommonJS bundle has no `import.meta.url`.
+    const require = createRequire(import.meta.url ?? process.argv[1]);
+    return {
+      url: pathToFileURL(require.resolve('quickjs-wasi')).href,
+      wasm: readFileSync(require.resolve('quickjs-wasi/quickjs.wasm')),
+    };
+  } catch (error) {
+    throw explainMissingPeer('decotool/code', 'quickjs-wasi', error);
+  }
+}
