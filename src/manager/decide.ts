@@ -30,6 +30,7 @@ import { Deadlock, withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { save, type Unsaved } from '../store/save.js';
 import type { Lease } from '../store/store.js';
+import { rootCallOf } from './jobs.js';
 import { locateRequest, ownerOfRequest } from './owners.js';
 import { awaitMoreVotes, forbidding, rulesFor, votesWith } from './votes.js';
 
@@ -48,7 +49,7 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
 
 /** What to do with an approval: decide it, withdraw it for this reason, or only take in its result. */
 type Action = Omit<Decision, 'approve'> &
-  Pick<Batch, 'lockHolders'> & {
+  Pick<Batch, 'lockHolders' | 'above'> & {
     approve?: boolean;
     withdrawal?: string;
     /** Set where it comes through `decide`, and so must meet any rule of `approvers`. */
@@ -86,6 +87,7 @@ export async function decide(
   if (runtime.activity.closed) throw new ConfigError('decide: the manager is closed.');
   const located = await locateRequest(runtime, id);
   const owner = located && (await ownerOfRequest(runtime, located));
+  const above = owner && (await rootCallOf(runtime, located!.found.request.lineage));
   const outcome = await owner?.activity.track(() =>
     betweenPasses(owner, located!.found.request, decision, () =>
       settle(owner, located!.found.group, id, {
@@ -95,6 +97,7 @@ export async function decide(
         isByPerson: true,
         withdrawal: undefined,
         lockHolders: undefined,
+        above,
       }),
     ),
   );
@@ -284,13 +287,13 @@ function newDecision(
 function callFor(
   runtime: Runtime,
   parent: ApprovalParent,
-  { locals, signal, onProgress, lockHolders }: Action,
+  { locals, signal, onProgress, lockHolders, above }: Action,
 ): Call {
   const { request } = parent.decision;
   const { toolCallId: id, tool: name, session, lineage } = request;
   const options = { session, principal: principalOf(request), locals, signal, onProgress };
   const input = parent.edit?.input ?? structuredClone(request.input);
-  const batch = { runtime, options, filter: undefined, lineage, lockHolders };
+  const batch = { runtime, options, filter: undefined, lineage, lockHolders, above };
   const call = openCall(batch, { id, name, arguments: input }, options, parent);
   return request.mayHaveRun ? { ...call, inDoubt: true } : call;
 }

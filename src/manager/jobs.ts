@@ -1,12 +1,14 @@
 // Passes over a job that no call asks for: to take it further, or to cancel it.
 import { isSamePerson, sessionGroup, type Principal, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
+import type { Lineage } from '../effects/lineage.js';
 import { encodeValue } from '../effects/stored-values.js';
 import { waking } from '../jobs/due.js';
 import {
   cancelling,
   isOpen,
   jobsOfSession,
+  readJob,
   workOf,
   type Cancellation,
   type JobRecord,
@@ -92,6 +94,17 @@ export function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): C
     request,
     options,
   );
+}
+
+/** The call at the root of delegated work, whose session a decided call must mark if it reads untrusted text. */
+export async function rootCallOf(
+  runtime: Runtime,
+  lineage: Lineage | undefined,
+): Promise<Call | undefined> {
+  const job = lineage?.owner?.isGuarded && (await readJob(runtime.store, lineage.root));
+  if (!job) return undefined;
+  const call = callFor(runtime, job, {});
+  return { ...call, batch: { ...call.batch, reply: job.reply } };
 }
 
 /** The sessions in which the children of these jobs run, and those that a conversation links to. */

@@ -50,6 +50,14 @@ test("a sub-agent's source that was approved through its own manager marks the c
   ]);
 });
 
+test("a sub-agent's source marks the caller before `decide` returns its text", async () => {
+  const opened = [source('open', { approval: true })];
+  const { reply, approveAll } = await withHelper([using('open')], 'inner', opened);
+  await reply(TASK);
+  await approveAll();
+  expect(await reply('pay')).toEqual([ASKS]);
+});
+
 test('the same reply never covers the calls of a sub-agent', async () => {
   let onRead = () => {};
   const read = new Promise<void>((resolve) => (onRead = resolve));
