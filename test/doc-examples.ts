@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
 export interface Example {
@@ -10,6 +10,11 @@ export interface Example {
 }
 
 const ROOT = resolve(import.meta.dirname, '..');
+
+export const PAGES = readdirSync(join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`)
+  .concat('README.md');
 
 /** The fenced blocks of a page, given from the repository's root. An `output` block joins the one before it. */
 export function readExamples(page: string): Example[] {
