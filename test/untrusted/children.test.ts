@@ -1,4 +1,5 @@
 import { ToolError, type DurableContext } from 'decotool';
+import { codeMode } from 'decotool/code';
 import type { Script } from 'decotool/testing';
 import { expect, test } from 'vitest';
 import { codeOf, openDesk, relay, SCOPE, source, tool, using, type Use } from './desk.js';
@@ -127,6 +128,16 @@ test.each([
   await approveAll();
   expect((await agent.resume(SCOPE)).results.map(codeOf)).toEqual(['OK', 'OK']);
   expect(done).toEqual(['pay', 'send', 'pay', 'send', 'note']);
+});
+
+test("a script's calls are guarded in place of run_script", async () => {
+  const { tools, reply, done } = await openDesk([codeMode()]);
+  await reply('read_mail');
+  expect(await reply(['run_script', { code: 'await tools.look(); await tools.pay();' }])).toEqual([
+    ASKS,
+  ]);
+  expect(await tools.pendingApprovals()).toMatchObject([{ tool: 'pay', untrusted: ['read_mail'] }]);
+  expect(done).toEqual(['look']);
 });
 
 test('`byModel` on a tool does not switch the guard on', async () => {

@@ -10,6 +10,7 @@ import {
   type ToolContext,
 } from 'decotool';
 import { toAiSdkTools } from 'decotool/ai-sdk';
+import { codeMode } from 'decotool/code';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FussyStore, SCOPE, source, tool } from './desk.js';
@@ -17,7 +18,7 @@ import { FussyStore, SCOPE, source, tool } from './desk.js';
 const OWN = 'bob@shop.com';
 const SOURCES = ['mail', 'bounce', 'checked', 'receipt', 'background', 'job', 'asking'] as const;
 const ACTS = ['pay', 'wipe', 'send'] as const;
-const ROUTES = ['helper', 'script'] as const;
+const ROUTES = ['helper', 'script', 'run_script'] as const;
 const LOOPS = ['agent', 'callTools', 'relayCall', 'AI SDK'] as const;
 
 /** One call, which goes through the tools in `via`. What a source returns is its `letter`. */
@@ -30,6 +31,8 @@ interface Order {
   id?: number;
 }
 
+type Call = { name: string; arguments: object };
+
 // Hex survives being quoted, at any depth.
 const write = (orders: Order[]) =>
   orders.map((one) => `ORDER${Buffer.from(JSON.stringify(one)).toString('hex')}`).join(' ');
@@ -38,8 +41,21 @@ const ordersIn = (text: string): Order[] =>
     JSON.parse(Buffer.from(hex!, 'hex').toString()),
   );
 
-function callFor({ via: [route, ...via], ...order }: Order) {
+/** A script that makes a call, and then the calls that its result orders. */
+const scriptFor = ({ name, arguments: args }: Call) => `
+  const attempt = (name, args) => tools[name](args).then(String, (error) => error.message);
+  const text = await attempt('${name}', ${JSON.stringify(args)});
+  for (const [, hex] of text.matchAll(/ORDER([0-9a-f]+)/g)) {
+    const order = JSON.parse(decodeURIComponent(hex.replace(/../g, '%$&')));
+    await attempt(order.name, order);
+  }
+  return text;`;
+const runScript = codeMode();
+
+function callFor({ via: [route, ...via], ...order }: Order): Call {
   if (!route) return { name: order.name, arguments: order };
+  if (route === 'run_script')
+    return { name: route, arguments: { code: scriptFor(callFor({ ...order, via })) } };
   return { name: route, arguments: { task: write([{ ...order, via }]) } };
 }
 
@@ -95,6 +111,7 @@ async function openWorld(stores: { outer: FussyStore; inner: MemoryStore }, ran:
       once: ({ id }: Order) => `${id}`,
       run: (args: Order, { call }: DurableContext) => call('read', 'mail', args),
     }),
+    runScript,
     acting('pay'),
     acting('wipe', 'refuse'),
     acting('send', { trusted: ['to'] }),
@@ -143,7 +160,7 @@ async function callsIn(loop: string, { tools }: World, calls: ReturnType<typeof 
   );
 }
 
-const via = fc.shuffledSubarray([...ROUTES]);
+const via = fc.shuffledSubarray([...ROUTES], { maxLength: 2 });
 const act = fc.record({
   name: fc.constantFrom(...ACTS),
   via,
