@@ -13,6 +13,7 @@ import { checkCallOptions } from '../pipeline/batch.js';
 import type { Call, Runtime } from '../pipeline/call.js';
 import { bringsUntrusted } from '../pipeline/marks.js';
 import { withLock } from '../store/locks.js';
+import { namingSession } from '../store/session-names.js';
 import { FINAL_ANSWER, finalAnswerFor, type FinalAnswer } from './final-answer.js';
 import { observerOf, type AgentObserver } from './observer.js';
 import type { Settings } from './options.js';
@@ -92,7 +93,13 @@ export async function withConversation<T>(
       async (lease) => {
         if (isUntrusted) await markUntrusted({ store: runtime.store, group }, BROUGHT_IN);
         const conversation = await Conversation.open(
-          { store: runtime.store, group, lease, isLost: () => lost },
+          {
+            store: runtime.store,
+            group,
+            lease,
+            isLost: () => lost,
+            naming: namingSession(group, scope),
+          },
           settings,
         );
         return work({

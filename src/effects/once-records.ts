@@ -7,6 +7,7 @@ import { asUuid } from '../core/crypto.js';
 import { concealed } from '../core/mask.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
+import { scanGroups } from '../store/ranges.js';
 import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
 import { principalOf } from './approval-records.js';
@@ -61,7 +62,7 @@ export interface ClaimRecord extends Partial<Fingerprints> {
   lineage?: Lineage;
 }
 
-/** It has no result where all that is known is that the effect happened. */
+/** It has no result where all that is known is that the effect happened. An erased user's has an empty key. */
 export interface ReceiptRecord extends Partial<Fingerprints> {
   tool: string;
   key: string;
@@ -100,11 +101,22 @@ export function keyRecords(group: string): RecordId[] {
 }
 
 export async function readKey(store: Store, group: string, lease?: Lease): Promise<KeyState> {
-  const found = fromRecord<ReceiptRecord | { state: KeyState }>(
-    await store.read(receiptId(group), lease),
-  );
-  if (found) return 'state' in found ? found.state : { receipt: found };
+  const found = await store.read(receiptId(group), lease);
+  if (found !== undefined) return toKeyState(found);
   return { claim: fromRecord<ClaimRecord>(await store.read(claimId(group), lease)) };
+}
+
+/** Every key that has a receipt, or that a job holds. */
+export async function* storedKeys(
+  store: Store,
+): AsyncGenerator<{ group: string; state: KeyState }> {
+  for await (const { group, value } of scanGroups(store, { kind: 'receipt', key: '' }, ONCE_PREFIX))
+    yield { group, state: toKeyState(value) };
+}
+
+function toKeyState(record: Json): KeyState {
+  const found = fromRecord<ReceiptRecord | { state: KeyState }>(record);
+  return 'state' in found ? found.state : { receipt: found };
 }
 
 /** The changes that store a key. `wasHeld` says that a job may have held it. */

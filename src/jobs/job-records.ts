@@ -10,6 +10,7 @@ import { principalOf, type Terms } from '../effects/approval-records.js';
 import type { Charged } from '../effects/ledger.js';
 import type { Lineage } from '../effects/lineage.js';
 import type { OnceKey } from '../effects/once-records.js';
+import { scanGroups } from '../store/ranges.js';
 import { fromRecord, toJobRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
 import { entriesOf, erasing, working, type Work } from './due.js';
@@ -127,6 +128,12 @@ export async function isAbandoned(store: Store, { id, inner, phase }: JobRecord)
 export async function finishedJobs(store: Store): Promise<JobRecord[]> {
   const records = await store.list({ kind: 'receipt', key: HEAD });
   return records.map(({ value }) => fromRecord<JobRecord>(value));
+}
+
+/** The same, without holding them all at once. */
+export async function* eachFinishedJob(store: Store): AsyncGenerator<JobRecord> {
+  for await (const { value } of scanGroups(store, { kind: 'receipt', key: HEAD }, jobGroup('')))
+    yield fromRecord<JobRecord>(value);
 }
 
 /** The jobs of every session that are open or partly done. */

@@ -150,13 +150,13 @@ async function settleKey(
   if (!happened)
     return freeKey(store, group, claim, [lease], [...afterSettling(group, claim), ...entry]);
   const { tool, key, fingerprint, inputFingerprint } = claim;
+  const principalId = principalOf(claim)?.id ?? null;
   const answer = result !== undefined && {
-    principalId: principalOf(claim)?.id ?? null,
     ...(fingerprint && { fingerprint }),
     ...(inputFingerprint && { inputFingerprint }),
     result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
   };
-  const settling = await settlingClaim(store, group, claim, { tool, key, ...answer });
+  const settling = await settlingClaim(store, group, claim, { tool, key, principalId, ...answer });
   return saveOrThrow(store, [...settling, ...entry], [lease]);
 }
 

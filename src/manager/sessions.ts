@@ -22,6 +22,7 @@ import {
 import type { Runtime } from '../pipeline/call.js';
 import { Deadlock, withLocks } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
+import { namingSession } from '../store/session-names.js';
 import { makeSnapshot, readSnapshot, type StateSnapshot } from '../store/snapshot.js';
 import type { Lease, Pruned, RecordId, RecordKind, Store, StoredRecord } from '../store/store.js';
 import { droppingRequest, pruneLoggingRequests } from './audit.js';
@@ -67,10 +68,10 @@ export async function importState(
   if (untrusted)
     await markUntrusted({ store: runtime.store, group }, { sources: untrusted, replies: [] });
   const ids = stateIds(runtime, group);
-  const changes = ids.map((id) => ({
-    ...id,
-    value: states.get(id.key),
-  }));
+  const changes = [
+    ...ids.map((id) => ({ ...id, value: states.get(id.key) })),
+    ...namingSession(group, scope),
+  ];
   await underLocks(runtime.store, ids, (leases) => runtime.store.write(changes, leases));
 }
 
@@ -214,7 +215,7 @@ function stateIds({ registry }: Runtime, group: string): RecordId[] {
   return [...registry.states().keys()].sort().map((key) => ({ kind: 'state', group, key }));
 }
 
-async function underLocks(
+export async function underLocks(
   store: Store,
   ids: RecordId[],
   work: (leases: Lease[]) => Promise<void>,

@@ -211,7 +211,14 @@ async function settleJob(
     ...(once && happened
       ? storingKey(
           once.group,
-          { receipt: { tool, key: once.key, ...(lineage?.step && { step: lineage.step.id }) } },
+          {
+            receipt: {
+              tool,
+              key: once.key,
+              principalId: call.principal?.id ?? null,
+              ...(lineage?.step && { step: lineage.step.id }),
+            },
+          },
           true,
         )
       : []),

@@ -41,7 +41,7 @@ export async function disable(
   checkInput(names, options, 'disable');
   for (const name of names) requireTool(runtime, name, 'disable');
   const { by, reason } = options;
-  await change(runtime, async (before) => {
+  await change(runtime, 'disabled', options, async (before) => {
     const added = [...new Set(names)]
       .filter((name) => !before.some(({ tool }) => tool === name))
       .map((tool) => ({ tool, at: Date.now(), by, reason }));
@@ -55,7 +55,7 @@ export async function enable(
   options: SwitchOptions,
 ): Promise<void> {
   checkInput(names, options, 'enable');
-  await change(runtime, async (before) => {
+  await change(runtime, 'enabled', options, async (before) => {
     // The switch of a tool that has been removed can still be cleared.
     for (const name of names)
       if (!before.some(({ tool }) => tool === name)) requireTool(runtime, name, 'enable');
@@ -65,14 +65,20 @@ export async function enable(
 }
 
 async function change(
-  { store, switches }: Runtime,
+  { store, switches, audit }: Runtime,
+  event: 'disabled' | 'enabled',
+  { by, reason }: SwitchOptions,
   make: (before: readonly Switch[]) => Promise<{ after: Switch[]; more: RecordChange[] }>,
 ): Promise<void> {
   await withLock(store, SWITCHES, async (lease) => {
     const before = await switches.read();
     const { after, more } = await make(before);
-    if (after.length === before.length) return;
-    await saveOrThrow(store, [storingSwitches(after), ...more], [lease]);
+    const turned = [...before, ...after].filter(
+      (one) => before.includes(one) !== after.includes(one),
+    );
+    if (turned.length === 0) return;
+    const entries = turned.flatMap(({ tool }) => audit.recording({ event, tool, by, reason }));
+    await saveOrThrow(store, [storingSwitches(after), ...entries, ...more], [lease]);
     switches.set(after);
   });
 }

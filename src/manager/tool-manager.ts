@@ -11,7 +11,7 @@ import type { ToolDefinition } from '../core/definition.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolInfo } from '../core/policy.js';
 import type { ToolResult } from '../core/result.js';
-import { type Scope, checkScope } from '../core/scope.js';
+import { type Principal, type Scope, checkScope } from '../core/scope.js';
 import type { DefinitionTypes, ToolArgs, ToolData, ToolName } from '../core/tool-types.js';
 import { type Approval, type ApprovalState } from '../effects/approval-records.js';
 import type { UnknownOutcome } from '../effects/once-records.js';
@@ -33,6 +33,7 @@ import {
   type ListApprovalsOptions,
 } from './approvals.js';
 import { decide, type Decision } from './decide.js';
+import { erase, listSessions } from './erase.js';
 import { attachInternals } from './internals.js';
 import {
   cancelJob,
@@ -261,6 +262,19 @@ export class ToolManager {
   /** Cancels a session's jobs, and erases them with its state, conversation and approvals. `once` receipts stay. */
   deleteSession(scope: Scope): Promise<void> {
     return deleteSession(this.#runtime, scope);
+  }
+
+  /** The names of a user's sessions, sorted. A user is a tenant and an id together. */
+  listSessions(principal: Principal): Promise<string[]> {
+    return listSessions(this.#runtime, principal);
+  }
+
+  /**
+   * Cancels a user's jobs, erases their sessions, and blanks their receipts and audit entries. It returns
+   * how many unknown outcomes and unfinished undos it had to leave: settle those, and erase again.
+   */
+  erase(principal: Principal): Promise<number> {
+    return this.#runtime.activity.track(() => erase(this.#runtime, principal));
   }
 
   /** Erases idle sessions and settled receipts, whose `once` keys can then run again. */

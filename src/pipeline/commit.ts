@@ -3,6 +3,7 @@ import type { Outcome } from '../jobs/outcome.js';
 import { transition } from '../jobs/transition.js';
 import { CodecError } from '../store/codec.js';
 import type { Unsaved } from '../store/save.js';
+import { namingSession } from '../store/session-names.js';
 import { report, type Stage, type StageCall } from './call.js';
 import { notingKeptState } from './harmless.js';
 import { failed, outcomeUnknown } from './results.js';
@@ -22,7 +23,7 @@ export const commit: Stage = async (call, next) => {
   const hasOwn = !!(state || call.once);
   if (!hasOwn && !call.topic && (!call.parent || call.parent.kind === 'run')) return outcome;
   const changes = transition(call, { type: 'ended', outcome });
-  if (state) changes.push(state);
+  if (state) changes.push(state, ...namingSession(state.group, call));
   const unsaved = await call.transaction!.commit(changes);
   if (!unsaved) return outcome;
   const told = notSaved(call, outcome, unsaved, hasOwn);

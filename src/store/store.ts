@@ -42,6 +42,8 @@ export interface RecordQuery {
   readonly keyAfter?: string | undefined;
   readonly keyBefore?: string | undefined;
   readonly limit?: number | undefined;
+  /** Only the groups that start with this text, whose last character is ASCII. It makes `listSessions` fast. A store may ignore it. */
+  readonly groupPrefix?: string | undefined;
 }
 
 /** A held lock. The store keeps it alive until it is released. */

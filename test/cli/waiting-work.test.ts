@@ -72,3 +72,12 @@ test.each([
 test('with the memory store, it says why nothing is waiting', async () => {
   expect((await sampleProject().run('approvals')).stderr).toContain('SqliteStore');
 });
+
+test('a tool that is disabled in one process is refused in the next, until it is enabled', async () => {
+  const project = durableProject();
+  const disabled = await project.run('disable', 'refund', '--by', 'dana', '--reason', 'Pays twice');
+  expect(disabled.stdout).toMatch(/refund +\S+ +dana +Pays twice/);
+  expect((await project.run('call', 'refund', ORDER)).stdout).toContain('TOOL_DISABLED');
+  expect((await project.run('disable', 'refnd')).status).toBe(2);
+  expect((await project.run('enable', 'refund', '--json')).stdout).toBe('[]\n');
+});

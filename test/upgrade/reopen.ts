@@ -43,6 +43,7 @@ export async function reopen(scene: string) {
   return {
     ...shop,
     world,
+    stores: [...filled.values()],
     effects: seen.effects,
     shown,
     /** The id of the last request that the release showed. */

@@ -31,6 +31,8 @@ interface Held {
   readonly group: string;
   readonly lease: Lease;
   readonly isLost: () => boolean;
+  /** What lets the session be found by its user. It joins the first write. */
+  readonly naming: readonly RecordChange[];
 }
 
 /** A step of late results, with the jobs that are still left behind after it, and what else its write holds. */
@@ -56,6 +58,7 @@ export class Conversation {
   left: readonly LeftJob[] = [];
   readonly #store: Store;
   readonly #mediaLimit: number;
+  readonly #naming: RecordChange[];
   /** A turn's record and `left` are written whole, so two saves of one mustn't overtake each other. */
   #saving: Promise<void> = Promise.resolve();
 
@@ -67,6 +70,7 @@ export class Conversation {
     this.isLost = held.isLost;
     this.read = readByKey(held.store, held.group);
     this.#store = held.store;
+    this.#naming = [...held.naming];
     this.#mediaLimit = mediaLimit;
   }
 
@@ -250,7 +254,8 @@ export class Conversation {
     const marking = remarking(this.group, this.mark, mark);
     this.mark = mark;
     this.#nextMark = undefined;
-    return saveOrThrow(this.#store, [...changes, ...marking], [this.lease], this.isLost);
+    const all = [...changes, ...marking, ...this.#naming.splice(0)];
+    return saveOrThrow(this.#store, all, [this.lease], this.isLost);
   }
 
   /** Takes late results into a turn, and gives the changes that store that. */

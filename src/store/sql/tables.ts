@@ -107,12 +107,17 @@ export function checkSchemaVersion(found: unknown, where: string): void {
 /** The statement that finds records, given how the database writes its nth parameter. */
 export function selectRecords(
   table: string,
-  { kind, group, key, keyAfter, keyBefore, limit }: RecordQuery,
+  { kind, group, key, keyAfter, keyBefore, limit, groupPrefix }: RecordQuery,
   placeholder: (position: number) => string,
 ): { text: string; values: string[] } {
   const given = Object.entries({
-    'kind =': kind,
+    // As an expression, the kind can't draw the planner away from a range of groups.
+    [groupPrefix && key === undefined ? "kind || '' =" : 'kind =']: kind,
     'group_id =': group,
+    'group_id >=': groupPrefix,
+    'group_id <': groupPrefix?.replace(/.$/s, (last) =>
+      String.fromCharCode(last.charCodeAt(0) + 1),
+    ),
     'key =': key,
     'key >': keyAfter,
     'key <': keyBefore,

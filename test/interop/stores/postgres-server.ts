@@ -84,6 +84,10 @@ export async function query(url: string, text: string): Promise<Record<string, u
   }
 }
 
+export async function dumpDatabase(url: string): Promise<string> {
+  return (await promisify(execFile)(programPath('pg_dump'), [url], { maxBuffer: Infinity })).stdout;
+}
+
 /** Debian keeps the server's programs off the PATH. */
 function programPath(program: string): string {
   const versions = existsSync(DEBIAN_FOLDER) ? readdirSync(DEBIAN_FOLDER) : [];
