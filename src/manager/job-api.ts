@@ -13,6 +13,7 @@ import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { Store } from '../store/store.js';
 import { isStillUnknown } from './settle-job.js';
 import { cancel, passOver } from './jobs.js';
+import { overdueJobs } from './overdue.js';
 import { findInStores, onePerStore, requireOwner } from './owners.js';
 
 /** A call that can wait, and go on later in any process. */
@@ -43,6 +44,8 @@ export interface JobStep {
 /** The options of `listJobs`. */
 export interface ListJobsOptions {
   status?: Job['status'] | undefined;
+  /** Only the jobs that could have gone on over a minute ago, or that have lost their process. */
+  overdue?: boolean | undefined;
   /** The most jobs to give. Default: 100. */
   limit?: number | undefined;
   /** A job's id. Only the jobs that started before it are given. */
@@ -66,8 +69,8 @@ export async function findJob(runtime: Runtime, id: string): Promise<Job | undef
 }
 
 export async function listJobs(runtime: Runtime, options: ListJobsOptions): Promise<Job[]> {
-  checkOptions(options, ['status', 'limit', 'before'], 'listJobs');
-  const { status, limit = 100, before } = options;
+  checkOptions(options, ['status', 'overdue', 'limit', 'before'], 'listJobs');
+  const { status, overdue, limit = 100, before } = options;
   if (status !== undefined && !STATUSES.includes(status))
     throw new ConfigError(`listJobs: \`status\` must be one of ${STATUSES.join(', ')}.`);
   if (limit !== Infinity && !(Number.isInteger(limit) && limit >= 0))
@@ -76,9 +79,10 @@ export async function listJobs(runtime: Runtime, options: ListJobsOptions): Prom
     before === undefined ? undefined : (await requireJob(runtime, before, 'listJobs')).found;
 
   const found = new Map<string, { store: Store; job: JobRecord }>();
-  for (const { store } of onePerStore(runtime)) {
-    const open = await openJobs(store);
-    for (const job of status && status !== 'finished'
+  for (const keeper of onePerStore(runtime)) {
+    const { store } = keeper;
+    const open = await (overdue ? overdueJobs(runtime, keeper) : openJobs(store));
+    for (const job of overdue || (status && status !== 'finished')
       ? open
       : [...open, ...(await finishedJobs(store))])
       if (!job.lineage?.step && (!status || (await statusOf(store, job)) === status))

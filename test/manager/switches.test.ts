@@ -77,6 +77,17 @@ describe('the switches', () => {
     expect(await store.list({ kind: 'claim' })).toEqual([]);
   });
 
+  test('add an audit entry for each tool that they really turn', async () => {
+    const tools = await managerOf([tool('a', () => 1), tool('b', () => 2)], { audit: true });
+    await tools.disable('a', { by: 'dana', reason: 'Why.' });
+    await tools.disable('a', { by: 'eli' });
+    await tools.enable(['a', 'b'], { by: 'fay' });
+    expect(await tools.audit()).toMatchObject([
+      { event: 'enabled', tool: 'a', by: 'fay' },
+      { event: 'disabled', tool: 'a', by: 'dana', reason: 'Why.' },
+    ]);
+  });
+
   test('refuse bad input, and change nothing', async () => {
     const { here } = await replicas();
     await expect(here.disable(['pay', 'pya'])).rejects.toThrow('no tool named `pya`');

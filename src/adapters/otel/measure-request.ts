@@ -1,6 +1,6 @@
 import type { Attributes, Meter } from '@opentelemetry/api';
 import { ModelError, type Model, type ModelReply } from '../../index.js';
-import { histogramsOf, startClock } from './metrics.js';
+import { instrumentsOf, startClock } from './metrics.js';
 import { errorType } from './spans.js';
 
 /** Records the duration and the tokens of one request, under the model that was asked. */
@@ -21,10 +21,10 @@ export async function measureRequest(
   } catch (error) {
     const type =
       error instanceof ModelError ? String(error.status ?? error.kind) : errorType(error);
-    histogramsOf(options).request.record(seconds(), { ...attributes, 'error.type': type });
+    instrumentsOf(options).request.record(seconds(), { ...attributes, 'error.type': type });
     throw error;
   }
-  const { request, tokens } = histogramsOf(options);
+  const { request, tokens } = instrumentsOf(options);
   request.record(seconds(), attributes);
   for (const type of ['input', 'output'] as const) {
     // The agent has yet to check what a model of the user's own gave.

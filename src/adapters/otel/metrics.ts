@@ -1,6 +1,6 @@
-import { metrics, ValueType, type Histogram, type Meter } from '@opentelemetry/api';
+import { metrics, ValueType, type Counter, type Histogram, type Meter } from '@opentelemetry/api';
 
-type Histograms = Record<'tokens' | 'request' | 'agent' | 'tool', Histogram>;
+type Instruments = Record<'tokens' | 'request' | 'agent' | 'tool', Histogram> & { calls: Counter };
 
 /** `count` bucket boundaries, each `factor` times the one before it. */
 function boundaries(first: number, factor: number, count: number): number[] {
@@ -12,9 +12,14 @@ function duration(meter: Meter, name: string, description: string, buckets: numb
   return meter.createHistogram(name, { description, unit: 's', advice });
 }
 
-/** The histograms of the GenAI conventions, with the buckets that they advise. */
-function createHistograms(meter: Meter): Histograms {
+/** The histograms of the GenAI conventions, with the buckets that they advise, and our own count of calls. */
+function createInstruments(meter: Meter): Instruments {
   return {
+    calls: meter.createCounter('decotool.tool.calls', {
+      description: 'Tool calls, by their tool and their code.',
+      unit: '{call}',
+      valueType: ValueType.INT,
+    }),
     tokens: meter.createHistogram('gen_ai.client.token.usage', {
       description: 'Number of input and output tokens used.',
       unit: '{token}',
@@ -42,12 +47,12 @@ function createHistograms(meter: Meter): Histograms {
   };
 }
 
-const byMeter = new WeakMap<Meter, Histograms>();
+const byMeter = new WeakMap<Meter, Instruments>();
 
 /** Ask at each use: unlike a tracer, a meter that was got before its provider stays a no-op. */
-export function histogramsOf(options: { meter?: Meter | undefined }): Histograms {
+export function instrumentsOf(options: { meter?: Meter | undefined }): Instruments {
   const meter = options.meter ?? metrics.getMeter('decotool');
-  if (!byMeter.has(meter)) byMeter.set(meter, createHistograms(meter));
+  if (!byMeter.has(meter)) byMeter.set(meter, createInstruments(meter));
   return byMeter.get(meter)!;
 }
 

@@ -2,7 +2,7 @@ import type { Meter, Span, Tracer } from '@opentelemetry/api';
 import { OBSERVER, type Observer } from '../../core/observer.js';
 import type { Agent, AgentEvent, AgentRun, Model, ModelReply, RunOptions } from '../../index.js';
 import { measureRequest } from './measure-request.js';
-import { histogramsOf } from './metrics.js';
+import { instrumentsOf } from './metrics.js';
 import { conversationOf, Operation, tracerOf } from './spans.js';
 
 const USAGE_ATTRIBUTES = [
@@ -33,7 +33,7 @@ export function traceAgent<Output = unknown>(
   const tracer = tracerOf(options);
   const { name } = options;
   const named = name ? { 'gen_ai.agent.name': name } : {};
-  const histogram = () => histogramsOf(options).agent;
+  const histogram = () => instrumentsOf(options).agent;
 
   const traced = <Run extends AgentRun | undefined>(
     given: RunOptions = {},

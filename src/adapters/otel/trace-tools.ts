@@ -4,7 +4,7 @@ import { MASK, maskInput, redact } from '../../core/mask.js';
 import { clip } from '../../core/text.js';
 import { isRecord } from '../../core/types.js';
 import type { Json, Middleware, ToolCall, ToolResult } from '../../index.js';
-import { histogramsOf } from './metrics.js';
+import { instrumentsOf } from './metrics.js';
 import { conversationOf, Operation, tracerOf } from './spans.js';
 
 const NAME_LENGTH = 128;
@@ -22,10 +22,10 @@ export interface TraceToolsOptions {
   recordResults?: boolean | undefined;
 }
 
-/** Middleware that runs each call in an `execute_tool` span, and records its duration. */
+/** Middleware that runs each call in an `execute_tool` span, counts it and records its duration. */
 export function traceTools(options: TraceToolsOptions = {}): Middleware {
   const tracer = tracerOf(options);
-  const histogram = () => histogramsOf(options).tool;
+  const histogram = () => instrumentsOf(options).tool;
   return (call, next) => {
     const name = clip(call.name, NAME_LENGTH);
     const attributes = {
@@ -36,10 +36,8 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
       ...(call.id !== '' && { 'gen_ai.tool.call.id': clip(call.id, NAME_LENGTH) }),
     };
     // Each name is a time series, so one that a model made up is left out.
-    const labels = {
-      'gen_ai.tool.type': 'function',
-      ...(call.tool && { 'gen_ai.tool.name': call.tool.name }),
-    };
+    const tool = call.tool && { 'gen_ai.tool.name': call.tool.name };
+    const labels = { 'gen_ai.tool.type': 'function', ...tool };
     return tracer.startActiveSpan(`execute_tool ${name}`, { attributes }, (span) => {
       const operation = new Operation(span, labels);
       return operation.run(histogram, async () => {
@@ -50,6 +48,8 @@ export function traceTools(options: TraceToolsOptions = {}): Middleware {
         }
         const result = await next();
         recordOutcome(operation, result);
+        const code = result.success ? 'OK' : clip(result.error.code, NAME_LENGTH);
+        instrumentsOf(options).calls.add(1, { ...tool, 'decotool.result.code': code });
         if (options.recordResults && shown) {
           span.setAttribute(
             'gen_ai.tool.call.result',
