@@ -5,8 +5,10 @@
 // empty claim that keeps `prune` away.
 import { asUuid } from '../core/crypto.js';
 import { concealed } from '../core/mask.js';
+import { MASK } from '../core/mask.js';
 import type { Principal } from '../core/scope.js';
 import type { Json } from '../core/types.js';
+import { onceGroup } from '../store/ids.js';
 import { scanGroups } from '../store/ranges.js';
 import { fromRecord, toJobRecord, toRecord } from '../store/records.js';
 import type { Lease, RecordChange, RecordId, Store } from '../store/store.js';
@@ -67,6 +69,8 @@ export interface ReceiptRecord extends Partial<Fingerprints> {
   tool: string;
   key: string;
   principalId?: string | null;
+  /** Earlier releases didn't store it. */
+  tenant?: string;
   result?: StoredResult;
   /** The id of the job's step that made the call. */
   step?: string;
@@ -88,6 +92,22 @@ const receiptId = (group: string): RecordId => ({ kind: 'receipt', group, key: '
 /** A job's child has a key of its own, so that a service never answers a later call with what was undone. */
 export function idempotencyKeyOf(group: string, lineage: Lineage | undefined): string {
   return lineage?.step ? asUuid(lineage.step.id) : group.slice(ONCE_PREFIX.length);
+}
+
+/** The fields of a receipt that say whose call it was. */
+export function madeFor(
+  principal: Principal | undefined,
+): Pick<ReceiptRecord, 'principalId' | 'tenant'> {
+  const { id = null, tenant } = principal ?? {};
+  return { principalId: id, ...(tenant !== undefined && { tenant }) };
+}
+
+export function isMadeFor(user: Principal, group: string, receipt: ReceiptRecord): boolean {
+  const { principalId, tenant, tool, key } = receipt;
+  if (principalId !== user.id) return false;
+  // Only the group shows the tenant of an earlier release's receipt, whose key was never masked.
+  if (tenant !== undefined || key.includes(MASK)) return tenant === user.tenant;
+  return onceGroup(user.tenant, tool, key) === group;
 }
 
 export function claimed(claim: ClaimRecord): KeyState {

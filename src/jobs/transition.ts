@@ -12,6 +12,7 @@ import {
 import type { Lineage } from '../effects/lineage.js';
 import {
   claimed,
+  madeFor,
   storingKey,
   type ClaimRecord,
   type KeyState,
@@ -186,7 +187,7 @@ function keyAfter(
   const receipt = {
     tool: name,
     key: once.key,
-    principalId: principal?.id ?? null,
+    ...madeFor(principal),
     ...once.fingerprints,
     result: storeResult(result),
     ...(step && { step: step.id }),

@@ -8,6 +8,7 @@ import { principalOf } from '../effects/approval-records.js';
 import {
   claimId,
   HELD,
+  isMadeFor,
   readKey,
   storedKeys,
   storingKey,
@@ -17,7 +18,6 @@ import { entriesBetween, erasing } from '../jobs/due.js';
 import { eachFinishedJob, erasingJob, openJobs, type JobRecord } from '../jobs/job-records.js';
 import { outerToolOf } from '../jobs/legacy.js';
 import type { Runtime } from '../pipeline/call.js';
-import { onceGroup } from '../store/ids.js';
 import { saveOrThrow } from '../store/save.js';
 import { groupPrefixOf, sessionNames } from '../store/session-names.js';
 import type { Store } from '../store/store.js';
@@ -105,9 +105,7 @@ async function blankReceipts(
   left: ReadonlySet<string>,
 ): Promise<void> {
   const isBlankable = (group: string, { receipt, heldBy }: KeyState): boolean =>
-    receipt?.principalId === user.id &&
-    onceGroup(user.tenant, receipt.tool, receipt.key) === group &&
-    !heldBy?.some((id) => left.has(id));
+    !!receipt && isMadeFor(user, group, receipt) && !heldBy?.some((id) => left.has(id));
   // The lock waits for a call that is under way.
   const blank = (group: string): Promise<void> =>
     underLocks(store, [claimId(group)], async (leases) => {

@@ -5,6 +5,7 @@ import {
   claimId,
   freeKey,
   HELD,
+  madeFor,
   ONCE_PREFIX,
   readKey,
   toUnknownOutcome,
@@ -150,13 +151,13 @@ async function settleKey(
   if (!happened)
     return freeKey(store, group, claim, [lease], [...afterSettling(group, claim), ...entry]);
   const { tool, key, fingerprint, inputFingerprint } = claim;
-  const principalId = principalOf(claim)?.id ?? null;
   const answer = result !== undefined && {
     ...(fingerprint && { fingerprint }),
     ...(inputFingerprint && { inputFingerprint }),
     result: { content: contentOf(result, limits.resultChars), data: encodeResult(result) },
   };
-  const settling = await settlingClaim(store, group, claim, { tool, key, principalId, ...answer });
+  const receipt = { tool, key, ...madeFor(principalOf(claim)), ...answer };
+  const settling = await settlingClaim(store, group, claim, receipt);
   return saveOrThrow(store, [...settling, ...entry], [lease]);
 }
 

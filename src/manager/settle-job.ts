@@ -7,6 +7,7 @@ import { principalOf } from '../effects/approval-records.js';
 import { giveBack, NO_CHARGES } from '../effects/ledger.js';
 import {
   idempotencyKeyOf,
+  madeFor,
   ONCE_PREFIX,
   readKey,
   storingKey,
@@ -215,7 +216,7 @@ async function settleJob(
             receipt: {
               tool,
               key: once.key,
-              principalId: call.principal?.id ?? null,
+              ...madeFor(call.principal),
               ...(lineage?.step && { step: lineage.step.id }),
             },
           },

@@ -4,6 +4,7 @@ import { principalOf } from '../effects/approval-records.js';
 import {
   claimed,
   freeKey,
+  madeFor,
   storingKey,
   type ClaimRecord,
   type ReceiptRecord,
@@ -43,7 +44,7 @@ export async function reconcileKey(
     const receipt: ReceiptRecord = {
       tool: claim.tool,
       key: claim.key,
-      principalId: call.principal?.id ?? null,
+      ...madeFor(call.principal),
       ...call.once!.fingerprints,
       ...(answer.result !== undefined && {
         result: storeResult(await checkResult(call, answer.result)),

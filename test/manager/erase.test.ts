@@ -79,7 +79,9 @@ describe('erase', () => {
     const [latest] = await tools.audit();
     expect(latest).toMatchObject({ event: 'erased', principal: undefined });
     expect(await tools.audit({ principal: ZELDA })).toEqual([]);
-    expect(await tools.audit({ tool: 'charge' })).toMatchObject(
+    const [undone, ...earlier] = await tools.audit({ tool: 'charge' });
+    expect(undone).toMatchObject({ event: 'undone', args: {} });
+    expect(earlier).toMatchObject(
       before.map(({ id, at, event }) => ({ id, at, event, args: {}, principal: undefined })),
     );
     expect((await tools.audit({ person: 'dana' })).map(({ event }) => event)).toEqual(

@@ -63,6 +63,11 @@ export async function openShop(store: Store, innerStore = store) {
       order,
       tool('wire', echo, { approval: true, approvers: { roles: ['finance'], count: 2 } }),
       tool('read_mail', echo, { effect: 'read', source: 'untrusted' }),
+      tool('unlock', echo, {
+        once: ({ pin }: any) => pin,
+        mask: ['pin'],
+        parameters: { type: 'object', properties: { pin: {}, cart: {} } },
+      }),
       tool('flaky', dropped, { once }),
       job('nap', (_, { sleep }) => sleep('nap', 3_600_000)),
       calling('claim_back', 'refund'),
@@ -82,6 +87,7 @@ export async function openShop(store: Store, innerStore = store) {
     for (const scope of [{ principal }, named, long])
       await tools.call('note', { text: word }, scope);
     await tools.call('charge', args, named);
+    await tools.call('unlock', { ...args, pin: `pin of ${principal.id}` }, named);
     for (const approve of [true, false]) {
       const { approvalId } = errorOf(await tools.call('refund', { ...args, approve }, named));
       await tools.decide(approvalId!, { approve, by: 'dana', reason: `About ${word}.` });
