@@ -61,6 +61,19 @@ describe('a call', () => {
   });
 });
 
+test('the last vote of staff runs nothing while the tool is off, and the first is kept', async () => {
+  const approvers = { roles: ['finance'], count: 2 };
+  const tools = await managerOf([tool('pay', () => 'Paid.', { approval: true, approvers })]);
+  const { approvalId } = errorOf(await tools.call('pay'));
+  const vote = async (id: string) =>
+    codeOf(await tools.decide(approvalId!, { approve: true, as: { id, roles: ['finance'] } }));
+  await vote('dana');
+  await tools.disable('pay');
+  expect(await vote('eli')).toBe('TOOL_DISABLED');
+  await tools.enable('pay');
+  expect(await vote('eli')).toBe('ok');
+});
+
 describe('the switches', () => {
   test('are listed with who turned them first, outlive prune, and lose nothing to a race', async () => {
     const { here, there, store } = await replicas([tool('a', () => 1), tool('b', () => 2)]);
@@ -165,6 +178,19 @@ describe('a job', () => {
     pass(2000);
     await work(there);
     expect(ran).toEqual(['pack', 'send']);
+  });
+
+  test("that a run has left behind wakes the run with its result, once it's enabled", async () => {
+    const run = vi.fn(() => 'Paid.');
+    const tools = await managerOf([calling('buy', 'pay'), tool('pay', run, { background: true })]);
+    const agent = new Agent({ tools, model: replying([['buy']]) });
+    await tools.disable('pay');
+    expect((await agent.run('Buy.')).pendingJobs).toMatchObject([{ tool: 'buy' }]);
+    pass(60_000);
+    expect(await work(tools, { agent })).toEqual([]);
+    await tools.enable('pay');
+    expect(await work(tools, { agent })).toMatchObject([{ status: 'completed' }]);
+    expect(run).toHaveBeenCalledOnce();
   });
 
   test('waits for a disabled child, and undoes nothing', async () => {
