@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [startUp] [checker] [search] [untrusted] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [audit] [startUp] [checker] [search] [untrusted] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -266,6 +266,28 @@ function worker() {
   );
 }
 
+function audit() {
+  const onPostgres = withPostgres((url) => scenario('audit.ts', url));
+  const runs = { SQLite: scenario('audit.ts'), ...(onPostgres && { Postgres: onPostgres }) };
+  const [few, many] = runs.SQLite.entries.map((count) => count.toLocaleString('en'));
+  const row = (label, cell) => [label, ...Object.values(runs).map(cell)];
+  table(
+    [`Beside ${many} entries, to ${few}`, ...Object.keys(runs)],
+    Object.keys(runs.SQLite.listings).map((label) =>
+      row(label, ({ listings }) => versus(listings[label][1], listings[label][0], 'ms')),
+    ),
+  );
+  const cost = ({ ms, operations: [off, on] }) =>
+    `${show(ms[1])} ms against ${show(ms[0])} ms, in ${on} round trips against ${off}`;
+  table(
+    ['With the audit log, to without', ...Object.keys(runs)],
+    [
+      row('A `once` call', ({ once }) => cost(once)),
+      row('A plain write', ({ plain }) => cost(plain)),
+    ],
+  );
+}
+
 function startUp() {
   const { cached, built } = scenario('start-up.js');
   const row = (label, key) => [
@@ -342,6 +364,7 @@ const sections = {
   roundTrips,
   jobs,
   worker,
+  audit,
   startUp,
   checker,
   search,

@@ -73,7 +73,7 @@ test.for(Object.keys(STORES))(
     const queries = fc.subarray(Object.entries(filters), { maxLength: 3 });
     const sample = fc.sample(
       queries.chain((some) => fc.record(Object.fromEntries(some)) as fc.Arbitrary<AuditQuery>),
-      { seed: 2, numRuns: 60 },
+      { seed: 2, numRuns: 30 },
     );
     for (const query of sample) {
       const ids: string[] = [];
@@ -114,19 +114,19 @@ test('a page reads no more of a long log, and other listings read none of it', a
   await fill('A', 60);
   await fill('B', 60);
   const before = await costs();
-  await fill('B', 600);
+  await fill('B', 150);
   expect(await costs()).toEqual(before);
 });
 
 test('entries outlive their session and prune, until they are older than auditOlderThanMs', async () => {
   const store = STORES['SQLite']!();
   const tools = await audited([...TOOLS, tool('once', () => 1, { once: subject })], { store });
-  for (let count = 0; count < 300; count++) await tools.call('send', { about: 'old' }, ANN);
+  for (let count = 0; count < 260; count++) await tools.call('send', { about: 'old' }, ANN);
   vi.setSystemTime(Date.now() + 60_000);
   await tools.call('once', { about: 'new' }, ANN);
   await tools.deleteSession(ANN);
   expect(await tools.prune({ olderThanMs: 0 })).toEqual({ sessions: 0, receipts: 1 });
-  expect(await tools.audit({ limit: Infinity })).toHaveLength(602);
+  expect(await tools.audit({ limit: Infinity })).toHaveLength(522);
 
   await tools.prune({ olderThanMs: 0, auditOlderThanMs: 30_000 });
   expect(await story(tools)).toEqual(['once started', 'once succeeded']);

@@ -3,6 +3,7 @@ import { SqliteStore } from 'decotool/sqlite';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { codeOf } from '../manager/kit.js';
+import { faultsIn, readLog } from './audit-rules.js';
 import { FAULTS, faultyStore, type Fault } from './faulty-store.js';
 import {
   LIMIT,
@@ -104,13 +105,19 @@ async function tryWith(features: Features, fault?: Fault, replica: Replica = 'sa
     if (ledger.length > 0) expect(codeOf(result), 'one fault strands no call').toBe('ok');
     if (world.approvedPrices.length > 0) expect(ledger, 'an approval is not lost').toHaveLength(1);
   }
+  if (features.audit && features.effect !== 'read') {
+    const { entries, unheard } = await readLog(observer, world.heard);
+    const own = entries.filter(({ tool }) => tool === 'pay');
+    expect([...faultsIn(own, ledger.length, features.approval), ...unheard]).toEqual([]);
+    if (!first.dead && ledger.length > 0) expect(own.at(-1)!.event).toBe('succeeded');
+  }
   return { operations: first.operations, ledger };
 }
 
 test.each(
-  [...COMBINATIONS, ...GUARDED, ...ON_SQLITE].map(
-    (features, seed) => [JSON.stringify(features), features, seed] as const,
-  ),
+  [...COMBINATIONS, ...GUARDED, ...ON_SQLITE]
+    .map((features, index): Features => (index % 3 === 2 ? { ...features, audit: true } : features))
+    .map((features, seed) => [JSON.stringify(features), features, seed] as const),
 )(
   'a payment with %s is told truly, whichever operation goes wrong',
   async (_name, features, seed) => {

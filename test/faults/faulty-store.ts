@@ -56,8 +56,11 @@ export function faultyStore(real: Store, fault?: Fault) {
         ? real.read(...args)
         : operate(`read ${args[0].kind}`, () => real.read(...args)),
     list: (...args) => operate(`list ${args[0].kind}`, () => real.list(...args)),
+    // So is the write that ticks off the audit log's deliveries.
     write: (...args) =>
-      operate(`write ${args[0].map(({ kind }) => kind).join()}`, () => real.write(...args)),
+      args[1].length === 0 && args[0].every(({ group }) => group.startsWith('due:entry:'))
+        ? real.write(...args)
+        : operate(`write ${args[0].map(({ kind }) => kind).join()}`, () => real.write(...args)),
     prune: (age) => real.prune(age),
   };
   return Object.assign(process, { store });

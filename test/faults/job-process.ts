@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   Agent,
   ToolError,
+  type AuditOptions,
   type Middleware,
   type Model,
   type Store,
@@ -26,6 +27,8 @@ export interface Outside {
   readonly ledger: Ledger;
   /** The work that has been tried, by order and name. */
   readonly tried: Set<string>;
+  /** Where there is an audit log, the ids of the entries that `onEntry` got. */
+  readonly heard?: Set<string> | undefined;
   hear(order: string, name: string, told: Told): void;
 }
 
@@ -38,7 +41,7 @@ export const toldBy = (result: ToolResult): Told =>
 const budgetOf = ({ name }: Work) => ({ name, limit: BUDGET, windowMs: 3_600_000 });
 
 export async function startProcess(outside: Outside, store: Store, isDead: () => boolean) {
-  const { plan, ledger, tried } = outside;
+  const { plan, ledger, tried, heard } = outside;
   const calls = new Set<unknown>();
 
   async function act(order: string, work: Work, key: string): Promise<string> {
@@ -153,8 +156,8 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
     return result;
   };
 
-  async function agentOf(parts: Part[], tools: object[]): Promise<Agent> {
-    const manager = await managerOf(tools, { store, middleware: [listen] });
+  async function agentOf(parts: Part[], tools: object[], audit?: AuditOptions): Promise<Agent> {
+    const manager = await managerOf(tools, { store, audit, middleware: [listen] });
     return new Agent({ tools: manager, model: modelOf(parts) });
   }
 
@@ -165,7 +168,11 @@ export async function startProcess(outside: Outside, store: Store, isDead: () =>
         budget: { ...budgetOf(work), amount: ({ amount }: any) => amount },
       }),
     );
-  const agent = await agentOf([plan], [...(await toolsFor(plan)), ...meters]);
+  const agent = await agentOf(
+    [plan],
+    [...(await toolsFor(plan)), ...meters],
+    heard && { onEntry: ({ id }) => isDead() || heard.add(id) },
+  );
   /** Waits for the work that goes on in the background. */
   async function idle(): Promise<void> {
     for (await nextTurn(); calls.size > 0; await nextTurn()) await Promise.allSettled(calls);

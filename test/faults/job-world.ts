@@ -1,6 +1,7 @@
 // The people around an app that runs a plan: customers, approvers and an operator.
 import { createWorker, MemoryStore, type Job, type Store, type UnknownOutcome } from 'decotool';
 import { later } from '../worker/kit.js';
+import { faultsInPlan, readLog } from './audit-rules.js';
 import { faultyStore, type Fault } from './faulty-store.js';
 import { Ledger, type Told } from './job-ledger.js';
 import { allOf, childrenIn, hasUndo, named, type Work } from './job-plans.js';
@@ -88,12 +89,13 @@ export class JobWorld implements Outside {
     plan: Work,
     readonly driver: Driver,
     readonly store: Store,
+    readonly heard: Set<string> | undefined,
   ) {
     this.plan = named(plan);
   }
 
-  static async start(plan: Work, driver: Driver, store: Store = new MemoryStore()) {
-    const world = new JobWorld(plan, driver, store);
+  static async start(plan: Work, driver: Driver, store: Store = new MemoryStore(), audit = false) {
+    const world = new JobWorld(plan, driver, store, audit ? new Set() : undefined);
     world.office = await startProcess(world, store, () => false);
     await world.#restart();
     return world;
@@ -194,8 +196,9 @@ export class JobWorld implements Outside {
   async close(): Promise<void> {
     const { tools } = this.office;
     for (const work of allOf(this.plan)) if (work.budget) await this.#checkBudget(work);
+    if (this.heard) await this.#checkLog(this.heard);
     later(1);
-    await tools.prune({ olderThanMs: 0 });
+    await tools.prune({ olderThanMs: 0, auditOlderThanMs: this.heard && 0 });
     const kinds = ['claim', 'receipt', 'approval', 'decision', 'conversation', 'state'] as const;
     const left = (await Promise.all(kinds.map((kind) => this.store.list({ kind }))))
       .flat()
@@ -424,6 +427,13 @@ export class JobWorld implements Outside {
       last?.code === 'PARTLY_DONE' && !needsListing,
       `${session}: it ended with ${last?.code}, neither finished, undone nor listed`,
     );
+  }
+
+  async #checkLog(heard: Set<string>): Promise<void> {
+    const { entries, unheard } = await readLog(this.office.tools, heard);
+    this.ledger.require(unheard.length === 0, `onEntry never got ${JSON.stringify(unheard)}`);
+    for (const order of this.orders.keys())
+      this.ledger.violations.push(...faultsInPlan(entries, this.ledger, this.plan, order));
   }
 
   async #checkBudget(work: Work): Promise<void> {

@@ -10,6 +10,8 @@ interface Scene {
   events?: Action[];
   /** Set for the scenes that wait. */
   drivers?: Driver[];
+  /** Whether it runs with the audit log, which is then checked too. */
+  audit?: true;
   /** How it ends when nothing goes wrong, and how many effects remain. */
   ends: [code: string | undefined, standing: number];
 }
@@ -28,17 +30,24 @@ const SCENES: Record<string, Scene> = {
     plan: job({}, step({ effect: 'read' }), hold, charge, call(), step()),
     ends: ['ok', 4],
   },
-  'an order that is undone': { plan: job(LIMITS, hold, charge, refuses), ends: ['REFUSED', 0] },
+  'an order that is undone': {
+    audit: true,
+    plan: job(LIMITS, hold, charge, refuses),
+    ends: ['REFUSED', 0],
+  },
   'an order whose charge and refund need approval': {
+    audit: true,
     plan: job({ ...LIMITS, approval: true }, hold, asking, refuses),
     events: ['edit'],
     ends: ['REFUSED', 0],
   },
   'an order whose undo fails': {
+    audit: true,
     plan: job(LIMITS, step({ undo: 'fails' }), charge, refuses),
     ends: ['ALREADY_DONE', 1],
   },
   'an order with lost answers': {
+    audit: true,
     plan: job({}, step({ does: 'loses its answer' }), call({ once: true, does: 'never arrives' })),
     ends: ['ok', 2],
   },
@@ -55,6 +64,7 @@ const SCENES: Record<string, Scene> = {
   },
   'a nested job': { plan: waiting, ends: ['ok', 3] },
   'a nested job that is undone as one step': {
+    audit: true,
     plan: job({}, job({ ...LIMITS, approval: true, undo: 'calls' }, hold, charge), refuses),
     ends: ['REFUSED', 0],
   },
@@ -82,6 +92,7 @@ const SCENES: Record<string, Scene> = {
     ends: ['APPROVAL_DENIED', 2],
   },
   'a job in a sub-agent in a job': {
+    audit: true,
     plan: job({}, hold, agent(LIMITS, job(LIMITS, hold, asking))),
     ends: ['ok', 3],
   },
@@ -113,6 +124,7 @@ const SCENES: Record<string, Scene> = {
     ends: ['ok', 1],
   },
   'a background call': {
+    audit: true,
     plan: call({ background: true, once: true, reconcile: true, approval: true }),
     drivers: ['a worker', 'repeated calls'],
     ends: ['ok', 1],
@@ -127,8 +139,8 @@ const SCENES: Record<string, Scene> = {
 beforeAll(() => void vi.useFakeTimers({ toFake: ['Date'] }));
 afterAll(() => void vi.useRealTimers());
 
-async function play({ plan, events = [], drivers }: Scene, driver: Driver, fault?: Fault) {
-  const world = await JobWorld.start(plan, driver);
+async function play({ plan, events = [], drivers, audit }: Scene, driver: Driver, fault?: Fault) {
+  const world = await JobWorld.start(plan, driver, undefined, audit);
   const { operations } = world.process.faulty;
   const before = operations.length;
   if (fault) world.plant(fault);

@@ -16,6 +16,7 @@ export interface Features {
   once: boolean;
   approval: boolean;
   middleware: boolean;
+  audit?: boolean;
   /** With a check, a lock, a budget and reconciling, and what happens while the approval waits. */
   guarded?: 'as asked' | 'edited' | 'price changes' | 'over budget';
 }
@@ -49,6 +50,8 @@ export class PaymentWorld {
   /** Every result that anyone was given, with how many payments there had been by then. */
   readonly reports: { result: ToolResult; paid: number }[] = [];
   readonly approvedPrices: number[] = [];
+  /** The ids of the entries that `onEntry` got in a living process. */
+  readonly heard = new Set<string>();
   price = 1;
 
   constructor(
@@ -101,6 +104,7 @@ export class PaymentWorld {
     const spend = tool('spend', () => 'Spent.', { budget });
     const tools = await managerOf(replica === 'no tool' ? [spend] : [pay, spend], {
       store,
+      audit: this.features.audit && { onEntry: ({ id }) => isDead() || this.heard.add(id) },
       middleware: [
         ...(replica === 'middleware refuses' ? [refuse] : []),
         ...(middleware ? [redact] : []),
