@@ -118,6 +118,8 @@ export function newEntry({ principal, ...draft }: Draft, isInner?: boolean): Ent
     ...draft,
     id: `${idsAt(at)}-${place}-${nodeCrypto().randomUUID().slice(-12)}`,
     at,
+    // Untyped code may give a number.
+    by: draft.by ? `${draft.by}` : undefined,
     ...(principal && {
       principal: encodeValue(principal),
       asker: principal.id,

@@ -223,3 +223,19 @@ test("each pass over a job is a span, with its children's spans inside, and a wa
   await tools.resumeJob(id);
   expect(spans().map(({ status }) => status.code)).toEqual(Array(4).fill(SpanStatusCode.UNSET));
 });
+
+test.for([
+  ['{"user":"ann","pin":"4711"}', '{"user":"ann","pin":"[masked]"}'],
+  ['{"user":"ann","pinn":"4711"}', '{"user":"ann","pinn":"[masked]"}'],
+  ["{user: 'ann', pin: '4711'}", '[masked]'],
+])('no span holds a masked value of %s', async ([text, recorded]) => {
+  const tools = await manager({ recordArguments: true, recordResults: true });
+  const parameters = { type: 'object', properties: { user: {}, pin: {} } };
+  const run = (args: object) => args;
+  tools.addTools([
+    defineTool({ name: 'set', description: 'Sets.', parameters, mask: ['pin'], run }),
+  ]);
+  await tools.callTools([{ id: 'c1', name: 'set', arguments: text! }]);
+  expect(spans()[0]!.attributes['gen_ai.tool.call.arguments']).toBe(recorded);
+  expect(JSON.stringify(spans()[0]!.attributes)).not.toContain('4711');
+});
