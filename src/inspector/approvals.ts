@@ -1,10 +1,11 @@
 import type { ToolManager } from '../index.js';
+import type { Answer } from '../ui/views.js';
 import { requestView } from '../views/request-view.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
 import { isGone } from '../views/is-gone.js';
 import type { LiveTools } from './live-tools.js';
-import type { Answer, ApprovalView } from './page/protocol.js';
+import type { ApprovalView } from './page/protocol.js';
 import { Refusal } from './requests.js';
 import { startDecision, type Started } from './run-call.js';
 

@@ -13,7 +13,3 @@ export async function ask<T>(path: string, body?: object): Promise<T> {
   if (!response.ok) throw new Error(await response.text());
   return (await response.json()) as T;
 }
-
-export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

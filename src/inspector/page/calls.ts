@@ -1,11 +1,11 @@
 // The calls that the page knows of, which one is chosen, and the requests that start them.
-import { ask, NoAnswer, reasonOf } from './api.js';
-import { type CallActions, showCall, showRequest } from './call-panel.js';
-import { announce, byId } from './dom.js';
-import { remember } from './memory.js';
+import { remember } from '../../ui/memory.js';
+import { announce } from '../../ui/parts.js';
+import { reasonOf } from '../../ui/wording.js';
+import { ask, NoAnswer } from './api.js';
+import { byId } from './navigation.js';
 import type { CallView, StatusView } from './protocol.js';
-import { showTimeline } from './timeline.js';
-import { showIssues } from './tool-panel.js';
+import { state, update } from './state.js';
 import { titleOf, verdict } from './wording.js';
 
 const LOST = {
@@ -16,102 +16,64 @@ const LOST = {
   message: 'The inspector stopped answering during this call. It may or may not have taken effect.',
 };
 
-export class Calls {
-  /** The latest change that the page has heard of. */
-  revision = 0;
-  readonly #all = new Map<number, CallView>();
-  readonly #awaited = new Map<number, (call: CallView) => void>();
-  readonly #actions: CallActions;
-  readonly #wake: () => void;
-  /** `newest` follows whatever comes, and `none` leaves the pane to a request that started nothing. */
-  #chosen: number | 'newest' | 'none' = 'newest';
+const awaited = new Map<number, (call: CallView) => void>();
 
-  constructor(actions: Omit<CallActions, 'cancel'>, wake: () => void) {
-    this.#actions = { ...actions, cancel: ({ id }) => void this.send('cancel', { id }) };
-    this.#wake = wake;
-  }
+export function chosenCall(): CallView | undefined {
+  const { calls, chosen } = state;
+  return chosen === 'newest' ? calls.at(-1) : calls.find(({ id }) => id === chosen);
+}
 
-  get chosen(): CallView | undefined {
-    if (typeof this.#chosen === 'number') return this.#all.get(this.#chosen);
-    return this.#chosen === 'newest' ? [...this.#all.values()].at(-1) : undefined;
-  }
+export function choose(chosen: typeof state.chosen): void {
+  remember('call', typeof chosen === 'number' ? chosen : undefined);
+  update({ chosen });
+}
 
-  get isRunning(): boolean {
-    return [...this.#all.values()].some(({ outcome }) => !outcome);
-  }
+/** Chooses, and brings the result into view. */
+export function turnTo(chosen: typeof state.chosen): void {
+  choose(chosen);
+  queueMicrotask(() => byId('call').querySelector('.row')?.scrollIntoView({ block: 'nearest' }));
+}
 
-  /** Asks the server to act. A failure takes the place of the result, in view. */
-  async send<Reply>(action: string, body: object): Promise<Reply | undefined> {
-    try {
-      return await ask<Reply>(action, body);
-    } catch (error) {
-      this.choose('none');
-      showRequest(error instanceof NoAnswer ? 'No answer' : 'Refused', 'bad', reasonOf(error));
-      bringResultIntoView();
-      return undefined;
-    } finally {
-      this.#wake();
-    }
-  }
-
-  /** Asks the server to start a call, and turns to it. It gives the call's id. */
-  async start(action: string, body: object): Promise<number | undefined> {
-    this.choose('none');
-    showRequest('Sending', 'busy');
-    const { started } = (await this.send<{ started: number }>(action, body)) ?? {};
-    if (started === undefined) return undefined;
-    this.choose(started);
-    bringResultIntoView();
-    return started;
-  }
-
-  ended(id: number): Promise<CallView> {
-    const call = this.#all.get(id);
-    return call?.outcome ? Promise.resolve(call) : new Promise((end) => this.#awaited.set(id, end));
-  }
-
-  choose(which: number | 'newest' | 'none'): void {
-    this.#chosen = which;
-    remember('call', typeof which === 'number' ? which : undefined);
-    this.#draw(true);
-  }
-
-  take({ calls: changed, oldestCall }: Pick<StatusView, 'calls' | 'oldestCall'>): void {
-    for (const id of this.#all.keys()) if (id < oldestCall) this.#all.delete(id);
-    for (const call of changed) {
-      this.#all.set(call.id, call);
-      this.revision = Math.max(this.revision, call.revision);
-      if (!call.outcome) continue;
-      this.#awaited.get(call.id)?.(call);
-      this.#awaited.delete(call.id);
-    }
-    const chosen = changed.find((call) => call === this.chosen);
-    if (changed.length > 0) this.#draw(chosen !== undefined);
-    if (chosen?.outcome) announce(`${titleOf(chosen)}: ${verdict(chosen).label}`);
-  }
-
-  /** With no server to ask, a call must not look as if it were still running. */
-  loseRunning(): void {
-    const calls = [...this.#all.values()]
-      .filter(({ outcome }) => !outcome)
-      .map((call) => ({ ...call, outcome: { ...LOST, durationMs: Date.now() - call.startedAt } }));
-    this.take({ calls, oldestCall: 0 });
-    // If the server comes back, it tells how they went.
-    this.revision = 0;
-  }
-
-  #draw(withResult: boolean): void {
-    const { chosen } = this;
-    showTimeline([...this.#all.values()], chosen?.id, (id) => {
-      this.choose(id);
-      bringResultIntoView();
-    });
-    if (!withResult || !(chosen || this.#chosen === 'newest')) return;
-    showCall(chosen, this.#actions);
-    showIssues(chosen);
+/** Asks the server to act. A failure takes the place of the result, in view. */
+export async function send<Reply>(action: string, body: object): Promise<Reply | undefined> {
+  try {
+    return await ask<Reply>(action, body);
+  } catch (error) {
+    const label = error instanceof NoAnswer ? 'No answer' : 'Refused';
+    turnTo({ label, tone: 'bad', detail: reasonOf(error) });
+    return undefined;
+  } finally {
+    state.wake();
   }
 }
 
-function bringResultIntoView(): void {
-  byId('call').querySelector('.row')?.scrollIntoView({ block: 'nearest' });
+/** Asks the server to start a call, and turns to it. It returns the call's id. */
+export async function start(action: string, body: object): Promise<number | undefined> {
+  choose({ label: 'Sending', tone: 'busy' });
+  const { started } = (await send<{ started: number }>(action, body)) ?? {};
+  if (started !== undefined) turnTo(started);
+  return started;
+}
+
+export function ended(id: number): Promise<CallView> {
+  const call = state.calls.find((one) => one.id === id);
+  return call?.outcome ? Promise.resolve(call) : new Promise((end) => awaited.set(id, end));
+}
+
+export function takeCalls({ calls, oldestCall }: Pick<StatusView, 'calls' | 'oldestCall'>): void {
+  const all = new Map([...state.calls, ...calls].map((call) => [call.id, call]));
+  update({ calls: [...all.values()].filter(({ id }) => id >= oldestCall) });
+  for (const call of calls.filter(({ outcome }) => outcome)) {
+    awaited.get(call.id)?.(call);
+    awaited.delete(call.id);
+    if (call === chosenCall()) announce(`${titleOf(call)}: ${verdict(call).label}`);
+  }
+}
+
+/** With no server to ask, a call must not look as if it were still running. */
+export function loseRunning(): void {
+  const calls = state.calls
+    .filter(({ outcome }) => !outcome)
+    .map((call) => ({ ...call, outcome: { ...LOST, durationMs: Date.now() - call.startedAt } }));
+  takeCalls({ calls, oldestCall: 0 });
 }

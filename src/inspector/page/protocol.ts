@@ -1,6 +1,5 @@
 // What the page and its server say to each other. Both compile this file, so it holds types only.
-
-export type Schema = { [keyword: string]: unknown };
+import type { Issue, RequestView, Schema } from '../../ui/views.js';
 
 /** Whom a call is made as. */
 export interface Caller {
@@ -53,26 +52,8 @@ export interface ListingView {
   whyNotStrict: string | undefined;
 }
 
-export interface ApprovalView {
-  id: string;
-  tool: string;
-  arguments: string;
-  /** What the tool's check gave, as JSON. */
-  preview: string | undefined;
-  overBudget: boolean;
-  /** Whether no tool has its name now. */
-  toolIsGone: boolean;
+export interface ApprovalView extends RequestView {
   caller: Caller;
-  expiresAt: number;
-}
-
-/** A person's answer to an approval. */
-export interface Answer {
-  id: string;
-  approve: boolean;
-  reason: string;
-  /** Their edit, as typed. */
-  arguments?: string | undefined;
 }
 
 export interface QuestionView {
@@ -114,12 +95,6 @@ export interface UnknownView {
   tool: string;
   key: string;
   caller: Caller;
-}
-
-/** What is wrong with one argument. Its path is written as in code: `items[2].sku`. */
-export interface Issue {
-  path: string;
-  text: string;
 }
 
 export interface OutcomeView {

@@ -1,9 +1,10 @@
-import { h } from './dom.js';
+import type { VNode } from 'preact';
+import { count, duration } from '../../ui/wording.js';
 import type { BudgetView, ToolView } from './protocol.js';
-import { count, duration } from './wording.js';
 
 /** A tool's policies. Those that are off unless declared are shown only where they are on. */
-export function policyList({ policy, stateKey, returns }: ToolView): HTMLElement {
+export function PolicyList({ tool }: { tool: ToolView }): VNode {
+  const { policy, stateKey, returns } = tool;
   const facts: [string, string | false | undefined][] = [
     ['Effect', policy.effect],
     ['Timeout', Number.isFinite(policy.timeoutMs) ? duration(policy.timeoutMs) : 'none'],
@@ -21,10 +22,19 @@ export function policyList({ policy, stateKey, returns }: ToolView): HTMLElement
     ['State', stateKey],
     ['Meta', policy.meta],
   ];
-  const items = facts.map(
-    ([name, value]) => value && h('div', {}, h('dt', {}, name), h('dd', {}, value)),
+  return (
+    <dl class="policy" aria-label="Policy">
+      {facts.map(
+        ([name, value]) =>
+          value && (
+            <div>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
   );
-  return h('dl', { class: 'policy', 'aria-label': 'Policy' }, ...items);
 }
 
 function budgetText({ name, limit, windowMs, countsCalls, over }: BudgetView): string {

@@ -1,29 +1,44 @@
-import { h } from './dom.js';
+import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { Part } from '../../ui/parts.js';
+import type { CallView } from './protocol.js';
 
 /** Past this many pairs of lines, all that lies between the common ends is marked as changed. */
 const MOST_PAIRS = 1_000_000;
 const MOST_LINES = 2000;
 
 /** Shows a state before and after a call, with the lines that differ marked. */
-export function stateChange(before: string, after: string): HTMLElement {
-  const [old, fresh] = [before.split('\n'), after.split('\n')];
-  const [removed, added] = changedLines(old.map(withoutComma), fresh.map(withoutComma));
-  return h(
-    'div',
-    { class: 'pair' },
-    side('Before', old, removed, 'del'),
-    side('After', fresh, added, 'ins'),
+export function StateChange({ state }: { state: NonNullable<CallView['state']> }): VNode {
+  const { key, before, after } = state;
+  const sides = useMemo(() => {
+    const [old, fresh] = [before.split('\n'), after.split('\n')];
+    const [removed, added] = changedLines(old.map(withoutComma), fresh.map(withoutComma));
+    return [side('Before', old, removed, 'del'), side('After', fresh, added, 'ins')];
+  }, [before, after]);
+  return (
+    <Part
+      title={`State of ${key}`}
+      aside={<span class="muted">{before === after ? 'Unchanged' : 'Changed'}</span>}
+    >
+      {before ? <div class="pair">{sides}</div> : <p class="muted">The method didn’t run.</p>}
+    </Part>
   );
 }
 
-function side(title: string, lines: string[], changed: Set<number>, mark: 'del' | 'ins'): Node {
-  const shown = lines
-    .slice(0, MOST_LINES)
-    .map((line, index) => h(changed.has(index) ? mark : 'span', { class: 'line' }, `${line}\n`));
-  const label = `State ${title.toLowerCase()}`;
-  const rest = lines.slice(MOST_LINES).join('\n');
-  const text = h('pre', { tabindex: '0', role: 'group', 'aria-label': label }, ...shown, rest);
-  return h('div', {}, h('h4', {}, title), text);
+function side(title: string, lines: string[], changed: Set<number>, mark: 'del' | 'ins'): VNode {
+  const shown = lines.slice(0, MOST_LINES).map((line, index) => {
+    const Line = changed.has(index) ? mark : 'span';
+    return <Line class="line">{`${line}\n`}</Line>;
+  });
+  return (
+    <div>
+      <h4>{title}</h4>
+      <pre tabIndex={0} role="group" aria-label={`State ${title.toLowerCase()}`}>
+        {shown}
+        {lines.slice(MOST_LINES).join('\n')}
+      </pre>
+    </div>
+  );
 }
 
 function withoutComma(line: string): string {

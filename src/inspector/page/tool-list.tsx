@@ -1,0 +1,86 @@
+import { Fragment, type VNode } from 'preact';
+import { moveByArrows } from '../../ui/keyboard.js';
+import { useMemory } from '../../ui/memory.js';
+import { Button } from '../../ui/parts.js';
+import { byId, chooseTool } from './navigation.js';
+import type { ToolView } from './protocol.js';
+import { openPane, state } from './state.js';
+
+/** Lists the tools that match the filter under their toolsets, with the best match first. */
+export function ToolList(): VNode {
+  const [filter, setFilter] = useMemory('filter', '');
+  const shown = state.tools
+    .map((tool) => ({ tool, rank: rankOf(tool, plain(filter)) }))
+    .filter(({ rank }) => rank >= 0)
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ tool }) => tool);
+  const chosen = shown.find(({ name }) => openPane() === 'tool' && name === state.wantedTool);
+  return (
+    <>
+      <input
+        id="filter"
+        type="search"
+        placeholder="Filter tools"
+        aria-label="Filter tools"
+        aria-keyshortcuts="/"
+        value={filter}
+        onInput={(event) => setFilter(event.currentTarget.value)}
+        onKeyDown={pickFirst}
+      />
+      <div id="tools" onKeyDown={moveByArrows}>
+        {[...Map.groupBy(shown, ({ toolset }) => toolset ?? 'Other tools')].map(
+          ([title, tools]) => (
+            <Fragment key={title}>
+              <h2>{title}</h2>
+              <ul aria-label={title}>
+                {tools.map((tool) => (
+                  <li key={tool.name}>
+                    <Button
+                      data-key={`tool ${tool.name}`}
+                      aria-label={tool.name}
+                      aria-current={tool === chosen}
+                      tabIndex={tool === (chosen ?? shown[0]) ? 0 : -1}
+                      onClick={() => chooseTool(tool.name)}
+                    >
+                      <span class="mono">{tool.name}</span>
+                      <small>{tool.policy.effect}</small>
+                    </Button>
+                  </li>
+                ))}
+              </ul>
+            </Fragment>
+          ),
+        )}
+        {filter !== '' && shown.length === 0 && <p class="muted">No tool matches.</p>}
+      </div>
+    </>
+  );
+}
+
+function pickFirst(event: KeyboardEvent): void {
+  const { key, ctrlKey, metaKey, isComposing } = event;
+  if (ctrlKey || metaKey || isComposing || !['Enter', 'ArrowDown'].includes(key)) return;
+  event.preventDefault();
+  const first = byId('tools').querySelector('button');
+  first?.focus();
+  first?.click();
+}
+
+/** Lower is better, and -1 is no match. A name counts for more than a description that mentions it. */
+function rankOf({ name, toolset = '', description }: ToolView, filter: string): number {
+  const own = plain(name);
+  return [
+    own === filter,
+    own.startsWith(filter),
+    own.includes(filter),
+    plain(toolset).includes(filter),
+    plain(description).includes(filter),
+  ].indexOf(true);
+}
+
+function plain(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[\s_-]+/g, ' ')
+    .trim();
+}
