@@ -1,9 +1,10 @@
 import type { ToolManager } from '../index.js';
 import type { Answer } from '../ui/views.js';
+import { isGone } from '../views/is-gone.js';
 import { requestView } from '../views/request-view.js';
 import type { CallLog } from './call-log.js';
 import { callerOf } from './callers.js';
-import { isGone } from '../views/is-gone.js';
+import { tooLate } from './decided.js';
 import type { LiveTools } from './live-tools.js';
 import type { ApprovalView } from './page/protocol.js';
 import { Refusal } from './requests.js';
@@ -26,8 +27,7 @@ export async function answerApproval(
   if (args?.trim() === '')
     throw new Refusal(400, 'The edit is empty. Give all the arguments, or undo it.');
   const approval = await live.use((manager) => manager.findApproval(id));
-  if (approval?.status !== 'pending')
-    throw new Refusal(409, 'That approval has been decided, or has expired.');
+  if (approval?.status !== 'pending') throw new Refusal(409, tooLate(approval));
   if (approve && isGone(live.current.manager, approval.tool)) {
     throw new Refusal(
       409,

@@ -8,6 +8,8 @@ const LONGEST_STATE = 200_000;
 
 /** One row of the timeline, from its start to its end. */
 export class Row {
+  /** Whether its call has reached the middleware. */
+  wasDispatched = false;
   readonly #began = performance.now();
   /** The state as the latest attempt left it, which counts only if the call commits. */
   #left: string | undefined;

@@ -1,4 +1,3 @@
-import { ownApproval } from '../core/result.js';
 import type {
   Approval,
   CallOptions,
@@ -9,8 +8,8 @@ import type {
   ToolResult,
 } from '../index.js';
 import type { CallLog } from './call-log.js';
-import { jobGoesOn } from './job-note.js';
-import { outcomeOf, outcomeOfThrow } from './outcome-view.js';
+import { decidedView } from './decided.js';
+import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
 import type { CallView, JobAction } from './page/protocol.js';
 import { findTool } from './tool-views.js';
 import { watchingOne } from './watch-calls.js';
@@ -31,7 +30,7 @@ interface Call {
     id: number,
   ): Promise<ToolResult>;
   /** What else to show once it has run. */
-  after?(): Promise<Partial<CallView>>;
+  after?(outcome: Outcome, wasDispatched: boolean): Promise<Partial<CallView>>;
 }
 
 export function startCall(
@@ -58,23 +57,14 @@ export function startDecision(
   approval: Approval,
   decision: Decision & { args: string | undefined },
 ): Started {
-  const { id, tool, args, session, principal, jobId } = approval;
+  const { id, tool, args, session, principal } = approval;
   return start(log, manager, {
     tool,
     text: decision.args ?? JSON.stringify(args, undefined, 2),
     scope: { session, principal },
     run: (options) => manager.decide(id, { ...decision, ...options }),
-    // The store says what became of it: someone else may have been first, or the edit refused.
-    async after() {
-      const { status = 'pending', result } = (await manager.findApproval(id)) ?? {};
-      if (status === 'pending') return { decision: 'still pending' };
-      if (ownApproval(result)) return { decision: 'asked again' };
-      const isEdited = status === 'approved' && decision.args;
-      return {
-        decision: isEdited ? 'edited and approved' : status,
-        note: jobId && jobGoesOn(jobId),
-      };
-    },
+    after: (outcome, wasDispatched) =>
+      decidedView(manager, { asked: approval, decision, outcome, wasDispatched }),
   });
 }
 
@@ -117,6 +107,8 @@ function start(log: CallLog, manager: ToolManager, call: Call): Started {
       (result) => outcomeOf(result, tool, call.scope.principal),
       (error: unknown) => outcomeOfThrow(error, signal),
     )
-    .then(async (outcome) => row.end(outcome, await call.after?.().catch(() => undefined)));
+    .then(async (outcome) =>
+      row.end(outcome, await call.after?.(outcome, row.wasDispatched).catch(() => undefined)),
+    );
   return { id: row.view.id, ended };
 }

@@ -1,4 +1,4 @@
-// How the inspector sees inside its calls: a middleware and an `around`, which find the call's
+// How the inspector sees inside its calls: middleware and an `around`, which find the call's
 // row through the caller's `locals`.
 import type { Around, Locals, Middleware, ToolManagerOptions } from '../index.js';
 import type { Row } from './row.js';
@@ -27,6 +27,11 @@ export function withWatchers(options: ToolManagerOptions): ToolManagerOptions {
     const { tool, context } = attempt;
     return rowOf(context.locals, context.callId)?.watchAttempt(tool, context, run) ?? run();
   };
+  const noteDispatch: Middleware = (call, next) => {
+    const row = rowOf(call.locals, call.id);
+    if (row) row.wasDispatched = true;
+    return next(call);
+  };
   // Innermost, since the project's middleware may turn a committed call into a failure.
   const noteCommit: Middleware = async (call, next) => {
     const row = rowOf(call.locals, call.id);
@@ -38,7 +43,11 @@ export function withWatchers(options: ToolManagerOptions): ToolManagerOptions {
   const isSound =
     Array.isArray(middleware) && (theirs === undefined || typeof theirs === 'function');
   if (!isSound) return options;
-  return { ...options, defaults: { ...defaults, around }, middleware: [...middleware, noteCommit] };
+  return {
+    ...options,
+    defaults: { ...defaults, around },
+    middleware: [noteDispatch, ...middleware, noteCommit],
+  };
 }
 
 function rowOf(locals: Locals | undefined, callId: string): Row | undefined {

@@ -90,7 +90,9 @@ function Call({ call }: { call: CallView }): VNode {
       )}
       {!step && (
         <Part
-          title="Arguments sent"
+          title={
+            call.decision?.endsWith('someone else') ? 'Arguments as they decided' : 'Arguments sent'
+          }
           aside={
             <Button class="quiet" onClick={() => editAgain(call)}>
               Edit again

@@ -57,7 +57,9 @@ export function Cards(): VNode {
 async function decide(answer: Answer): Promise<string | undefined> {
   const id = await start('decide', answer);
   const call = id === undefined ? undefined : await ended(id);
-  return call?.decision === 'still pending' ? undefined : call?.decision;
+  return call?.decision === 'still pending' || call?.decision === 'voted'
+    ? undefined
+    : call?.decision;
 }
 
 /** Counts the cards, and brings the oldest into view. */

@@ -127,6 +127,8 @@ export interface UsageView {
   reasoningTokens?: number | undefined;
 }
 
+type Verdict = 'approved' | 'edited and approved' | 'denied' | 'expired';
+
 /** A row of the timeline: a tool's call, or a step, which is a chat's request to the model. */
 export interface CallView {
   id: number;
@@ -139,13 +141,7 @@ export interface CallView {
   caller: Caller;
   step?: { number: number; usage?: UsageView };
   /** What became of the approval that this call answers. */
-  decision?:
-    | 'approved'
-    | 'edited and approved'
-    | 'denied'
-    | 'expired'
-    | 'asked again'
-    | 'still pending';
+  decision?: Verdict | `${Verdict} by someone else` | 'voted' | 'asked again' | 'still pending';
   /** Set where the row is no new call, but something done to a job. */
   jobAction?: JobAction | undefined;
   /** What happens next, where that isn't plain from the result. */
