@@ -1,10 +1,8 @@
 import { jsonOf } from '../core/serialise.js';
-import { clip } from '../core/text.js';
 import type { ProgressUpdate, ToolContext, ToolInfo } from '../index.js';
 import type { Outcome } from './outcome-view.js';
 import type { CallView } from './page/protocol.js';
-
-const LONGEST_STATE = 200_000;
+import { stateView } from './state-view.js';
 
 /** One row of the timeline, from its start to its end. */
 export class Row {
@@ -12,7 +10,7 @@ export class Row {
   wasDispatched = false;
   readonly #began = performance.now();
   /** The state as the latest attempt left it, which counts only if the call commits. */
-  #left: string | undefined;
+  #left: CallView['state'];
 
   constructor(
     readonly view: CallView,
@@ -37,16 +35,15 @@ export class Row {
     const before = tool.state ? stateText(context) : '';
     this.update({
       attempts: [...this.view.attempts, this.#elapsed()],
-      state: tool.state && { key: tool.state.key, before, after: before },
+      state: tool.state && stateView(tool.state.key, before, before),
     });
     const value = await run();
-    if (tool.state) this.#left = stateText(context);
+    if (tool.state) this.#left = stateView(tool.state.key, before, stateText(context));
     return value;
   }
 
   noteCommit(): void {
-    const { state } = this.view;
-    if (state && this.#left !== undefined) this.update({ state: { ...state, after: this.#left } });
+    if (this.#left) this.update({ state: this.#left });
   }
 
   /** The first ending stands. */
@@ -66,5 +63,5 @@ export class Row {
 }
 
 function stateText({ state }: ToolContext): string {
-  return clip(JSON.stringify(jsonOf(state, 'note'), undefined, 2), LONGEST_STATE);
+  return JSON.stringify(jsonOf(state, 'note'), undefined, 2);
 }

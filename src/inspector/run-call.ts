@@ -11,6 +11,7 @@ import type { CallLog } from './call-log.js';
 import { decidedView } from './decided.js';
 import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
 import type { CallView, JobAction } from './page/protocol.js';
+import { stateView } from './state-view.js';
 import { findTool } from './tool-views.js';
 import { watchingOne } from './watch-calls.js';
 
@@ -90,7 +91,7 @@ export function startJobAction(
 /** The manager gets the call at once, so a reload that closes it waits for the call. */
 function start(log: CallLog, manager: ToolManager, call: Call): Started {
   const tool = findTool(manager, call.tool);
-  const state = tool?.state && { key: tool.state.key, before: '', after: '' };
+  const state = tool?.state && stateView(tool.state.key, '', '');
   const controller = new AbortController();
   const { signal } = controller;
   const row = log.open(

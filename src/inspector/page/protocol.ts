@@ -127,6 +127,22 @@ export interface UsageView {
   reasoningTokens?: number | undefined;
 }
 
+export interface StateLine {
+  /** A gap stands for lines that are left out. */
+  kind: 'same' | 'changed' | 'gap';
+  text: string;
+}
+
+export interface StateView {
+  key: string;
+  isChanged: boolean;
+  /** As indented JSON, of which a very long one loses its end. Both are empty unless the method ran. */
+  before: string;
+  after: string;
+  /** The parts of the two that show what changed. */
+  excerpts: [StateLine[], StateLine[]];
+}
+
 type Verdict = 'approved' | 'edited and approved' | 'denied' | 'expired';
 
 /** A row of the timeline: a tool's call, or a step, which is a chat's request to the model. */
@@ -150,8 +166,7 @@ export interface CallView {
   /** When each attempt began, in milliseconds from the start. */
   attempts: number[];
   progress?: string;
-  /** The tool's state as indented JSON. Both texts are empty unless the method ran. */
-  state?: { key: string; before: string; after: string };
+  state?: StateView;
   /** Absent while the call runs. */
   outcome?: OutcomeView;
 }
