@@ -40,6 +40,15 @@ export class CallLog {
     return this.#rows.some(({ view }) => view.outcome?.jobId === jobId);
   }
 
+  /** Whether something that the page started in this session is still running. */
+  isBusy(scope: Scope): boolean {
+    const { session, user, tenant } = callerOf(scope);
+    return this.#rows.some(
+      ({ view: { outcome, caller } }) =>
+        !outcome && caller.session === session && caller.user === user && caller.tenant === tenant,
+    );
+  }
+
   cancel(id: number): void {
     this.#rows.find(({ view }) => view.id === id && !view.outcome)?.cancel();
   }

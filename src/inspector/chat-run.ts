@@ -2,7 +2,7 @@ import { ownApproval } from '../core/result.js';
 import type { AgentEvent, RunOptions, Scope, ToolManager, ToolResult } from '../index.js';
 import type { CallLog } from './call-log.js';
 import { outcomeOf, outcomeOfThrow, type Outcome } from './outcome-view.js';
-import type { Row } from './row.js';
+import { PAUSES, type Row } from './row.js';
 import { findTool } from './tool-views.js';
 import { watching } from './watch-calls.js';
 
@@ -15,7 +15,6 @@ interface Parts {
   readonly message: string | undefined;
 }
 
-const PAUSES = ['APPROVAL_REQUIRED', 'INPUT_REQUIRED'];
 const LATE = 'This is the late result of an earlier call. Nothing ran again.';
 
 /** Turns one run of the agent into rows of the timeline: one for each step, and one for each call. */
@@ -44,11 +43,16 @@ export class ChatRun {
     };
   }
 
+  isRunning(callId: string): boolean {
+    return this.#calls.has(callId);
+  }
+
   /** Ends the rows that are still open, with the reason why the run stopped. */
   fail(error: unknown): void {
     const outcome = outcomeOfThrow(error, this.controller.signal);
     this.endStep({ ...outcome, code: outcome.code === 'CANCELLED' ? outcome.code : 'ERROR' });
     for (const row of this.#calls.values()) row.end(outcome);
+    this.#calls.clear();
   }
 
   endStep(failure?: Partial<Outcome>): void {

@@ -1,13 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../core/errors.js';
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
-import { clip } from '../core/text.js';
-import { Agent, type AgentRun, type Job, type Scope, type StoredMessage } from '../index.js';
+import { Agent, type AgentRun, type Job, type Scope } from '../index.js';
 import { findLeftWork } from '../views/left-work.js';
 import type { CallLog } from './call-log.js';
+import { messageView, standingOf } from './chat-messages.js';
 import { ChatRun } from './chat-run.js';
 import type { LiveTools, Loaded, Project } from './live-tools.js';
-import type { ChatView, MessageView } from './page/protocol.js';
+import type { ChatView } from './page/protocol.js';
 import { Refusal } from './requests.js';
 
 /** What the store doesn't hold of one conversation. */
@@ -24,7 +24,6 @@ interface Chat {
 }
 
 const SHOWN_MESSAGES = 200;
-const LONGEST_TRAFFIC = 400;
 const JOB_POLL_MS = 500;
 
 /** The page's conversations with the project's agent. */
@@ -46,19 +45,18 @@ export class Chats {
       const messages = await agent.history(named(scope), { limit: SHOWN_MESSAGES });
       const last = messages.at(-1);
       const isAnswered = !last || (last.role === 'assistant' && last.toolCalls.length === 0);
-      const awaited = messages.flatMap(({ approvalIds = [] }) => approvalIds);
-      const states = await Promise.all(awaited.map((id) => manager.findApproval(id)));
+      const standings = await Promise.all(messages.map((one) => standingOf(manager, one, run)));
       const asked = messages.flatMap(({ questionIds = [] }) => questionIds);
       const open = asked.length > 0 ? await manager.pendingQuestions(named(scope)) : [];
-      const waitsFor = states.some((state) => state?.status === 'pending')
+      const waitsFor = standings.some((standing) => standing === 'pending')
         ? 'an approval'
         : open.some(({ id }) => asked.includes(id)) && 'an answer';
       return {
         model: nameOf(agent),
-        messages: messages.flatMap(messageView),
+        messages: messages.flatMap((one, at) => messageView(one, standings[at])),
         running: isRunning ? { text: run!.text } : undefined,
         note: waitsFor ? { text: `It is waiting for ${waitsFor}.`, tone: 'wait' } : note,
-        canResume: !isRunning && !isAnswered && !waitsFor,
+        canResume: !isRunning && !isAnswered && !waitsFor && !this.log.isBusy(scope),
       };
     });
   }
@@ -166,21 +164,4 @@ function named(scope: Scope): Chat['scope'] {
 
 function nameOf({ model }: Agent): string {
   return model.name ?? 'the model';
-}
-
-function messageView(message: StoredMessage): MessageView[] {
-  const { role, content } = message;
-  if (role === 'note') return [];
-  const calls = message.role === 'assistant' ? message.toolCalls : [];
-  return [
-    {
-      role,
-      isLate: message.late,
-      text: role === 'tool' ? clip(content, LONGEST_TRAFFIC) : content,
-      calls: calls.map((call) => ({
-        name: call.name,
-        arguments: clip(call.arguments, LONGEST_TRAFFIC),
-      })),
-    },
-  ];
 }

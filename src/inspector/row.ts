@@ -4,6 +4,8 @@ import type { Outcome } from './outcome-view.js';
 import type { CallView } from './page/protocol.js';
 import { stateView } from './state-view.js';
 
+export const PAUSES = ['APPROVAL_REQUIRED', 'INPUT_REQUIRED'];
+
 /** One row of the timeline, from its start to its end. */
 export class Row {
   /** Whether its call has reached the middleware. */
@@ -32,6 +34,8 @@ export class Row {
     context: ToolContext,
     run: () => Promise<unknown>,
   ): Promise<unknown> {
+    // A call that waited its turn is running now.
+    if (PAUSES.includes(this.view.outcome?.code ?? '')) delete this.view.outcome;
     const before = tool.state ? stateText(context) : '';
     this.update({
       attempts: [...this.view.attempts, this.#elapsed()],

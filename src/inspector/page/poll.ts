@@ -63,14 +63,17 @@ async function refresh(): Promise<void> {
     const query = new URLSearchParams({ caller: JSON.stringify(readCaller()) });
     update({ chat: await ask<ChatView>(`chat?${query}`).catch(reasonOf) });
   }
-  const hasFailure = status.calls.some(({ outcome }) => outcome?.success === false);
-  if (hasFailure || Date.now() > outcomesDueAt) await refreshOutcomes();
+  const hasEnding = status.calls.some(({ outcome }) => outcome);
+  if (hasEnding || Date.now() > outcomesDueAt) await refreshOutcomes();
 }
 
 export async function refreshOutcomes(): Promise<void> {
   outcomesDueAt = Date.now() + POLL_MS.outcomes;
   // A store that can't be read has a notice already.
-  update({ outcomes: await ask<UnknownView[]>('outcomes').catch(() => state.outcomes) });
+  const outcomes = await ask<UnknownView[]>('outcomes').catch(() => state.outcomes);
+  await pressIsOver();
+  if (JSON.stringify(outcomes) !== JSON.stringify(state.outcomes))
+    update({ outcomes, outcomesRevision: state.outcomesRevision + 1 });
 }
 
 async function refreshJobs(): Promise<void> {

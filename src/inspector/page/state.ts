@@ -32,6 +32,8 @@ interface State {
   chat?: ChatView | string;
   jobs?: JobsView | string;
   outcomes: UnknownView[];
+  /** Rises whenever that list changes. */
+  outcomesRevision: number;
   /** Makes the page ask the server now. */
   wake: () => void;
   draw: () => void;
@@ -44,6 +46,7 @@ export const state: State = {
   calls: [],
   chosen: recall<number>('call') ?? 'newest',
   outcomes: [],
+  outcomesRevision: 0,
   wake() {},
   draw() {},
 };

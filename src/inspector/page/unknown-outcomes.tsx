@@ -17,7 +17,12 @@ const ADVICE =
 /** Shows the `once` calls whose outcome is unknown, and offers to reconcile them. */
 export function UnknownOutcomes(): VNode {
   const { outcomes } = state;
-  const [report, setReport] = useState<string>();
+  const [last, setLast] = useState<{ text: string | undefined; revision: number }>();
+  // A report speaks of the list that it left, and goes once that list changes.
+  const isCurrent = last?.text === ASKING || last?.revision === state.outcomesRevision;
+  const report = isCurrent ? last?.text : undefined;
+  const setReport = (text: string | undefined): void =>
+    setLast({ text, revision: state.outcomesRevision });
   async function reconcile(): Promise<void> {
     setReport(ASKING);
     const text = await ask<Counts>('reconcile', {}).then(
