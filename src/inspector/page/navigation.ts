@@ -13,6 +13,7 @@ export function chooseTool(name: string): void {
   history.replaceState(null, '', `#${name}`);
   remember('pane', 'tool');
   update({ wantedTool: name });
+  queueMicrotask(() => byId('tool').firstElementChild?.scrollIntoView({ block: 'nearest' }));
 }
 
 export function open(pane: Pane): void {

@@ -1,8 +1,10 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect } from 'preact/hooks';
 import { moveByArrows } from '../../ui/keyboard.js';
 import { Button } from '../../ui/parts.js';
 import { clock, count, duration } from '../../ui/wording.js';
 import { chosenCall, turnTo } from './calls.js';
+import { byId } from './navigation.js';
 import type { CallView } from './protocol.js';
 import { state } from './state.js';
 import { oneLine, titleOf, verdict, who } from './wording.js';
@@ -11,6 +13,12 @@ import { oneLine, titleOf, verdict, who } from './wording.js';
 export function Timeline(): VNode {
   const { calls } = state;
   const chosen = chosenCall();
+  const newest = calls.at(-1);
+  // Only a call that this page has turned to may move the rows under the pointer.
+  const isFollowed = chosen === newest;
+  const toTop = (isWanted: boolean): void => void (isWanted && byId('calls').scrollTo(0, 0));
+  useLayoutEffect(() => toTop(isFollowed || !byId('calls').matches(':hover')), [newest?.id]);
+  useLayoutEffect(() => toTop(isFollowed), [isFollowed]);
   const longest = Math.max(1, ...calls.map(lengthOf));
   const steps = calls.filter(({ step }) => step);
   const tokens = steps.reduce((sum, call) => sum + tokensOf(call), 0);
@@ -31,7 +39,7 @@ export function Timeline(): VNode {
             <Button
               data-key={`call ${call.id}`}
               aria-current={call === chosen}
-              tabIndex={call === (chosen ?? calls.at(-1)) ? 0 : -1}
+              tabIndex={call === (chosen ?? newest) ? 0 : -1}
               onClick={() => turnTo(call.id)}
             >
               <Cells call={call} longest={longest} />
