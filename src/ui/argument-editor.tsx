@@ -8,6 +8,8 @@ import type { Issue, Schema } from './views.js';
 export interface Draft {
   text?: string;
   picks?: Picks;
+  /** The schema that it was entered for. */
+  schema?: Schema;
 }
 
 interface Props {
@@ -19,14 +21,21 @@ interface Props {
 /** The value behind each draft that the form wrote, in which a blank item isn't null yet. */
 const entered = new WeakMap<Draft, unknown>();
 
-/** The arguments as a model would send them. */
+/** The arguments as a model would send them. A draft that fitted its form follows a change of schema. */
 export function draftText(schema: Schema, draft: Draft): string {
-  return draft.text ?? formText(schema, {}, {});
+  const { text, picks = {}, schema: old } = draft;
+  if (text === undefined) return formText(schema, {}, {});
+  const fitted = old && old !== schema && (entered.has(draft) || fits(old, text, picks));
+  const isOutdated = fitted && !fits(schema, text, picks);
+  return isOutdated ? formText(schema, parseExactly(text), picks) : text;
 }
 
 /** Whether the form can show everything in the draft. */
-export function formHolds(schema: Schema, { text, picks = {} }: Draft): boolean {
-  if (text === undefined) return true;
+export function formHolds(schema: Schema, draft: Draft): boolean {
+  return fits(schema, draftText(schema, draft), draft.picks ?? {});
+}
+
+function fits(schema: Schema, text: string, picks: Picks): boolean {
   const value = parseExactly(text);
   return sameJson(rootField('', schema, value, picks).value ?? {}, value);
 }
@@ -53,7 +62,7 @@ export function FormEditor(props: Props & { name: string; issues?: Issue[] | und
         issues={issues}
         onChange={(changed, _path, repick) => {
           const nextPicks = repick?.(picks) ?? picks;
-          const next = { text: formText(schema, changed, nextPicks), picks: nextPicks };
+          const next = { text: formText(schema, changed, nextPicks), picks: nextPicks, schema };
           entered.set(next, changed);
           onChange(next);
         }}
@@ -71,7 +80,7 @@ export function JsonEditor({ schema, draft, onChange }: Props): VNode {
       aria-label="Arguments as JSON"
       data-key="json"
       value={draftText(schema, draft)}
-      onInput={(event) => onChange({ text: event.currentTarget.value })}
+      onInput={(event) => onChange({ text: event.currentTarget.value, schema })}
     />
   );
 }

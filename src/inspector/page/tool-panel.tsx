@@ -125,7 +125,7 @@ function Runner({ tool: { name, schema }, tab }: { tool: ToolView; tab: Tab }): 
 /** Puts a call's caller back, and its arguments, in a tab that shows them exactly. */
 export function editAgain(call: CallView): void {
   const tool = state.tools.find(({ name }) => name === call.tool);
-  const draft = { text: call.arguments };
+  const draft = { text: call.arguments, schema: tool?.schema };
   remember(`draft ${call.tool}`, draft);
   if (tool && !formHolds(tool.schema, draft)) remember('tab', 'JSON');
   else if (recall('tab') === 'Schema') remember('tab', 'Form');
