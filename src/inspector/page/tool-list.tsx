@@ -10,7 +10,7 @@ import { openPane, state } from './state.js';
 export function ToolList(): VNode {
   const [filter, setFilter] = useMemory('filter', '');
   const shown = state.tools
-    .map((tool) => ({ tool, rank: rankOf(tool, plain(filter)) }))
+    .map((tool) => ({ tool, rank: rankOf(tool, wordsOf(filter)) }))
     .filter(({ rank }) => rank >= 0)
     .sort((a, b) => a.rank - b.rank)
     .map(({ tool }) => tool);
@@ -67,20 +67,20 @@ function pickFirst(event: KeyboardEvent): void {
 }
 
 /** Lower is better, and -1 is no match. A name counts for more than a description that mentions it. */
-function rankOf({ name, toolset = '', description }: ToolView, filter: string): number {
-  const own = plain(name);
+function rankOf({ name, toolset = '', description }: ToolView, words: string[]): number {
+  const own = wordsOf(name);
+  const isIn = (...texts: string[]): boolean =>
+    words.every((word) => texts.some((text) => text.toLowerCase().includes(word)));
   return [
-    own === filter,
-    own.startsWith(filter),
-    own.includes(filter),
-    plain(toolset).includes(filter),
-    plain(description).includes(filter),
+    own.toSorted().join() === words.toSorted().join() || own.join('') === words.join(''),
+    isIn(name) && words.some((word) => name.toLowerCase().startsWith(word)),
+    isIn(name),
+    isIn(name, toolset),
+    isIn(name, toolset, description),
   ].indexOf(true);
 }
 
-function plain(text: string): string {
-  return text
-    .toLowerCase()
-    .replace(/[\s_-]+/g, ' ')
-    .trim();
+function wordsOf(text: string): string[] {
+  const spaced = text.replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2');
+  return spaced.toLowerCase().match(/[^\s_-]+/g) ?? [];
 }
