@@ -16,6 +16,8 @@ export interface Refused {
   code: 'INVALID_JSON' | 'VALIDATION_ERROR' | 'LIMIT_EXCEEDED';
   message: string;
   suggestion?: string;
+  /** What was repaired before the rest was refused. */
+  repairs?: string[] | undefined;
 }
 
 export type Parsed = Accepted | Refused;

@@ -30,7 +30,7 @@ export type ToolResult<Data = unknown> = {
   name: string;
   /** What the model reads. It is never empty. */
   content: string;
-  /** What was repaired in the call before it ran. */
+  /** What was repaired in the call before it ran, or before the rest of it was refused. */
   repairs?: string[];
 } & ({ success: true; data: Data } | { success: false; error: ToolFailure });
 

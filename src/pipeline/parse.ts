@@ -21,6 +21,9 @@ export const parseArguments: Stage = (call, next) => {
 };
 
 function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
+  const repairs = parsed.repairs?.length
+    ? [...(call.repairs ?? []), ...parsed.repairs.map((line) => redacted(call, line))]
+    : call.repairs;
   if (!parsed.ok) {
     const { code, suggestion } = parsed;
     // In text that can't be read, there is no telling which part is masked.
@@ -29,12 +32,9 @@ function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
       ? 'The arguments are not valid JSON, or were cut off.'
       : parsed.message;
     return refusal(
-      call,
+      { ...call, repairs },
       suggestion === undefined ? { code, message } : { code, message, suggestion },
     );
   }
-  const repairs = parsed.repairs?.length
-    ? [...(call.repairs ?? []), ...parsed.repairs.map((line) => redacted(call, line))]
-    : call.repairs;
   return next({ ...call, args: parsed.value, repairs });
 }

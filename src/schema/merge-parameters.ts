@@ -46,10 +46,15 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
   const required = schemas.flatMap((schema) => schema.required ?? []);
 
   function join(outcomes: Parsed[], earlier: string[] = []): Parsed {
+    const repairs = [...earlier, ...outcomes.flatMap((outcome) => outcome.repairs ?? [])];
     const [refused, ...others] = outcomes.filter((outcome) => !outcome.ok);
     if (refused) {
       const more = others.map(({ message }) => message.replace(/^.*/, ''));
-      return { ...refused, message: refused.message + more.join('') };
+      return {
+        ...refused,
+        message: refused.message + more.join(''),
+        ...(repairs.length > 0 && { repairs }),
+      };
     }
     const accepted = outcomes.filter((outcome) => outcome.ok);
     const own = accepted.map(({ value }) => value);
@@ -60,7 +65,6 @@ export function mergeParameters(parts: readonly Parameters[]): Merged | undefine
       ...declared,
     ) as object;
     values.set(value, own);
-    const repairs = [...earlier, ...accepted.flatMap((outcome) => outcome.repairs ?? [])];
     return { ok: true, value, repairs: repairs.length > 0 ? repairs : undefined };
   }
 

@@ -139,12 +139,12 @@ async function settle(reading: Reading): Promise<void> {
 }
 
 function conclude(outcome: Outcome, reading: Reading, earlier: string[] | undefined): Parsed {
-  if (!outcome.ok) return outcome;
+  const repairs =
+    reading.repairs === 0 ? earlier : [...(earlier ?? []), ...repairLines(reading.notes)];
+  if (!outcome.ok) return repairs?.length ? { ...outcome, repairs } : outcome;
   const box = { value: outcome.value };
   fillIn(box, [{ kind: 'at', key: 'value', notes: reading.notes }]);
-  const { value } = box;
-  if (reading.repairs === 0) return { ok: true, value, repairs: earlier };
-  return { ok: true, value, repairs: [...(earlier ?? []), ...repairLines(reading.notes)] };
+  return { ok: true, value: box.value, repairs };
 }
 
 /** Puts in the defaults and outputs that had to wait until everything was validated. */
