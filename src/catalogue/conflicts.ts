@@ -64,8 +64,8 @@ export function checkOneClassPerKey(specs: readonly ToolSpec[]): void {
     if (owner.state!.type === spec.state.type) continue;
     const [first, second] = [owner, spec].map(({ state }) => state!.type?.name ?? 'a plain value');
     throw new ConfigError(
-      `${spec.origin}: the state key "${spec.state.key}" holds ${second} here, but ${first} in ` +
-        `${owner.origin}. Use one class, or give one its own key with @State({ key }).`,
+      `${placeOf(spec)}: the state key "${spec.state.key}" holds ${second} here, but ${first} in ` +
+        `${placeOf(owner)}. Use one class, give one toolset another name, or give one state its own key with @State({ key }).`,
     );
   }
 }

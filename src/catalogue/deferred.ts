@@ -4,6 +4,7 @@ import type { Effect } from '../core/policy.js';
 import type { ToolSpec } from '../core/tool.js';
 import type { ObjectSchema } from '../core/types.js';
 import { declaredParameters } from '../schema/parameters.js';
+import { placeOf } from './conflicts.js';
 import { resolvePolicy, type RegisteredTool } from './policy.js';
 
 export const SEARCH_TOOLS = 'search_tools';
@@ -42,7 +43,7 @@ export function checkNamesAreFree(tools: readonly RegisteredTool[]): void {
   const deferred = taken && tools.find(({ policy }) => policy.defer);
   if (!deferred) return;
   throw new ConfigError(
-    `${taken.spec.origin}: the name \`${taken.spec.name}\` is reserved, since ${deferred.spec.origin} ` +
+    `${placeOf(taken.spec)}: the name \`${taken.spec.name}\` is reserved, since ${placeOf(deferred.spec)} ` +
       'has `defer`. Rename the tool, or give its toolset a prefix.',
   );
 }

@@ -14,6 +14,7 @@ import {
   checkOneClassPerKey,
   checkOneLimitPerBudget,
   nameTaken,
+  placeOf,
 } from './conflicts.js';
 import { checkNamesAreFree, isStandIn } from './deferred.js';
 import { resolvePolicy, type RegisteredTool } from './policy.js';
@@ -117,7 +118,7 @@ export class Registry {
       if (holder) throw nameTaken(spec, holder);
       // In place, since a source knows its tools by their identity.
       incoming.set(spec.name, Object.assign(spec, this.host?.adapt?.(spec)));
-      if (spec.state) checkInitialState(spec.state, spec.origin);
+      if (spec.state) checkInitialState(spec.state, placeOf(spec));
     }
     const everyTool = (): Parameters[] => this.all().map(({ spec }) => spec.parameters);
     const added = specs.map((spec) => ({
