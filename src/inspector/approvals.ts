@@ -1,4 +1,4 @@
-import type { ToolManager } from '../index.js';
+import type { Principal, ToolManager } from '../index.js';
 import type { Answer } from '../ui/views.js';
 import { isGone } from '../views/is-gone.js';
 import { requestView } from '../views/request-view.js';
@@ -22,6 +22,7 @@ export async function answerApproval(
   live: LiveTools,
   log: CallLog,
   answer: Answer,
+  as: Principal | undefined,
 ): Promise<Started> {
   const { id, approve, arguments: args } = answer;
   if (args?.trim() === '')
@@ -34,7 +35,13 @@ export async function answerApproval(
       `No tool is named ${approval.tool} now, so the request is still pending.`,
     );
   }
-  const decision = { approve, args, reason: answer.reason.trim() || undefined, by: 'inspector' };
+  const decision = {
+    approve,
+    args,
+    reason: answer.reason.trim() || undefined,
+    as,
+    by: 'inspector',
+  };
   const started = startDecision(log, live.current.manager, approval, decision);
   void live.use(() => started.ended);
   return started;

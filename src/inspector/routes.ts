@@ -41,6 +41,7 @@ export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Cal
       };
       const approvals = await live.use(approvalViews).catch(none);
       const questions = await live.use(questionViews).catch(none);
+      const disabled = await live.use((manager) => manager.disabledTools()).catch(none);
       return {
         project: basename(process.cwd()),
         generation: live.generation,
@@ -51,6 +52,7 @@ export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Cal
         caller: callerOf(callers.initial),
         approvals,
         questions,
+        disabled,
         ...log.since(Number(since) || 0),
       };
     },
@@ -76,7 +78,8 @@ export function routes(live: LiveTools, log: CallLog, chats: Chats, callers: Cal
       if (typeof approve !== 'boolean') throw new Refusal(400, '`approve` must be true or false.');
       const [id, reason] = [textIn(body, 'id'), textIn(body, 'reason')];
       const answer = { id, approve, reason, arguments: optionalTextIn(body, 'arguments') };
-      const decision = await answerApproval(live, log, answer);
+      const staff = body.as === undefined ? undefined : scopeOf(body.as).principal;
+      const decision = await answerApproval(live, log, answer, staff);
       void decision.ended.then(() => chats.resumeAfter(id));
       return { started: decision.id };
     },

@@ -31,13 +31,21 @@ export function toolView(tool: ToolInfo): ToolView {
 }
 
 function policyView({ policy, meta }: ToolInfo): PolicyView {
-  const { effect, timeoutMs, retry, roles, approval } = policy;
+  const { effect, timeoutMs, retry, roles, approval, approvers } = policy;
+  const count = approvers?.count ?? 1;
   return {
     effect,
     timeoutMs,
     retries: retry?.retries ?? 0,
     roles,
     approval: typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never',
+    approvers: approvers && {
+      roles: approvers.roles,
+      count: typeof count === 'number' ? count : undefined,
+    },
+    mask: policy.mask,
+    source: policy.source,
+    afterUntrusted: policy.afterUntrusted,
     once: Boolean(policy.once),
     lock: Boolean(policy.lock),
     check: Boolean(policy.check),

@@ -13,7 +13,7 @@ export function RequestFacts({
   /** Shows the JSON of the arguments, and of the preview. */
   Values?: typeof CodeBlock;
 }): VNode {
-  const { tool, preview, toolIsGone, overBudget } = request;
+  const { tool, preview, toolIsGone, overBudget, approvers, untrusted, script } = request;
   return (
     <>
       {toolIsGone && (
@@ -26,6 +26,7 @@ export function RequestFacts({
           This call is over its budget. Approving it as it stands waives the limit.
         </p>
       )}
+      {untrusted && <Suspicion {...untrusted} />}
       <div class="pair">
         <div>
           <h4>Arguments</h4>
@@ -38,6 +39,47 @@ export function RequestFacts({
           </div>
         )}
       </div>
+      {script !== undefined && (
+        <div class="pair">
+          <div>
+            <h4>The script that made this call</h4>
+            <CodeBlock text={script} label="Script" />
+          </div>
+        </div>
+      )}
+      {approvers && <Votes {...approvers} />}
     </>
+  );
+}
+
+function Suspicion({
+  sources,
+  arguments: unvouched,
+}: NonNullable<RequestView['untrusted']>): VNode {
+  return (
+    <p class="note wait">
+      This conversation has read text that strangers can write, from{' '}
+      {sources.length > 0 ? names(sources) : 'the application'}. That text may have prompted this
+      call.
+      {unvouched.length > 0 && <> The user didn’t write the value of {names(unvouched)}.</>}
+    </p>
+  );
+}
+
+function names(list: readonly string[]): ComponentChildren {
+  return list.map((name, index) => [index > 0 && ', ', <strong class="mono">{name}</strong>]);
+}
+
+function Votes({ roles, count, votes }: NonNullable<RequestView['approvers']>): VNode {
+  return (
+    <p class="row" role="group" aria-label="Votes">
+      <span class="badge wait">
+        {votes.length} of {count} approved
+      </span>
+      <span class="muted">
+        {votes.length > 0 && `By ${votes.join(', ')}. `}
+        Approvers need the role {roles.join(' or ')}.
+      </span>
+    </p>
   );
 }

@@ -2,7 +2,7 @@ import { scriptOf } from '../core/script-text.js';
 import type { Approval, ToolManager } from '../index.js';
 import type { RequestView } from '../ui/views.js';
 import { isGone } from './is-gone.js';
-import { visibleJson } from './visible-json.js';
+import { visibleJson, visibleText } from './visible-json.js';
 
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {

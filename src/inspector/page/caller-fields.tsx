@@ -3,6 +3,7 @@ import { recall, remember } from '../../ui/memory.js';
 import { byId } from './navigation.js';
 import type { Caller } from './protocol.js';
 import { state } from './state.js';
+import { listIn } from './wording.js';
 
 const FIELDS = [
   ['session', 'Session', 'default'],
@@ -64,9 +65,6 @@ export function readCaller(): Caller {
     session: typed('session').trim() || 'default',
     user: typed('user').trim(),
     tenant: typed('tenant').trim(),
-    roles: typed('roles')
-      .split(',')
-      .map((role) => role.trim())
-      .filter(Boolean),
+    roles: listIn(typed('roles')),
   };
 }

@@ -1,14 +1,12 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { ApprovalCard } from '../../ui/approval-card.js';
 import { recall } from '../../ui/memory.js';
 import { announce, Button } from '../../ui/parts.js';
 import { useSteadyList } from '../../ui/steady-list.js';
-import type { Answer } from '../../ui/views.js';
 import { count, dateAndTime } from '../../ui/wording.js';
-import { ended, start } from './calls.js';
 import { byId } from './navigation.js';
 import { QuestionCard } from './question-card.js';
+import { RequestCard } from './request-card.js';
 import { state } from './state.js';
 import { who } from './wording.js';
 
@@ -47,19 +45,11 @@ export function Cards(): VNode {
         return 'question' in item ? (
           <QuestionCard key={item.id} question={item} {...props} />
         ) : (
-          <ApprovalCard key={item.id} request={item} decide={decide} {...props} />
+          <RequestCard key={item.id} request={item} {...props} />
         );
       })}
     </section>
   );
-}
-
-async function decide(answer: Answer): Promise<string | undefined> {
-  const id = await start('decide', answer);
-  const call = id === undefined ? undefined : await ended(id);
-  return call?.decision === 'still pending' || call?.decision === 'voted'
-    ? undefined
-    : call?.decision;
 }
 
 /** Counts the cards, and brings the oldest into view. */

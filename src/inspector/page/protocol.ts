@@ -24,6 +24,11 @@ export interface PolicyView {
   retries: number;
   roles: readonly string[] | undefined;
   approval: 'never' | 'sometimes' | 'always';
+  /** The count is missing where a callback works it out. */
+  approvers: { roles: readonly string[]; count: number | undefined } | undefined;
+  mask: readonly string[] | undefined;
+  source: 'untrusted' | undefined;
+  afterUntrusted: 'approval' | 'refuse' | 'allow' | { trusted: readonly string[] } | undefined;
   once: boolean;
   lock: boolean;
   check: boolean;
@@ -54,6 +59,13 @@ export interface ListingView {
 
 export interface ApprovalView extends RequestView {
   caller: Caller;
+}
+
+/** A tool that is switched off. */
+export interface DisabledView {
+  tool: string;
+  by?: string | undefined;
+  reason?: string | undefined;
 }
 
 export interface QuestionView {
@@ -204,6 +216,7 @@ export interface StatusView {
   caller: Caller;
   approvals: ApprovalView[];
   questions: QuestionView[];
+  disabled: DisabledView[];
   /** The calls that changed since the revision asked for. */
   calls: CallView[];
   /** Calls with a lower id have been dropped. */

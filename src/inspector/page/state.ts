@@ -3,6 +3,7 @@ import { recall } from '../../ui/memory.js';
 import type {
   CallView,
   ChatView,
+  DisabledView,
   JobsView,
   StatusView,
   ToolView,
@@ -53,6 +54,10 @@ export const state: State = {
 
 export function update(change: Partial<State>): void {
   Object.assign(state, change).draw();
+}
+
+export function switchOf(name: string): DisabledView | undefined {
+  return state.status?.disabled.find(({ tool }) => tool === name);
 }
 
 export function openPane(): Pane {

@@ -4,7 +4,7 @@ import { useMemory } from '../../ui/memory.js';
 import { Button } from '../../ui/parts.js';
 import { byId, chooseTool } from './navigation.js';
 import type { ToolView } from './protocol.js';
-import { openPane, state } from './state.js';
+import { openPane, state, switchOf } from './state.js';
 
 /** Lists the tools that match the filter under their toolsets, with the best match first. */
 export function ToolList(): VNode {
@@ -43,7 +43,11 @@ export function ToolList(): VNode {
                       onClick={() => chooseTool(tool.name)}
                     >
                       <span class="mono">{tool.name}</span>
-                      <small>{tool.policy.effect}</small>
+                      {switchOf(tool.name) ? (
+                        <small class="off">disabled</small>
+                      ) : (
+                        <small>{tool.policy.effect}</small>
+                      )}
                     </Button>
                   </li>
                 ))}

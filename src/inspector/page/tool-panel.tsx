@@ -16,7 +16,7 @@ import { ListingPanel } from './listing-panel.js';
 import { chooseTool, open } from './navigation.js';
 import { PolicyList } from './policy-list.js';
 import type { CallView, ToolView } from './protocol.js';
-import { state } from './state.js';
+import { state, switchOf } from './state.js';
 
 const TABS = ['Form', 'JSON', 'Schema'] as const;
 type Tab = (typeof TABS)[number];
@@ -47,12 +47,20 @@ export function ToolPanel(): VNode {
 /** What the model is told of a tool, its policy, and the means to call it. */
 function Tool({ tool }: { tool: ToolView }): VNode {
   const [tab, setTab] = useMemory<Tab>('tab', 'Form');
+  const off = switchOf(tool.name);
   return (
     <>
       <div class="row">
         <h2 class="mono title">{tool.name}</h2>
         <span class="end mono muted">{tool.place}</span>
       </div>
+      {off && (
+        <p class="note bad">
+          Disabled{off.by && ` by ${off.by}`}
+          {off.reason ? ` (${off.reason})` : ''}. Calls return TOOL_DISABLED until you run{' '}
+          <span class="mono">decotool enable {tool.name}</span>.
+        </p>
+      )}
       <p class="description">{tool.description}</p>
       <PolicyList tool={tool} />
       <div class="tabs" role="tablist" aria-label="View" onKeyDown={moveByArrows}>

@@ -8,6 +8,14 @@ export function who({ session, user, tenant, roles }: Caller): string {
   return `${name}${roles.length > 0 ? ` (${roles.join(', ')})` : ''} · ${session}`;
 }
 
+/** The items of a list that was typed with commas. */
+export function listIn(text: string): string[] {
+  return text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
 /** The start of a text, for a place that has one line. */
 export function oneLine(text: string): string {
   return text
