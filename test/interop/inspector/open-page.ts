@@ -1,4 +1,4 @@
-// Gives each test a fresh project, its inspector, and the page in a browser.
+// Gives each test the page in a browser, on a fresh project and inspector unless its file shares one.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -16,6 +16,13 @@ export let dev: DevServer;
 export let page: Page;
 /** Script errors, breaches of the content security policy, and requests to anywhere else. */
 let faults: string[];
+
+let sharedFiles: Record<string, string> | undefined;
+
+/** Makes this file's tests share one inspector, whose project has these files too. */
+export function shareInspector(files: Record<string, string>): void {
+  sharedFiles = files;
+}
 
 export function save(name: string, text: string): void {
   mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -93,16 +100,27 @@ beforeAll(async () => {
   browser = await launchChromium();
 }, 600_000);
 
-afterAll(() => browser?.close());
+afterAll(async () => {
+  await browser?.close();
+  await stopInspector();
+});
 
-beforeEach(async () => {
+async function stopInspector(): Promise<void> {
+  if (dev?.child.kill('SIGINT')) await once(dev.child, 'close');
+}
+
+async function startInspector(): Promise<void> {
   for (const name of readdirSync(folder).filter((one) => !/^(node_modules|package)/.test(one))) {
     rmSync(join(folder, name), { recursive: true });
   }
-  for (const [name, text] of Object.entries(LIBRARY)) save(name, text);
+  for (const [name, text] of Object.entries({ ...LIBRARY, ...sharedFiles })) save(name, text);
   const bin = join(folder, 'node_modules/.bin/decotool');
   const env = { ...process.env, OPENAI_API_KEY: '', OPENAI_BASE_URL: '' };
   dev = await DevServer.of(spawn(bin, ['dev', '--port', '0'], { cwd: folder, env }));
+}
+
+beforeEach(async () => {
+  if (!sharedFiles || !dev) await startInspector();
   page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
   page.setDefaultTimeout(60_000);
   faults = [];
@@ -115,6 +133,6 @@ beforeEach(async () => {
 
 afterEach(async () => {
   await page.close();
-  if (dev.child.kill('SIGINT')) await once(dev.child, 'close');
+  if (!sharedFiles) await stopInspector();
   expect(faults).toEqual([]);
 });
