@@ -14,22 +14,22 @@ const WORDS = {
   decided: 'Decided. Its result comes later.',
 };
 
-/** It is `undefined` for a message that waits for no approval and no call. */
+/** It is `undefined` for a message that waits for no person. `run` is the one under way. */
 export async function standingOf(
   manager: ToolManager,
   message: StoredMessage,
   run: ChatRun | undefined,
 ): Promise<Standing> {
-  const { approvalIds = [], questionIds, waitsItsTurn, jobId = '', late } = message;
+  const { approvalIds = [], questionIds, jobId = '', late } = message;
   const ids = isForStaff(jobId) && !late ? [jobId] : approvalIds;
-  if (message.role !== 'tool' || !(ids.length > 0 || questionIds || waitsItsTurn)) return undefined;
+  if (message.role !== 'tool' || !(ids.length > 0 || questionIds)) return undefined;
   const states = await Promise.all(ids.map((id) => latestApproval(manager, id)));
   // The run doesn't wait for staff.
   if (states.some((state) => state?.status === 'pending'))
     return ids === approvalIds ? 'pending' : undefined;
   const isRunning = states.some((state) => state?.status === 'approved' && !state.result);
-  if (isRunning || run?.isRunning(message.toolCallId)) return 'running';
-  return states.length > 0 && !waitsItsTurn ? 'decided' : undefined;
+  if (isRunning || run?.rowOf(message.toolCallId)) return 'running';
+  return states.length > 0 ? 'decided' : undefined;
 }
 
 export function messageView(message: StoredMessage, standing: Standing): MessageView[] {

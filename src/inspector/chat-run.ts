@@ -38,13 +38,15 @@ export class ChatRun {
   get options(): RunOptions {
     return {
       signal: this.controller.signal,
-      locals: watching((callId) => this.#calls.get(callId)),
+      locals: watching((callId) => this.rowOf(callId)),
       onEvent: (event) => this.#take(event),
     };
   }
 
-  isRunning(callId: string): boolean {
-    return this.#calls.has(callId);
+  /** The row of a call that is under way, or that goes on within this run once its wait is over. */
+  rowOf(callId: string): Row | undefined {
+    const waited = this.#waiting.get(callId);
+    return this.#calls.get(callId) ?? (waited?.needsApproval ? undefined : waited?.row);
   }
 
   /** Ends the rows that are still open, with the reason why the run stopped. */
@@ -52,7 +54,7 @@ export class ChatRun {
     const outcome = outcomeOfThrow(error, this.controller.signal);
     this.endStep({ ...outcome, code: outcome.code === 'CANCELLED' ? outcome.code : 'ERROR' });
     for (const row of this.#calls.values()) row.end(outcome);
-    this.#calls.clear();
+    for (const { row } of this.#waiting.values()) row.end(outcome);
   }
 
   endStep(failure?: Partial<Outcome>): void {
@@ -93,7 +95,7 @@ export class ChatRun {
         return;
       }
       case 'progress':
-        return this.#calls.get(event.progress.toolCallId)?.showProgress(event.progress);
+        return this.rowOf(event.progress.toolCallId)?.showProgress(event.progress);
       case 'result':
         return this.#showResult(event.result);
     }

@@ -45,7 +45,9 @@ export class Chats {
       const messages = await agent.history(named(scope), { limit: SHOWN_MESSAGES });
       const last = messages.at(-1);
       const isAnswered = !last || (last.role === 'assistant' && last.toolCalls.length === 0);
-      const standings = await Promise.all(messages.map((one) => standingOf(manager, one, run)));
+      const standings = await Promise.all(
+        messages.map((one) => standingOf(manager, one, isRunning ? run : undefined)),
+      );
       const asked = messages.flatMap(({ questionIds = [] }) => questionIds);
       const open = asked.length > 0 ? await manager.pendingQuestions(named(scope)) : [];
       const waitsFor = standings.some((standing) => standing === 'pending')

@@ -15,7 +15,7 @@ export function StateChange({ state }: { state: StateView }): VNode {
           Full text
         </Check>
       )}
-      {isChanged ? 'Changed' : 'Unchanged'}
+      <span>{isChanged ? 'Changed' : 'Unchanged'}</span>
     </div>
   );
   return (

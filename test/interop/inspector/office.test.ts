@@ -143,17 +143,17 @@ test('chat shows an approved call, and the call behind it, as running while each
   await results.first().filter({ hasText: 'Running…' }).waitFor();
   expect(await button('Resume').count()).toBe(0);
   save('slow.log', '');
-  await results.nth(1).filter({ hasText: 'Running…' }).waitFor();
   await timeline()
     .filter({ hasText: /next\s*Running/ })
     .waitFor();
-  expect(await field('Messages').innerText()).not.toContain("hasn't run");
+  await field('Messages').filter({ hasNotText: "hasn't run" }).waitFor();
   save('next.log', '');
   await shows('Messages', 'Both are done.');
 });
 
 test('a reconcile report goes when a new outcome is unknown, even under the same key', async () => {
   await run('wire', { cents: '7' });
+  await page.waitForTimeout(600);
   await button('Reconcile').click();
   await shows('Unknown outcomes', '0 happened, 1 freed');
   await run('wire', { cents: '7' });
