@@ -52,7 +52,8 @@ export async function decidedView(
 
 /** Why an answer has come too late. */
 export function tooLate(approval: ApprovalState | undefined): string {
-  if (!approval || approval.status === 'expired') return 'That approval has expired.';
+  if (!approval || approval.status === 'expired')
+    return 'That approval has expired, or was decided and then deleted.';
   const { status, by = 'someone', args } = approval;
   const shown = status === 'approved' ? `, with these arguments:\n${visibleJson(args, 2)}` : '.';
   return `That approval has been decided, so your answer wasn’t used. It was ${status} by ${by}${shown}`;

@@ -96,7 +96,7 @@ export async function calledSoFar(): Promise<string[]> {
 }
 
 beforeAll(async () => {
-  folder = newProject(['libsql']);
+  folder = newProject(['libsql', 'quickjs-wasi']);
   browser = await launchChromium();
 }, 600_000);
 
