@@ -5,7 +5,7 @@ export interface Span {
 }
 
 /** Past this many added and removed lines, the rest is taken as one change. */
-const MOST_EDITS = 2000;
+const MOST_EDITS = 600;
 
 /** The last of a chain of added and removed lines, and how far both texts agree after it. */
 interface Path {

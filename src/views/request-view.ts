@@ -7,6 +7,7 @@ import { visibleJson, visibleText } from './visible-json.js';
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {
   const { id, tool, preview, untrusted, unvouched = [], approvers, votes = [] } = approval;
+  const script = scriptOf(approval);
   return {
     id,
     tool,
@@ -17,6 +18,6 @@ export function requestView(manager: ToolManager, approval: Approval): RequestVi
     expiresAt: approval.expiresAt.getTime(),
     approvers: approvers && { ...approvers, votes },
     untrusted: untrusted && { sources: untrusted, arguments: unvouched },
-    script: scriptOf(approval),
+    script: script && visibleText(script),
   };
 }
