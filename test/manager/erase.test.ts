@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Agent, MemoryStore, type Store } from 'decotool';
+import { codeMode } from 'decotool/code';
 import { SqliteStore } from 'decotool/sqlite';
 import Database from 'libsql';
 import { describe, expect, test } from 'vitest';
@@ -139,6 +140,19 @@ describe('erase', () => {
     expect(await tracesIn(store)).toEqual([]);
   });
 
+  test('takes a script with it, whether that has finished or waits', async () => {
+    const store = new MemoryStore();
+    const list = [tool('echo', (args) => args, { once }), tool('pay', () => 1, { approval: true })];
+    const tools = await managerOf([codeMode(), ...list], { store, audit: true });
+    const codes = [];
+    for (const name of ['echo', 'pay']) {
+      const code = `console.log('xyzzy'); return await tools.${name}({ cart: 'xyzzy' });`;
+      codes.push(codeOf(await tools.call('run_script', { code }, { principal: ZELDA })));
+    }
+    expect([codes, await tools.erase(ZELDA)]).toEqual([['ok', 'APPROVAL_REQUIRED'], 0]);
+    expect(await tracesIn(store)).toEqual([]);
+  });
+
   test('finds a job whose session an earlier release has deleted', async () => {
     const store = new MemoryStore();
     const tools = await managerOf([job('echo', (args) => args)], { store });
@@ -160,7 +174,8 @@ describe('erase', () => {
       const store = new MemoryStore();
       await store.write(records, []);
       const process = faultyStore(store, { at, kind: 'dies after it' });
-      await Promise.race([(await openShop(process.store)).tools.erase(ZELDA), process.died]);
+      const { tools } = await openShop(process.store);
+      await Promise.race([tools.erase(ZELDA), process.died]);
       return { store, operations: process.operations };
     };
     const { operations } = await eraseUntil(-1);

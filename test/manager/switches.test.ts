@@ -159,7 +159,10 @@ describe('a job', () => {
   test('stops before its next step, and a worker on another replica goes on after enable', async () => {
     const ran: string[] = [];
     const ship = job('ship', async (_, { step }) => {
-      await step('pack', async () => void (ran.push('pack'), await here.disable('ship')));
+      await step('pack', () => {
+        ran.push('pack');
+        return here.disable('ship');
+      });
       await step('send', () => void ran.push('send'));
     });
     const { here, there } = await replicas([ship]);
