@@ -47,7 +47,7 @@ function progressOf(part: ToolUIPart | DynamicToolUIPart, isLast: boolean, busy:
   const { status: said, ...rest } = Object(part.output);
   const status = Object.keys(rest).length === 0 && said;
   // The result comes later, as a part of its own.
-  if (status === 'in-progress' || status === 'started') return 'result to follow';
+  if (status === 'in-progress' || status === 'started') return 'result comes separately';
   const wait = WAITS.get(status);
   if (wait && isLast) return wait;
   if (wait || part.state === 'approval-requested') return 'no longer waiting';

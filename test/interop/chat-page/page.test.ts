@@ -128,7 +128,7 @@ test('a customer answers a question in a form, and the open page shows the late 
   const shown = await settled(page, 'place_order worked.');
   expect(shown).toEqual([
     'Buy a Desk lamp',
-    'place_order: result to follow [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
+    'place_order: result comes separately [scripted] place_order is under way. place_order: done [scripted] place_order worked.',
   ]);
   expect(await page.getByRole('log').textContent()).toContain('"delivery_slot": "evening"');
   expect(await form.count()).toBe(0);
@@ -180,7 +180,7 @@ test('a customer chooses a slot, closes the page, and finds the confirmation, th
   const page = await open(third.url);
   expect(await settled(page, 'confirmed.')).toEqual([
     'A desk lamp to Kyoto, please.',
-    'place_order: result to follow We are packing it. place_order: done Your order is confirmed.',
+    'place_order: result comes separately We are packing it. place_order: done Your order is confirmed.',
   ]);
   expect(requests).toHaveLength(3);
   expect(rowsIn('warehouse.db', 'SELECT quantity FROM holds')).toEqual([{ quantity: 1 }]);
