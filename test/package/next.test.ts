@@ -1,7 +1,7 @@
 // Builds the manual's Next.js app with Turbopack, and serves it.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { writeExamples } from '../doc-examples.js';
@@ -12,6 +12,11 @@ const PACKAGES =
 
 const LAYOUT = `export default function Layout({ children }: { children: React.ReactNode }) {
   return <html><body>{children}</body></html>;
+}`;
+const ROUTE = `import { getTools } from '../../../lib/tools';
+export async function POST(request: Request) {
+  const tools = await getTools();
+  return new Response((await tools.call('refund', { order: await request.text() })).content);
 }`;
 const PAGE = `import { getTools } from '../lib/tools';
 export const dynamic = 'force-dynamic';
@@ -36,6 +41,8 @@ test('a `once` tool that is called from a page and from a route runs once, and t
   writeExamples('docs/integrations/nextjs.md', app);
   writeFileSync(join(app, 'app/layout.tsx'), LAYOUT);
   writeFileSync(join(app, 'app/page.tsx'), PAGE);
+  mkdirSync(join(app, 'app/api/refund'));
+  writeFileSync(join(app, 'app/api/refund/route.ts'), ROUTE);
 
   const build = next(app, 'build');
   expect((await build.closed)[0], build.output).toBe(0);

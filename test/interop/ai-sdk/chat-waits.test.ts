@@ -1,11 +1,9 @@
 // Questions and late answers. The page's replica has no worker: another manager on the store has.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { UIMessage } from 'ai';
 import { Agent, createWorker, defineTool, MemoryStore, type DurableContext } from 'decotool';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { z } from 'zod';
 import { PATIENT } from '../../adapters/mcp/official-client.js';
-import { readExamples } from '../../doc-examples.js';
 import { gate } from '../../manager/kit.js';
 import { jobShop, ORDER, TASK } from '../frameworks/job-shop.js';
 import { replying, serving, type Chat } from './chat-client.js';
@@ -384,31 +382,24 @@ test('a page that reloads during a run gets the rest of it before the late answe
   ]);
 });
 
-/** Writes the manual's examples to a folder, and gives its path. */
-function writeManual(): string {
-  const folder = mkdtempSync(join(import.meta.dirname, 'manual-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const { title, code } of readExamples('docs/integrations/ai-sdk.md'))
-    if (title) writeFileSync(join(folder, title), code);
-  return folder;
-}
-
-test("the manual's page listens for a late answer that came just before its next message, and then stops", async () => {
-  const { awaitsNews } = await import(join(writeManual(), 'listen.ts'));
+test('a listening page gets a late answer that came just before its next message', async () => {
   const { chat, url, work } = await setUp([['brew']], 'Wait.', 'Ready.', 'Hello.');
   await work();
   await chat.sendMessage({ text: 'Hi.' });
-  expect([waits(chat).jobs, awaitsNews(chat.messages)]).toEqual([[], true]);
+  expect([waits(chat).jobs, outputs(chat.messages[1]!).at(-1)]).toEqual([[], 'Wait.']);
   await listen(url, chat);
-  await expect.poll(() => awaitsNews(chat.messages), PATIENT).toBe(false);
-  expect(outputs(chat.messages[1]!).at(-1)).toBe('Ready.');
+  await expect.poll(() => outputs(chat.messages[1]!).at(-1), PATIENT).toBe('Ready.');
 });
 
-test("the manual's tool that runs in the browser gives the model what the page has", async () => {
-  const folder = writeManual();
-  const { readSetting } = await import(join(folder, 'read-setting.ts'));
-  const { runInBrowser } = await import(join(folder, 'run-in-browser.ts'));
-
+test('a tool that asks the browser gives the model what the page has', async () => {
+  const readSetting = defineTool({
+    name: 'read_setting',
+    description: "Read a setting from the user's browser.",
+    parameters: z.object({ key: z.string() }),
+    durable: true,
+    run: ({ key }, { ask }) =>
+      ask('read', { question: 'Which?', schema: z.object({ value: z.string() }), data: { key } }),
+  });
   const { chat, tools, model } = await setUp(
     'Hello.',
     [['read_setting', { key: 'theme' }]],
@@ -416,7 +407,10 @@ test("the manual's tool that runs in the browser gives the model what the page h
   );
   tools.addTools([readSetting]);
   await chat.sendMessage({ text: 'Which theme?' });
-  await runInBrowser(chat, { getItem: (key: string) => (key === 'theme' ? 'dark' : null) });
+  const { questions } = chat.lastMessage!.metadata as { questions: { id: string }[] };
+  expect(questions).toMatchObject([{ tool: 'read_setting', data: { key: 'theme' } }]);
+  const questionAnswer = { id: questions[0]!.id, value: { value: 'dark' } };
+  await chat.sendMessage(undefined, { body: { questionAnswer } });
   expect(chat.shown).toEqual(['tool-read_setting output-available', 'Dark.']);
   expect(model.requests[2]!.messages.at(-1)!.content).toBe('{"value":"dark"}');
 });

@@ -38,7 +38,20 @@ export interface ChatHandler {
 const refuse: Refuse = (status, message, headers) =>
   new Response(message, { status, headers: { 'x-content-type-options': 'nosniff', ...headers } });
 
-/** Serves an agent to the AI SDK's `useChat`. The conversation and its approvals stay on the server. */
+/**
+ * Serves an agent to the AI SDK's `useChat`. The conversation and its approvals stay on the server.
+ *
+ * - `POST` with a user's message streams its run. With the assistant's message, it takes the answers in
+ *   that message and resumes the run. A message that isn't the latest gets 409, and an approval that
+ *   this chat didn't ask for gets 403. A page that answers after another page is sent what it missed.
+ * - `GET ?id=…` returns the chat as `UIMessage[]`. An `EventSource` gets the chat again whenever it
+ *   changes, and connects anew about every 25 seconds.
+ * - `DELETE /:id/stream` stops the run. `GET /:id/stream` returns 204: there is no stream to rejoin.
+ *
+ * A browser often guesses a file's type wrongly. So a file whose bytes are UTF-8 or UTF-16 text reaches
+ * the model as text, unless its type is that of a PDF, a photo, or a WAV or MP3 recording. The model is
+ * told if a few characters can't be read. If over a tenth can't, the request gets 400.
+ */
 export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}): ChatHandler {
   if (typeof agent?.history !== 'function') {
     throw new ConfigError('createChatHandler: pass an agent, as `new Agent({ … })` gives.');

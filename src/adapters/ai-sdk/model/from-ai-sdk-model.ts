@@ -15,13 +15,30 @@ import type { ProviderModel } from './spec.js';
 export interface AiSdkModelOptions {
   /** Whether replies are streamed. Default: `true`. */
   stream?: boolean | undefined;
-  /** Whether the model is sent the images and files that tools give. Default: `false`. */
+  /**
+   * Whether the model is sent the images and files that tools return. They follow the results, in a
+   * user's message. Default: `false`.
+   */
   toolMedia?: boolean | undefined;
-  /** How often a request is repeated while the provider is unavailable. Default: 2. */
+  /**
+   * How often a request is repeated while the provider is unavailable or throttling, even in the middle
+   * of a stream. A `Retry-After` is obeyed up to a minute, and a longer one ends the retries. Default: 2.
+   */
   maxRetries?: number | undefined;
-  /** The longest wait for a reply to begin, or to go on. Default: 5 minutes. */
+  /**
+   * The longest wait for a reply to begin, or to go on. Keep-alives don't count, and the waits for
+   * `Retry-After` may add up to this much. Node's `fetch` gives up after 5 minutes of silence, so for a
+   * longer wait, pass the provider a `fetch` without that limit. Default: 5 minutes.
+   */
   timeoutMs?: number | undefined;
-  /** Whether requests to Claude ask it to cache the prompt. Default: `true`. */
+  /**
+   * Whether requests to a model with `claude` in its id ask it to cache the prompt. They use up to three
+   * of the four markers allowed: after the instructions, the previous request and this request.
+   * `run.usage.cachedInputTokens` shows how much was read from the cache.
+   *
+   * Turn it off if your own middleware places markers. None is added if `settings.providerOptions` has
+   * a `cacheControl` or a `cachePoint`, or once the provider has refused them. Default: `true`.
+   */
   promptCache?: boolean | undefined;
   /** The AI SDK's settings for each request, such as `temperature` and `providerOptions`. */
   settings?: Record<string, unknown> | undefined;
@@ -42,7 +59,20 @@ const SETTINGS = [
   'providerOptions',
 ];
 
-/** Any language model of the AI SDK, as the `model` of an `Agent`. */
+/**
+ * Any language model of the AI SDK, as the `model` of an `Agent`. A string such as
+ * `'anthropic/claude-sonnet-4.5'` names a model of the SDK's default provider.
+ *
+ * - Claude and Gemini get the tools' schemas in their own dialects, and other models in OpenAI's.
+ *   Google's package may drop bounds and patterns, so Gemini gets those in the descriptions too.
+ * - Reasoning in think tags is no part of the answer.
+ * - Bedrock takes no past calls in a step that has no tools, or has `toolChoice: 'none'`. There the
+ *   calls and their results are sent as text.
+ * - An image's URL is passed on if the provider can fetch it. Otherwise the model gets a note, since
+ *   your server never downloads it.
+ * - A server that refuses tools is reported with the fix, but only `OpenAIModel` can tell that
+ *   llama.cpp is ignoring them.
+ */
 export function fromAiSdkModel(given: LanguageModel, options: AiSdkModelOptions = {}): Model {
   checkOptions(options, OPTIONS, 'fromAiSdkModel');
   const { stream = true, toolMedia = false, maxRetries = 2, settings = {} } = options;

@@ -10,6 +10,13 @@ export interface AiSdkToolsOptions extends Omit<CallOptions, 'signal' | 'askOnly
   /**
    * Lets the user decide approvals, through the SDK's own approval requests. Give it the `messages`
    * that the SDK gets, which hold the answers. Leave it out where someone else must approve.
+   *
+   * - The SDK's request has no room for a preview. To show one, read `tools.pendingApprovals(scope)`.
+   * - The SDK tells a tool nothing of a denial, so the denials in `messages` are stored from here.
+   * - To learn whether a call needs approval, it is first made with `askOnly: true`, which never runs
+   *   the tool. Middleware sees that extra call, which returns `CANCELLED` where the tool would have run.
+   * - If middleware changes a call's session or principal, the user's answer is never accepted.
+   *   Decide such calls with `tools.decide`.
    */
   askUser?: { messages: readonly ModelMessage[] } | undefined;
 }
@@ -29,7 +36,15 @@ class FailedCall extends Error {
 
 /**
  * The tools that a scope may use, for the `tools` option of `generateText`, `streamText` or an
- * agent. Every call runs through the manager, in that scope.
+ * agent. Every call runs through the manager, in that scope. Tools that the manager gets later
+ * aren't included.
+ *
+ * - The manager repairs and validates arguments, but the SDK itself refuses text that isn't JSON, and
+ *   an unknown tool's name.
+ * - The SDK's `toolCallId` becomes `context.callId`. Its `abortSignal` cancels the calls under way,
+ *   and undoes a running job.
+ * - The SDK starts each call by itself, so `limits.concurrency` and `limits.callsPerBatch` don't apply.
+ * - A call that `tools.decide` approves gets the `locals` that are passed to `decide`.
  */
 export function toAiSdkTools(
   tools: ToolManager,
