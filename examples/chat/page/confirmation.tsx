@@ -44,7 +44,7 @@ export function Confirmation({ descriptor, disabled, decide }: Props) {
         <p className="why">
           The assistant has read text that a stranger could have written
           {untrusted.length > 0 && `, from ${untrusted.join(', ')}`}.{' '}
-          {unvouched.length > 0 && `You didn't write the value of: ${unvouched.join(', ')}. `}
+          {unvouched.length > 0 && `You didn't write the value of "${unvouched.join('" or "')}". `}
           Approve only if this is what you want.
         </p>
       )}
