@@ -2,12 +2,11 @@ import { scriptOf } from '../core/script-text.js';
 import type { Approval, ToolManager } from '../index.js';
 import type { RequestView } from '../ui/views.js';
 import { isGone } from './is-gone.js';
-import { visibleJson, visibleText } from './visible-json.js';
+import { visibleJson } from './visible-json.js';
 
 /** All that a page shows an approver of a request. */
 export function requestView(manager: ToolManager, approval: Approval): RequestView {
   const { id, tool, preview, untrusted, unvouched = [], approvers, votes = [] } = approval;
-  const script = scriptOf(approval);
   return {
     id,
     tool,
@@ -18,6 +17,6 @@ export function requestView(manager: ToolManager, approval: Approval): RequestVi
     expiresAt: approval.expiresAt.getTime(),
     approvers: approvers && { ...approvers, votes },
     untrusted: untrusted && { sources: untrusted, arguments: unvouched },
-    script: script && visibleText(script),
+    script: scriptOf(approval),
   };
 }

@@ -111,7 +111,7 @@ describe('deciding', () => {
 
   test("a script's call is shown with the script, whose invisible characters are spelled out", async () => {
     await dev.call('run_script', { code: '// <b>\u202e\nreturn await tools.pay({ cents: 3 });' });
-    await shows('Script', '// <b>\\u202e return await tools.pay');
+    await shows('Script', '// <b>\\u{202e} return await tools.pay');
     await resultOf(() => button('Deny').click());
   });
 });
