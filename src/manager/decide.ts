@@ -1,6 +1,6 @@
 import { misspellingCheck } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import type { ToolFailure, ToolResult } from '../core/result.js';
+import type { ToolResult } from '../core/result.js';
 import { checkPrincipal, type Principal } from '../core/scope.js';
 import { providerRefusals } from '../core/tool.js';
 import { isRecord } from '../core/types.js';
@@ -20,17 +20,16 @@ import type { ApprovalParent } from '../jobs/parent.js';
 import { transition } from '../jobs/transition.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type Batch, type Call, type CallOptions, type Runtime } from '../pipeline/call.js';
-import { dispatchFor, type Dispatched } from '../pipeline/dispatch.js';
 import { editOf } from '../pipeline/edit.js';
 import { openCall } from '../pipeline/find-tool.js';
-import { GONE, refreshedCaller, USER_IS_GONE } from '../pipeline/refresh.js';
-import { failed, outcomeUnknown, refused } from '../pipeline/results.js';
+import { failed, outcomeUnknown } from '../pipeline/results.js';
 import { PASSING_CODES } from '../pipeline/retry.js';
 import { Deadlock, withLock } from '../store/locks.js';
 import { fromRecord } from '../store/records.js';
 import { save, type Unsaved } from '../store/save.js';
 import type { Lease } from '../store/store.js';
 import { rootCallOf } from './jobs.js';
+import { dispatchAsToday } from './dispatch-approved.js';
 import { locateRequest, ownerOfRequest } from './owners.js';
 import { awaitMoreVotes, forbidding, rulesFor, votesWith } from './votes.js';
 
@@ -58,11 +57,6 @@ type Action = Omit<Decision, 'approve'> &
 
 export const EXPIRED = 'The request expired before anyone decided it.';
 export const DENIED_BY_PERSON = 'A person denied this call.';
-const NOT_LOOKED_UP = {
-  code: 'SERVICE_UNAVAILABLE',
-  message: "The user who asked couldn't be looked up, so the call didn't run.",
-  suggestion: 'The request is still pending. Decide it again later.',
-};
 const checkSpelling = misspellingCheck(['approve', 'by', 'reason', 'args', 'arguments']);
 
 export async function decide(
@@ -235,28 +229,6 @@ function settle(
     signal: given.signal,
     onLost: () => (lost = true),
   });
-}
-
-/** Runs an approved call as its user is now. For one who is gone, nothing starts, or starts again. */
-async function dispatchAsToday(call: Call, parent: ApprovalParent): Promise<Dispatched> {
-  const { earlier } = parent;
-  const refusing = (failure: ToolFailure): Dispatched => {
-    const outcome = refused(call, failed(call, { ...failure }));
-    return { result: outcome.result, outcome };
-  };
-  let principal: Awaited<ReturnType<typeof refreshedCaller>>;
-  try {
-    principal = await refreshedCaller(call);
-  } catch (cause) {
-    if (earlier || call.inDoubt) throw cause;
-    if (!call.signal?.aborted) report(call, cause);
-    return refusing({ ...NOT_LOOKED_UP, cause });
-  }
-  if (principal !== GONE) return dispatchFor({ ...call, principal });
-  if (!earlier) return refusing(USER_IS_GONE);
-  // A job that has started finds out for itself, and is undone.
-  const mayRun = earlier.mayRun && !!earlier.outcome;
-  return dispatchFor({ ...call, parent: { ...parent, earlier: { ...earlier, mayRun } } });
 }
 
 /** A job that couldn't be taken further when it was cancelled may have left a child's request pending. */

@@ -9,6 +9,7 @@ import { passOver } from '../manager/jobs.js';
 import { ownerOf } from '../manager/owners.js';
 import type { Runtime } from '../pipeline/call.js';
 import { jobUnknown } from '../pipeline/job-outcomes.js';
+import { GONE, refreshed } from '../pipeline/refresh.js';
 import { saveOrThrow } from '../store/save.js';
 import type { Lease, Store } from '../store/store.js';
 import type { WorkerSettings } from './options.js';
@@ -37,7 +38,8 @@ export async function lookAtJob(
     progress: steps.length - open.length,
     mostFailures: Infinity,
     async run() {
-      const scope = { session: job.session, principal: principalOf(job) };
+      const now = await refreshed(owner, principalOf(job));
+      const scope = { session: job.session, principal: now === GONE ? principalOf(job) : now };
       const { locals } = await settings.optionsFor(scope);
       const { result, outcome } = await owner.activity.track(() =>
         passOver(owner, job, { locals }),

@@ -49,7 +49,10 @@ export class TrialUser {
     const answer = typeof approve === 'function' ? await approve(approval) : approve;
     const decision = typeof answer === 'boolean' ? { approve: answer } : answer;
     const { id, approvers } = approval;
-    if (!approvers) return void (await tools.decide(id, { locals, signal, ...decision }));
+    if (!approvers) {
+      await tools.decide(id, { locals, signal, ...decision });
+      return;
+    }
     // The task's one answer stands for as many members of staff as the request needs.
     for (let next: string | undefined = id, voter = 1; next && voter <= MOST_ASKED; voter++) {
       const as = { id: `approver-${voter}`, roles: approvers.roles };
