@@ -1,8 +1,8 @@
 import type { Client, ElicitResult } from '@modelcontextprotocol/client';
 import { defineTool, MemoryStore } from 'decotool';
-import type { McpHandlerOptions } from 'decotool/mcp';
+import { connectMcp, type McpHandlerOptions } from 'decotool/mcp';
 import { describe, expect, test, vi } from 'vitest';
-import { connect, http, REVISIONS, serve, type Revision } from './official-client.js';
+import { connect, http, manage, REVISIONS, serve, type Revision } from './official-client.js';
 
 async function setUp(revision: Revision, options: McpHandlerOptions = {}, reply?: ElicitResult) {
   const run = vi.fn(() => ({ paid: true }));
@@ -46,6 +46,17 @@ describe.each(REVISIONS)('an approval on %s', (revision) => {
     });
     expect(await pay(client)).toMatchObject(failure('APPROVAL_REQUIRED'));
     expect(run).toHaveBeenCalledOnce();
+  });
+
+  test('is never put to the user where it has approvers', async () => {
+    const { run, tools, client, prompts } = await setUp(revision, { askUser: true });
+    const policy = { approval: true, approvers: { roles: ['finance'] } };
+    tools.updateTools([defineTool({ name: 'pay', description: 'Pay.', ...policy, run })]);
+    expect(await pay(client, {})).toMatchObject(failure('APPROVAL_REQUIRED'));
+    const as = { id: 'fay', roles: ['finance'] };
+    await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true, as });
+    expect(await pay(client, {})).toMatchObject({ structuredContent: { paid: true } });
+    expect(prompts).toEqual([]);
   });
 
   test('reports a denial', async () => {
@@ -121,4 +132,17 @@ test("a store's error stays on the server", async () => {
   await expect(pay(client)).rejects.toMatchObject({ code: -32603, message: 'The server failed.' });
   expect(logged).toHaveBeenCalledWith(expect.stringContaining('/private/db is locked'));
   vi.restoreAllMocks();
+});
+
+test("a remote server's `approvers` hold for those of its tools that ask", async () => {
+  const remote = ['look', 'pay'].map((name) =>
+    defineTool({ name, description: 'Does it.', run: () => 'Done.' }),
+  );
+  const { url } = await serve({ tools: remote });
+  const approvers = { roles: ['finance'] };
+  const tools = await manage({
+    toolsets: [connectMcp({ url, approvers, policies: { pay: { approval: true } } })],
+  });
+  await tools.call('pay');
+  expect(await tools.pendingApprovals()).toMatchObject([{ approvers }]);
 });
