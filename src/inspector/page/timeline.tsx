@@ -16,7 +16,9 @@ export function Timeline(): VNode {
   const newest = calls.at(-1);
   // Only a call that this page has turned to may move the rows under the pointer.
   const isFollowed = chosen === newest;
-  const toTop = (isWanted: boolean): void => void (isWanted && byId('calls').scrollTo(0, 0));
+  const toTop = (isWanted: boolean): void => {
+    if (isWanted) byId('calls').scrollTo(0, 0);
+  };
   useLayoutEffect(() => toTop(isFollowed || !byId('calls').matches(':hover')), [newest?.id]);
   useLayoutEffect(() => toTop(isFollowed), [isFollowed]);
   const longest = Math.max(1, ...calls.map(lengthOf));

@@ -118,7 +118,7 @@ describe('deciding', () => {
 
 test('a change is shown by itself, wherever it is in a long state', async () => {
   const marked = async (at: number[]) => {
-    await resultOf(async () => void (await dev.call('amend', { at })));
+    await resultOf(() => dev.call('amend', { at }));
     return field('State after').locator('ins').allInnerTexts();
   };
   expect(await marked([8990])).toEqual([expect.stringContaining('Amended')]);

@@ -42,7 +42,7 @@ export const shows = (label: string, text: string) =>
   field(label).filter({ hasText: text }).waitFor();
 
 /** Does something that starts a call, and gives what the model would read. */
-export async function resultOf(action: () => Promise<void>): Promise<string | null> {
+export async function resultOf(action: () => Promise<unknown>): Promise<string | null> {
   const earlier = await timeline().count();
   await action();
   await timeline().nth(earlier).waitFor();
