@@ -1,7 +1,7 @@
 import { ConfigError } from '../core/errors.js';
 import type { Part } from '../core/parts.js';
 import { isRecord } from '../core/types.js';
-import { markUntrusted } from '../effects/untrusted-mark.js';
+import { markUntrusted, placeOfSession } from '../effects/untrusted-mark.js';
 import { readInput, readParts } from './input.js';
 import { asText, legalCall } from './mend-calls.js';
 import type { ModelMessage, ModelToolCall } from './model.js';
@@ -40,7 +40,7 @@ export function readAppended(given: readonly NewMessage[], mediaLimit: number): 
 
 /** A result that is copied from another conversation marks this one, as its call would have. */
 export async function markAppended(
-  { runtime: { store, registry }, conversation: { group } }: RunContext,
+  { runtime: { store, registry }, scope }: RunContext,
   openings: readonly Opening[],
 ): Promise<void> {
   const sources = openings
@@ -48,7 +48,8 @@ export async function markAppended(
     .flatMap((message) =>
       message.role === 'tool' && registry.get(message.name)?.policy.source ? message.name : [],
     );
-  if (sources.length > 0) await markUntrusted({ store, group }, { sources, replies: [] });
+  if (sources.length > 0)
+    await markUntrusted(placeOfSession(store, scope), { sources, replies: [] });
 }
 
 /** One message, and the results of its calls in the calls' order. */

@@ -8,7 +8,12 @@ import {
   type DecisionRecord,
 } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
-import { markingUntrusted, markUntrusted, readUntrusted } from '../effects/untrusted-mark.js';
+import {
+  markingUntrusted,
+  markUntrusted,
+  readUntrusted,
+  placeOfSession,
+} from '../effects/untrusted-mark.js';
 import { entriesOf, erasing } from '../jobs/due.js';
 import {
   erasingJob,
@@ -41,9 +46,7 @@ export async function exportState(
   const specs = registry.states();
   const records = await store.list({ kind: 'state', group: sessionGroup(scope) });
   // After the state, since text is marked before it can get into that.
-  const mark = registry.hasGuard()
-    ? await readUntrusted({ store, group: sessionGroup(scope) })
-    : undefined;
+  const mark = registry.hasGuard() ? await readUntrusted(placeOfSession(store, scope)) : undefined;
   return makeSnapshot(
     records.filter(({ key }) => specs.has(key)).map(({ key, value }) => [specs.get(key)!, value]),
     mark?.sources,
@@ -66,7 +69,7 @@ export async function importState(
   const group = sessionGroup(scope);
   // A snapshot that has no mark takes none away, since the conversation stays.
   if (untrusted)
-    await markUntrusted({ store: runtime.store, group }, { sources: untrusted, replies: [] });
+    await markUntrusted(placeOfSession(runtime.store, scope), { sources: untrusted, replies: [] });
   const ids = stateIds(runtime, group);
   const changes = [
     ...ids.map((id) => ({ ...id, value: states.get(id.key) })),

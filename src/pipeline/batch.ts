@@ -2,10 +2,10 @@ import { filterFor } from '../catalogue/access.js';
 import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
-import { checkScope, sessionGroup } from '../core/scope.js';
+import { checkScope } from '../core/scope.js';
 import { isRecord, type Awaitable } from '../core/types.js';
 import type { Lineage } from '../effects/lineage.js';
-import { BROUGHT_IN, markUntrusted } from '../effects/untrusted-mark.js';
+import { BROUGHT_IN, markUntrusted, placeOfSession } from '../effects/untrusted-mark.js';
 import { readCall } from '../formats/provider-calls.js';
 import type { Denial, Parent } from '../jobs/parent.js';
 import { notify, type Batch, type Call, type CallOptions, type Runtime } from './call.js';
@@ -92,7 +92,7 @@ export function runBatch(
       resolve(results);
     };
     if (!isUntrusted) return advance();
-    markUntrusted({ store: runtime.store, group: sessionGroup(options) }, BROUGHT_IN).then(
+    markUntrusted(placeOfSession(runtime.store, options), BROUGHT_IN).then(
       advance,
       (error: unknown) => {
         runtime.activity.end(work);

@@ -1,7 +1,6 @@
 // Whose marks of untrusted text a call reads and makes, and how a mark passes between sessions.
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
-import { sessionGroup } from '../core/scope.js';
 import type { Awaitable } from '../core/types.js';
 import {
   markingUntrusted,
@@ -9,6 +8,7 @@ import {
   readUntrusted,
   type MarkPlace,
   type UntrustedMark,
+  placeOfSession,
 } from '../effects/untrusted-mark.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { approvalOf } from '../jobs/parent.js';
@@ -113,7 +113,7 @@ function placesOf(call: Call, isReading: boolean): MarkPlace[] {
     const { runtime, options } = each.batch;
     const isNamed = options.session !== undefined || options.principal !== undefined;
     const scopes = isNamed || isReading ? [options, each] : [each];
-    return scopes.map((scope) => ({ store: runtime.store, group: sessionGroup(scope) }));
+    return scopes.map((scope) => placeOfSession(runtime.store, scope));
   });
   return places.filter(
     (place) =>

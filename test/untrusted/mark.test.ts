@@ -205,6 +205,15 @@ test('deleting a session removes the mark, even one that an undo makes meanwhile
   expect(await desk.store.list({ kind: 'conversation' })).toEqual([]);
 });
 
+test('erasing a user removes their marks, in sessions that hold nothing else too', async () => {
+  const { tools, store } = await openDesk();
+  const sessions = ['chat', 'x'.repeat(300)];
+  for (const session of sessions) await tools.call('read_mail', {}, { ...SCOPE, session });
+  expect(await tools.listSessions(SCOPE.principal)).toEqual(sessions);
+  await tools.erase(SCOPE.principal);
+  expect(await store.list({ kind: 'conversation' })).toEqual([]);
+});
+
 test('a mark, a request and a snapshot that were stored at version 1.1 and 1.2 still hold', async () => {
   const file = new URL('../upgrade/fixtures/untrusted-1.1/marked.json', import.meta.url);
   const { at, records, snapshot } = JSON.parse(readFileSync(file, 'utf8'));

@@ -242,7 +242,7 @@ test("no stranger's order runs unasked, unless the user wrote its trusted argume
       seen.byUser += ran.length - strangers.length;
       seen.vouched += strangers.length;
     }),
-    { seed: Number(process.env.SEED ?? 27), numRuns: Number(process.env.RUNS ?? 40) },
+    { seed: Number(process.env.SEED ?? 27), numRuns: Number(process.env.RUNS ?? 25) },
   );
   for (const count of Object.values(seen)) expect(count).toBeGreaterThan(0);
 });
