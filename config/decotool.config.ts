@@ -10,6 +10,7 @@ export default defineConfig({
   providers,
   // State, conversations, approvals and receipts outlive the process.
   store: new SqliteStore(join(DATA_FOLDER, 'sessions.db')),
+  audit: true,
   agent: {
     instructions: INSTRUCTIONS,
     prepareStep: ({ principal }) => ({ instructions: instructionsFor(principal) }),

@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { Agent, createWorker, ToolManager } from 'decotool';
 import { createChatHandler } from 'decotool/ai-sdk';
+import { createConsole } from 'decotool/console';
 import { OpenAIModel } from 'decotool/openai';
 import config from '../../config/decotool.config.js';
 import { providers } from '../../config/providers.js';
@@ -35,8 +36,18 @@ const chat = createChatHandler(agent, {
   askUser: true,
 });
 
+const staff = createConsole(tools, {
+  // Stands in for your staff's sign-in: it believes any name, as in /console?staff=ann.
+  authenticate: ({ url }) => {
+    const id = new URL(url).searchParams.get('staff');
+    return id ? { id, roles: ['finance', 'operator'] } : undefined;
+  },
+  operators: ['operator'],
+});
+
 const server = createServer((request, response) => {
   if (request.url!.startsWith('/api/chat')) chat.node(request, response);
+  else if (request.url!.startsWith('/console')) staff.node(request, response);
   else servePage(request, response);
 });
 server.listen(Number(PORT), '127.0.0.1', () => {

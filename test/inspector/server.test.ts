@@ -32,6 +32,17 @@ test("only a loopback Host, the page's own Origin and this run's token get in", 
   expect((await fetch(url)).headers.get('content-security-policy')).toContain("default-src 'none'");
 });
 
+test("the console's stand-in sign-in is behind the same token", async () => {
+  const dev = await serve();
+  const link = new URL(`/console${dev.url.search}`, dev.url);
+  await expect.poll(() => dev.stderr).toContain(`Console: ${link.href}`);
+  expect(await (await fetch(link)).text()).toContain('Sign in');
+  const asAnn = 'name=ann&roles=operator&console=switches';
+  expect(await (await fetch(`${link.href}&${asAnn}`)).text()).toContain('borrow');
+  expect(await statusOf(new URL(`/console?${asAnn}`, link), {})).toBe(401);
+  expect(await statusOf(link, { host: 'other.example' })).toBe(403);
+});
+
 test('a bad request is refused in words, and the server carries on', async () => {
   const dev = await serve();
   await expect(dev.start('borrow', { title: 'x'.repeat(5_000_000) })).rejects.toThrow(

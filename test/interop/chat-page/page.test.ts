@@ -1,34 +1,13 @@
 // The example's own server and page. The model is a loopback server with written replies.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { DatabaseSync } from 'node:sqlite';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { asEvents, delta, serve, stream, type Reply } from '../../adapters/openai/loopback.js';
 import { scratchFolder } from '../../scratch-folder.js';
 import { IMAGE } from '../mcp/conformance-tools.js';
 import { open, say, settled } from './browse.js';
-
-const EXAMPLE = join(import.meta.dirname, '../../../examples/chat');
-
-async function startExample(env: Record<string, string>) {
-  const server = spawn(process.execPath, ['--import', 'decotool/register', 'server.ts'], {
-    cwd: EXAMPLE,
-    env: { PATH: process.env.PATH, PORT: '0', ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(server, 'exit');
-  const kill = async () => {
-    server.kill('SIGKILL');
-    await exited;
-  };
-  onTestFinished(kill);
-  for await (const line of createInterface(server.stdout))
-    return { url: /http\S+/.exec(line)![0], kill };
-  throw new Error("The example didn't start.");
-}
+import { startExample } from './start-example.js';
 
 function calling(name: string, args: object): Reply {
   const call = { index: 0, id: 'call_1', function: { name, arguments: JSON.stringify(args) } };
