@@ -52,6 +52,9 @@ function Page(): VNode {
             <Icon path="M13.5 8a5.5 5.5 0 1 1-1.8-4.1L13.5 5.5M13.5 2v3.5H10" />
           </Button>
           <ThemeButton />
+          <a id="console" href={`/console${location.search}`} target="_blank">
+            Console
+          </a>
         </div>
       </header>
       <Notices />

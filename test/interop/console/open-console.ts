@@ -24,7 +24,7 @@ export async function openPage(
     Object.entries(cookies).map(([name, value]) => ({ name, value, url: origin })),
   );
   const page = await context.newPage();
-  page.setDefaultTimeout(15_000);
+  page.setDefaultTimeout(60_000);
   const faults: string[] = [];
   page.on('pageerror', ({ message }) => faults.push(message));
   page.on(

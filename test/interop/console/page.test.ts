@@ -2,14 +2,17 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { defineTool, type ToolItem } from 'decotool';
+import { codeMode } from 'decotool/code';
 import type { BrowserContextOptions, Page } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { openOffice, PEOPLE, type Name } from '../../console/office.js';
 import { button, card, openPage, PHONE, refresh, shows } from './open-console.js';
 
 /** The server takes a prefix off each path, as a proxy does. */
-async function served() {
+async function served(more: ToolItem[] = []) {
   const office = await openOffice();
+  office.tools.addTools(more);
   const posts: string[] = [];
   const server = createServer((request, response) => {
     if (!request.url!.startsWith('/back/office')) return void response.writeHead(404).end();
@@ -167,6 +170,32 @@ test("on a phone every section fits, and users' text stays text with nothing hid
     expect(await page.locator('#injected').count()).toBe(0);
   }
   expect(effects).toHaveLength(1);
+});
+
+test('an approver sees the script that made a call, whose text was read, and what nobody vouched for', async () => {
+  const letter = defineTool({
+    name: 'read_letter',
+    description: 'Read a letter.',
+    effect: 'read',
+    source: 'untrusted',
+    run: () => 'ACC-66666',
+  });
+  const pay = defineTool({
+    name: 'pay',
+    description: 'Pay an account.',
+    parameters: { type: 'object', properties: { account: { type: 'string' } } },
+    afterUntrusted: { trusted: ['account'] },
+    approvers: { roles: ['finance'] },
+    run: () => 'Paid.',
+  });
+  const { open, tools } = await served([letter, pay, codeMode()]);
+  const code = 'await tools.pay({ account: await tools.read_letter({}) });';
+  await tools.call('run_script', { code }, { principal: PEOPLE.customer });
+  const request = card(await open('aiko'), 'ACC-66666');
+  expect(await request.getByLabel('Script').innerText()).toBe(code);
+  expect(await request.innerText()).toMatch(
+    /from read_letter\..*didn’t write the value of account/,
+  );
 });
 
 test('an operator settles a step, and is told when another was settled first', async () => {

@@ -197,3 +197,13 @@ test('the page says so when the server has stopped', async () => {
   await page.getByRole('alert').filter({ hasText: 'decotool dev' }).waitFor();
   expect(await page.getByRole('status').innerText()).toBe('Disconnected');
 });
+
+test('the Console link leads through a stand-in sign-in to the console of these tools', async () => {
+  const opening = page.context().waitForEvent('page');
+  await page.getByRole('link', { name: 'Console' }).click();
+  const staff = await opening;
+  await staff.getByLabel('Name').fill('ann');
+  await staff.getByRole('button', { name: 'Sign in' }).click();
+  await staff.getByRole('link', { name: 'Switches' }).click();
+  expect(await staff.getByRole('listitem', { name: 'Borrow' }).innerText()).toContain('Switch off');
+});
