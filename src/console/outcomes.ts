@@ -27,9 +27,8 @@ export async function settleOutcome(visit: Visit): Promise<object> {
 
   const parsed = text === undefined ? undefined : tryParseJson(text);
   const result = parsed === undefined ? text : parsed;
-  const verdict = { happened, result, by: staff.principal.id, reason };
   await tools
-    .resolveOutcome(id, verdict)
+    .resolveOutcome(id, { happened, result, by: staff.principal.id, reason })
     .catch((error: unknown) => Promise.reject(isConfigError(error) ? over : error));
   return {};
 }

@@ -20,7 +20,7 @@ async function served(more: ToolItem[] = []) {
     request.url = request.url!.replace(/^\/back\/office\/?/, '/');
     office.handler.node(request, response);
   }).listen(0, '127.0.0.1');
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   await once(server, 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/back/office`;
   const open = (staff: Name, rest = '', options?: BrowserContextOptions) =>
