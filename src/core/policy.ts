@@ -113,7 +113,10 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   around?: Around<Args> | undefined;
   /** Data for your own policies. A tool's is merged over its toolset's. */
   meta?: ToolMeta | undefined;
-  /** Leaves the tool out of `listTools`. A model finds it with `search_tools`. Default: `false`. */
+  /**
+   * Leaves the tool out of `listTools`. A model finds it with `search_tools`, to which the manager's
+   * `defaults` don't apply, and runs it with `call_tool`. Those two names are then reserved. Default: `false`.
+   */
   defer?: boolean | undefined;
   /** An argument class's fields that have no class-validator decorator aren't arguments. Default: `false`. */
   whitelist?: boolean | undefined;

@@ -28,7 +28,10 @@ export type ToolResult<Data = unknown> = {
   toolCallId: string;
   /** The tool's name. */
   name: string;
-  /** What the model reads. It is never empty. */
+  /**
+   * What the model reads. It is never empty. In its JSON, a `Map` is an object or a list of pairs, a `Set` is
+   * a list, and a BigInt or `NaN` is a string. A short note replaces cycles, bytes, streams and promises.
+   */
   content: string;
   /** What was repaired in the call before it ran, or before the rest of it was refused. */
   repairs?: string[];

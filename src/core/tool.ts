@@ -4,7 +4,10 @@ import type { Parameters, Returns } from './parameters.js';
 import type { OwnPolicy, PolicyCallback, SharedPolicy, ToolPolicy } from './policy.js';
 import type { Constructor } from './types.js';
 
-/** Turns stored state of one version into the next. It gets plain data, with no defaults filled in. */
+/**
+ * Turns stored state of one version into the next. It gets plain data, with no defaults filled in.
+ * Fields that the last migration leaves out get their defaults afterwards.
+ */
 // oxlint-disable-next-line no-explicit-any -- the old shape has no type any more, and users may give it one
 export type Migration = (old: any) => object;
 

@@ -12,13 +12,14 @@ export interface ToolsetOptions extends SharedPolicy {
 
 /** The options of `@Tool`. */
 export interface ToolOptions<Args = Record<string, unknown>> extends OwnPolicy<Args> {
-  /** Default: the method's name. */
+  /** At most 64 ASCII letters, digits, `_` and `-`, starting with a letter or `_`. Default: the method's name. */
   name?: string;
   /** What the model reads. Required, here or as a doc comment. */
   description?: string;
   /**
    * A class, a JSON Schema, a Standard Schema, or `true` for the method's return annotation. The
-   * result is checked, and its other fields are dropped.
+   * result is checked, and its other fields are dropped. A union keeps the fields of the member that
+   * the value is most like. With a class, `data` is a plain object, as from `instanceToPlain`.
    */
   returns?: object | true | undefined;
 }

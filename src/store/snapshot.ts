@@ -12,9 +12,17 @@ const VERSION = 1;
 const MARKED_VERSION = 1.2;
 const VERSIONS: unknown[] = [VERSION, VERSIONED_FORMAT, MARKED_VERSION];
 
-/** Every tool's state in one session, as plain JSON. */
+/**
+ * Every tool's state in one session, as plain JSON. A value that JSON has no form for is written as
+ * `{ $type, value }`:
+ * - `Date`: ISO 8601 text. `BigInt`: digits. `Map`: a list of pairs. `Set`: a list.
+ * - `Number`: "NaN", "Infinity", "-Infinity" or "-0".
+ * - `Object`: the fields of an object with its own `$type`. `Dictionary`: of one with no prototype.
+ * - `undefined` and `deleted` have no value. `deleted` is a field with a default that a tool deleted.
+ */
 export interface StateSnapshot {
   format: typeof FORMAT;
+  /** 1, or 1.1 with `stateVersions`, or 1.2 with `untrusted`. A newer version is refused. */
   version: number;
   /** By state key. A state that no call has touched is left out. */
   states: { [key: string]: Json };

@@ -22,7 +22,8 @@ type Part = readonly [label: string, text: string];
 
 /**
  * A model that answers from a file made by `recordModel`, while the tools really run. A request
- * that isn't in the file rejects the run, and says where it first differs.
+ * that isn't in the file rejects the run, and says where it first differs. A provider's error is
+ * replayed too. A secret that the model passed to a tool arrives as `[redacted]`.
  */
 export function replayModel(file: string | URL, options: ReplayOptions = {}): Model {
   const path = pathOf(file);

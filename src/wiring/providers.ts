@@ -10,7 +10,11 @@ export type Token = string | symbol | AbstractConstructor<unknown>;
 /** A binding for one manager. A class is made once, and a factory is called once, at start-up. */
 export type Provider = {
   token: Token;
-  /** Makes it for each attempt at a call instead, on first need, and disposes of it afterwards. */
+  /**
+   * Makes it for each attempt at a call instead, on first need, and disposes of it afterwards. It is made
+   * within the tool's timeout and outside its `around`. A check or a reconcile method gets its own.
+   * An error from disposing goes to `onError`, and the call's result stands.
+   */
   scope?: 'call' | undefined;
 } & (
   | { useClass: Constructor<unknown> }

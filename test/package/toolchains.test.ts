@@ -34,7 +34,7 @@ const QUOTE = {
 
 const REFUSED = 'VALIDATION_ERROR';
 
-/** The table, by host. */
+/** The table, by host. Hosts that behave alike share a row. */
 const documented = new Map(
   readFileSync(join(CHECKOUT, 'docs/toolchains.md'), 'utf8')
     .split('\n')
@@ -45,13 +45,13 @@ const documented = new Map(
         .map((cell) => cell.trim()),
     )
     .filter((row) => row.length === SETUPS.length + 1 && row[1] === 'works')
-    .map(([host, ...cells]) => [host, cells]),
+    .flatMap(([hosts, ...cells]) => hosts!.split('; ').map((host) => [host, cells] as const)),
 );
 
 beforeAll(installHosts);
 
 test('the manual lists the hosts that are tested', () => {
-  expect([...documented.keys()]).toEqual(Object.keys(HOSTS));
+  expect([...documented.keys()].sort()).toEqual(Object.keys(HOSTS).sort());
 });
 
 describe.each(Object.entries(HOSTS))('%s', (name, host) => {
