@@ -1,6 +1,5 @@
 // Finds QuickJS. Only a script's thread loads it.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { bundledEngine } from '../core/bundled-files.js';
 import { checkPeers, explainMissingPeer } from '../core/optional-peer.js';
@@ -24,12 +23,14 @@ export function findEngine(codeMode: object): Engine {
 
 function installedEngine(): Engine {
   checkPeers('decotool/code');
+  // webpack would rewrite a `createRequire` that it sees imported.
+  const { createRequire } = process.getBuiltinModule('node:module');
   try {
     // A CommonJS bundle has no `import.meta.url`.
-    const require = createRequire(import.meta.url ?? process.argv[1]);
+    const { resolve } = createRequire(import.meta.url ?? process.argv[1]);
     return {
-      url: pathToFileURL(require.resolve('quickjs-wasi')).href,
-      wasm: readFileSync(require.resolve('quickjs-wasi/quickjs.wasm')),
+      url: pathToFileURL(resolve('quickjs-wasi')).href,
+      wasm: readFileSync(resolve('quickjs-wasi/quickjs.wasm')),
     };
   } catch (error) {
     throw explainMissingPeer('decotool/code', 'quickjs-wasi', error);

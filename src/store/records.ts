@@ -1,4 +1,5 @@
 import { ConfigError } from '../core/errors.js';
+import { copyJson } from '../core/json.js';
 import { isRecord, type Json } from '../core/types.js';
 
 /** The version of the records that the manager and the agent write. */
@@ -13,7 +14,7 @@ export function toRecord<Body>(body: Body): Json {
 
 /** The same for what belongs to a job. Absent fields are left out, since a store takes only JSON. */
 export function toJobRecord<Body>(body: Body): Json {
-  return { version: JOB_VERSION, body: JSON.parse(JSON.stringify(body)) as Json };
+  return { version: JOB_VERSION, body: copyJson(body)! };
 }
 
 /** Unwraps a record, and refuses one that a newer release wrote. */

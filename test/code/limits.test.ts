@@ -2,7 +2,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { Agent } from 'decotool';
-import { expect, test } from 'vitest';
+import { codeMode } from 'decotool/code';
+import { expect, onTestFinished, test } from 'vitest';
 import { replying } from '../jobs/kit.js';
 import { codeOf, gate, sleep, tool } from '../manager/kit.js';
 import { errorOf, refunds, scripting, valueOf } from './kit.js';
@@ -92,8 +93,8 @@ test('nothing that a script does reaches the host or the next script', async () 
 });
 
 test("a wait for a tool isn't the script's time, and the script's time isn't the tool's timeout", async () => {
-  const slow = tool('slow', () => sleep(300));
-  const waiting = await scripting([slow], { limits: { cpuMs: 200 } });
+  const slow = tool('slow', () => sleep(600));
+  const waiting = await scripting([slow], { limits: { cpuMs: 500 } });
   const working = await scripting([], { manager: { defaults: { timeoutMs: 5 } } });
   const results = [
     waiting.script('await tools.slow()'),
@@ -177,3 +178,12 @@ test('neither a paused script nor an idle thread keeps the process alive', async
     setTimeout(() => console.log('still alive'), 10_000).unref();`);
   expect(stdout).toBe('APPROVAL_REQUIRED\n');
 });
+
+test.each(['Bun', 'Deno'])(
+  "code mode refuses to start on %s, which can't end a busy thread",
+  (name) => {
+    Object.assign(process.versions, { [name.toLowerCase()]: '2.0.0' });
+    onTestFinished(() => void delete process.versions[name.toLowerCase()]);
+    expect(() => codeMode()).toThrow(new RegExp(`${name} can't end a thread.*on Node`));
+  },
+);

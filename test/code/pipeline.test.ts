@@ -100,6 +100,14 @@ test('an uncaught denial withdraws the other requests, and lists what was paid',
   expect(message).toMatch(/APPROVAL_DENIED[^]*refund: {"id":1}$/);
 });
 
+test('cancelling a paused script withdraws its requests, and none of its code goes on', async () => {
+  const { paid, refund } = refunds({ approval: ({ id }: any) => id === 1 });
+  const tools = await scripting([refund]);
+  const code = 'await tools.refund({ id: 1 }).catch(() => tools.refund({ id: 2 }))';
+  const result = await tools.cancelJob(errorOf(await tools.script(code)).jobId);
+  expect([codeOf(result), paid, await tools.pendingApprovals()]).toEqual(['CANCELLED', [], []]);
+});
+
 test("a write whose outcome is unknown stops the script, which can't catch it and try again", async () => {
   const tools = await scripting([tool('pay', dropped)]);
   const { code, jobId } = errorOf(await tools.script('await tools.pay().catch(() => tools.pay())'));

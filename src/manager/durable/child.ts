@@ -1,7 +1,7 @@
 // A job's `call`: another tool's call, through the whole pipeline, with the job's step as its parent.
 import { SEARCH_TOOLS } from '../../catalogue/deferred.js';
 import type { ChildSettings } from '../../core/durable.js';
-import { tryParseJson } from '../../core/json.js';
+import { copyJson, tryParseJson } from '../../core/json.js';
 import { applyMask, redactAll } from '../../core/mask.js';
 import { repairName } from '../../core/repair-name.js';
 import { awaitedApproval } from '../../core/result.js';
@@ -50,7 +50,8 @@ export function childWork(
     const isText = typeof result.data === 'string' || isToolOutput(result.data);
     const parsed = isText ? undefined : tryParseJson(result.content);
     const data = parsed === undefined ? result.content : parsed;
-    return { ...outcome, result: { ...result, data } };
+    // The step's record needs only one copy.
+    return { ...outcome, result: { ...result, data, content: '' } };
   };
   return {
     name,
@@ -210,7 +211,7 @@ class Child {
       {
         id: `${job.record.toolCallId}/${step.name}`,
         name: step.tool!,
-        arguments: structuredClone(this.input),
+        arguments: copyJson(this.input),
       },
       options,
       parent,
