@@ -1,5 +1,5 @@
 // Runs each scenario in a process of its own, and prints Markdown tables.
-// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [worker] [audit] [startUp] [checker] [search] [untrusted] [--chart]
+// Usage: npm run bench -- [calls] [guarantees] [listing] [stores] [roundTrips] [jobs] [scripts] [worker] [audit] [startUp] [checker] [search] [untrusted] [--chart]
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
@@ -240,6 +240,35 @@ function jobs() {
   );
 }
 
+function scripts() {
+  const { emptyMs, callUs, first, replay } = scenario('scripts.ts');
+  table(
+    ['Code mode', 'Result'],
+    [
+      ['A warm empty script, to `run`', versus(...emptyMs, 'ms')],
+      ['A call of a `read` tool from a script, to `run`', versus(callUs.read, callUs.peer, 'µs')],
+      ['The same with a `write` tool', versus(callUs.write, callUs.peer, 'µs')],
+      ['A script of 1,000 calls, to one of 100', versus(first[1], first[0], 'ms')],
+      ['The same in a replay', versus(replay[1], replay[0], 'ms')],
+    ],
+  );
+  const { calls: made, ...ways } = scenario('script-tokens.ts');
+  const labels = { inTurn: 'One call a turn', together: 'Parallel calls', script: 'One script' };
+  table(
+    [
+      `A task of ${made} calls`,
+      'Turns',
+      'Input tokens',
+      'Output tokens',
+      'Tokens left in the history',
+    ],
+    Object.entries(ways).map(([way, { turns, input, output, lastContext }]) => [
+      labels[way],
+      ...[turns, input, output, lastContext].map((count) => count.toLocaleString('en')),
+    ]),
+  );
+}
+
 function worker() {
   const onPostgres = withPostgres((url) => scenario('worker.ts', url));
   const runs = { SQLite: scenario('worker.ts'), ...(onPostgres && { Postgres: onPostgres }) };
@@ -363,6 +392,7 @@ const sections = {
   stores,
   roundTrips,
   jobs,
+  scripts,
   worker,
   audit,
   startUp,
