@@ -189,6 +189,17 @@ test("the audit log has a script's calls, and a masked value shows neither there
   );
 });
 
+test('a script whose text is masked still goes on after a pause', async () => {
+  const tools = await managerOf([
+    { ...codeMode(), mask: ['code'] },
+    refunds({ approval: true }).refund,
+  ]);
+  const { jobId } = errorOf(await tools.call('run_script', { code: REFUND_THREE }));
+  expect((await tools.pendingApprovals())[0]!.rootCall!.args).toEqual({ code: '[masked]' });
+  await decideAll(tools);
+  expect(valueOf(await tools.resumeJob(jobId))).toHaveLength(3);
+});
+
 test('a script waits for a tool that is switched off', async () => {
   const { paid, refund } = refunds();
   const tools = await scripting([refund]);
