@@ -45,7 +45,7 @@ test.each([
   ['a huge buffer', 'new ArrayBuffer(1e9)', /memoryBytes/],
   ['a huge string', "let s = 'x'; for (;;) s += s;", /memoryBytes/],
   ['a flood of calls', 'for (;;) try { tools.echo() } catch {}', /1000 calls/],
-  ['a flood of arguments', "const s = 'x'.repeat(5e5); for (;;) tools.echo({ s });", /memoryBytes/],
+  ['a flood of arguments', "const s = 'x'.repeat(2e5); for (;;) tools.echo({ s });", /memoryBytes/],
   ['a flood of logs', 'for (;;) console.log()', /10000 lines/],
   ['a flood of long logs', "for (;;) console.log('x'.repeat(1e4))", /resultBytes/],
   ['a huge result', "'é'.repeat(6e4)", /resultBytes/],
@@ -183,7 +183,7 @@ test.each(['Bun', 'Deno'])(
   "code mode refuses to start on %s, which can't end a busy thread",
   (name) => {
     Object.assign(process.versions, { [name.toLowerCase()]: '2.0.0' });
-    onTestFinished(() => void delete process.versions[name.toLowerCase()]);
+    onTestFinished(() => void Reflect.deleteProperty(process.versions, name.toLowerCase()));
     expect(() => codeMode()).toThrow(new RegExp(`${name} can't end a thread.*on Node`));
   },
 );

@@ -38,7 +38,9 @@ test('roles, validation, budgets, `once` and middleware apply to each call', asy
     'BUDGET_EXCEEDED',
   ]);
   expect(paid).toEqual([1, 2]);
-  expect(valueOf(await tools.script("(await tools.card()).number.split('')"))).toEqual([...'****']);
+  expect(valueOf(await tools.script("(await tools.card()).number.split('')"))).toEqual(
+    Array(4).fill('*'),
+  );
 });
 
 test("a script reaches only what both `only`s allow, and never a script's tool, under any name", async () => {

@@ -1,12 +1,12 @@
 // What runs inside QuickJS, before any script. It is sent there as text, so it imports nothing.
 // A script can spoil all of this, and so harm only itself: machine.ts keeps the limits.
 
-/** The only ways out. They take text, and return nothing. */
+/** The only ways out. They take text, and return `true` once the script has ended. */
 export interface Host {
-  call(tool: string, json: string): void;
-  log(line: string): void;
-  succeed(json: string): void;
-  fail(kind: Mistake, text: string, stack: string, advice: string): void;
+  call: (tool: string, json: string) => unknown;
+  log: (line: string) => unknown;
+  succeed: (json: string) => void;
+  fail: (kind: Mistake, text: string, stack: string, advice: string) => void;
 }
 
 export type Mistake = 'thrown' | 'call' | 'unawaited' | 'result' | 'stuck';
@@ -16,8 +16,8 @@ export function guest({ call, log, succeed, fail }: Host): object {
     tool: string;
     /** It is made as the call is, for its line. */
     error: Error;
-    resolve(value: unknown): void;
-    reject(error: unknown): void;
+    resolve: (value: unknown) => void;
+    reject: (error: unknown) => void;
   }
   const { parse, stringify } = JSON;
   const pending = new Map<number, Pending>();
@@ -31,11 +31,11 @@ export function guest({ call, log, succeed, fail }: Host): object {
     if (value instanceof Promise) throw new TypeError('a promise is in place of a value. Await it');
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Set) return [...value];
-    return value instanceof Error ? { ...value, message: value.message } : value;
+    return value instanceof Error ? Object.assign({}, value, { message: value.message }) : value;
   }
 
   function show(value: unknown): string {
-    if (typeof value !== 'object' || value instanceof Error) return String(value);
+    if (typeof value !== 'object' || value instanceof Error) return String(value as Error);
     try {
       return stringify(value, plain);
     } catch {
@@ -43,9 +43,14 @@ export function guest({ call, log, succeed, fail }: Host): object {
     }
   }
 
+  /** QuickJS looks for an interrupt only every so many operations, which may be slow ones. */
+  function haltIf(hasEnded: unknown): void {
+    if (hasEnded) for (;;);
+  }
+
   const caller = (tool: string) => (args?: unknown) => {
     const error = new Error();
-    call(tool, stringify(args ?? {}, plain) ?? 'null');
+    haltIf(call(tool, stringify(args ?? {}, plain) ?? 'null'));
     return new Promise((resolve, reject) => pending.set(calls++, { tool, error, resolve, reject }));
   };
   const isTool = (name: unknown) =>
@@ -71,7 +76,7 @@ export function guest({ call, log, succeed, fail }: Host): object {
     }) as never;
   }
 
-  const print = (...values: unknown[]) => log(values.map(show).join(' '));
+  const print = (...values: unknown[]) => haltIf(log(values.map(show).join(' ')));
   const levels = ['log', 'info', 'warn', 'error', 'debug', 'table', 'dir'];
   Object.assign(globalThis, {
     tools,

@@ -91,7 +91,7 @@ export class Machine {
     for (const name of HOST)
       vm.registerHostCallback(name, (...args) => {
         if (!this.#end) Reflect.apply(this.#host[name], undefined, args.map(String));
-        return vm.undefined;
+        return this.#end ? vm.true : vm.undefined;
       });
     const api = vm.global.getProp('guest');
     const [start, deliver, check] = ['start', 'deliver', 'check'].map((name) => api.getProp(name));
