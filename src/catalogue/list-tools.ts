@@ -12,9 +12,20 @@ import { descriptionFor } from './reach.js';
 
 /** The options of `listTools` and `findTools`. */
 export interface ListOptions<Format extends ToolFormat = 'openai'> {
-  /** Whose shape to give. Default: `'openai'`, for Chat Completions. */
+  /**
+   * Whose shape to give. Default: `'openai'`, for Chat Completions.
+   *
+   * Every format gets JSON Schema 2020-12, with shared definitions inlined and `\d`, `\w` and `\s`
+   * spelt out. For OpenAI and Anthropic, a union at the root becomes plain properties.
+   */
   format?: Format | undefined;
-  /** Gives schemas for the provider's strict mode, where it can express them. */
+  /**
+   * Gives schemas for the provider's strict mode, where it can express them.
+   *
+   * For OpenAI, an optional key becomes required and nullable, and `null` is read as absent. Bounds
+   * and most patterns are kept. For Anthropic, they move into the description. Gemini and MCP have
+   * no strict mode.
+   */
   strict?: boolean | undefined;
   /** Without one, tools that need a role are left out. */
   principal?: Principal | undefined;

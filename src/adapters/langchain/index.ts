@@ -9,6 +9,9 @@ import type { CallOptions, ToolManager } from '../../index.js';
 /**
  * The tools that a scope may use, for `createAgent`, `bindTools` or LangGraph's `ToolNode`. Every
  * call runs through the manager, in that scope. A failure is a `ToolMessage` with status `error`.
+ *
+ * The manager repairs and validates arguments, and LangChain's own check is skipped. `invoke` with
+ * bare arguments returns the content alone. Tools that the manager gains later aren't included.
  */
 export function toLangChainTools(
   tools: ToolManager,

@@ -24,7 +24,14 @@ export interface DecotoolAsyncOptions {
 
 const OPTIONS = Symbol('decotool options');
 
-/** Provides a `ToolManager`, in every module, with the `@Tool` methods of the app's providers and controllers. */
+/**
+ * Provides a `ToolManager`, in every module, with the `@Tool` methods of the app's providers and
+ * controllers.
+ *
+ * In a route, a DTO whose field has another argument's name goes inside `body` or `query`. A list
+ * body is the argument `body`: under tsc, name its class with `new ParseArrayPipe({ items })`. A
+ * class with no rules has the fields that `@ApiProperty` describes.
+ */
 export class DecotoolModule {
   static forRoot(options: DecotoolOptions = {}): DynamicModule {
     return DecotoolModule.forRootAsync({ useFactory: () => options });

@@ -2,16 +2,29 @@ import { checkOptions } from '../../core/check-options.js';
 import { ConfigError } from '../../core/errors.js';
 import type { ToolContext, ToolManagerOptions } from '../../index.js';
 
-/** How a call is shown to an app's guards, interceptors, pipes, filters and parameter decorators. */
+/**
+ * How a call is shown to an app's guards, interceptors, pipes, filters and parameter decorators.
+ *
+ * decotool validates a DTO itself, so `ValidationPipe` runs only if it has `groups`,
+ * `expectedType`, `excludeExtraneousValues` or its own `transform`. If an interceptor throws after
+ * the method has started, the result is `INTERNAL_ERROR`, except for a `GET` route or a `read`
+ * tool. Headers and cookies that are set on the response go nowhere.
+ */
 export interface GuardOptions {
   /**
    * Returns what they see as the HTTP request, such as `{ user: context.principal }`. The call's
    * arguments are added as its `params`, `query` and `body`.
+   *
+   * So are a route's `method`, `url` and `path`, and empty `headers`. Add an `ip` if you limit
+   * rates by it. A 4xx exception from this function refuses the call.
    */
   request: (context: ToolContext) => object | Promise<object>;
   /**
    * The guards that only authenticate, and whatever else tools don't need. A subclass isn't skipped
    * with its parent. If `request` finds no user for a call, a listed guard still runs.
+   *
+   * That is when `request` returns an empty `user`, or reads a context with no principal and
+   * returns no such field.
    */
   skip?: readonly object[] | undefined;
   /**

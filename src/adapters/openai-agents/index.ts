@@ -7,6 +7,9 @@ import type { CallOptions, ToolManager } from '../../index.js';
 /**
  * The tools that a scope may use, for the `tools` option of an OpenAI Agents SDK `Agent`. Every
  * call runs through the manager, in that scope.
+ *
+ * The SDK refuses unknown names and arguments that aren't JSON before the manager can repair them.
+ * Tools that the manager gains later aren't included.
  */
 export function toOpenAIAgentsTools(
   tools: ToolManager,

@@ -25,6 +25,9 @@ export interface TraceAgentOptions {
 /**
  * Puts each `run`, `resume` and Temporal step of an agent in an `invoke_agent` span, records metrics
  * of its tokens and durations, and returns the agent. The spans of `traceTools` become its children.
+ *
+ * Each model request counts once, under the model that was asked. A sub-agent that your own code or
+ * a job calls needs its own `traceAgent`. An escalation's reason is the span's `error.type`.
  */
 export function traceAgent<Output = unknown>(
   agent: Agent<Output>,

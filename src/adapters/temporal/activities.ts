@@ -45,6 +45,10 @@ export interface ActivitiesOptions {
 /**
  * The activities through which a Temporal worker runs `agent`. Every worker on a task queue needs
  * the same tools, on the same store.
+ *
+ * Background work runs in this process, and `tools.close()` waits for it. A `createWorker` on the
+ * same store never resumes a workflow's run, but may continue its jobs, so it needs the same
+ * `locals`.
  */
 export function createActivities(
   agent: Agent,

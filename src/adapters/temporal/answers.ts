@@ -24,7 +24,12 @@ const ANSWER_OPTIONS: ActivityOptions = {
   retry: { maximumInterval: '15 seconds' },
 };
 
-/** Answers one of a workflow's questions, and says whether the answer was taken, or why not. */
+/**
+ * Answers one of a workflow's questions, and says whether the answer was taken, or why not.
+ *
+ * If a worker dies just after storing the answer, the code is `ALREADY_DONE` and the answer stands.
+ * Once the workflow has ended, Temporal throws `WorkflowNotFoundError`.
+ */
 export const answerUpdate = defineUpdate<AnswerOutcome, [WorkflowAnswer]>(ANSWER_MESSAGE);
 /** The same, for a sender that doesn't wait. A refusal goes to the worker's log. */
 export const answerSignal = defineSignal<[WorkflowAnswer]>(ANSWER_MESSAGE);

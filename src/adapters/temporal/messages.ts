@@ -17,7 +17,11 @@ export interface AgentWorkflowInput {
   input: string | readonly Part[];
   /** A JSON Schema for the answer, in place of the agent's `output`. */
   output?: JsonSchema | undefined;
-  /** The conversation to continue. Default: the workflow's id. */
+  /**
+   * The conversation to continue. Default: the workflow's id.
+   *
+   * A later message in the session fails this workflow if its run had steps to go.
+   */
   session?: string | undefined;
   /** The user that the tools are listed and called for. */
   principal?: Principal | undefined;

@@ -36,6 +36,10 @@ const ELICITATION = {
     'validate-input',
   ].map((name) => `input-required-result-${name}`),
 };
+// Left out: the scenarios that need sampling, roots, prompt templates or a `requestState` (the store
+// holds our state), and those that need a prompt keyed `user_name` (our keys hold the question's id).
+// Of the tasks, `required-task-error` needs a tool that runs only as a task, and the suite itself
+// skips `status-notifications`.
 const TASKS = [
   'lifecycle',
   'capability-negotiation',

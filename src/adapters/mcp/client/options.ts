@@ -13,7 +13,12 @@ import { isRecord, type Awaitable } from '../../../core/types.js';
 
 /** A server that is started as a process, and spoken to on its stdin and stdout. */
 export interface StdioTarget {
-  /** The program. It runs without a shell. */
+  /**
+   * The program. It runs without a shell.
+   *
+   * On close, its stdin is closed, and it gets SIGTERM and SIGKILL two seconds apart. The signals
+   * go to this process alone, so a wrapper script should `exec` its server.
+   */
   command: string;
   args?: readonly string[] | undefined;
   /** Added to a few basics, such as `PATH` and `HOME`. The rest of your environment isn't passed on. */
@@ -38,6 +43,9 @@ export interface HttpTarget {
   /**
    * Sent with every request, such as `authorization`. A function gives each call's own. It is also
    * asked for those that list the tools, with no principal and empty `locals`.
+   *
+   * If the function throws, the call doesn't run. Each set of headers has its own session, and the
+   * 100 that were used last stay open.
    */
   headers?: McpHeaders | ((context: McpHeadersContext) => Awaitable<McpHeaders>) | undefined;
   command?: undefined;
@@ -47,7 +55,11 @@ export interface HttpTarget {
 export interface RemoteToolOptions extends SharedPolicy {
   /** Shown as the tools' toolset, and in errors. Default: the name that the server gives. */
   name?: string | undefined;
-  /** Goes before each tool's name, as written. */
+  /**
+   * Goes before each tool's name, as written.
+   *
+   * A name that is too long, or the same as another, gets a short hash.
+   */
   prefix?: string | undefined;
   /** Globs of the server's own names for the tools to take. Default: all. */
   include?: readonly string[] | undefined;
@@ -55,9 +67,21 @@ export interface RemoteToolOptions extends SharedPolicy {
   exclude?: readonly string[] | undefined;
   /** Policy for some of the tools, by globs of the server's own names. A later entry wins. */
   policies?: Record<string, Policy> | undefined;
-  /** Whether the manager's tools follow the changes that the server announces. Default: `false`. */
+  /**
+   * Whether the manager's tools follow the changes that the server announces. Default: `false`.
+   *
+   * New tools get the same options and policies. A server that goes away is tried again at
+   * intervals of up to 30 seconds, and its tools stay listed. If a new name is taken, the earlier
+   * list stays.
+   */
   watch?: boolean | undefined;
-  /** Makes each call a job, which waits for the server's questions and tasks. Default: `false`. */
+  /**
+   * Makes each call a job, which waits for the server's questions and tasks. Default: `false`.
+   *
+   * `timeoutMs` limits each request. Polls slow to one in five minutes, and 100 failures in a row
+   * lose the task. On 2025-11-25, a task that asks a question is cancelled, and a question on stdio
+   * is refused while another call is open.
+   */
   durable?: boolean | undefined;
   /** The time for starting the server and listing its tools. Default: 30,000. */
   connectTimeoutMs?: number | undefined;

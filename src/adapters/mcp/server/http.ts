@@ -29,7 +29,16 @@ export interface McpHandler {
   readonly close: () => Promise<void>;
 }
 
-/** Serves a manager's tools over Streamable HTTP: to many users with `authenticate`, or on loopback. */
+/**
+ * Serves a manager's tools over Streamable HTTP: to many users with `authenticate`, or on loopback.
+ *
+ * On 2026-07-28, a call whose `x-mcp-header` headers don't match its arguments gets HTTP 400 and
+ * doesn't run. On 2025-11-25, the work that follows an answer to a question sends no progress, and
+ * goes on if the call is cancelled. CORS headers are left to your server.
+ *
+ * A failure of a tool with an `outputSchema` has its code in `_meta['decotool/failure']`. A task is
+ * `cancelled` for `CANCELLED`, `failed` for `INTERNAL_ERROR`, and `completed` for any other end.
+ */
 export async function createMcpHandler(
   tools: ToolManager,
   options: McpHandlerOptions = {},

@@ -11,6 +11,8 @@ export interface McpServeOptions extends Scope {
   /**
    * Lets the client's own user decide approvals, in a prompt that the client shows. Leave it off
    * where someone else must approve. Default: `false`.
+   *
+   * An answer counts only from the user who was asked, in the same session, and the first is final.
    */
   askUser?: boolean | undefined;
 }

@@ -28,6 +28,9 @@ export interface McpStdioOptions extends McpServeOptions {
  * Serves a manager's tools on stdin and stdout, and resolves when the client leaves. It doesn't
  * close the manager. From this call on, whatever the process prints goes to stderr, so pass
  * `ToolManager.create(…)` without awaiting it to cover what toolsets print as they load.
+ *
+ * Once stdin closes, calls under way get 1.5 seconds to finish. A message over 32 MiB ends the
+ * connection.
  */
 export async function serveMcpStdio(
   tools: Awaitable<ToolManager>,
