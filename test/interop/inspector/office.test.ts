@@ -138,7 +138,7 @@ test('chat shows an approved call, and the call behind it, as running while each
   await button('Chat').click();
   await field('Message').fill('Do both');
   await page.keyboard.press('Enter');
-  await button('Approve').click();
+  await field('Approval of slow').getByRole('button', { name: 'Approve' }).click();
   const results = page.locator('.traffic', { hasText: '←' });
   await results.first().filter({ hasText: 'Running…' }).waitFor();
   expect(await button('Resume').count()).toBe(0);
