@@ -1,7 +1,19 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-const SLOW_SUITES = ['public', 'package', 'release', 'live', 'local-model'];
+/** Suites with a folder of their own, which need the registry, a database, data or a model. */
+const SUITES = ['public', 'package', 'release', 'live', 'local-model'];
+
+/** These need nothing, but start many processes or try every fault. `.ci/run` runs them. */
+const SLOW = [
+  'test/{cli,evals,faults,inspector}/**/*.test.ts',
+  'test/{docs,guide}.test.ts',
+  'test/adapters/mcp/{peers,stdio}.test.ts',
+  'test/agent/support-example.test.ts',
+  'test/code/bundle.test.ts',
+  'test/example/processes.test.ts',
+  'test/loader/{build,checker,commonjs,hooks,shared-types,two-readers}.test.ts',
+];
 
 export default defineConfig({
   test: {
@@ -17,10 +29,11 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: [`test/{interop,${SLOW_SUITES.join(',')}}/**`, '**/fixtures/**'],
+          exclude: [`test/{interop,${SUITES.join(',')}}/**`, '**/fixtures/**', ...SLOW],
         },
       },
-      ...SLOW_SUITES.map((name) => ({
+      { extends: true, test: { name: 'slow', include: SLOW, exclude: ['**/fixtures/**'] } },
+      ...SUITES.map((name) => ({
         extends: true as const,
         test: {
           name,

@@ -11,5 +11,5 @@ npm run test:package -- test/package/{next,jest,pnpm}.test.ts
 
 # Module hooks differ from one version to the next.
 for folder in "$node22" "$node24"; do
-  PATH="$folder:$PATH" npx vitest run --project unit test/loader
+  PATH="$folder:$PATH" npx vitest run --project unit --project slow test/loader
 done
