@@ -40,7 +40,10 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Which try this is, counting from 1. */
   readonly attempt: number;
-  /** A key for downstream services: the same for every attempt, and for every call with one `once` key. */
+  /**
+   * A key for downstream services: the same for every attempt, and for every call with one `once` key.
+   * Each job, and each call that a job makes, has a key of its own, even with `once`.
+   */
   readonly idempotencyKey: string;
   /** Reports progress to the caller. A string is short for `{ message }`. */
   readonly progress: (update: ProgressUpdate | string) => void;

@@ -12,7 +12,10 @@ export interface StepContext {
   readonly signal: AbortSignal;
 }
 
-/** Takes back what a step or a child call did. It may run more than once, and may use `call`. */
+/**
+ * Takes back what a step or a child call did. It may run more than once, and may use `call`. If that
+ * call needs approval, the job waits, and nothing withdraws the request.
+ */
 export type Undo<Value> = (value: Value, context: StepContext) => unknown;
 
 /** The options of `step`. */
@@ -80,14 +83,21 @@ export interface DurableContext extends CallContext {
     run: (context: StepContext) => Awaitable<Value>,
     settings?: StepSettings<NoInfer<Value>>,
   ) => Promise<Value>;
-  /** Calls another tool, with all its policies, and remembers the result. If that call waits, the job does. */
+  /**
+   * Calls another tool, with all its policies, and remembers the result. If that call waits, the job does.
+   * In a race, and in the order of undoing, an approved call has finished when a pass takes in its result.
+   */
   readonly call: ChildCall;
   /** Waits for the user's answer, and holds no process. If the question expires, it throws `CANCELLED`. */
   readonly ask: <Answer = Record<string, unknown>>(
     name: string,
     options: AskOptions<Answer>,
   ) => Promise<Answer>;
-  /** Waits for a time, counted from the pass that first reaches it, and holds no process. */
+  /**
+   * Waits for a time, counted from the pass that first reaches it, and holds no process. With 0 or less, it
+   * doesn't pause. After a race with `ask`, the method has half a second to reach its next step or its end,
+   * and a question that lost stays open until the method ends.
+   */
   readonly sleep: (name: string, ms: number) => Promise<void>;
   /**
    * Says that the method is at work elsewhere, such as in a thread, and may yet ask for a step. Until

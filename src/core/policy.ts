@@ -37,16 +37,26 @@ export interface RetryOptions {
 /** Free-form data on a tool, for your own policies. Add its fields by declaration merging. */
 export interface ToolMeta {}
 
-/** Works something out from a call's validated arguments. */
+/**
+ * Works something out from a call's validated arguments. It has the tool's timeout or a minute, whichever
+ * is longer. Reading an argument that the tool doesn't have, at any depth, fails the call. A callback on a
+ * toolset or in `defaults` may read what any of its tools has.
+ */
 export type PolicyCallback<Args, Value> = (args: Args, context: CallContext) => Awaitable<Value>;
 
-/** Runs around each attempt. `next` runs the method and gives its value. Await it at most once. */
+/**
+ * Runs around each attempt. `next` runs the method and returns its value. Await it at most once.
+ * Around a job's pass, `next` returns `undefined` at a pause or an unknown step, and throws after the undos.
+ */
 export type Around<Args = Record<string, unknown>> = (
   attempt: { tool: ToolInfo; args: Args; context: CallContext },
   next: () => Promise<unknown>,
 ) => Awaitable<unknown>;
 
-/** A cap on what calls may add up to in any window of time. */
+/**
+ * A cap on what calls may add up to in any window of time. Past 128 calls in a window, room may come
+ * back up to 2% of the window late, but never early. A call that runs again after a crash is charged again.
+ */
 export interface Budget<Args = Record<string, unknown>> {
   limit: number;
   windowMs: number;
@@ -85,7 +95,10 @@ export type Reconciliation = { happened: true; result?: unknown } | { happened: 
 export interface SharedPolicy<Args = Record<string, unknown>> {
   /** Decides what is safe to retry, and feeds MCP's hints. Default: `'write'`. */
   effect?: Effect | undefined;
-  /** The time for each attempt. It holds even if the tool ignores its signal. Default: 60,000. */
+  /**
+   * The time for each attempt. It holds even if the tool ignores its signal. It also bounds async validators,
+   * the check, reconciling, and a job's code between two steps. Default: 60,000.
+   */
   timeoutMs?: number | undefined;
   /**
    * Retries `RATE_LIMITED`, `SERVICE_UNAVAILABLE` and `TIMEOUT`. Default: on, except for `write`.
@@ -98,7 +111,10 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
   approval?: boolean | PolicyCallback<Args, boolean> | undefined;
   /** Who decides the tool's approvals, of every kind. Default: whoever calls `decide`. */
   approvers?: Approvers<Args> | undefined;
-  /** Gives a key. Calls with one key run one at a time, across a tenant's tools and sessions. */
+  /**
+   * Returns a key. Calls with one key run one at a time, across a tenant's tools and sessions.
+   * A key that is made from the preview comes from the first check's.
+   */
   lock?: PolicyCallback<Args, string> | undefined;
   /** What a call is about, such as an order's id, for the audit log. Default: the `lock` key. */
   subject?: PolicyCallback<Args, string | undefined> | undefined;
@@ -128,7 +144,11 @@ export interface SharedPolicy<Args = Record<string, unknown>> {
 
 /** The policy of one tool. */
 export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Args> {
-  /** Gives a business key, such as an order id. The tool runs at most once per tenant and key. */
+  /**
+   * Returns a business key, such as an order id. The tool runs at most once per tenant and key.
+   * A repeat gets the same `content`, and the same `data` if state could hold it. Other data comes back as
+   * its JSON, in which "[repeated]" stands for shared objects that would make it over 16 times as large.
+   */
   once?: PolicyCallback<Args, string> | undefined;
   /** Its success ends an agent's run after that step, with its `content` as the run's text. */
   ends?: 'completed' | 'escalated' | undefined;
@@ -138,7 +158,10 @@ export interface Policy<Args = Record<string, unknown>> extends SharedPolicy<Arg
 export interface OwnPolicy<Args = Record<string, unknown>> extends Policy<Args> {
   /** Makes each call a job, whose `step`s and `call`s are remembered, and undone if it fails. */
   durable?: boolean | undefined;
-  /** The call gives `IN_PROGRESS` as soon as it may start, and its job works on in this process. */
+  /**
+   * The call returns `IN_PROGRESS` as soon as it may start, and its job works on in this process.
+   * The work holds the tool's `lock` key, and the check doesn't.
+   */
   background?: boolean | undefined;
   /**
    * Says that a durable tool only passes on calls that a model wrote. After untrusted text, each of its

@@ -22,7 +22,9 @@ const COMPANIONS = 'decotool:companions';
 /**
  * Marks an `(args, context)` method as the check of the named tool methods. It runs before a person
  * is asked and again just before the tool, so it must have no effects. It refuses a call by throwing
- * a `ToolError`. What it returns is the preview that the approver sees.
+ * a `ToolError`. What it returns is the preview that the approver sees. What it writes to `context.state`
+ * is dropped. Only the last check holds the call's locks, so an earlier refusal is checked again under
+ * the `lock` key, unless that key needs the preview.
  */
 export function Check<Name extends string>(
   ...tools: (Name | readonly Name[])[]
@@ -33,7 +35,8 @@ export function Check<Name extends string>(
 /**
  * Marks an `(args, context)` method as the way to find out what became of a call of the named
  * `once` tools. It gives `{ happened: true, result }`, `{ happened: false }`, or `undefined` if it
- * can't tell.
+ * can't tell. It runs under the key's lock, and gets a caller's `locals` only if that caller made the lost
+ * call. If that call had no deadline, `limits.settleMs` counts from when it is first found abandoned.
  */
 export function Reconcile<Name extends string>(
   ...tools: (Name | readonly Name[])[]

@@ -42,7 +42,11 @@ export interface Decision extends Pick<CallOptions, 'locals' | 'signal' | 'onPro
   by?: string | undefined;
   /** Why. The model reads the reason for a denial. */
   reason?: string | undefined;
-  /** The person's edit: all the arguments to run with, in place of those that were asked for. It may be JSON text. */
+  /**
+   * The person's edit: all the arguments to run with, in place of those that were asked for. It may be JSON text.
+   * A changed field goes through the tool's transforms, and an unchanged one keeps the value that was shown.
+   * If the parser would change that value, the edit becomes a new request.
+   */
   args?: object | string | undefined;
 }
 

@@ -41,7 +41,7 @@ export interface JobStep {
   status: 'running' | 'waiting' | 'unknown' | 'succeeded' | 'failed' | 'undone';
 }
 
-/** The options of `listJobs`. */
+/** The options of `listJobs`. Whatever the `limit`, it reads every job, or with an open `status`, every open job. */
 export interface ListJobsOptions {
   status?: Job['status'] | undefined;
   /** Only the jobs that could have gone on over a minute ago, or that have lost their process. */

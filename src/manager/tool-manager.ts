@@ -329,12 +329,15 @@ export class ToolManager {
     return listJobs(this.#runtime, options);
   }
 
-  /** Takes a job as far as it can go, and gives its result. A finished job gives the same result again. */
+  /** Takes a job as far as it can go, after any pass under way, and returns its result. A finished job returns the same result again. */
   resumeJob(id: string, options: ResumeJobOptions = {}): Promise<ToolResult> {
     return this.#runtime.activity.track(() => resumeJob(this.#runtime, id, options));
   }
 
-  /** Stops a job, withdraws what it waits for and undoes its steps. Steps that are running finish first. */
+  /**
+   * Stops a job, withdraws what it waits for and undoes its steps. Steps that are running finish first.
+   * A sub-agent runs on until it ends or pauses. A paused one is stopped, and is unknown if it has had an effect.
+   */
   cancelJob(id: string, options: CancelJobOptions = {}): Promise<ToolResult> {
     return this.#runtime.activity.track(() => cancelJob(this.#runtime, id, options));
   }

@@ -12,14 +12,16 @@ const LONGEST_NAME_BYTES = 63;
 export interface PostgresStoreOptions extends SqlStoreOptions {
   /**
    * The schema that holds the tables, by its exact name. It is created if it is missing. Default:
-   * the first schema on the connection's `search_path`.
+   * the first schema on the connection's `search_path`, or a later one that already has the tables.
    */
   schema?: string | undefined;
 }
 
 /**
  * Keeps state, receipts, approvals and conversations in PostgreSQL, which any number of machines
- * can share. It needs the `pg` package.
+ * can share. It needs the `pg` package. Commits wait for the disk even where `synchronous_commit` is off.
+ * If a connection goes silent, a commit moves to another within 2.5 seconds, and other statements fail
+ * after 15. On a read-only database it warns, and calls that need the store return `STATE_ERROR`.
  */
 export class PostgresStore extends SqlStore {
   /** @param database A connection URL, or a `pg` pool, which `close` leaves open. */

@@ -7,7 +7,7 @@ import { SqliteTables } from './tables.js';
 
 /**
  * Keeps state, receipts, approvals and conversations in an SQLite file, which the processes of one
- * machine can share. It needs the `libsql` package.
+ * machine can share. It needs the `libsql` package. A write waits up to 15 seconds for another process.
  */
 export class SqliteStore extends SqlStore {
   /** @param path The database file. It and its folders are made on first use. */
