@@ -11,6 +11,7 @@ export const providers = [
   // A real shop would bind its payment company's client here.
   { token: 'PaymentGateway', useClass: SqlitePaymentGateway },
   { token: 'PaymentsFile', useValue: join(DATA_FOLDER, 'payments.db') },
+  { token: 'RefundLimit', useValue: 100_000 },
   { token: 'Warehouse', useClass: Warehouse },
   { token: 'WarehouseFile', useValue: join(DATA_FOLDER, 'warehouse.db') },
   { token: 'Clock', useValue: now },

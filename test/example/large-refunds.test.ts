@@ -2,15 +2,17 @@ import { Agent, createWorker, ToolManager, type AgentRun } from 'decotool';
 import { ScriptedModel } from 'decotool/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { MemoryOrderRepository } from '../../toolsets/orders/memory-order-repository.js';
+import { largeOrder } from '../../toolsets/orders/seed-orders.js';
 import { SqlitePaymentGateway } from '../../toolsets/orders/sqlite-payment-gateway.js';
 import { calls } from '../agent/set-up.js';
 import { codeOf } from '../manager/kit.js';
 
 const CHAT = { session: 'support', principal: { id: 'CUST-004' } };
-const LARGE = { order_id: 'ORD-12378', reason: 'Wrong layout' };
+const LARGE = { order_id: 'ORD-12381', reason: 'Wrong layout' };
 
-async function openShop() {
+async function openShop(limit = [{ token: 'RefundLimit', useValue: 100_000 }]) {
   const orders = new MemoryOrderRepository();
+  await orders.add(largeOrder());
   const gateway = new SqlitePaymentGateway(':memory:');
   const tools = await ToolManager.create({
     toolsets: [new URL('../../toolsets', import.meta.url)],
@@ -18,6 +20,7 @@ async function openShop() {
       { token: 'OrderRepository', useValue: orders },
       { token: 'PaymentGateway', useValue: gateway },
       { token: 'Clock', useValue: () => new Date('2026-04-01T09:00:00Z') },
+      ...limit,
     ],
   });
   onTestFinished(() => tools.close());
@@ -42,7 +45,7 @@ test('a large refund needs two people from finance, while the customer chats on 
   const told: AgentRun[] = [];
   const worker = createWorker({ tools, agent, onRun: (run) => told.push(run) });
 
-  const asked = await agent.run('Return ORD-12378.', CHAT);
+  const asked = await agent.run('Return ORD-12381.', CHAT);
   expect(asked.results.map(codeOf)).toEqual(['NEEDS_FINANCE', 'APPROVAL_REQUIRED']);
   expect(asked).toMatchObject({ status: 'completed', approvals: [] });
   await agent.run('When do you open?', CHAT);
@@ -74,4 +77,11 @@ test("cancelling is no way around finance, and a small refund isn't sent to them
   await vote('ann');
   expect(await vote('bob')).toMatchObject({ data: { new_status: 'cancelled' } });
   expect(await gateway.find(pending.order_id)).toMatchObject({ amount: 150_000 });
+});
+
+test('a program that binds no limit refunds any order with one approval', async () => {
+  const { tools } = await openShop([]);
+  await tools.call('return_order', LARGE, CHAT);
+  const [request] = await tools.pendingApprovals();
+  expect(codeOf(await tools.decide(request!.id, { approve: true }))).toBe('ok');
 });

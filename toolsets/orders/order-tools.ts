@@ -26,7 +26,6 @@ import type { Payment, PaymentGateway } from './payment-gateway.js';
 import {
   checkNotLarge,
   DAILY_REFUNDS,
-  isLarge,
   lockOrder,
   previewRefund,
   type RefundPreview,
@@ -43,6 +42,8 @@ export class OrderTools {
     // A program that binds no gateway gets a stand-in whose ledger is in memory.
     @inject('PaymentGateway', { isOptional: true })
     private readonly payments: PaymentGateway = new SqlitePaymentGateway(':memory:'),
+    // A refund of more than this needs the finance team. A program that binds no limit has none.
+    @inject('RefundLimit', { isOptional: true }) private readonly refundLimit: number = Infinity,
   ) {}
 
   /**
@@ -121,7 +122,7 @@ export class OrderTools {
   async checkCancellation({ order_id }: Cancellation, context: ToolContext) {
     const order = await this.find(order_id, context);
     checkCancellable(order);
-    checkNotLarge(order);
+    checkNotLarge(order, this.refundLimit);
     return previewRefund(order);
   }
 
@@ -168,7 +169,7 @@ export class OrderTools {
   async checkReturn({ order_id }: Return, context: ToolContext) {
     const order = await this.find(order_id, context);
     checkReturnable(order);
-    checkNotLarge(order);
+    checkNotLarge(order, this.refundLimit);
     return previewRefund(order);
   }
 
@@ -181,8 +182,8 @@ export class OrderTools {
   }
 
   /**
-   * Ask the finance team to refund an order of more than ¥100,000. Use it only when cancel_order
-   * or return_order has told you to.
+   * Ask the finance team to refund a large order. Use it only when cancel_order or return_order
+   * has told you to.
    */
   @Tool<Return>({ approval: true, approvers: TWO_FROM_FINANCE, lock: lockOrder })
   async refund_large_order(@Args() { order_id, reason }: Return, @Context() context: ToolContext) {
@@ -197,7 +198,7 @@ export class OrderTools {
     const order = await this.find(order_id, context);
     const cancels = isCancellable(order.status);
     if (!cancels) checkReturnable(order);
-    if (isLarge(order)) return { ...previewRefund(order), cancels };
+    if (order.total > this.refundLimit) return { ...previewRefund(order), cancels };
     throw new ToolError('VALIDATION_ERROR', `Order ${order_id} is not a large one.`, {
       suggestion: `Use ${cancels ? 'cancel_order' : 'return_order'} instead.`,
     });

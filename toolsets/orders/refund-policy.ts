@@ -11,19 +11,12 @@ export function previewRefund({ customer_id, total, currency, payment_method }: 
 
 export type RefundPreview = ReturnType<typeof previewRefund>;
 
-/** A refund of more than this is large. */
-const LARGE = 100_000;
-
 /** Who decides a large refund. The customer is never asked, and chats on meanwhile. */
 export const TWO_FROM_FINANCE: Approvers<OneOrder> = { roles: ['finance'], count: 2 };
 
-export function isLarge({ total }: Order): boolean {
-  return total > LARGE;
-}
-
 /** `approvers` hold for every request of a tool, so large refunds have a tool of their own. */
-export function checkNotLarge(order: Order): void {
-  if (!isLarge(order)) return;
+export function checkNotLarge(order: Order, limit: number): void {
+  if (order.total <= limit) return;
   throw new ToolError('NEEDS_FINANCE', `Order ${order.order_id} is too large to refund this way.`, {
     suggestion: 'Use refund_large_order instead.',
   });

@@ -1,9 +1,7 @@
-import { type Order, type OrderStatus, STEPS } from './order.js';
+import { type NewOrder, type Order, type OrderStatus, STEPS } from './order.js';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const FIRST_NUMBER = 12345;
-/** CUST-004's delivered order of twelve keyboards, whose refund needs the finance team. */
-const LARGE_ORDER = 12378;
 const LATEST_ORDER = Date.parse('2026-03-20T09:00:00Z');
 
 const ADDRESSES = {
@@ -64,8 +62,26 @@ export function seedOrders(): Order[] {
     });
 }
 
+/** One more to add: CUST-004's twelve keyboards, whose refund needs the finance team. */
+export function largeOrder(): NewOrder {
+  const item = { ...PRODUCTS[4]!, quantity: 12 };
+  const history = historyOf('delivered', LATEST_ORDER);
+  return {
+    customer_id: 'CUST-004',
+    status: 'delivered',
+    order_date: history[0]!.at.slice(0, 10),
+    items: [item],
+    total: item.quantity * item.unit_price,
+    currency: 'JPY',
+    shipping_address: ADDRESSES['CUST-004'],
+    payment_method: 'bank_transfer',
+    payment_reference: 'large-order',
+    status_history: history,
+    refunds: [],
+  };
+}
+
 function itemsOf(index: number): Order['items'] {
-  if (index === LARGE_ORDER - FIRST_NUMBER) return [{ ...PRODUCTS[4]!, quantity: 12 }];
   return Array.from({ length: 1 + (index % 3) }, (_, line) => ({
     ...PRODUCTS[(index + line * 3) % PRODUCTS.length]!,
     quantity: 1 + ((index + line) % 2),

@@ -4,11 +4,11 @@ import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../../scratch-folder.js';
 import { button, open, say, settled } from './browse.js';
-import { startExample } from './start-example.js';
+import { addLargeOrder, startExample } from './start-example.js';
 
 test('a large refund needs two people on two replicas, while the customer chats on and is told when it is paid', async () => {
   const env = { NETSHOP_DATA: scratchFolder() };
-  const [one, two] = await Promise.all([startExample(env), startExample(env)]);
+  const [one, two] = await Promise.all([startExample(env), startExample(env), addLargeOrder(env)]);
   const [customer, ann, bob] = await Promise.all([
     open(`${one.url}?customer=CUST-004`),
     open(`${one.url}console?staff=ann`),
@@ -23,7 +23,7 @@ test('a large refund needs two people on two replicas, while the customer chats 
     return rows;
   };
 
-  await say(customer, 'Refund ORD-12378');
+  await say(customer, 'Refund ORD-12381');
   await settled(customer, 'is with our staff');
   expect(await button(customer, 'Approve').count()).toBe(0);
   await button(ann, 'Approve').dblclick();
@@ -36,11 +36,11 @@ test('a large refund needs two people on two replicas, while the customer chats 
   await bob.getByRole('article').getByText('Approved by ann and you, and carried out.').waitFor();
   await ann.getByText('Approved by you and bob, and carried out.').waitFor();
   await settled(customer, 'refund_large_order worked');
-  expect(payments()).toMatchObject([{ reference: 'ORD-12378' }]);
+  expect(payments()).toMatchObject([{ reference: 'ORD-12381' }]);
 
   await ann.getByRole('link', { name: 'Audit log' }).click();
   await ann.getByText('Succeeded').waitFor();
-  const rows = await ann.getByRole('row').filter({ hasText: 'order:ORD-12378' }).allInnerTexts();
+  const rows = await ann.getByRole('row').filter({ hasText: 'order:ORD-12381' }).allInnerTexts();
   expect(rows.toReversed()).toEqual(
     [/Requested/, /Approved[^]*ann/, /Approved[^]*bob/, /Started/, /Succeeded/].map((row) =>
       expect.stringMatching(row),

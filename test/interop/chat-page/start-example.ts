@@ -1,7 +1,8 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
 import { onTestFinished } from 'vitest';
 
 const EXAMPLE = join(import.meta.dirname, '../../../examples/chat');
@@ -22,4 +23,9 @@ export async function startExample(env: Record<string, string>) {
   for await (const line of createInterface(server.stdout))
     return { url: /http\S+/.exec(line)![0], kill };
   throw new Error("The example didn't start.");
+}
+
+export function addLargeOrder(env: Record<string, string>) {
+  const options = { cwd: EXAMPLE, env: { PATH: process.env.PATH, ...env } };
+  return promisify(execFile)('npm', ['run', 'large-order'], options);
 }
