@@ -79,6 +79,8 @@ export interface ApprovalRecord extends Fingerprints {
   reply?: string;
   /** Whether a person has changed the arguments that the model gave. */
   edited?: true;
+  /** Set where staff have changed them: those of the call as it was first made. A repeat of it shares this request. */
+  original?: Fingerprints;
   /** Set where a crash cut an earlier run of the call short. */
   mayHaveRun?: true;
   lineage?: Lineage;

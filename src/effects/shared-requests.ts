@@ -6,9 +6,11 @@ import { isForStaff } from '../core/result.js';
 import { fromRecord, toRecord } from '../store/records.js';
 import type { RecordChange, RecordId, Store } from '../store/store.js';
 import { requestId, storedRequests, type ApprovalRecord } from './approval-records.js';
-import { isSameRequest } from './stored-values.js';
+import { isSameRequest, type Fingerprints } from './stored-values.js';
 
 const MOST_UNINDEXED = 16;
+/** In the index, it stands for whatever staff have made of a call. */
+const EDITED = 'edited';
 
 /** The lock to hold while adding a request to a session. */
 export const requestsLock = (group: string): RecordId => requestId(group, '');
@@ -29,9 +31,13 @@ export async function addingRequest(
   const others = found.filter(
     ({ id, lineage, expiresAt }) => id !== replacedId && !lineage?.step && expiresAt > Date.now(),
   );
-  const twin = others.find(
-    (other) => isSameRequest(other, request) && whatIsShown(other) === whatIsShown(request),
-  );
+  const mayRepeat = request.approvers && !request.edited;
+  const twin =
+    others.find(
+      (other) => isSameRequest(other, request) && whatIsShown(other) === whatIsShown(request),
+    ) ??
+    // The caller isn't told of an edit by staff, so a repeat still has the first arguments.
+    others.find(({ original }) => mayRepeat && original && isSameRequest(original, request));
   if (twin) return { id: twin.id, changes: [] };
 
   const changes = new Map([[request.id, toRecord<object>(request)]]);
@@ -69,21 +75,29 @@ async function lookUp(
   const read = async <Body>(key: string): Promise<Body | undefined> =>
     fromRecord<Body>(await store.read(requestId(group, key)));
   const found = await Promise.all(
-    indexKeys(request).map(async (key) => {
-      const entry = await read<{ id: string }>(key);
-      return entry && read<ApprovalRecord>(entry.id);
-    }),
+    [...indexKeys(request), ...(request.approvers ? keysOf(request, EDITED) : [])].map(
+      async (key) => {
+        const entry = await read<{ id: string }>(key);
+        return entry && read<ApprovalRecord>(entry.id);
+      },
+    ),
   );
   return found.flatMap((other) => other ?? []);
 }
 
 function indexKeys(request: ApprovalRecord): string[] {
-  const prints = new Set([request.fingerprint, request.inputFingerprint ?? request.fingerprint]);
-  return [...prints].map((print) => `index:${digest(print + whatIsShown(request))}`);
+  const { original } = request;
+  return [...keysOf(request, whatIsShown(request)), ...(original ? keysOf(original, EDITED) : [])];
 }
 
-/** What a person approves besides the arguments. */
-function whatIsShown({ id, preview, overBudget, edited, mayHaveRun }: ApprovalRecord): string {
+function keysOf({ fingerprint, inputFingerprint }: Fingerprints, terms: string): string[] {
+  const prints = new Set([fingerprint, inputFingerprint ?? fingerprint]);
+  return [...prints].map((print) => `index:${digest(print + terms)}`);
+}
+
+/** What a person approves besides the arguments. Two calls that were edited to look alike stay two. */
+function whatIsShown(request: ApprovalRecord): string {
+  const { id, preview, overBudget, edited, mayHaveRun, original } = request;
   const forStaff = isForStaff(id) && { isForStaff: true };
-  return canonicalJson({ preview, overBudget, edited, mayHaveRun, ...forStaff });
+  return canonicalJson({ preview, overBudget, edited, mayHaveRun, original, ...forStaff });
 }

@@ -23,7 +23,6 @@ import type { Question } from '../jobs/question-records.js';
 import { checkCallOptions } from '../pipeline/batch.js';
 import { report, type CallOptions, type Runtime } from '../pipeline/call.js';
 import { jobErased } from '../pipeline/job-outcomes.js';
-import { approvalRequired } from '../pipeline/request-approval.js';
 import { storeFailed } from '../pipeline/stop.js';
 import { save } from '../store/save.js';
 import { findApproval } from './approvals.js';
@@ -108,9 +107,6 @@ export class Relay {
     if (!approval || !this.#mayUse(approval.tool)) return this.#goOn(undefined);
     const { id, status } = approval;
     const approve = status === 'pending' ? this.#answers.get(id)?.approve : true;
-    // Staff have edited the call, so making it again would ask for the original a second time.
-    if (status === 'pending' && approval.approvers && id !== this.#awaited)
-      return settled(approvalRequired({ id: '', name: approval.tool }, id));
     if (approve === undefined) return this.#repeat(id);
     const result =
       approval.result ??

@@ -7,7 +7,7 @@ import { jsonOf } from '../core/serialise.js';
 import type { ApprovalRecord, Terms } from '../effects/approval-records.js';
 import type { Lineage } from '../effects/lineage.js';
 import { addingRequest, requestsLock } from '../effects/shared-requests.js';
-import { encodeValue, fingerprintsOf } from '../effects/stored-values.js';
+import { encodeValue, fingerprintsOf, type Fingerprints } from '../effects/stored-values.js';
 import { aboutRequest, logging } from '../jobs/audit-events.js';
 import { timingRequest, wakingAtExpiry } from '../jobs/due.js';
 import { readJob } from '../jobs/job-records.js';
@@ -41,6 +41,7 @@ export async function requestApproval(
   const run = runAbove(call);
   const reply = replyOf(call);
   const suspicion = call.suspicion ?? approvalOf(call)?.decision.request.suspicion;
+  const original = approvers && originalOf(call);
   const { store, limits } = call.batch.runtime;
   const group = sessionGroup(call);
   const root = lineage && (await readJob(store, lineage.step?.top ?? lineage.root));
@@ -61,6 +62,7 @@ export async function requestApproval(
       ...(suspicion && { suspicion }),
       ...(call.inDoubt && { mayHaveRun: true }),
       ...(approvers && { approvers }),
+      ...(original && { original }),
       id: (approvers ? STAFF_PREFIX : '') + nodeCrypto().randomUUID(),
       toolCallId: call.id,
       tool: call.name,
@@ -93,6 +95,14 @@ export async function requestApproval(
     return outcome;
   };
   return withLock(store, requestsLock(group), add, { signal, onLost: () => (lost = true) });
+}
+
+/** What was first asked for, where this call comes from an edit, however many requests ago. */
+function originalOf(call: StageCall): Fingerprints | undefined {
+  const { decision, edit } = approvalOf(call) ?? {};
+  if (!decision) return undefined;
+  const { original, fingerprint, inputFingerprint } = decision.request;
+  return original ?? (edit && { fingerprint, inputFingerprint });
 }
 
 /** The globs that a durable tool's call is bound by. */

@@ -271,6 +271,32 @@ describe('an edit or a changed preview', () => {
     });
   });
 
+  test.for([0, 20])(
+    'a repeat of the first call shares the edited request, beside %i others',
+    async (others) => {
+      const { tools, paid, ask, vote } = await setUp({ check: ({ cents }: any) => cents });
+      for (let cents = 1000; cents < 1000 + others; cents++) await ask({ cents });
+      let id = await ask();
+      for (const cents of [400, 300]) {
+        id = idOf(await vote(id, ANN, { args: { cents } }));
+        expect(await ask()).toBe(id);
+      }
+      expect(await tools.pendingApprovals()).toHaveLength(others + 1);
+      for (const as of [ANN, BOB]) await vote(id, as);
+      expect(paid).toHaveBeenCalledOnce();
+      expect(await tools.findApproval(await ask())).toMatchObject({ args: { cents: 500 } });
+    },
+  );
+
+  test('two calls that are edited to look alike are both paid', async () => {
+    const { paid, ask, vote } = await setUp();
+    const edited = [];
+    for (const cents of [700, 800])
+      edited.push(idOf(await vote(await ask({ cents }), ANN, { args: { cents: 500 } })));
+    for (const id of edited) await vote(id, BOB);
+    expect(paid).toHaveBeenCalledTimes(2);
+  });
+
   test("an edit's count is worked out again, up or down", async () => {
     const { ask, vote } = await setUp({ approvers: byAmount });
     const raised = await vote(await ask({ cents: 50 }), ANN, { args: { cents: 900 } });
