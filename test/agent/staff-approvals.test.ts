@@ -54,7 +54,7 @@ describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
     expect(await agent.run('Hi.', SCOPE)).toMatchObject({ approvals: [], results: [] });
     for (const [, as] of [...OUTSIDERS, ['', { ...ASKER, roles: ['finance'] }] as const])
       expect(codeOf(await tools.decide(id, { approve: true, as }))).toBe('FORBIDDEN');
-    await tools.decide(id, { approve: true, as: ANN });
+    for (const as of [ANN, ANN]) await tools.decide(id, { approve: true, as });
     expect(await work(tools, { agent })).toEqual([]);
 
     await approve(tools);
@@ -68,6 +68,16 @@ describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
     const { agent, tools } = await begin(['Paid.']);
     await approve(tools, { task: 'Pay less.' });
     expect(codesOf(await agent.run('Well?', SCOPE))).toEqual(['ok']);
+  });
+
+  it('a repeat after an edit asks nobody again, and the result comes once', async () => {
+    const { agent, tools } = await begin([calls(['go', { task: 'Pay.' }]), 'Soon.', 'Paid.']);
+    const [request] = await tools.pendingApprovals();
+    await tools.decide(request!.id, { approve: true, as: ANN, args: { task: 'Pay less.' } });
+    expect((await agent.run('Well?', SCOPE)).pendingJobs).toHaveLength(1);
+    expect(await tools.pendingApprovals()).toMatchObject([{ votes: ['ann'] }]);
+    await approve(tools);
+    expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
   });
 
   it('a stop leaves the request to staff', async () => {
@@ -104,6 +114,26 @@ it('a repeat shares the request, and the result comes once', async () => {
   await approve(tools);
   expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
   expect(await entries(store)).toEqual([]);
+});
+
+it('a later write on the same lock never overtakes the request, and the model is told so', async () => {
+  const close = vi.fn();
+  const lock = () => 'account';
+  const { agent, lastMessages } = await setUp([calls('pay', 'close', 'look', 'note'), 'Asked.'], {
+    tools: [
+      tool('pay', () => 'Paid.', { ...STAFF, lock }),
+      tool('close', close, { lock }),
+      tool('look', () => 1, { lock, effect: 'read' }),
+      tool('note', () => 1, { lock: () => 'diary' }),
+    ],
+  });
+  const run = await agent.run('Pay, and close my account.', SCOPE);
+  expect([run.status, codesOf(run)]).toEqual([
+    'completed',
+    ['APPROVAL_REQUIRED', 'CANCELLED', 'ok', 'ok'],
+  ]);
+  expect(JSON.stringify(lastMessages())).toContain('comes after one that waits for staff');
+  expect(close).not.toHaveBeenCalled();
 });
 
 it("the chat doesn't wait for an approved call that is running", async () => {
