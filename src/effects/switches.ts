@@ -36,11 +36,14 @@ export class Switches {
   #reading: Promise<unknown> | undefined;
   #waiting: Promise<void> | undefined;
 
-  private constructor(private readonly store: Store) {}
+  private constructor(
+    private readonly store: Store,
+    private readonly isPrivate: boolean,
+  ) {}
 
-  /** The managers of one store share a copy. */
-  static of(store: Store): Switches {
-    if (!copies.has(store)) copies.set(store, new Switches(store));
+  /** The managers of one store share a copy. That of a private store, which nobody else can write, never gets old. */
+  static of(store: Store, isPrivate: boolean): Switches {
+    if (!copies.has(store)) copies.set(store, new Switches(store, isPrivate));
     return copies.get(store)!;
   }
 
@@ -54,6 +57,7 @@ export class Switches {
 
   /** Returns a promise only where the copy is too old to go by. That never rejects, and never takes long. */
   refresh(): Promise<void> | undefined {
+    if (this.isPrivate) return undefined;
     const now = performance.now();
     const sinceAsked = Math.abs(now - this.#askedAt);
     if (sinceAsked >= READ_EVERY_MS) {

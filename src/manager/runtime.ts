@@ -68,7 +68,7 @@ export function createRuntime(options: ToolManagerOptions): Runtime {
     ),
     runDurable: (call, next) => (call.tool.policy.durable ? runDurable : runWhole)(call, next),
     background: new BackgroundPasses(),
-    switches: Switches.of(store),
+    switches: Switches.of(store, store !== options.store),
     outer: new Set(),
   };
   return runtime;

@@ -38,6 +38,25 @@ describe('a call', () => {
     expect(run).toHaveBeenCalledOnce();
   });
 
+  test('starts at once in a manager with no store, however long that has been idle', async () => {
+    const run = vi.fn();
+    const tools = await managerOf([tool('pay', run)]);
+    pass(60_000);
+    const result = tools.call('pay');
+    expect(run).toHaveBeenCalledOnce();
+    await result;
+  });
+
+  test('that is aborted while the switches are read never starts', async () => {
+    const run = vi.fn();
+    const { there } = await replicas([tool('pay', run)]);
+    const controller = new AbortController();
+    pass(60_000);
+    const result = there.call('pay', {}, { signal: controller.signal });
+    controller.abort();
+    expect([codeOf(await result), run.mock.calls]).toEqual(['CANCELLED', []]);
+  });
+
   test('that was waiting for a lock is refused too', async () => {
     const run = vi.fn(async () => tools.disable('pay'));
     const tools: ToolManager = await managerOf([tool('pay', run, { lock: () => 'till' })]);
