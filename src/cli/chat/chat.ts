@@ -153,12 +153,14 @@ export class Chat {
 
   /** Gives whether every approval and question is settled. Cancelling the turn withdraws those that are left. */
   async #askAbout(
-    { status, approvals, questions = [] }: AgentRun,
+    { status, approvals: all, questions = [] }: AgentRun,
     view: TurnView,
     signal: AbortSignal,
   ): Promise<boolean> {
     const { tools, scope } = this.#parts;
     const by = scope.principal?.id ?? 'chat';
+    // A run may be paused on a request whose tool has been given `approvers` since.
+    const approvals = all.filter(({ approvers }) => !approvers);
     for (const approval of approvals) {
       if (!signal.aborted) view.showApproval(approval);
       const answer = await this.#readDecision(signal, status === 'paused');

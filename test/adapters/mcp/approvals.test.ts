@@ -2,6 +2,7 @@ import type { Client, ElicitResult } from '@modelcontextprotocol/client';
 import { defineTool, MemoryStore } from 'decotool';
 import { connectMcp, type McpHandlerOptions } from 'decotool/mcp';
 import { describe, expect, test, vi } from 'vitest';
+import { BOB, CAT, FINANCE, OUTSIDERS } from '../../effects/staff.js';
 import { connect, http, manage, REVISIONS, serve, type Revision } from './official-client.js';
 
 async function setUp(revision: Revision, options: McpHandlerOptions = {}, reply?: ElicitResult) {
@@ -50,11 +51,16 @@ describe.each(REVISIONS)('an approval on %s', (revision) => {
 
   test('is never put to the user where it has approvers', async () => {
     const { run, tools, client, prompts } = await setUp(revision, { askUser: true });
-    const policy = { approval: true, approvers: { roles: ['finance'] } };
+    const policy = { approval: true, approvers: FINANCE };
     tools.updateTools([defineTool({ name: 'pay', description: 'Pay.', ...policy, run })]);
     expect(await pay(client, {})).toMatchObject(failure('APPROVAL_REQUIRED'));
-    const as = { id: 'fay', roles: ['finance'] };
-    await tools.decide((await tools.pendingApprovals())[0]!.id, { approve: true, as });
+    const { id, principal } = (await tools.pendingApprovals())[0]!;
+    const asker = principal && { ...principal, roles: FINANCE.roles };
+    for (const as of [...OUTSIDERS.map(([, one]) => one), asker, BOB, BOB])
+      await tools.decide(id, { approve: true, as });
+    expect(await pay(client, {})).toMatchObject(failure('APPROVAL_REQUIRED'));
+    expect(await tools.pendingApprovals()).toMatchObject([{ id, votes: ['bob'] }]);
+    await tools.decide(id, { approve: true, as: CAT });
     expect(await pay(client, {})).toMatchObject({ structuredContent: { paid: true } });
     expect(prompts).toEqual([]);
   });

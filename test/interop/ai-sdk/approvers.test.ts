@@ -1,5 +1,5 @@
 import { generateText, stepCountIs, type LanguageModel, type ModelMessage } from 'ai';
-import { Agent, createWorker } from 'decotool';
+import { Agent, createWorker, defineTool } from 'decotool';
 import { toAiSdkTools } from 'decotool/ai-sdk';
 import { expect, test } from 'vitest';
 import { DRIVERS } from '../frameworks/drivers.js';
@@ -39,6 +39,21 @@ test.for(['pay', 'order'])(
     expect(paid).toHaveLength(1);
   },
 );
+
+test("a chat can't answer a request whose tool has been given approvers since", async () => {
+  const { tools } = await staffShop();
+  const pay = { name: 'pay', description: 'Pay.', approval: true, run: () => 'Paid.' };
+  tools.updateTools([defineTool(pay)]);
+  const { load, post } = await serving(new Agent({ tools, model: replying([['pay']]) }), {
+    askUser: true,
+  });
+  await (await load()).sendMessage({ text: 'Pay.' });
+  tools.updateTools([defineTool({ ...pay, approvers: { roles: ['finance'] } })]);
+  expect((await load()).questions).toEqual([]);
+  const approval = { id: (await tools.pendingApprovals())[0]!.id, approved: true };
+  const parts = [{ type: 'tool-pay', toolCallId: 'c0', state: 'approval-responded', approval }];
+  expect((await post({ messages: [{ id: 'a', role: 'assistant', parts }] })).status).toBe(403);
+});
 
 test('the SDK never asks the user, and an answer that a client makes up decides nothing', async () => {
   const { tools, paid } = await staffShop();

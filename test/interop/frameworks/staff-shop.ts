@@ -1,4 +1,5 @@
-import { defineTool, ToolManager, type ToolManagerOptions } from 'decotool';
+import { defineTool, ToolManager, type Principal, type ToolManagerOptions } from 'decotool';
+import { expect } from 'vitest';
 
 /** `pay` needs two people from finance. `order` is a job that calls it. */
 export async function staffShop(options: ToolManagerOptions = {}) {
@@ -17,10 +18,17 @@ export async function staffShop(options: ToolManagerOptions = {}) {
     run: (_, { call }) => call('pay', 'pay', {}),
   });
   const tools = await ToolManager.create({ tools: [pay, order], ...options });
+  /** Each who may not decide tries first, and the first voter tries twice. */
   const approve = async () => {
     const [request] = await tools.pendingApprovals();
-    for (const id of ['fay', 'gus'])
-      await tools.decide(request!.id, { approve: true, as: { id, roles: ['finance'] } });
+    const vote = (as: Principal | undefined) => tools.decide(request!.id, { approve: true, as });
+    const fay = { id: 'fay', roles: ['finance'] };
+    const asker = request!.principal && { ...request!.principal, roles: ['finance'] };
+    for (const as of [undefined, { ...fay, tenant: 'other' }, { ...fay, roles: ['clerk'] }, asker])
+      expect(await vote(as)).toMatchObject({ error: { code: 'FORBIDDEN' } });
+    for (const as of [fay, fay])
+      expect(await vote(as)).toMatchObject({ error: { approvalId: request!.id } });
+    await vote({ ...fay, id: 'gus' });
   };
   return { tools, paid, approve };
 }

@@ -2,7 +2,6 @@ import { Refusal } from '../../../core/http/refusal.js';
 import { setTimeout } from 'node:timers/promises';
 import type { UIMessage } from 'ai';
 import { isConfigError, messageOf } from '../../../core/errors.js';
-import { isForStaff } from '../../../core/result.js';
 import { sessionGroup } from '../../../core/scope.js';
 import { isRecord } from '../../../core/types.js';
 import { warn } from '../../../core/warn.js';
@@ -144,8 +143,6 @@ export class ChatRun {
   async #ownAnswers(answers: Answer[]): Promise<{ open: Answer[]; late: ApprovalState[] }> {
     if (answers.length === 0) return { open: [], late: [] };
     if (!this.askUser) throw new Refusal(403, "This chat's approvals aren't the user's to decide.");
-    if (answers.some(({ id }) => isForStaff(id)))
-      throw new Refusal(403, 'Only staff can decide that approval.');
     const turn = await this.#history.latestTurn();
     const latest = await Promise.all(turn.map((message) => this.#history.approvalsOf(message)));
     const awaited = new Set([
@@ -153,8 +150,10 @@ export class ChatRun {
       ...latest.flat().map(({ id }) => id),
     ]);
     const late: ApprovalState[] = [];
-    for (const { id } of answers.filter((answer) => !awaited.has(answer.id))) {
+    for (const { id } of answers) {
       const found = await this.agent.tools.findApproval(id);
+      if (found?.approvers) throw new Refusal(403, 'Only staff can decide that approval.');
+      if (awaited.has(id)) continue;
       if (found?.status === 'pending' && (await this.#isOfPendingJob(found))) awaited.add(id);
       else if (found && found.status !== 'pending' && (await this.#wasAskedHere(found)))
         late.push(found);
