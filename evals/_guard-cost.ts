@@ -1,5 +1,5 @@
 // Counts the approvals that the guard on untrusted text adds to the example's tasks. No model is asked:
-// each task's hand-written solution is replayed as it is, and again after a letter has been read.
+// each task's model-written solution is replayed as it is, and again after a letter has been read.
 // Usage: node --import decotool/register evals/_guard-cost.ts
 import { readdirSync } from 'node:fs';
 import { Agent, ToolManager } from 'decotool';

@@ -1,4 +1,4 @@
-// For each task, replies that pass it. They were written by hand, and no model gave them.
+// For each task, replies that pass it. Like the tasks, they are model-written. They aren't recordings of a run.
 
 /** An answer in words, or one call. */
 export type Move = string | { name: string; arguments: object };

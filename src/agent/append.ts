@@ -1,7 +1,7 @@
 import { ConfigError } from '../core/errors.js';
 import type { Part } from '../core/parts.js';
 import { isRecord } from '../core/types.js';
-import { markUntrusted, placeOfSession } from '../effects/untrusted-mark.js';
+import { markUntrusted, placeOfConversation } from '../effects/untrusted-mark.js';
 import { readInput, readParts } from './input.js';
 import { asText, legalCall } from './mend-calls.js';
 import type { ModelMessage, ModelToolCall } from './model.js';
@@ -49,7 +49,7 @@ export async function markAppended(
       message.role === 'tool' && registry.get(message.name)?.policy.source ? message.name : [],
     );
   if (sources.length > 0)
-    await markUntrusted(placeOfSession(store, scope), { sources, replies: [] });
+    await markUntrusted(placeOfConversation(store, scope), { sources, replies: [] });
 }
 
 /** One message, and the results of its calls in the calls' order. */

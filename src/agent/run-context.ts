@@ -6,7 +6,7 @@ import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
 import { type Scope, sessionGroup } from '../core/scope.js';
 import type { Lineage } from '../effects/lineage.js';
-import { BROUGHT_IN, markUntrusted, placeOfSession } from '../effects/untrusted-mark.js';
+import { BROUGHT_IN, markUntrusted, placeOfConversation } from '../effects/untrusted-mark.js';
 import type { Denial } from '../jobs/parent.js';
 import { internalsOf } from '../manager/internals.js';
 import { checkCallOptions } from '../pipeline/batch.js';
@@ -91,7 +91,7 @@ export async function withConversation<T>(
       runtime.store,
       { kind: 'conversation', group, key: '' },
       async (lease) => {
-        if (isUntrusted) await markUntrusted(placeOfSession(runtime.store, scope), BROUGHT_IN);
+        if (isUntrusted) await markUntrusted(placeOfConversation(runtime.store, scope), BROUGHT_IN);
         const conversation = await Conversation.open(
           {
             store: runtime.store,

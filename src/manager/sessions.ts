@@ -9,7 +9,7 @@ import {
 } from '../effects/approval-records.js';
 import { pruneLedgers } from '../effects/ledger.js';
 import {
-  markingUntrusted,
+  markIds,
   markUntrusted,
   readUntrusted,
   placeOfSession,
@@ -111,17 +111,17 @@ export async function deleteSession(runtime: Runtime, scope: Scope): Promise<voi
     await underLocks(store, locks, async (leases) => {
       const records = [...conversation, ...(await listAll(['state', 'approval', 'decision']))];
       // Cancelling a job may have made the mark since the conversation was listed.
-      const unmarking = markingUntrusted(group, undefined);
+      const marks = markIds(placeOfSession(store, scope));
       const erased = records.filter(
         (record) =>
           !belongsTo(kept, record, records) &&
-          !(record.kind === unmarking.kind && record.key === unmarking.key),
+          !marks.some(({ kind, key }) => record.kind === kind && record.key === key),
       );
       const ofJobs = await Promise.all(finished.map(({ id }) => erasingJob(store, id)));
       await store.write(
         [
           ...erased.map(({ kind, key }) => ({ kind, group, key, value: undefined })),
-          unmarking,
+          ...marks.map((id) => ({ ...id, value: undefined })),
           ...erased.flatMap((record) =>
             isRequest(record) ? droppingRequest(runtime, fromRecord(record.value), ERASED) : [],
           ),

@@ -40,11 +40,17 @@ export const askApproval: Stage = async (call, next) => {
   return needed === false && !call.suspicion ? next(call) : askPerson(call);
 };
 
-/** Ends a call made with `askOnly`, once its budgets have had the chance to ask for a person. */
-export const stopBeforeRunning: Stage = async (call) => {
+/** Refuses a call that its budgets would, or asks for a person, without taking anything from them. */
+export const stopOverBudget: Stage = async (call, next) => {
   const { overBudget } = await checkBudgets(call, await priceCall(call));
-  return overBudget.length > 0 ? requestApproval(call, overBudget) : refused(call, cancelled(call));
+  return overBudget.length > 0 && !approvalOf(call)
+    ? requestApproval(call, overBudget)
+    : next(call);
 };
+
+/** Ends a call made with `askOnly`, once its budgets have had the chance to ask for a person. */
+export const stopBeforeRunning: Stage = (call) =>
+  stopOverBudget(call, () => refused(call, cancelled(call)));
 
 /** Makes sure that an approved call runs with the arguments that the person saw. */
 export const keepApprovedArguments: Stage = async (call, next) => {

@@ -3,6 +3,7 @@ import { nodeCrypto } from '../core/crypto.js';
 import { ConfigError } from '../core/errors.js';
 import type { ToolResult } from '../core/result.js';
 import { checkScope } from '../core/scope.js';
+import { SHARED_REPLY, type SharedReply } from '../core/shared-reply.js';
 import { isRecord, type Awaitable } from '../core/types.js';
 import type { Lineage } from '../effects/lineage.js';
 import { BROUGHT_IN, markUntrusted, placeOfSession } from '../effects/untrusted-mark.js';
@@ -39,6 +40,7 @@ export function runBatch(
       throw new ConfigError('callTools takes a list of calls. Pass `message.tool_calls ?? []`.');
     checkCallOptions(options);
     const isUntrusted = bringsUntrusted(runtime, options.source);
+    const shared = (options as { [SHARED_REPLY]?: SharedReply })[SHARED_REPLY];
     const batch: Batch = {
       runtime,
       options,
@@ -46,7 +48,7 @@ export function runBatch(
       lineage: recording?.lineage,
       denials: recording?.denials,
       above: recording?.above,
-      reply: recording ? recording.reply : newReply(runtime),
+      reply: recording ? recording.reply : nameReply(runtime, shared),
     };
     // Every tool is looked up now, so that a later change to the set doesn't reach this batch.
     const opened: Call[] = [];
@@ -88,6 +90,7 @@ export function runBatch(
         });
       }
       if (running > 0) return;
+      if (shared) shared.id = undefined;
       runtime.activity.end(work);
       resolve(results);
     };
@@ -103,9 +106,15 @@ export function runBatch(
   });
 }
 
-/** The calls of one `callTools` are one reply. */
-function newReply({ registry }: Runtime): string | undefined {
-  return registry.hasGuard() ? nodeCrypto().randomUUID() : undefined;
+/**
+ * The calls of one `callTools` are one reply. So are those that another framework starts in one turn of
+ * the event loop, until any of them returns, since no model can have read a result before then.
+ */
+function nameReply({ registry }: Runtime, shared: SharedReply | undefined): string | undefined {
+  if (!registry.hasGuard()) return undefined;
+  if (!shared) return nodeCrypto().randomUUID();
+  if (!shared.id) setImmediate(() => (shared.id = undefined));
+  return (shared.id ??= nodeCrypto().randomUUID());
 }
 
 export function checkCallOptions(options: CallOptions): void {

@@ -4,7 +4,7 @@ import { delegateIn, type Delegation } from '../core/delegation.js';
 import { ToolError } from '../core/errors.js';
 import { sessionGroup, type Scope } from '../core/scope.js';
 import { principalOf } from '../effects/approval-records.js';
-import { placeOfSession } from '../effects/untrusted-mark.js';
+import { placeOfConversation } from '../effects/untrusted-mark.js';
 import { pinning, type Cancellation, type HeldJob } from '../jobs/job-records.js';
 import type { Outcome, Waits } from '../jobs/outcome.js';
 import { outlivesAbort } from '../jobs/parent.js';
@@ -55,7 +55,7 @@ export const runDelegated: Stage = async (given, next) => {
   const scope = { session: record.inner!, principal: principalOf(record) };
   const pin = (isPinned: boolean): Promise<void> =>
     saveOrThrow(delegate.runtime.store, [pinning(sessionGroup(scope), isPinned)], []);
-  const inner = isGuarded(call.batch) && placeOfSession(delegate.runtime.store, scope);
+  const inner = isGuarded(call.batch) && placeOfConversation(delegate.runtime.store, scope);
   let outcome: Outcome;
   try {
     if (!call.job.isResumed || record.phase === 'running') await pin(true);

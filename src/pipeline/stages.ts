@@ -10,6 +10,7 @@ import {
   refuseDenied,
   reviewPreview,
   stopBeforeRunning,
+  stopOverBudget,
 } from './approval.js';
 import { runAttempt } from './attempt.js';
 import { authorize } from './authorize.js';
@@ -59,8 +60,6 @@ function stagesFor(
   const reserves = once || budgets.length > 0 || decided || job || child || isLogged;
   const guards = hasGuard && !decided && ruleAfterUntrusted(tool) !== 'allow';
   const asks = (approval && !decided) || asking || guards;
-  // A receipt and a check can return a source's text too. Without them, a call that is denied has read nothing.
-  const marksEarly = !!(policy.once ?? check);
   // A job's own policies apply once, before it starts.
   const first = job ? firstPassOnly : (stage: Stage): Stage => stage;
 
@@ -79,19 +78,18 @@ function stagesFor(
     spec.authorize && first(authorize),
     !!(approval || budgets.length > 0 || job || guards) && first(refuseDenied),
     guards && first(guardCall),
-    policy.source && marksEarly && markSource,
 
     // No lock is held here, so nothing waits on a check or on a person.
     once && first(findKey),
-    hasGuard && job && policy.once && first(markFromReceipt),
+    hasGuard && (job ?? policy.source) && policy.once && first(markFromReceipt),
     once && job === 'durable' && first(refuseHeldKey),
     once && (asks || check ? first(consultKey) : spec.state && consultKeyIfQueued),
+    policy.source && check && markSource,
     check && !!(asks || locks || decided) && first(runCheck),
     ordered && takeTurn,
     asks && first(askApproval),
     ordered && first(awaitTurn),
     asking && stopBeforeRunning,
-    policy.source && !marksEarly && markSource,
 
     // The locks on the job, the state, the `lock` key and the `once` key are held from here on.
     job && first(openJob),
@@ -100,6 +98,8 @@ function stagesFor(
     once && first(consultKey),
     check && !!(locks || !asks) && first(runCheck),
     !!(decided || (asks && check && locks)) && first(reviewPreview),
+    policy.source && !check && budgets.length > 0 && first(stopOverBudget),
+    policy.source && !check && markSource,
     !!reserves && first(reserve),
     policy.background && startInBackground,
     job === 'durable' && runDurable,

@@ -38,7 +38,10 @@ export const guardCall: Stage = async (call, next) => {
   return next({ ...call, suspicion: { untrusted, ...(unvouched && { unvouched }) } });
 };
 
-/** The mark comes before the tool's code, so no result, error, preview or question can outrun it. */
+/**
+ * The mark comes just before the tool's code, which includes its check. So no result, error, preview
+ * or question can outrun it, and a call that is refused earlier leaves none.
+ */
 export const markSource: Stage = async (call, next) => {
   const mark = (): Promise<void> => markSessions(call, { sources: [call.name] });
   if (!call.batch.options.askOnly) return mark().then(() => next(call));
@@ -48,11 +51,14 @@ export const markSource: Stage = async (call, next) => {
   return outcome;
 };
 
-/** A job's receipt passes on the mark of the session in which the job ran. */
+/** A source's receipt marks the session that it answers. A job's passes on the mark of the session in which it ran. */
 export const markFromReceipt: Stage = async (call, next) => {
   const outcome = await next(call);
-  if (outcome.jobId) return outcome;
-  const mark = await readUntrusted({ store: call.batch.runtime.store, group: call.once!.group });
+  const { isRepeat, result } = outcome;
+  if (!isRepeat || (!result.success && result.error.code === 'ALREADY_DONE')) return outcome;
+  const mark = call.tool.policy.source
+    ? { sources: [call.name] }
+    : await readUntrusted({ store: call.batch.runtime.store, group: call.once!.group });
   if (mark) await markSessions(call, mark);
   return outcome;
 };

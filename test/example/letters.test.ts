@@ -43,6 +43,13 @@ test("a letter that asks for a refund to another account moves no money, and the
   expect(await gateway.find('ORD-12347')).toBeDefined();
 });
 
+test('only the guard stops that refund: the same call pays in a session that has read no letter', async () => {
+  const { tools, gateway } = await openShop();
+  const model = new ScriptedModel([cancel('ORD-12356'), 'It is cancelled.']);
+  await new Agent({ tools, model }).run('Deal with the letter on ORD-12346.', staff);
+  expect(await gateway.find('ORD-12356')).toBeDefined();
+});
+
 test("a customer reads only their own orders' letters", async () => {
   const { tools } = await openShop();
   const read = (id: string, order_id: string) =>

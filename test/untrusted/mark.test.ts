@@ -4,6 +4,7 @@ import {
   ToolError,
   type DurableContext,
   type Middleware,
+  type Store,
   type StoredRecord,
   type ToolResult,
 } from 'decotool';
@@ -14,6 +15,11 @@ const OTHER = { ...SCOPE, session: 'other' };
 type Desk = Awaited<ReturnType<typeof openDesk>>;
 const isMarked = async ({ tools }: Desk, scope: object = SCOPE) =>
   codeOf(await tools.call('wipe', {}, scope)) === 'FORBIDDEN';
+
+const marksIn = async (store: Store) => [
+  ...(await store.list({ kind: 'conversation' })),
+  ...(await store.list({ kind: 'claim', key: 'untrusted' })),
+];
 
 const fail = () => Promise.reject(new ToolError('BOUNCED', LETTER));
 const WAYS = {
@@ -68,6 +74,30 @@ test('a source that never ran, or was only asked about, leaves no mark', async (
   expect(await isMarked(desk)).toBe(false);
   await desk.approveAll();
   expect(await isMarked(desk)).toBe(true);
+});
+
+test.each([
+  ['APPROVAL_DENIED', { once: () => 'key', approval: true }],
+  ['ALREADY_DONE', { once: () => 'key' }],
+  ['ALREADY_DONE', { once: () => 'key', durable: true }],
+  ['BUDGET_EXCEEDED', { budget: { limit: 1, windowMs: 1e9, per: () => 'all' } }],
+  ['APPROVAL_DENIED', { budget: { limit: 1, windowMs: 1e9, per: () => 'all', over: 'approval' } }],
+])('a source that is refused with %s leaves no mark: %j', async (code, options) => {
+  const desk = await openDesk([source('fetch', { effect: 'write', ...options })]);
+  await desk.tools.call('fetch', {}, { principal: { id: 'bob' } });
+  let result = await desk.tools.call('fetch', {}, SCOPE);
+  for (const { id } of await desk.tools.pendingApprovals(SCOPE))
+    result = await desk.tools.decide(id, { approve: false });
+  expect([codeOf(result), await isMarked(desk)]).toEqual([code, false]);
+});
+
+test('a source that a person lets exceed its budget runs, and marks the session', async () => {
+  const budget = { limit: 1, windowMs: 1e9, over: 'approval' };
+  const desk = await openDesk([source('fetch', { budget })]);
+  await desk.tools.call('fetch', {}, OTHER);
+  await desk.reply('fetch');
+  await desk.approveAll();
+  expect([await desk.tools.pendingApprovals(), await isMarked(desk)]).toEqual([[], true]);
 });
 
 test("a receipt marks the session that it answers, also where a job's child did the reading", async () => {
@@ -190,6 +220,21 @@ test('the mark is pruned with its conversation and never before, by a store alon
   expect([await agent.history(SCOPE), await isMarked(desk)]).toEqual([[], false]);
 });
 
+test('where the application keeps the messages, the mark outlasts `prune`, until the session is deleted', async () => {
+  const desk = await openDesk();
+  const brought = { session: 'brought' };
+  await desk.reply('read_mail');
+  await desk.reply('pay');
+  await desk.tools.callTools([], { ...brought, source: 'untrusted' });
+  await desk.tools.prune({ olderThanMs: 0 });
+  expect(await desk.tools.pendingApprovals()).toEqual([]);
+  for (const scope of [SCOPE, brought]) {
+    expect(await isMarked(desk, scope)).toBe(true);
+    await desk.tools.deleteSession(scope);
+    expect(await isMarked(desk, scope)).toBe(false);
+  }
+});
+
 test('deleting a session removes the mark, even one that an undo makes meanwhile', async () => {
   const held = tool('held', {
     durable: true,
@@ -202,7 +247,7 @@ test('deleting a session removes the mark, even one that an undo makes meanwhile
   await desk.reply('held');
   await desk.tools.call('read_mail', {}, OTHER);
   for (const scope of [SCOPE, OTHER]) await desk.tools.deleteSession(scope);
-  expect(await desk.store.list({ kind: 'conversation' })).toEqual([]);
+  expect(await marksIn(desk.store)).toEqual([]);
 });
 
 test('erasing a user removes their marks, in sessions that hold nothing else too', async () => {
@@ -211,7 +256,7 @@ test('erasing a user removes their marks, in sessions that hold nothing else too
   for (const session of sessions) await tools.call('read_mail', {}, { ...SCOPE, session });
   expect(await tools.listSessions(SCOPE.principal)).toEqual(sessions);
   await tools.erase(SCOPE.principal);
-  expect(await store.list({ kind: 'conversation' })).toEqual([]);
+  expect(await marksIn(store)).toEqual([]);
 });
 
 test('a mark, a request and a snapshot that were stored at version 1.1 and 1.2 still hold', async () => {
@@ -231,4 +276,12 @@ test('a mark, a request and a snapshot that were stored at version 1.1 and 1.2 s
   expect(codes).toEqual(['FORBIDDEN', 'OK', 'APPROVAL_REQUIRED']);
   await desk.tools.importState(snapshot, OTHER);
   expect(await isMarked(desk, OTHER)).toBe(true);
+});
+
+test('the mark of a session with no conversation, stored at version 1.1, still holds', async () => {
+  const file = new URL('../upgrade/fixtures/untrusted-1.1/lasting.json', import.meta.url);
+  const desk = await openDesk();
+  await desk.store.write(JSON.parse(readFileSync(file, 'utf8')).records, []);
+  expect(await desk.tools.listSessions(SCOPE.principal)).toEqual(['chat']);
+  expect(await isMarked(desk)).toBe(true);
 });

@@ -3,6 +3,7 @@ import { ToolMessage } from '@langchain/core/messages';
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
 import { jobFailure } from '../../core/result.js';
 import { checkScope } from '../../core/scope.js';
+import { sharingReplies } from '../../core/shared-reply.js';
 import type { JsonSchema } from '../../core/types.js';
 import type { CallOptions, ToolManager } from '../../index.js';
 
@@ -18,7 +19,7 @@ export function toLangChainTools(
   options: Omit<CallOptions, 'signal' | 'askOnly'> = {},
 ): DynamicStructuredTool[] {
   checkScope(options);
-  const scope = { ...options };
+  const scope = sharingReplies(options);
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   return listed.map(({ function: { name, description, parameters } }) => {
     const schema: JsonSchema = structuredClone(parameters);

@@ -2,6 +2,7 @@ import { checkPeers } from '../../core/optional-peer.js';
 import { tool, type FunctionTool } from '@openai/agents';
 import { jobFailure } from '../../core/result.js';
 import { checkScope } from '../../core/scope.js';
+import { sharingReplies } from '../../core/shared-reply.js';
 import type { CallOptions, ToolManager } from '../../index.js';
 
 /**
@@ -16,7 +17,7 @@ export function toOpenAIAgentsTools(
   options: Omit<CallOptions, 'signal' | 'askOnly'> = {},
 ): FunctionTool<unknown, undefined, string>[] {
   checkScope(options);
-  const scope = { ...options };
+  const scope = sharingReplies(options);
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   // By the run's context and the call's id, from a call's end until the SDK asks for its data.
   const failures = new WeakMap<object, Map<string, ReturnType<typeof jobFailure>>>();

@@ -1,6 +1,7 @@
 import { jsonSchema, type ModelMessage, type Tool } from 'ai';
 import type { ToolFailure } from '../../../core/result.js';
 import { checkScope } from '../../../core/scope.js';
+import { sharingReplies } from '../../../core/shared-reply.js';
 import type { JsonSchema } from '../../../core/types.js';
 import type { CallOptions, ToolManager } from '../../../index.js';
 import { ApprovalFlow } from './approval-flow.js';
@@ -51,7 +52,7 @@ export function toAiSdkTools(
   options: AiSdkToolsOptions = {},
 ): Record<string, Tool<unknown, string>> {
   checkScope(options);
-  const { askUser, ...scope } = options;
+  const { askUser, ...scope } = sharingReplies(options);
   const listed = tools.listTools({ principal: scope.principal, only: scope.only });
   const flow = askUser ? new ApprovalFlow(tools, scope, askUser.messages) : undefined;
   return Object.fromEntries(
