@@ -12,7 +12,7 @@ import { checkCallOptions } from '../pipeline/batch.js';
 import type { CallOptions, Runtime } from '../pipeline/call.js';
 import type { Store } from '../store/store.js';
 import { isStillUnknown } from './settle-job.js';
-import { cancel, passOver } from './jobs.js';
+import { cancel, passOver, rootCallOf } from './jobs.js';
 import { overdueJobs } from './overdue.js';
 import { findInStores, onePerStore, requireOwner } from './owners.js';
 
@@ -103,7 +103,8 @@ export async function resumeJob(
   checkOptions(options, ['locals', 'signal', 'onProgress'], 'resumeJob');
   checkCallOptions(options);
   const { owner, job } = await topOf(runtime, id, 'resumeJob');
-  return (await owner.activity.track(() => passOver(owner, job, options))).result;
+  const above = await rootCallOf(runtime, job.lineage);
+  return (await owner.activity.track(() => passOver(owner, job, { ...options, above }))).result;
 }
 
 export async function cancelJob(

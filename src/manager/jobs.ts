@@ -25,7 +25,7 @@ import { saveOrThrow } from '../store/save.js';
 import type { StoredRecord } from '../store/store.js';
 
 type PassOptions = Pick<CallOptions, 'locals' | 'signal' | 'onProgress'> &
-  Pick<Batch, 'lockHolders'>;
+  Pick<Batch, 'lockHolders' | 'above'>;
 
 export async function passOver(
   runtime: Runtime,
@@ -86,17 +86,17 @@ function storeCancellation(
 }
 
 export function callFor(runtime: Runtime, job: JobRecord, given: PassOptions): Call {
-  const { locals, signal, onProgress, lockHolders } = given;
+  const { locals, signal, onProgress, lockHolders, above } = given;
   const options = { session: job.session, principal: principalOf(job), locals, signal, onProgress };
   const request = { id: job.toolCallId, name: job.tool, arguments: structuredClone(job.input) };
   return openCall(
-    { runtime, options, filter: undefined, resumes: job.id, lockHolders },
+    { runtime, options, filter: undefined, resumes: job.id, lockHolders, above },
     request,
     options,
   );
 }
 
-/** The call at the root of delegated work, whose session a decided call must mark if it reads untrusted text. */
+/** The call at the root of delegated work. What goes on without it still needs its session's mark and its user's messages. */
 export async function rootCallOf(
   runtime: Runtime,
   lineage: Lineage | undefined,

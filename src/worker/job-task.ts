@@ -5,7 +5,7 @@ import { mayBeElsewhere, type Entry } from '../jobs/due.js';
 import { isOpen, readCancellation, readJob, type JobRecord } from '../jobs/job-records.js';
 import { readSteps } from '../jobs/step-records.js';
 import { transition } from '../jobs/transition.js';
-import { passOver } from '../manager/jobs.js';
+import { passOver, rootCallOf } from '../manager/jobs.js';
 import { ownerOf } from '../manager/owners.js';
 import type { Runtime } from '../pipeline/call.js';
 import { jobUnknown } from '../pipeline/job-outcomes.js';
@@ -41,8 +41,9 @@ export async function lookAtJob(
       const now = await refreshed(owner, principalOf(job));
       const scope = { session: job.session, principal: now === GONE ? principalOf(job) : now };
       const { locals } = await settings.optionsFor(scope);
+      const above = await rootCallOf(settings.runtime, job.lineage);
       const { result, outcome } = await owner.activity.track(() =>
-        passOver(owner, job, { locals }),
+        passOver(owner, job, { locals, above }),
       );
       if (!outcome) throw new Error(`Middleware refused to go on with the job: ${result.content}`);
       // The pass has reported what cut it short.
