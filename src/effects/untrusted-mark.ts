@@ -20,8 +20,8 @@ export interface MarkPlace {
   readonly group: string;
   /** Set for a session. */
   readonly scope?: Scope | undefined;
-  /** Set where an agent is about to store the session's conversation. */
-  readonly isAgents?: true | undefined;
+  /** Set where the caller is about to store a conversation in the session. */
+  readonly hasConversation?: true | undefined;
 }
 
 export function placeOfSession(store: Store, scope: Scope): MarkPlace {
@@ -29,7 +29,7 @@ export function placeOfSession(store: Store, scope: Scope): MarkPlace {
 }
 
 export function placeOfConversation(store: Store, scope: Scope): MarkPlace {
-  return { ...placeOfSession(store, scope), isAgents: true };
+  return { ...placeOfSession(store, scope), hasConversation: true };
 }
 
 export const BROUGHT_IN: UntrustedMark = { sources: [], replies: [] };
@@ -83,7 +83,9 @@ async function findMark(
   return at < 0 ? undefined : { id: ids[at]!, mark: fromRecord<UntrustedMark>(records[at]!) };
 }
 
-async function newId({ store, group, scope, isAgents }: MarkPlace): Promise<RecordId> {
+async function newId({ store, group, scope, hasConversation }: MarkPlace): Promise<RecordId> {
   const firstTurn = { ...ownId(group), key: '0' };
-  return !scope || isAgents || (await store.read(firstTurn)) ? ownId(group) : lastingId(scope);
+  return !scope || hasConversation || (await store.read(firstTurn))
+    ? ownId(group)
+    : lastingId(scope);
 }
