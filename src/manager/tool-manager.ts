@@ -336,7 +336,7 @@ export class ToolManager {
 
   /**
    * Stops a job, withdraws what it waits for and undoes its steps. Steps that are running finish first.
-   * A sub-agent runs on until it ends or pauses. A paused one is stopped, and is unknown if it has had an effect.
+   * An agent that is a tool runs on until it ends or pauses. A paused one is stopped, and is unknown if it has had an effect.
    */
   cancelJob(id: string, options: CancelJobOptions = {}): Promise<ToolResult> {
     return this.#runtime.activity.track(() => cancelJob(this.#runtime, id, options));
