@@ -35,7 +35,14 @@ declare module '../core/policy.js' {
   }
 }
 
-/** How a sub-agent is listed, and its policy as a tool. It has no timeout unless you give one. */
+/**
+ * How a sub-agent is listed, and its policy as a tool. It has no timeout unless you give one.
+ *
+ * The policy applies once, however often the task pauses, but middleware sees each resumption. Inner
+ * calls show as the outer run's `progress` events. An exception from the inner model is `INTERNAL_ERROR`.
+ * A sub-agent is never offered its own tool, nor that of an agent above it. `deleteSession` erases its
+ * sessions with the outer one, and `prune` leaves a paused task alone.
+ */
 export interface AsToolOptions extends Policy<{ task: string }> {
   name: string;
   /** Tells the outer model which tasks to hand to it. */

@@ -47,7 +47,7 @@ export class ModelError extends Error {
   readonly contextFull: boolean;
   /** Whether the provider refused what the request holds, where `status` doesn't show that. */
   readonly contentRefused?: boolean;
-  /** Whether no response came at all, so that the error says nothing of the model. */
+  /** Whether no response came at all, so that the error says nothing of the model. `recordModel` doesn't save it. */
   readonly unreachable?: boolean;
 
   constructor(

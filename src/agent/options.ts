@@ -13,7 +13,11 @@ export interface AgentOptions<Output = unknown> {
   model: Model;
   /** The system prompt. It isn't stored, so a change applies to old conversations too. */
   instructions?: string | undefined;
-  /** The shape of the answer, which the model gives by calling `final_answer`. */
+  /**
+   * The shape of the answer, which the model gives by calling `final_answer`. No other tool may have
+   * that name, and middleware doesn't see the call. A JSON reply that fits counts too. After a
+   * reply in words, the next step forces the call, or only asks for it if the model refuses that.
+   */
   output?: OutputSchema<Output> | undefined;
   /** Runs before each request, and may change that step's tools, instructions, model or tool choice. */
   prepareStep?: ((step: StepInfo) => Awaitable<StepOptions | undefined | void>) | undefined;
@@ -25,9 +29,16 @@ export interface AgentOptions<Output = unknown> {
   maxRepeats?: number | undefined;
   /** The text of an escalated run. */
   escalationMessage?: string | undefined;
-  /** Past this many characters, the oldest turns are left out of requests, down to half of it. Default: 400,000. */
+  /**
+   * Past this many characters, the oldest turns are left out of requests, down to half of it. An image
+   * or a file counts as 1,000, and one more for each 100 bytes. Raising it brings old turns back,
+   * unless they were summarised or the context was full. Default: 400,000.
+   */
   historyChars?: number | undefined;
-  /** Whether the model writes a summary of the turns that are left out. Default: `false`. */
+  /**
+   * Whether the model writes a summary, of 8,000 characters at most, of the turns that are left out.
+   * While summarising fails, requests keep those turns, up to twice `historyChars`. Default: `false`.
+   */
   summarise?: boolean | undefined;
   /** The most that the images and files of one message or one result may hold. Default: 20 MiB. */
   mediaBytes?: number | undefined;

@@ -10,7 +10,7 @@ export type { OutputSchema };
 
 /** What happens during a run, in order. More types may be added, so ignore those you don't know. */
 export type AgentEvent =
-  /** A model request starts. Steps count from 1. */
+  /** A model request starts. Steps count from 1, and a refused request is repeated under its number. */
   | { type: 'step'; step: number }
   /** More of the reply's text: a piece if the model streams, or else all of it. */
   | { type: 'text'; text: string }
@@ -53,7 +53,7 @@ export interface RunOptions<Output = unknown> {
 // oxlint-disable-next-line no-explicit-any -- so that a wrapper which gives a plain AgentRun can stand in for `run`
 export interface AgentRun<Output = any> {
   status: 'completed' | 'paused' | 'escalated';
-  /** The answer, the escalation message, or what the model said before it paused. */
+  /** The answer, the escalation message, or what the model said before it paused. A typed answer is JSON. */
   text: string;
   /** The validated answer of a completed run that has an `output`, unless a tool ended it. */
   output?: Output;
@@ -63,7 +63,7 @@ export interface AgentRun<Output = any> {
   detail?: string;
   /** Give this to `run` or `resume` to go on. */
   session: string;
-  /** Every result since the user's message, in call order, across pauses. */
+  /** Every result since the user's message, in call order. An error from before a pause or a crash has no `cause`. */
   results: ToolResult[];
   /** What a paused run waits for, and what the `pendingJobs` wait for. */
   approvals: Approval[];

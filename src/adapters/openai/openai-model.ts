@@ -26,7 +26,13 @@ const PROTOCOLS = {
   responses: { bodyOf: responsesRequest, Reader: ResponsesReader },
 };
 
-/** A model at OpenAI, or at a server that speaks its API, such as Ollama, vLLM or llama.cpp. */
+/**
+ * A model at OpenAI, or at a server that speaks its API, such as Ollama, vLLM or llama.cpp.
+ *
+ * Reasoning, and fields that only one server understands, go back only to the same API, base URL and
+ * model. A field that the server refuses is left out of later requests. On servers other than OpenAI's,
+ * the agent's notes go as user messages. OpenAI itself is sent only PNG, JPEG, GIF and WebP images.
+ */
 export class OpenAIModel implements Model {
   /** The model's name. */
   readonly name: string;

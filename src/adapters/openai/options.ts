@@ -28,13 +28,20 @@ export interface OpenAIModelOptions {
   baseURL?: string | undefined;
   /** Default: `OPENAI_API_KEY`. A server other than OpenAI's may need none. */
   apiKey?: string | undefined;
-  /** An `openai` client of your own, in place of `baseURL` and `apiKey`. */
+  /**
+   * An `openai` client of your own, in place of `baseURL` and `apiKey`. It is never changed. If a
+   * wrapper or a subclass has its own `fetch`, or runs under Jest, Bun or Deno, an error's reason is
+   * only what the `openai` package keeps.
+   */
   client?: OpenAIClient | undefined;
-  /** More fields for each request, as the API names them: `{ reasoning: { effort: 'low' } }`. */
+  /** More fields for each request, as the API names them: `{ reasoning: { effort: 'low' } }`. A step's `toolChoice` wins over `tool_choice`. */
   settings?: Readonly<Record<string, unknown>> | undefined;
   /** Sends the tools in strict mode, where it can express them. Default: `false`. */
   strict?: boolean | undefined;
-  /** The longest wait for a reply to begin, or to go on. Default: the client's, or 5 minutes. */
+  /**
+   * The longest wait for a reply to begin, or to go on. Default: the client's, or 5 minutes. A longer
+   * one lifts the 5-minute limit of Node's `fetch`, except under Jest or with a client's own `fetch`.
+   */
   timeoutMs?: number | undefined;
   /** Sends tools' images and files too, which a text-only model would refuse. Default: `false`. */
   toolMedia?: boolean | undefined;
