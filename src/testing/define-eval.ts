@@ -46,7 +46,7 @@ export interface EvalTask extends Pick<CallOptions, 'principal' | 'locals' | 'on
 /** `true` approves and `false` denies. An object is passed to `tools.decide` as it is. */
 export type EvalDecision = boolean | Parameters<ToolManager['decide']>[1];
 
-/** What one trial of a task did, and what it left behind. */
+/** What one trial of a task did, and what it left behind. It waits for background work, but not for a sleep. */
 export interface EvalTrial {
   /** The agent's last answer. */
   text: string;
