@@ -3,6 +3,11 @@
 //
 // Entries are claims, which no release's `prune` erases. Each piece of work has a group for them, apart
 // from its records, so they keep nothing else alive. Their keys sort by time.
+//
+// An entry that says that work has started, or waits until a time, changes only under the work's lock.
+// An event, such as a decision, gets an entry of its own and needs no lock. A worker erases only the
+// events that it saw before its pass, so one that arrives as the pass ends is never lost. A decision
+// wakes the job above the call, or else the run. A job wakes its run when a pass from outside it ends.
 import { digest, nodeCrypto } from '../core/crypto.js';
 import { LATEST_DATE } from '../core/limits.js';
 import { isForStaff } from '../core/result.js';

@@ -23,6 +23,7 @@ interface Nesting {
   readonly outer: Nesting | undefined;
 }
 
+/** It shows deadlocks. Before Node 24 it slows every promise, so it is on only while a lock is wanted. */
 const nesting = new AsyncLocalStorage<Nesting>();
 const queuesByStore = new WeakMap<Store, Map<string, LockRequest[]>>();
 let openRequests = 0;

@@ -1,3 +1,5 @@
+// State is copied through the codec. Proxy libraries don't roll back a `Date`, and a revoked proxy
+// turns a late write into a crash.
 import type { StateSpec } from '../core/tool.js';
 import { isRecord, setOwn, type Json } from '../core/types.js';
 import { CodecError, decode, Encoder } from './codec.js';

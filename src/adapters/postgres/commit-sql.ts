@@ -1,5 +1,8 @@
 // A commit is one statement. Its leases' rows stay locked until it ends, so nobody can take over
 // between the check and the write.
+//
+// A commit that unlocks moves the lock's row aside, to be deleted later. If the answer is lost, that
+// row shows that the commit arrived, even after another replica has written.
 import type { Commit } from '../../store/sql/tables.js';
 import type { RecordId } from '../../store/store.js';
 import { columns, IS_LIVE, lockRows, NOW, PASS_GATE, type TableNames, UNRESERVED } from './sql.js';

@@ -1,4 +1,7 @@
 // A job's `call`: another tool's call, through the whole pipeline, with the job's step as its parent.
+//
+// A child that writes claims its `once` key, or else its step's id. Its idempotency key always comes
+// from the step's id. It gets the run's denials, and its job's hold on a `lock` key, through its `Batch`.
 import { SEARCH_TOOLS } from '../../catalogue/deferred.js';
 import type { ChildSettings } from '../../core/durable.js';
 import { copyJson, tryParseJson } from '../../core/json.js';

@@ -1,3 +1,5 @@
+// Each class's metadata is read once, into a plan. class-validator's own `validate()` slows with
+// every class in the process, and its error path doesn't scale.
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigError, messageOf } from '../../core/errors.js';
 import { atPlace } from '../../core/places.js';
