@@ -1,5 +1,6 @@
 import type { Json } from '../core/types.js';
 import { LeaseLost } from './lease-lost.js';
+import { SortedKeys } from './sorted-keys.js';
 import type {
   Lease,
   Pruned,
@@ -26,6 +27,8 @@ export class MemoryStore implements Store {
   readonly #groups = new Map<string, Group>();
   /** By kind and key, the groups that have such a record, so that a list looks at no others. */
   readonly #index = new Map<RecordKind, Map<string, Set<string>>>();
+  /** The same keys in order, from the first time that a range of that kind is listed. */
+  readonly #sorted = new Map<RecordKind, SortedKeys>();
 
   async tryLock(id: RecordId, _onLost?: () => void): Promise<Lease | undefined> {
     const group = this.#open(id.group);
@@ -54,9 +57,13 @@ export class MemoryStore implements Store {
     const found: StoredRecord[] = [];
     const index = this.#index.get(kind);
     const byKey = group === undefined ? index : this.#groups.get(group)?.records.get(kind);
-    for (const eachKey of key === undefined ? (byKey?.keys() ?? []) : [key]) {
-      if (keyAfter !== undefined && eachKey <= keyAfter) continue;
-      if (keyBefore !== undefined && eachKey >= keyBefore) continue;
+    const isInOrder = keyAfter !== undefined && group === undefined && key === undefined;
+    const all = key === undefined ? (byKey?.keys() ?? []) : [key];
+    const sorted = isInOrder && entryOf(this.#sorted, kind, () => new SortedKeys(all));
+    for (const eachKey of sorted ? sorted.from(keyAfter) : all) {
+      const isPast = keyBefore !== undefined && eachKey >= keyBefore;
+      if (sorted && (isPast || found.length >= (limit ?? Infinity))) break;
+      if (isPast || (keyAfter !== undefined && eachKey <= keyAfter)) continue;
       for (const eachGroup of group === undefined ? (index?.get(eachKey) ?? []) : [group]) {
         const value = this.#groups.get(eachGroup)?.records.get(kind)?.get(eachKey);
         if (value !== undefined) found.push({ kind, group: eachGroup, key: eachKey, value });
@@ -96,6 +103,7 @@ export class MemoryStore implements Store {
     const records = entryOf(group.records, kind, () => new Map());
     if (!records.has(key)) {
       const byKey = entryOf(this.#index, kind, () => new Map());
+      if (!byKey.has(key)) this.#sorted.get(kind)?.add(key);
       entryOf(byKey, key, () => new Set()).add(name);
     }
     records.set(key, value);
@@ -111,7 +119,9 @@ export class MemoryStore implements Store {
     const byKey = this.#index.get(kind)!;
     const groups = byKey.get(key)!;
     groups.delete(name);
-    if (groups.size === 0) byKey.delete(key);
+    if (groups.size > 0) return;
+    byKey.delete(key);
+    this.#sorted.get(kind)?.delete(key);
   }
 
   #open(name: string): Group {
