@@ -71,8 +71,8 @@ async function prepareTables(connection: Connection, where: string): Promise<voi
   const existed = await connection.retrying(exists);
   // With a write-ahead log, readers and the writer don't wait for each other.
   await connection.retrying(() => connection.exec('PRAGMA journal_mode = WAL'));
-  // Otherwise what is erased stays readable in the file's free pages.
-  await connection.retrying(() => connection.exec('PRAGMA secure_delete = ON'));
+  // Overwrites what is erased, in the pages that are written anyway.
+  await connection.retrying(() => connection.exec('PRAGMA secure_delete = FAST'));
   if (existed) return;
   await connection.transaction({ durable: true }, () => {
     if (!exists()) connection.exec(CREATE_TABLES);
