@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Agent, MemoryStore, type Store } from 'decotool';
+import { Agent, createWorker, MemoryStore, type Store } from 'decotool';
 import { codeMode } from 'decotool/code';
 import { SqliteStore } from 'decotool/sqlite';
 import Database from 'libsql';
 import { describe, expect, test } from 'vitest';
 import { faultyStore } from '../faults/faulty-store.js';
-import { dropped, job, once } from '../jobs/kit.js';
+import { clerk, dropped, job, once, replying } from '../jobs/kit.js';
 import { scratchFolder } from '../scratch-folder.js';
 import { wrapped } from '../worker/kit.js';
 import { dump, openShop } from './erasure-shop.js';
@@ -85,9 +85,11 @@ describe('erase', () => {
     expect(earlier).toMatchObject(
       before.map(({ id, at, event }) => ({ id, at, event, args: {}, principal: undefined })),
     );
-    expect((await tools.audit({ person: 'dana' })).map(({ event }) => event)).toEqual(
-      expect.arrayContaining(['approved', 'denied']),
-    );
+    expect(await tools.audit({ person: 'dana' })).toMatchObject([
+      { event: 'approved' },
+      { event: 'approved' },
+    ]);
+    expect(await tools.audit({ person: '[erased]' })).toMatchObject([{ event: 'denied' }]);
     for (const [name, cart] of [
       ['charge', 'xyzzy'],
       ['charge', 'xyzzy done child'],
@@ -150,6 +152,41 @@ describe('erase', () => {
       codes.push(codeOf(await tools.call('run_script', { code }, { principal: ZELDA })));
     }
     expect([codes, await tools.erase(ZELDA)]).toEqual([['ok', 'APPROVAL_REQUIRED'], 0]);
+    expect(await tracesIn(store)).toEqual([]);
+  });
+
+  test('takes what staff have edited, what came late, and what onEntry has yet to get', async () => {
+    const store = new MemoryStore();
+    const staff = { approval: true, approvers: { roles: ['finance'] } };
+    const list = [
+      tool('wire', (args) => args, { ...staff, subject: once }),
+      tool('mail', (args) => args, { background: true, once }),
+      job('quiz', (_, { ask }) => ask('age', { question: 'xyzzy?', schema: { enum: [1] } })),
+      await clerk({}, await managerOf([tool('pay', () => 'xyzzy', staff)], { store })),
+    ];
+    const tools = await managerOf(list, { store, audit: { onEntry: dropped } });
+    const model = replying(
+      [['wire', { cart: 'xyzzy' }]],
+      [['mail', { cart: 'xyzzy' }]],
+      [['clerk', { task: 'xyzzy' }]],
+    );
+    const agent = new Agent({ tools, model });
+    for (const session of ['xyzzy', 'xyzzy'.repeat(60)]) {
+      const scope = { principal: ZELDA, session };
+      await agent.run('xyzzy', scope);
+      for (const { id, tool: name } of await tools.pendingApprovals()) {
+        const args = name === 'wire' ? { cart: 'xyzzy, edited' } : undefined;
+        await tools.decide(id, { approve: true, args, as: { id: 'dana', roles: ['finance'] } });
+      }
+      await createWorker({ tools, agent }).runDue();
+      await agent.stop(scope);
+    }
+    const relayed = { principal: ZELDA, session: 'xyzzy'.repeat(70), askUser: true };
+    const { id } = (await tools.relayCall('quiz', {}, relayed)).questions[0]!;
+    await tools.relayCall('quiz', {}, { ...relayed, replies: { [id]: { value: 'xyzzy' } } });
+    await tools.answer(id, 1, { principal: ZELDA });
+    await tools.relayCall('quiz', {}, relayed);
+    expect(await tools.erase(ZELDA)).toBe(0);
     expect(await tracesIn(store)).toEqual([]);
   });
 

@@ -90,7 +90,11 @@ export async function openShop(store: Store, innerStore = store) {
     await tools.call('unlock', { ...args, pin: `pin of ${principal.id}` }, named);
     for (const approve of [true, false]) {
       const { approvalId } = errorOf(await tools.call('refund', { ...args, approve }, named));
-      await tools.decide(approvalId!, { approve, by: 'dana', reason: `About ${word}.` });
+      await tools.decide(approvalId!, {
+        approve,
+        by: approve ? 'dana' : principal.id,
+        reason: `About ${word}.`,
+      });
     }
     const { approvalId } = errorOf(await tools.call('wire', args, named));
     await tools.decide(approvalId!, {
