@@ -2,6 +2,7 @@ import { digest } from '../core/crypto.js';
 import { delegateIn, type Delegation } from '../core/delegation.js';
 import { ConfigError } from '../core/errors.js';
 import { guarded } from '../core/listeners.js';
+import type { Mask } from '../core/mask.js';
 import { namesGuard } from '../core/may-ask.js';
 import { nearest } from '../core/nearest.js';
 import type { Parameters } from '../core/parameters.js';
@@ -39,6 +40,12 @@ export class Registry {
   get(name: string): RegisteredTool | undefined {
     this.host?.refresh?.();
     return this.#tools.get(name);
+  }
+
+  /** A stored call, under any `mask` that its tool has been given since. */
+  withMask<Stored extends { tool: string; mask?: Mask }>(call: Stored): Stored {
+    const today = this.get(call.tool)?.policy.mask;
+    return today ? { ...call, mask: [...new Set([...(call.mask ?? []), ...today])] } : call;
   }
 
   /** Whether a tool of this name has been under its default budget. */

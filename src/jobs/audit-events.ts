@@ -47,7 +47,7 @@ export function logging(
 ): RecordChange[] {
   const { tool, subject, session, lineage, approvalId } = topic;
   if (!audit.covers(lineage) || registry.get(tool)?.policy.effect === 'read') return [];
-  const { args, preview } = concealed(topic);
+  const { args, preview } = concealed(registry.withMask(topic));
   const call = { tool, subject, session, principal: principalOf(topic), args, preview };
   const ids = { approvalId, jobId: lineage?.root ?? topic.jobId };
   return audit.recording({ ...call, ...ids, ...happening }, lineage);

@@ -293,7 +293,7 @@ function jobChanges(
     case 'ended': {
       const phase = event.isListed ? 'partly done' : 'finished';
       const last = storingJob({
-        ...withoutSecrets(job),
+        ...withoutSecrets(batch.runtime.registry.withMask(job)),
         phase,
         outcome: storeOutcome(event.outcome),
         wakeAt: undefined,

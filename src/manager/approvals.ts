@@ -40,7 +40,10 @@ export async function findApproval(
   const { request, decision } = (await locateRequest(runtime, id))?.found ?? {};
   if (!request) return undefined;
   const approval = decision
-    ? toApproval({ ...request, votes: decision.votes ?? request.votes ?? [] })
+    ? toApproval({
+        ...managerOf(runtime, request).registry.withMask(request),
+        votes: decision.votes ?? request.votes ?? [],
+      })
     : toPending(runtime, request);
   if (!decision) {
     if (request.expiresAt > Date.now()) return { ...approval, status: 'pending' };
@@ -97,9 +100,11 @@ function inOrder(runtime: Runtime, requests: readonly ApprovalRecord[]): Approva
     .map((request) => toPending(runtime, request));
 }
 
-/** A request is also bound by `approvers` that its tool has been given since. */
-export function toPending(runtime: Runtime, request: ApprovalRecord): Approval {
-  const today = managerOf(runtime, request).registry.get(request.tool)?.policy.approvers;
+/** A request is also bound by a `mask` or `approvers` that its tool has been given since. */
+export function toPending(runtime: Runtime, stored: ApprovalRecord): Approval {
+  const { registry } = managerOf(runtime, stored);
+  const request = registry.withMask(stored);
+  const today = registry.get(request.tool)?.policy.approvers;
   if (!today) return toApproval(request);
   const { roles, count } = request.approvers ?? { roles: [...today.roles], count: 1 };
   const least = typeof today.count === 'number' ? today.count : 1;

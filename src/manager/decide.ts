@@ -166,7 +166,7 @@ function settle(
     if (forbidden) return forbidden;
     if (result) return { status: 'done', ...(earlier.facts as Partial<Facts>), result };
     const action = await unlessCancelled(runtime, asked, given);
-    const decision = earlier ?? newDecision(asked, action);
+    const decision = earlier ?? newDecision(asked && runtime.registry.withMask(asked), action);
     if (!decision) return decision;
 
     const { request, committed, facts } = decision;

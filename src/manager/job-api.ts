@@ -65,7 +65,7 @@ const STATUSES = ['running', 'waiting', 'unknown', 'finished'];
 
 export async function findJob(runtime: Runtime, id: string): Promise<Job | undefined> {
   const located = await locate(runtime, id);
-  return located && toJob(located.keeper.store, located.found);
+  return located && toJob(located.keeper, located.found);
 }
 
 export async function listJobs(runtime: Runtime, options: ListJobsOptions): Promise<Job[]> {
@@ -78,7 +78,7 @@ export async function listJobs(runtime: Runtime, options: ListJobsOptions): Prom
   const last =
     before === undefined ? undefined : (await requireJob(runtime, before, 'listJobs')).found;
 
-  const found = new Map<string, { store: Store; job: JobRecord }>();
+  const found = new Map<string, { keeper: Runtime; job: JobRecord }>();
   for (const keeper of onePerStore(runtime)) {
     const { store } = keeper;
     const open = await (overdue ? overdueJobs(runtime, keeper) : openJobs(store));
@@ -86,13 +86,13 @@ export async function listJobs(runtime: Runtime, options: ListJobsOptions): Prom
       ? open
       : [...open, ...(await finishedJobs(store))])
       if (!job.lineage?.step && (!status || (await statusOf(store, job)) === status))
-        found.set(job.id, { store, job });
+        found.set(job.id, { keeper, job });
   }
   const page = [...found.values()]
     .filter(({ job }) => !last || newestFirst(last, job) < 0)
     .sort((a, b) => newestFirst(a.job, b.job))
     .slice(0, limit);
-  return Promise.all(page.map(({ store, job }) => toJob(store, job)));
+  return Promise.all(page.map(({ keeper, job }) => toJob(keeper, job)));
 }
 
 export async function resumeJob(
@@ -165,7 +165,7 @@ async function statusOf(store: Store, job: JobRecord): Promise<Job['status']> {
   return job.phase === 'partly done' ? 'finished' : job.phase;
 }
 
-async function toJob(store: Store, job: JobRecord): Promise<Job> {
+async function toJob({ store, registry }: Runtime, job: JobRecord): Promise<Job> {
   const { id, tool, session, toolCallId, outcome, wakeAt } = job;
   const steps = await readSteps(store, id);
   const undone = undoneAmong(steps);
@@ -185,7 +185,7 @@ async function toJob(store: Store, job: JobRecord): Promise<Job> {
   return {
     id,
     tool,
-    args: structuredClone(concealed(job).args) as Record<string, unknown>,
+    args: structuredClone(concealed(registry.withMask(job)).args) as Record<string, unknown>,
     session,
     principal: principalOf(job),
     status: await statusOf(store, job),

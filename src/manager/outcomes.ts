@@ -47,10 +47,10 @@ export async function unknownOutcomes(runtime: Runtime): Promise<UnknownOutcome[
   const outcomes = new Map<string, UnknownOutcome>();
   const add = (outcome: UnknownOutcome): unknown => outcomes.set(outcome.id, outcome);
   for (const keeper of onePerStore(runtime)) {
-    await forEachAbandoned(
-      keeper,
-      async (group, claim) => void add(toUnknownOutcome(group, claim)),
-    );
+    await forEachAbandoned(keeper, async (group, claim) => {
+      const { registry } = claimantOf(runtime, keeper, claim) ?? keeper;
+      add(toUnknownOutcome(group, registry.withMask(claim)));
+    });
     await forEachUnsettled(runtime, keeper, async ({ outcome }) => void add(outcome));
   }
   return [...outcomes.values()].sort((a, b) => a.startedAt.getTime() - b.startedAt.getTime());

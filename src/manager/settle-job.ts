@@ -76,7 +76,10 @@ export async function unsettledIn(
   const base = {
     tool: job.tool,
     key: job.once?.key ?? id,
-    args: structuredClone(concealed(job).args) as Record<string, unknown>,
+    args: structuredClone(concealed(runtime.registry.withMask(job)).args) as Record<
+      string,
+      unknown
+    >,
     session: job.session,
     principal: principalOf(job),
     startedAt: new Date(job.startedAt),

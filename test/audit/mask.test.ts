@@ -131,6 +131,49 @@ test('a job passes a masked value to its child across a wait, and neither keeps 
   expect(await dump(store)).not.toMatch(TELLTALE);
 });
 
+test('a mask that a deploy adds covers the calls that were stored before it', async () => {
+  const [store, ran] = [new MemoryStore(), [] as string[]];
+  const deploy = (policy: object) => [
+    tool('set', (args) => void ran.push(args.password), { ...policy, approval: true }),
+    tool('lose', dropped, { ...policy, once: () => 'key' }),
+    job('nap', (_args, { sleep }) => sleep('nap', 60_000), policy),
+    job('drop', (_args, { step }) => step('send', dropped), policy),
+  ];
+  const old = await managerOf(deploy({ parameters }), { store });
+  for (const { name } of old.describeTools()) await old.call(name, ARGS);
+  const tools = await audited(deploy(MASKED), { store });
+  const shown = [tools.pendingApprovals(), tools.unknownOutcomes(), tools.listJobs()];
+  expect(JSON.stringify(await Promise.all(shown))).not.toMatch(TELLTALE);
+
+  await decideAll(tools, { approve: true, args: { ...SHOWN, user: 'al' } });
+  for (const { id } of await tools.unknownOutcomes())
+    await tools.resolveOutcome(id, { happened: true });
+  for (const { id } of await tools.listJobs()) await tools.cancelJob(id);
+  expect(ran).toEqual([SECRET]);
+  expect(await dump(store)).not.toMatch(TELLTALE);
+});
+
+const refuse = (args: any) => Promise.reject(new ToolError('NO', `${args.password} is wrong.`));
+
+test.for([
+  ['a step that fails', (args: any, { step }: any) => step('set', () => refuse(args))],
+  [
+    'an undo that fails',
+    (args: any, { step }: any) =>
+      step('set', () => 1, { undo: () => refuse(args) }).then(() => refuse(args)),
+  ],
+  ['a background call that fails', refuse, { durable: undefined, background: true }],
+  ['a child that fails', (args: any, { call }: any) => call('child', 'child', args)],
+] as const)('no masked value is kept from the error of %s', async ([, run, kind]) => {
+  const store = new MemoryStore();
+  const list = [job('set', run, { ...MASKED, ...kind }), tool('child', refuse, MASKED)];
+  const tools = await audited(list, { store });
+  const first = await tools.call('set', ARGS);
+  const last = await tools.resumeJob((await tools.listJobs())[0]!.id);
+  expect(last.content).toContain('[masked] is wrong.');
+  expect(first.content + (await dump(store))).not.toMatch(TELLTALE);
+});
+
 test("a toolset's mask adds to the defaults, and covers the tools that have the argument", async () => {
   @Toolset({ mask: ['pin'] })
   class Cards {
