@@ -167,7 +167,8 @@ export function storingJob(job: JobRecord, erase = false): RecordChange[] {
   return [
     ...storingJob({ ...job, phase: 'running' }, true),
     { ...inJob(job.id, HEAD), value },
-    { kind: 'decision', ...entry, value: mark },
+    // It may be all that names a session whose group is a digest.
+    { kind: 'decision', ...entry, value: toJobRecord({ session: job.session }) },
   ];
 }
 

@@ -32,6 +32,16 @@ describe('listSessions', () => {
     expect(await tools.listSessions({ id: 'zeld', tenant: 'acme' })).toEqual([]);
   });
 
+  test('finds a session with a long name that holds only a finished job', async () => {
+    const store = new MemoryStore();
+    const tools = await managerOf([job('echo', (args) => args)], { store });
+    const session = 'xyzzy'.repeat(60);
+    await tools.call('echo', {}, { principal: ZELDA, session });
+    expect(await tools.listSessions(ZELDA)).toEqual([session]);
+    await tools.erase(ZELDA);
+    expect(await dump(store)).toEqual([]);
+  });
+
   test.each(['listSessions', 'erase'] as const)('%s needs a user', async (method) => {
     const tools = await managerOf([]);
     for (const wrong of [undefined, 'zelda', { principal: ZELDA }])
