@@ -14,9 +14,9 @@ const BOB = { id: 'bob', roles: ['finance'] };
 const isAsked = async (tools: ToolManager) => (await tools.pendingApprovals()).length > 0;
 
 interface Scene {
-  act(tools: ToolManager, id: string): Promise<unknown>;
+  act: (tools: ToolManager, id: string) => Promise<unknown>;
   /** Whether the records, apart from the log, say that it has happened. */
-  shows(tools: ToolManager, id: string): Promise<boolean>;
+  shows: (tools: ToolManager, id: string) => Promise<boolean>;
 }
 
 const SCENES: Record<string, Scene> = {
