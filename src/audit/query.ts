@@ -1,4 +1,5 @@
 // Finds entries, newest first. A page reads a page of each index that its filters name.
+import { types } from 'node:util';
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
 import { checkScope, type Principal } from '../core/scope.js';
@@ -27,10 +28,10 @@ export interface AuditQuery {
   /** The entries of this tenant's users. */
   tenant?: string | undefined;
   tool?: string | undefined;
-  /** The earliest time, which is included. */
-  since?: Date | undefined;
+  /** The earliest time, which is included: a date, its ISO text, or milliseconds since 1970. */
+  since?: Date | string | number | undefined;
   /** The latest time, which is included. */
-  until?: Date | undefined;
+  until?: Date | string | number | undefined;
   /** Default: 100. */
   limit?: number | undefined;
   /** The id of the last entry of the page before. */
@@ -45,6 +46,7 @@ export interface Span {
 
 const TEXTS = ['subject', 'person', 'tenant', 'tool'] as const;
 const TIMES = ['since', 'until'] as const;
+const ISO_DAY = /^\d{4}-\d\d-\d\d(T|$)/;
 const PAGE = 100;
 const LARGEST_PAGE = 1000;
 /** It sorts after every character of an id. */
@@ -81,8 +83,20 @@ export async function queryAudit(
 }
 
 export function spanOf({ since, until, before = '' }: AuditQuery): Span {
-  const latest = until ? idsAt(+until) : '';
-  return { after: latest > before ? latest : before, before: since ? idsAt(+since) + LAST : LAST };
+  const latest = until === undefined ? '' : idsAt(msOf(until));
+  return {
+    after: latest > before ? latest : before,
+    before: since === undefined ? LAST : idsAt(msOf(since)) + LAST,
+  };
+}
+
+/** It is `NaN` for anything but a time. `Date` alone would read text such as "7" as some day. */
+function msOf(time: unknown): number {
+  const isTime =
+    types.isDate(time) ||
+    typeof time === 'number' ||
+    (typeof time === 'string' && ISO_DAY.test(time));
+  return isTime ? new Date(time).getTime() : NaN;
 }
 
 /** The entries that have all these values, a page at a time. */
@@ -135,8 +149,8 @@ function checkQuery(query: AuditQuery): void {
     if (query[name] !== undefined && typeof query[name] !== 'string') refuse(name, 'a string');
   for (const name of TIMES) {
     const time = query[name];
-    if (time !== undefined && !(time instanceof Date && !Number.isNaN(+time)))
-      refuse(name, 'a valid Date');
+    if (time !== undefined && Number.isNaN(msOf(time)))
+      refuse(name, 'a valid Date, its ISO text, or milliseconds since 1970');
   }
   if (limit !== undefined && limit !== Infinity && !(Number.isInteger(limit) && limit > 0))
     refuse('limit', 'a positive integer');

@@ -38,8 +38,8 @@ function passes(entry: AuditEntry, query: AuditQuery): boolean {
     (!principal || JSON.stringify(principal) === JSON.stringify(entry.principal)) &&
     (!person || person === entry.by || person === entry.principal?.id) &&
     (!tenant || tenant === entry.principal?.tenant) &&
-    entry.at >= (since ?? entry.at) &&
-    entry.at <= (until ?? entry.at)
+    entry.at >= new Date(since ?? entry.at) &&
+    entry.at <= new Date(until ?? entry.at)
   );
 }
 
@@ -118,6 +118,21 @@ test('a page reads no more of a long log, and other listings read none of it', a
   expect(await costs()).toEqual(before);
 });
 
+test.for([(at: Date) => at, (at: Date) => +at, (at: Date) => at.toISOString()])(
+  'a time may be a date, a number or ISO text (%#)',
+  async (form) => {
+    const tools = await audited(TOOLS);
+    await tools.call('send', { about: 'old' }, ANN);
+    const between = form(new Date(Date.now() + 30_000));
+    vi.setSystemTime(Date.now() + 60_000);
+    await tools.call('send', { about: 'new' }, ANN);
+    const found = async (query: AuditQuery) => (await tools.audit(query)).map((one) => one.subject);
+    expect(await found({ since: between })).toEqual(['new', 'new']);
+    expect(await found({ until: between })).toEqual(['old', 'old']);
+    expect(await found({ until: form(new Date(0)) })).toEqual([]);
+  },
+);
+
 test('entries outlive their session and prune, until they are older than auditOlderThanMs', async () => {
   const store = STORES['SQLite']!();
   const tools = await audited([...TOOLS, tool('once', () => 1, { once: subject })], { store });
@@ -140,6 +155,7 @@ test.for([
   [{ principal: 'ann' }, '`principal` must be a user'],
   [{ tenant: null }, '`tenant` must be a string'],
   [{ since: new Date('never') }, '`since` must be a valid Date'],
+  [{ until: '7' }, '`until` must be a valid Date'],
   [{ limit: 0 }, '`limit` must be a positive integer'],
   [{ before: 'x' }, '`before` must be the id'],
 ] as const)('the query %o is refused', async ([query, words]) => {
