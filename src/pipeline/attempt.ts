@@ -10,6 +10,7 @@ import { LiveContext } from './context.js';
 import { Deadline, Interruption } from './deadline.js';
 import { AttemptDependencies, notProvided } from './dependencies.js';
 import { cancelled, failed, outcomeUnknown, threw } from './results.js';
+import { redacted } from './secrets.js';
 
 /** Runs the method once, under its timeout: fresh state → call-scoped providers → around { the method }. */
 export function runAttempt(call: StageCall): Answer {
@@ -115,7 +116,7 @@ function fail(
   if (abandoned) return { status: 'unknown', result: cutShort(call, error), abandoned };
   const result =
     thrown?.code === 'TIMEOUT' && isUnrepeatable(call.tool.policy)
-      ? outcomeUnknown(call, `the tool timed out (${thrown.message})`, error)
+      ? outcomeUnknown(call, `the tool timed out (${redacted(call, thrown.message)})`, error)
       : threw(call, error);
   return { status: mayHaveHadEffect(error) ? 'unknown' : 'failed', result, thrown };
 }

@@ -7,6 +7,7 @@ import { namingSession } from '../store/session-names.js';
 import { report, type Stage, type StageCall } from './call.js';
 import { notingKeptState } from './harmless.js';
 import { failed, outcomeUnknown } from './results.js';
+import { redacted } from './secrets.js';
 import { logAlone } from './topic.js';
 
 /** Once the method has returned, saves its state, its receipt and its result in one write. */
@@ -17,7 +18,7 @@ export const commit: Stage = async (call, next) => {
   if (state && 'unstorable' in state)
     return uncommitted(
       call,
-      stateLost(call, `wasn't saved: ${whyUnstorable(state.unstorable)}`, state.unstorable),
+      stateLost(call, `wasn't saved: ${whyUnstorable(call, state.unstorable)}`, state.unstorable),
     );
 
   const hasOwn = !!(state || call.once);
@@ -48,9 +49,9 @@ function notSaved(call: StageCall, outcome: Outcome, unsaved: Unsaved, hasOwn: b
   return { status: 'done', result: outcomeUnknown(call, why, unsaved.error) };
 }
 
-function whyUnstorable(error: unknown): string {
+function whyUnstorable(call: StageCall, error: unknown): string {
   if (!(error instanceof CodecError)) return 'reading it threw an exception';
-  return `${error.describe('state')}. State holds plain data, Date, Map, Set and BigInt`;
+  return `${redacted(call, error.describe('state'))}. State holds plain data, Date, Map, Set and BigInt`;
 }
 
 function stateLost(call: StageCall, what: string, cause: unknown): Outcome {

@@ -14,6 +14,7 @@ import { jobInterrupted, jobWaits } from './job-outcomes.js';
 import { endPass, type JobCall } from './job.js';
 import { isGuarded, markFromInner, markInner } from './marks.js';
 import { failed, type Named } from './results.js';
+import { redacted, type Known } from './secrets.js';
 
 export const NOT_WAITED_FOR =
   'The task was stopped before anyone decided, so the request was withdrawn.';
@@ -98,13 +99,13 @@ async function runOrStop(
 }
 
 export function leftUnfinished(
-  call: Named,
+  call: Named & Known,
   { code, reason }: Cancellation,
   { calls, hadEffect }: Stopped,
 ): Outcome {
   const result = failed(call, {
     code,
-    message: `The task was left unfinished. ${reason} Its calls were: ${calls}.`,
+    message: `The task was left unfinished. ${redacted(call, reason)} Its calls were: ${calls}.`,
     suggestion: "What succeeded has taken effect. Don't repeat the task unless the user asks.",
   });
   return { status: hadEffect ? 'unknown' : 'failed', result };

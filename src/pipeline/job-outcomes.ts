@@ -5,6 +5,7 @@ import { clip, counted } from '../core/text.js';
 import type { Facts, Outcome, Waits } from '../jobs/outcome.js';
 import type { StepRecord } from '../jobs/step-records.js';
 import { failed, outcomeUnknown, type Named } from './results.js';
+import { redacted, redactedFailure, type Known } from './secrets.js';
 
 const SHOWN_CHARS = 200;
 const GOES_ON = 'the same call goes on with it';
@@ -25,7 +26,7 @@ const UNDER_WAY = {
 };
 
 export function jobWaits(
-  call: Named,
+  call: Named & Known,
   jobId: string,
   { approvalIds = [], questionIds = [], wakeAt, forKey }: Waits,
   failure?: ToolFailure,
@@ -33,7 +34,7 @@ export function jobWaits(
   const reason =
     approvalIds.length > 0 ? FOR_APPROVAL : questionIds.length > 0 ? FOR_ANSWER : UNDER_WAY;
   const undoing = failure
-    ? ` It has failed (${failure.code}: ${failure.message}), and is being undone.`
+    ? ` It has failed (${failure.code}: ${redacted(call, failure.message)}), and is being undone.`
     : '';
   const others = {
     ...(questionIds.length > 0 && { questionIds: [...questionIds] }),
@@ -69,11 +70,13 @@ export function jobInterrupted(
 }
 
 export function partlyDone(
-  call: Named & { job: { id: string }; tool: RegisteredTool },
+  call: Named & Known & { job: { id: string }; tool: RegisteredTool },
   failure: ToolFailure,
   remaining: readonly StepRecord[],
 ): Outcome {
-  const told = (call.tool.policy.byModel ? callsDone : stepsDone)(failure, remaining);
+  const steps = remaining.map((step) => ({ ...step, name: redacted(call, step.name) }));
+  const tell = call.tool.policy.byModel ? callsDone : stepsDone;
+  const told = tell(redactedFailure(call, failure), steps);
   const result = failed(call, { code: 'PARTLY_DONE', ...told, jobId: call.job.id });
   return { status: 'done', result, isPartial: true };
 }

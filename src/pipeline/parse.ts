@@ -30,10 +30,12 @@ function proceed(call: StageCall, parsed: Parsed, next: Next): Answer {
     const mayQuote = code === 'INVALID_JSON' && call.tool.policy.mask;
     const message = mayQuote
       ? 'The arguments are not valid JSON, or were cut off.'
-      : parsed.message;
+      : redacted(call, parsed.message);
     return refusal(
       { ...call, repairs },
-      suggestion === undefined ? { code, message } : { code, message, suggestion },
+      suggestion === undefined
+        ? { code, message }
+        : { code, message, suggestion: redacted(call, suggestion) },
     );
   }
   return next({ ...call, args: parsed.value, repairs });

@@ -1,11 +1,10 @@
 import { isToolError } from '../core/errors.js';
-import { redact } from '../core/mask.js';
 import type { ToolFailure, ToolResult } from '../core/result.js';
 import { contentOf, plainContentOf, withSafeJson } from '../core/serialise.js';
 import { clip } from '../core/text.js';
 import type { Outcome } from '../jobs/outcome.js';
 import { report, type Call } from './call.js';
-import { secretsOf, type Known } from './secrets.js';
+import { redactedFailure } from './secrets.js';
 
 const ERROR_BYTES = 4000;
 
@@ -30,8 +29,8 @@ export function succeeded(call: Call, data: unknown): ToolResult {
   return plain === undefined ? withSafeJson(result) : result;
 }
 
-export function failed(call: Named & Known, given: ToolFailure): ToolResult {
-  const error = call.tool?.policy.mask ? withoutSecrets(call, given) : given;
+/** Text in `error` that a tool, a validator or a person wrote must have been `redacted`. */
+export function failed(call: Named, error: ToolFailure): ToolResult {
   return withRepairs(call, {
     toolCallId: call.id,
     name: call.name,
@@ -47,7 +46,7 @@ export function threw(call: Call, error: unknown): ToolResult {
     const failure: ToolFailure = { code: String(error.code), message: error.message };
     if (error.suggestion !== undefined) failure.suggestion = String(error.suggestion);
     if (error.cause !== undefined) failure.cause = error.cause;
-    return failed(call, failure);
+    return failed(call, redactedFailure(call, failure));
   }
   report(call, error);
   return failed(call, {
@@ -85,16 +84,6 @@ export function outcomeUnknown(call: Named, why: string, cause?: unknown): ToolR
     suggestion: "Check whether it happened before repeating it. If you can't check, ask a person.",
     ...(cause !== undefined && { cause }),
   });
-}
-
-function withoutSecrets(call: Known, error: ToolFailure): ToolFailure {
-  const secrets = secretsOf(call);
-  const { message, suggestion } = error;
-  return {
-    ...error,
-    message: redact(message, secrets),
-    ...(suggestion && { suggestion: redact(suggestion, secrets) }),
-  };
 }
 
 function withRepairs({ repairs }: Named, result: ToolResult): ToolResult {

@@ -97,6 +97,56 @@ test.for([
   expect(await quotes(MASKED.mask)).not.toMatch(TELLTALE);
 });
 
+test.for(['1', 'call', 'the'])(
+  "the masked value %j leaves the manager's own sentences whole, which would give it away",
+  async (value) => {
+    const said = async (mask?: string[]) => {
+      const args = { password: value };
+      const policy = { parameters, mask };
+      const approvers = { roles: ['finance'], count: 2 };
+      const tools = await managerOf([
+        tool('vote', () => 1, { ...policy, approval: true, approvers }),
+        tool('lost', dropped, { ...policy, once: password }),
+        tool('spend', () => 1, {
+          ...policy,
+          budget: { limit: 1, windowMs: 1000, amount: () => 2 },
+        }),
+        tool('hidden', () => 1, { ...policy, roles: ['admin'] }),
+        job('nap', (_, { sleep }) => sleep('nap', 60_000), policy),
+      ]);
+      const results = [];
+      for (const name of ['vote', 'lost', 'lost', 'spend', 'hidden', 'nap'])
+        results.push(await tools.call(name, args));
+      const as = { id: 'fay', roles: ['finance'] };
+      const [asked] = await tools.pendingApprovals();
+      results.push(await tools.decide(asked!.id, { approve: true, as }));
+      return results.map(({ content }) => content);
+    };
+    expect(await said(['password'])).toEqual(await said());
+  },
+);
+
+const quote = (code: string) => Promise.reject(new ToolError(code, SECRET, { suggestion: SECRET }));
+
+test.for([
+  ['OUTCOME_UNKNOWN', tool('set', () => quote('TIMEOUT'), MASKED)],
+  [
+    'MAX_RETRIES_EXCEEDED',
+    tool('set', () => quote('RATE_LIMITED'), { ...MASKED, retry: { retries: 1, baseDelayMs: 0 } }),
+  ],
+  ['OUTCOME_UNKNOWN', job('set', (_, { step }) => step(SECRET, () => quote('TIMEOUT')), MASKED)],
+  [
+    'PARTLY_DONE',
+    job('set', (_, { step }) => step(SECRET, () => 1).then(() => quote('NO')), MASKED),
+  ],
+  ['PARTLY_DONE', job('set', (_, { step }) => step(SECRET, () => ({ [SECRET]: quote })), MASKED)],
+] as const)("%s masks the tool's words that it quotes (%#)", async ([code, set]) => {
+  const result = await (await managerOf([set])).call('set', ARGS);
+  expect(codeOf(result)).toBe(code);
+  expect(result.content).toContain('[masked]');
+  expect(result.content).not.toMatch(TELLTALE);
+});
+
 test('an error still quotes the other arguments', async () => {
   const tools = await managerOf([tool('set', () => 1, MASKED)]);
   expect(

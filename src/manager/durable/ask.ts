@@ -21,6 +21,7 @@ import type { StepRecord } from '../../jobs/step-records.js';
 import { report, type Runtime } from '../../pipeline/call.js';
 import { within } from '../../pipeline/deadline.js';
 import { failed, succeeded } from '../../pipeline/results.js';
+import { redacted } from '../../pipeline/secrets.js';
 import { restoreArguments } from '../../pipeline/stored-arguments.js';
 import { declaredParameters } from '../../schema/parameters.js';
 import { isStandardSchema } from '../../schema/written/standard-schema.js';
@@ -101,7 +102,7 @@ async function open(
     expiresAt: Math.min(step.startedAt + limits.approvalMs, LATEST_DATE),
   };
   if (Buffer.byteLength(JSON.stringify([question, record.data])) > limits.stateBytes) {
-    const message = `The question ${JSON.stringify(step.name)} is too large to store: \`limits.stateBytes\` is ${limits.stateBytes}.`;
+    const message = `The question ${JSON.stringify(redacted(call, step.name))} is too large to store: \`limits.stateBytes\` is ${limits.stateBytes}.`;
     return { status: 'refused', result: failed(call, { code: 'LIMIT_EXCEEDED', message }) };
   }
   const outcome = waitingFor(log, record);

@@ -14,6 +14,7 @@ import { LiveContext } from '../../pipeline/context.js';
 import { jobInterrupted, jobUnknown, jobWaits, partlyDone } from '../../pipeline/job-outcomes.js';
 import { endPass, type JobCall } from '../../pipeline/job.js';
 import { threw } from '../../pipeline/results.js';
+import { redacted } from '../../pipeline/secrets.js';
 import { durableFields, withScopes } from './context.js';
 import { Replay } from './replay.js';
 import type { Ending } from './work.js';
@@ -168,14 +169,14 @@ class Pass {
         return jobUnknown(
           call,
           id,
-          `its step ${JSON.stringify(ending.step)} never finished, and nothing has been undone since`,
+          `its step ${JSON.stringify(redacted(call, ending.step))} never finished, and nothing has been undone since`,
         );
       case 'changed':
         this.#record = { ...this.#record, changed: ending.step };
         return jobUnknown(
           call,
           id,
-          `the tool has changed since the task began, and no longer makes its step ${JSON.stringify(ending.step)} as it did`,
+          `the tool has changed since the task began, and no longer makes its step ${JSON.stringify(redacted(call, ending.step))} as it did`,
         );
       default:
         if (!call.signal?.aborted) report(call, this.#log.interruption!.cause);

@@ -1,6 +1,7 @@
 // A job's `sleep`: a step that is only a stored time.
 import { LATEST_DATE } from '../../core/limits.js';
 import { cancelled, failed, succeeded } from '../../pipeline/results.js';
+import { redacted } from '../../pipeline/secrets.js';
 import type { Work } from './work.js';
 import type { StepLog } from './step-log.js';
 
@@ -8,7 +9,7 @@ export function sleepWork({ call }: StepLog, name: string, ms: number): Work {
   const { sleepMs } = call.batch.runtime.limits;
   const advance: Work['advance'] = async (step, isNew, withdrawal) => {
     if (isNew && ms > sleepMs) {
-      const message = `The task can't wait for ${ms} ms at its step ${JSON.stringify(name)}: \`limits.sleepMs\` is ${sleepMs}.`;
+      const message = `The task can't wait for ${ms} ms at its step ${JSON.stringify(redacted(call, name))}: \`limits.sleepMs\` is ${sleepMs}.`;
       return { status: 'refused', result: failed(call, { code: 'LIMIT_EXCEEDED', message }) };
     }
     const wakeAt =

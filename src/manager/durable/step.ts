@@ -8,6 +8,7 @@ import { runAttempt } from '../../pipeline/attempt.js';
 import { report, type StageCall } from '../../pipeline/call.js';
 import type { JobCall } from '../../pipeline/job.js';
 import { failed, interrupted } from '../../pipeline/results.js';
+import { redacted } from '../../pipeline/secrets.js';
 import { retry } from '../../pipeline/retry.js';
 import { CodecError, decode, Encoder } from '../../store/codec.js';
 import type { Work } from './work.js';
@@ -77,7 +78,7 @@ async function runStep(job: JobCall, { id, name, effect }: StepRecord, run: Run)
       cause instanceof CodecError
         ? cause.describe('its value')
         : 'reading its value threw an exception';
-    const message = `The step ${JSON.stringify(name)} did run, but can't be stored: ${why}.`;
+    const message = `The step ${JSON.stringify(redacted(call, name))} did run, but can't be stored: ${redacted(call, why)}.`;
     report(
       job,
       new Error(`${spec.origin}: ${message} Return plain data, Date, Map, Set or BigInt.`, {

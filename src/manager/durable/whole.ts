@@ -12,6 +12,7 @@ import { jobInterrupted, jobUnknown } from '../../pipeline/job-outcomes.js';
 import { endPass, type JobCall } from '../../pipeline/job.js';
 import { askTool, type Asker } from '../../pipeline/reconcile.js';
 import { failed, succeeded } from '../../pipeline/results.js';
+import { redacted } from '../../pipeline/secrets.js';
 import { saveOrThrow } from '../../store/save.js';
 import type { Lease, RecordChange } from '../../store/store.js';
 import { StepLog } from './step-log.js';
@@ -70,7 +71,10 @@ async function run(log: StepLog, next: Next, inDoubt: boolean): Promise<Outcome>
   const erasing = [storingStep(id, step, true)];
   if (log.cancellation && !inDoubt) {
     const { code, reason } = log.cancellation;
-    const result = failed(call, { code, message: `The task was stopped unfinished. ${reason}` });
+    const result = failed(call, {
+      code,
+      message: `The task was stopped unfinished. ${redacted(call, reason)}`,
+    });
     return endPass(call, { status: 'failed', result }, { more: erasing });
   }
   await log.save(step, storingJob({ ...record, phase: 'running', wakeAt: undefined }));
