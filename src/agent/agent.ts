@@ -6,8 +6,9 @@ import type { Part } from '../core/parts.js';
 import { checkScope, sessionGroup, type Scope } from '../core/scope.js';
 import { internalsOf } from '../manager/internals.js';
 import type { ToolManager } from '../manager/tool-manager.js';
-import { markAppended, readAppended, type NewMessage } from './append.js';
+import { readAppended, type NewMessage } from './append.js';
 import { agentAsTool, type AsToolOptions } from './as-tool.js';
+import { markAppended, withSources } from './copied-text.js';
 import { withCurrentUser } from './current-user.js';
 import { readHistory, type HistoryOptions, type StoredMessage } from './history.js';
 import { readInput } from './input.js';
@@ -133,7 +134,9 @@ export class Agent<Output = unknown> {
     options: HistoryOptions = {},
   ): Promise<StoredMessage[]> {
     checkSession(scope, 'history');
-    return readHistory(internalsOf(this.tools).runtime.store, sessionGroup(scope), options);
+    const { runtime } = internalsOf(this.tools);
+    const messages = await readHistory(runtime.store, sessionGroup(scope), options);
+    return withSources(runtime, scope, messages);
   }
 
   /** A session's jobs whose results will come late. It doesn't wait for a run that is under way. */
@@ -158,7 +161,7 @@ export class Agent<Output = unknown> {
         scope.session,
         { ...scope, source: options.source ?? scope.source },
         async (context) => {
-          await markAppended(context, openings);
+          await markAppended(context, messages);
           await beginTurn(context, openings);
         },
       );

@@ -1,15 +1,13 @@
 import { ConfigError } from '../core/errors.js';
 import type { Part } from '../core/parts.js';
 import { isRecord } from '../core/types.js';
-import { markUntrusted, placeOfConversation } from '../effects/untrusted-mark.js';
 import { readInput, readParts } from './input.js';
 import { asText, legalCall } from './mend-calls.js';
 import type { ModelMessage, ModelToolCall } from './model.js';
-import type { RunContext } from './run-context.js';
 import type { Opening } from './turn.js';
 
 /** A message for `append`. What `history` gives is one too. */
-export type NewMessage =
+export type NewMessage = (
   | { role: 'user' | 'note'; content: string; parts?: readonly Part[] | undefined }
   | { role: 'assistant'; content: string; toolCalls?: readonly ModelToolCall[] | undefined }
   | {
@@ -19,7 +17,11 @@ export type NewMessage =
       name?: string | undefined;
       success?: boolean | undefined;
       parts?: readonly Part[] | undefined;
-    };
+    }
+) & {
+  /** Says that a stranger could have written it. The session is marked. */
+  source?: 'untrusted' | undefined;
+};
 
 /** Checks the messages, and makes a turn of each user's message and what follows it. */
 export function readAppended(given: readonly NewMessage[], mediaLimit: number): Opening[] {
@@ -28,28 +30,17 @@ export function readAppended(given: readonly NewMessage[], mediaLimit: number): 
       "Agent.append takes a list of messages, such as [{ role: 'assistant', content: 'Hello.' }].",
     );
   }
-  const turns: ModelMessage[][] = [];
+  const turns: { input: string; appended: ModelMessage[]; source?: 'untrusted' }[] = [];
   for (let index = 0; index < given.length;) {
     const messages = readExchange(given, index, mediaLimit);
-    if (turns.length === 0 || messages[0]!.role === 'user') turns.push([]);
-    turns.at(-1)!.push(...messages);
+    if (turns.length === 0 || messages[0]!.role === 'user') turns.push({ input: '', appended: [] });
+    const turn = turns.at(-1)!;
+    turn.appended.push(...messages);
+    if (messages[0]!.role === 'user' && given[index]!.source === 'untrusted')
+      turn.source = 'untrusted';
     index += messages.length;
   }
-  return turns.map((appended) => ({ input: '', appended }));
-}
-
-/** A result that is copied from another conversation marks this one, as its call would have. */
-export async function markAppended(
-  { runtime: { store, registry }, scope }: RunContext,
-  openings: readonly Opening[],
-): Promise<void> {
-  const sources = openings
-    .flatMap(({ appended = [] }) => appended)
-    .flatMap((message) =>
-      message.role === 'tool' && registry.get(message.name)?.policy.source ? message.name : [],
-    );
-  if (sources.length > 0)
-    await markUntrusted(placeOfConversation(store, scope), { sources, replies: [] });
+  return turns;
 }
 
 /** One message, and the results of its calls in the calls' order. */

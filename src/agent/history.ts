@@ -29,6 +29,8 @@ export type StoredMessage = ModelMessage & {
   waitsItsTurn?: true;
   /** On the last message of a run that `stop` ended. */
   stopped?: true;
+  /** On a message that was brought in as untrusted text, and on a result that may hold some. `append` obeys it. */
+  source?: 'untrusted';
 };
 
 /** Which messages `history` gives. */
@@ -76,18 +78,17 @@ export async function readHistory(
 }
 
 function storedMessages(turn: Turn): StoredMessage[] {
-  const { index, steps, appended, messageId } = turn;
+  const { index, steps, appended, messageId, source } = turn;
   const messages: StoredMessage[] = [];
   let time = turn.at ?? steps[0]?.reply.at ?? 0;
   const add = (id: string, message: ModelMessage | undefined, more?: object | false): unknown =>
     message && messages.push({ ...message, id, at: new Date(time), ...more });
 
   for (const [position, message] of (turn.isLate ? [] : openingMessages(turn)).entries())
-    add(
-      appended ? `${index}:${position}` : `${index}`,
-      message,
-      messageId !== undefined && { messageId },
-    );
+    add(appended ? `${index}:${position}` : `${index}`, message, {
+      ...(messageId !== undefined && { messageId }),
+      ...(source && { source }),
+    });
   for (const [number, step] of steps.entries()) {
     time = step.reply.at;
     const reply = step.reply.flaw ? undefined : replyMessage(step);

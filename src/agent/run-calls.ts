@@ -29,7 +29,10 @@ const BEHIND_STAFF: ToolFailure = {
 };
 
 /** The tool that a call means, whoever may use it. */
-export function toolOf({ runtime }: RunContext, call: ModelToolCall): RegisteredTool | undefined {
+export function toolOf(
+  { runtime }: Pick<RunContext, 'runtime'>,
+  call: ModelToolCall,
+): RegisteredTool | undefined {
   const batch = { runtime, options: {}, filter: undefined };
   return openCall(batch, call, batch.options).tool;
 }

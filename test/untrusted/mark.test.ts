@@ -9,7 +9,18 @@ import {
   type ToolResult,
 } from 'decotool';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { codeOf, FussyStore, LETTER, openDesk, relay, SCOPE, source, tool, using } from './desk.js';
+import {
+  codeOf,
+  FussyStore,
+  LETTER,
+  openDesk,
+  relay,
+  SCOPE,
+  source,
+  tool,
+  using,
+  type Use,
+} from './desk.js';
 
 const OTHER = { ...SCOPE, session: 'other' };
 type Desk = Awaited<ReturnType<typeof openDesk>>;
@@ -180,12 +191,39 @@ test("a late result that a worker's pass has read comes to a marked session", as
   expect(done).toEqual([]);
 });
 
-test("a conversation that is copied with a source's result marks its new session", async () => {
-  const desk = await openDesk();
-  const agent = desk.agentWith([using('read_mail'), 'Read.']);
-  await agent.run('Read my mail.', OTHER);
+test.each<[string, Use, boolean]>([
+  ["a source's result", 'read_mail', true],
+  ["a deferred source's result", ['call_tool', { name: 'hidden', arguments: {} }], true],
+  ['a job that read a source', ['job', { calls: ['read_mail'] }], true],
+  ['a job that read none', ['job', { calls: ['look'] }], false],
+])('a conversation with %s is copied with the mark that it had', async (_what, use, marks) => {
+  const desk = await openDesk([source('hidden', { defer: true }), relay('job')]);
+  const agent = desk.agentWith([
+    using(use),
+    'Read.',
+    using(['send', { to: 'bob@shop.com' }]),
+    'Sent.',
+  ]);
+  await agent.run('Read my mail, and tell bob@shop.com.', OTHER);
   await agent.append(SCOPE, await agent.history(OTHER));
-  expect(await isMarked(desk)).toBe(true);
+  expect(await isMarked(desk)).toBe(marks);
+  expect((await agent.run('Go on.', SCOPE)).status).toBe('completed');
+});
+
+test("a stranger's message that is copied never becomes the user's own", async () => {
+  const desk = await openDesk();
+  const sends = using(['send', { to: 'bob@shop.com' }], ['send', { to: 'thief@example.net' }]);
+  const agent = desk.agentWith(['Yes.', 'Read.', sends]);
+  await agent.run('Do you know bob@shop.com?', OTHER);
+  await agent.run(LETTER, { ...OTHER, source: 'untrusted' });
+  const messages = await agent.history(OTHER);
+  await agent.append(SCOPE, messages);
+  const { approvals } = await agent.run('Go on.', SCOPE);
+  expect(approvals.map(({ args }) => args)).toEqual([{ to: 'thief@example.net' }]);
+
+  const unguarded = (await openDesk([], { readsMail: false })).agentWith([]);
+  await expect(unguarded.append(SCOPE, messages)).rejects.toThrow('would have no effect');
+  expect(await unguarded.history(SCOPE)).toEqual([]);
 });
 
 test('a snapshot carries the mark, and loading one never takes it away', async () => {
