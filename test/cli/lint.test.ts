@@ -251,21 +251,24 @@ test('an argument that looks like a credential is a warning, at any depth', asyn
 
 test('a tool that plainly reads mail or the web is a warning until it names its source', async () => {
   const suspect =
-    'read_email getEmails list_inbox search_mail gmail_get_message fetch fetch_url fetchWebPage web_search search_web scrape_site browse get_email_by_id';
+    'read_email getEmails list_inbox search_mail gmail_get_message fetch fetch_url fetchWebPage web_search search_web scrape_site browse get_email_by_id http_get';
   const harmless =
-    'send_email get_user_email find_user_by_email get_email_address get_upload_url list_webhooks validate_email fetch_orders';
+    'send_email get_user_email find_user_by_email get_email_address get_upload_url list_webhooks validate_email fetch_orders mark_email_read';
   const project = projectOf([
     ...`${suspect} ${harmless}`.split(' ').map((name) => ({ name })),
     { name: 'latest', description: 'Read the newest e-mails.' },
+    { name: 'one', description: 'Get the body of an e-mail.' },
     { name: 'who', description: 'Search customers by an email address.' },
     { name: 'read_mail', source: 'untrusted' },
   ]);
   const found = await lint(project, 'unmarked-source');
-  expect(found.map(({ tool }) => tool).sort()).toEqual([...suspect.split(' '), 'latest'].sort());
+  expect(found.map(({ tool }) => tool).sort()).toEqual(
+    [...suspect.split(' '), 'latest', 'one'].sort(),
+  );
   expect(found[0]!.fix).toContain("source: 'untrusted'");
 });
 
-test('a read that takes a URL is a warning beside a source, until it has a rule', async () => {
+test('a read that takes a URL is a warning beside a source, until a rule covers that URL', async () => {
   const text = { type: 'string' };
   const read = (name: string, properties: object, more: object = {}) => ({
     name,
@@ -279,10 +282,17 @@ test('a read that takes a URL is a warning beside a source, until it has a rule'
     read('nested', { job: object({ links: { type: 'array', items: text } }) }),
     read('choice', { url: { enum: ['https://shop.example'] }, curl: text }),
     read('ruled', { url: text }, { afterUntrusted: { trusted: ['url'] } }),
+    read('other', { url: text, topic: text }, { afterUntrusted: { trusted: ['topic'] } }),
     read('write', { url: text }, { effect: 'write' }),
   ];
   expect(await lint(projectOf(tools), 'data-outlet')).toEqual([]);
   const beside = projectOf([...tools, read('page', { url: text }, { source: 'untrusted' })]);
   const found = await lint(beside, 'data-outlet');
-  expect(found.map(({ tool }) => tool).sort()).toEqual(['format', 'named', 'nested', 'page']);
+  expect(found.map(({ tool }) => tool).sort()).toEqual([
+    'format',
+    'named',
+    'nested',
+    'other',
+    'page',
+  ]);
 });

@@ -10,12 +10,15 @@ import { wordsOf } from './words.js';
 const READS = /(^| )(read|get|fetch|list|search|open|load|download|view|check|retrieve|visit)( |$)/;
 const OUTSIDE =
   /(^| )((e ?|g)?mails?|inbox|mailbox|web ?(pages?|sites?)?|internet|urls?)( (messages?|threads?|attachments?|body|contents?|text|search|fetch|read))?( by \w+)?$|(^| )(e ?|g)?mail (read|get|list|search)( |$)/;
-const ALWAYS_OUTSIDE = /(^| )(browse|scrape|crawl)( |$)|^fetch$/;
+const ALWAYS_OUTSIDE =
+  /(^| )(browse|scrape|crawl)( |$)|^(fetch|curl|wget|https? (get|fetch|request))$/;
 /** These ask for an address, and not for what is found there. */
 const ADDRESS =
   /(^| )(by|for|user|users|customer|contact|account|profile) (e ?)?mail$|(^| )get( \w+)* urls?$/;
+/** These change a message, as `mark_email_read` does. */
+const CHANGES = /^(mark|set|flag) /;
 const DESCRIBED =
-  /^(reads?|gets?|fetch(es)?|lists?|search(es)?|opens?|downloads?|retrieves?) ((?!by |for |with |of |whose )\w+ ){0,3}?(e ?mails|inbox|mailbox|web ?pages?|the web|the internet|an e ?mail(?! address)|a url)( |$)/;
+  /^(reads?|gets?|fetch(es)?|lists?|search(es)?|opens?|downloads?|retrieves?) (the (body|text|contents?) of )?((?!by |for |with |of |whose )\w+ ){0,3}?(e ?mails|inbox|mailbox|web ?pages?|the web|the internet|an e ?mail(?! address)|a url)( |$)/;
 const URL_NAME = /(^| )(urls?|uris?|links?|href|endpoint|webhook|website)$/;
 
 /** Finds a tool that plainly reads mail or the web, by its name or by how its description begins. */
@@ -23,7 +26,7 @@ export function unmarkedSource(tool: ToolInfo): Finding[] {
   const name = wordsOf(tool.name).join(' ');
   const readsOutside =
     ALWAYS_OUTSIDE.test(name) ||
-    (READS.test(name) && OUTSIDE.test(name) && !ADDRESS.test(name)) ||
+    (READS.test(name) && OUTSIDE.test(name) && !ADDRESS.test(name) && !CHANGES.test(name)) ||
     DESCRIBED.test(wordsOf(tool.description.slice(0, 100)).join(' '));
   if (tool.policy.source || !readsOutside) return [];
   return [
@@ -43,8 +46,8 @@ export function dataOutlets(tools: readonly ToolInfo[]): Finding[] {
   if (sources.length === 0) return [];
   return tools.flatMap((tool) => {
     const { effect, approval, afterUntrusted } = tool.policy;
-    if (effect !== 'read' || approval === true || afterUntrusted) return [];
-    const keys = urlArguments(tool);
+    if (effect !== 'read' || approval === true || typeof afterUntrusted === 'string') return [];
+    const keys = urlArguments(tool, afterUntrusted?.trusted ?? []);
     if (keys.length === 0) return [];
     return finding(
       'warning',
@@ -56,7 +59,7 @@ export function dataOutlets(tools: readonly ToolInfo[]): Finding[] {
   });
 }
 
-function urlArguments({ parameters: root }: ToolInfo): string[] {
+function urlArguments({ parameters: root }: ToolInfo, trusted: readonly string[]): string[] {
   const isUrl = (schema: unknown, isNamed: boolean, depth = 0): boolean =>
     isRecord(schema) &&
     casesOf(schema, root).some(({ type, values, schema: { format, items } }) =>
@@ -66,6 +69,7 @@ function urlArguments({ parameters: root }: ToolInfo): string[] {
     );
   return [...reachableSchemas(root)]
     .flatMap((part) => Object.entries(propertiesOf(part)))
+    .filter(([key]) => !trusted.includes(key))
     .filter(([key, schema]) => isUrl(schema, URL_NAME.test(wordsOf(key).join(' '))))
     .map(([key]) => `\`${key}\``);
 }
