@@ -110,6 +110,8 @@ test.each<[string, unknown, number]>([
   ['decide', { id: 'a', approve: true, arguments: [] }, 400],
   ['decide', { id: 'a', approve: false, reason: 'x'.repeat(2001) }, 400],
   ['decide', { padding: 'x'.repeat(2 ** 20) }, 413],
+  ['inbox&pages=0', undefined, 400],
+  ['outcomes&pages=many', undefined, 400],
   ['settle', { id: 'a' }, 400],
   ['switch', { tool: ['issue_refund'], on: false }, 400],
   ['audit&since=yesterday', undefined, 400],
@@ -128,6 +130,16 @@ test("a form's post decides nothing", async () => {
 });
 
 test("the application's own answer to a stranger is passed on", async () => {
+  const { send } = await openOffice({
+    authenticate: () => Response.redirect('https://admin.example.com/login'),
+  });
+  const { status, headers } = await send(undefined, '');
+  expect([status, headers.get('location')]).toEqual([302, 'https://admin.example.com/login']);
+});
+
+test("a redirect is passed on where the server has replaced the global Response, as Hono's does", async () => {
+  vi.stubGlobal('Response', class extends Response {});
+  onTestFinished(() => void vi.unstubAllGlobals());
   const { send } = await openOffice({
     authenticate: () => Response.redirect('https://admin.example.com/login'),
   });

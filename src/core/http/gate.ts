@@ -168,6 +168,7 @@ export async function signIn(
   try {
     const principal = await authenticate(request);
     if (principal instanceof Response) return principal;
+    if (isOtherResponse(principal)) return new Response(principal.body, principal);
     if (!principal) {
       return refuse(401, 'Valid credentials are needed.', { 'www-authenticate': 'Bearer' });
     }
@@ -180,4 +181,9 @@ export async function signIn(
     warn(`${where}: \`authenticate\` threw: ${messageOf(error)}`);
   }
   return refuse(500, "The server couldn't check the credentials.");
+}
+
+/** Hono's Node server replaces the global `Response` with a class that `Response.redirect()` doesn't return. */
+function isOtherResponse(value: unknown): value is Response {
+  return Object.prototype.toString.call(value) === '[object Response]';
 }
