@@ -1,15 +1,18 @@
 // A customer at the example's page, in Chromium.
-import type { Browser, Page } from 'playwright-core';
+import type { BrowserContext, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { launchChromium } from '../chromium.js';
 
-let browser: Browser;
-beforeAll(async () => void (browser = await launchChromium()));
-afterAll(() => browser?.close());
+// The page keeps nothing beyond its own tab, so the tests share one profile.
+let profile: BrowserContext;
+beforeAll(async () => {
+  profile = await (await launchChromium()).newContext({ viewport: { width: 360, height: 640 } });
+});
+afterAll(() => profile?.browser()!.close());
 
 /** Opens the page at a phone's size. */
 export async function open(url: string): Promise<Page> {
-  const page = await browser.newPage({ viewport: { width: 360, height: 640 } });
+  const page = await profile.newPage();
   const errors: Error[] = [];
   page.on('pageerror', (error) => errors.push(error));
   page.setDefaultTimeout(60_000);

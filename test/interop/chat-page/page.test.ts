@@ -95,7 +95,7 @@ test('with no model, a question outlives its server, and the customer can deny i
 });
 
 test('a customer answers a question in a form, and the open page shows the late confirmation', async () => {
-  const { url } = await startExample({ NETSHOP_DATA: scratchFolder(), PACKING_MS: '4000' });
+  const { url, finishPacking } = await startExample({ NETSHOP_DATA: scratchFolder() });
   const page = await open(url);
   await say(page, 'Buy a Desk lamp');
   await settled(page, 'place_order: needs your answer');
@@ -104,6 +104,8 @@ test('a customer answers a question in a form, and the open page shows the late 
   const form = page.getByRole('group', { name: 'When shall we deliver?' });
   await form.getByRole('combobox').selectOption('evening');
   await form.getByRole('button', { name: 'Answer' }).click();
+  await settled(page, '[scripted] place_order is under way.');
+  finishPacking();
   const shown = await settled(page, 'place_order worked.');
   expect(shown).toEqual([
     'Buy a Desk lamp',
@@ -132,7 +134,7 @@ test('a customer chooses a slot, closes the page, and finds the confirmation, th
     stream(delta({ content: 'Your order is confirmed.' }, 'stop')),
   );
   const model = { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: 'none', OPENAI_MODEL: 'scripted' };
-  const env = { NETSHOP_DATA, PACKING_MS: '20000', ...model };
+  const env = { NETSHOP_DATA, ...model };
 
   const first = await startExample(env);
   const asked = await open(first.url);
@@ -153,6 +155,7 @@ test('a customer chooses a slot, closes the page, and finds the confirmation, th
 
   // No page is open, so it is the worker that finishes the order and tells the model.
   const third = await startExample(env);
+  third.finishPacking();
   await expect.poll(() => requests.length, { timeout: 90_000 }).toBe(3);
   expect(JSON.stringify(requests[2]!.body.messages)).toMatch(/ORD-12381.*evening/);
 

@@ -7,11 +7,19 @@ import { onTestFinished } from 'vitest';
 
 const EXAMPLE = join(import.meta.dirname, '../../../examples/chat');
 
+const PACKING_MS = 300_000;
+/** Lets a signal move the server's clock on, so that no test waits for an order to be packed. */
+const CLOCK = `data:text/javascript,process.on('SIGUSR2', () => {
+  const { now } = Date;
+  Date.now = () => now() + ${PACKING_MS};
+});`;
+
 /** Runs the example's own server, in a process of its own. */
 export async function startExample(env: Record<string, string>) {
-  const server = spawn(process.execPath, ['--import', 'decotool/register', 'server.ts'], {
+  const args = ['--import', CLOCK, '--import', 'decotool/register', 'server.ts'];
+  const server = spawn(process.execPath, args, {
     cwd: EXAMPLE,
-    env: { PATH: process.env.PATH, PORT: '0', ...env },
+    env: { PATH: process.env.PATH, PORT: '0', PACKING_MS: `${PACKING_MS}`, ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(server, 'exit');
@@ -21,7 +29,7 @@ export async function startExample(env: Record<string, string>) {
   };
   onTestFinished(kill);
   for await (const line of createInterface(server.stdout))
-    return { url: /http\S+/.exec(line)![0], kill };
+    return { url: /http\S+/.exec(line)![0], kill, finishPacking: () => server.kill('SIGUSR2') };
   throw new Error("The example didn't start.");
 }
 
