@@ -26,8 +26,11 @@ const COLUMNS: Record<string, (entry: AuditEntry) => unknown> = {
   entry_id: ({ id }) => id,
 };
 
-/** A spreadsheet may trim a cell's spaces, and in many countries it starts a new cell at a semicolon. */
-const HIDDEN_FORMULA = /(^\s+|;[\s"]*)(?=[=+\-@])/g;
+/**
+ * A spreadsheet may trim a cell's spaces. One that splits at semicolons or tabs, as in many countries,
+ * doesn't see our quotes either, so it also starts a new cell at a line break.
+ */
+const HIDDEN_FORMULA = /(^\s+|[;\t\r\n](?:[^\S\t\r\n]|")*)(?=[=+\-@＝＋－＠])/g;
 
 /** Every entry that passes the filters, a page at a time as the browser takes them. */
 export async function auditCsv(visit: Visit): Promise<Response> {

@@ -23,7 +23,7 @@ export interface ConsoleOptions {
   authenticate: (request: Request) => Awaitable<Principal | Response | null | undefined>;
   /** The roles that may settle unknown outcomes, read the audit log and switch tools off. */
   operators: readonly string[];
-  /** What an approved call or a resumed job gets as `context.locals`. A function returns each request's own. */
+  /** What an approved call or a tool's `reconcile` gets as `context.locals`. A function returns each request's own. */
   locals?: Locals | ((request: Request, staff: Principal) => Awaitable<Locals>) | undefined;
 }
 

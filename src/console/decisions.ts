@@ -5,6 +5,7 @@ import { ownApproval } from '../core/result.js';
 import { isRecord } from '../core/types.js';
 import type { ApprovalState, ToolResult } from '../index.js';
 import { isGone } from '../views/is-gone.js';
+import { visibleJson } from '../views/visible-json.js';
 import type { DecisionView, Fate, SchemaView } from './page/protocol.js';
 import { optionalText, requiredFlag, requiredText, type Visit } from './visit.js';
 
@@ -66,14 +67,11 @@ async function fateOf(visit: Visit, request: ApprovalState): Promise<Fate> {
     const next = await visit.tools.findApproval(nextId);
     return next && next.status !== 'pending' ? fateOf(visit, next) : { status: 'replaced', by };
   }
-  const approvers = votes.length > 0 ? votes : by;
-  if (!result) return { status: 'running', by: approvers };
-  if (result.success) return { status, by: approvers };
-  return {
-    status,
-    by: approvers,
-    failure: { code: result.error.code, message: result.error.message },
-  };
+  const approved = { by: votes.length > 0 ? votes : by, arguments: visibleJson(request.args) };
+  if (!result) return { ...approved, status: 'running' };
+  if (result.success) return { ...approved, status };
+  const { code, message } = result.error;
+  return { ...approved, status, failure: { code, message } };
 }
 
 function problemIn(result: ToolResult): string {

@@ -3,16 +3,16 @@ import { Refusal } from '../core/http/refusal.js';
 import { tryParseJson } from '../core/json.js';
 import type { Job, Reconciled, ToolManager, UnknownOutcome } from '../index.js';
 import { visibleJson } from '../views/visible-json.js';
-import type { OutcomeView } from './page/protocol.js';
+import type { OutcomesView, OutcomeView } from './page/protocol.js';
 import { personOf } from './staff.js';
-import { optionalText, requiredFlag, requiredText, type Visit } from './visit.js';
+import { firstPages, optionalText, requiredFlag, requiredText, type Visit } from './visit.js';
 
-const SHOWN_OUTCOMES = 200;
 const SHOWN_STEPS = 100;
 
-export async function listOutcomes(visit: Visit): Promise<OutcomeView[]> {
-  const outcomes = (await withinReach(visit)).slice(0, SHOWN_OUTCOMES);
-  return Promise.all(outcomes.map((outcome) => outcomeView(visit.tools, outcome)));
+export async function listOutcomes(visit: Visit): Promise<OutcomesView> {
+  const [shown, more] = firstPages(visit.input, await withinReach(visit));
+  const outcomes = await Promise.all(shown.map((outcome) => outcomeView(visit.tools, outcome)));
+  return { outcomes, more };
 }
 
 export async function settleOutcome(visit: Visit): Promise<object> {

@@ -14,6 +14,7 @@ export interface Visit {
 export type Input = Record<string, unknown>;
 
 const LONGEST_TEXT = 2000;
+const PAGE = 200;
 
 /** Blank text counts as none. */
 export function optionalText(input: Input, key: string): string | undefined {
@@ -34,4 +35,13 @@ export function requiredFlag(input: Input, key: string): boolean {
   const value = input[key];
   if (typeof value !== 'boolean') throw new Refusal(400, `\`${key}\` must be true or false.`);
   return value;
+}
+
+/** The start of a list, as many `pages` of it as were asked for, and how many items are left. */
+export function firstPages<Item>(input: Input, items: Item[]): [shown: Item[], more: number] {
+  const pages = Number(optionalText(input, 'pages') ?? 1);
+  if (!Number.isInteger(pages) || pages < 1)
+    throw new Refusal(400, '`pages` must be a whole number above 0.');
+  const shown = items.slice(0, pages * PAGE);
+  return [shown, items.length - shown.length];
 }

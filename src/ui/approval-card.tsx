@@ -78,6 +78,7 @@ export function ApprovalCard({
         {about}
       </div>
       <RequestFacts request={request} editor={editor} />
+      {request.approvers && <Votes {...request.approvers} />}
       {isEditing && (
         <p class="note wait">An edit is validated and checked again. It never waives a budget.</p>
       )}
@@ -114,5 +115,19 @@ export function ApprovalCard({
         )}
       </div>
     </div>
+  );
+}
+
+function Votes({ roles, count, votes }: NonNullable<RequestView['approvers']>): VNode {
+  return (
+    <p class="row" role="group" aria-label="Votes">
+      <span class="badge wait">
+        {votes.length} of {count} approved
+      </span>
+      <span class="muted">
+        {votes.length > 0 && `By ${votes.join(', ')}. `}
+        Approvers need the role {roles.join(' or ')}.
+      </span>
+    </p>
   );
 }

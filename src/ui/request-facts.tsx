@@ -13,7 +13,7 @@ export function RequestFacts({
   /** Shows the JSON of the arguments, and of the preview. */
   Values?: typeof CodeBlock;
 }): VNode {
-  const { tool, preview, toolIsGone, overBudget, approvers, untrusted, script } = request;
+  const { tool, preview, toolIsGone, overBudget, untrusted, script } = request;
   return (
     <>
       {toolIsGone && (
@@ -47,7 +47,6 @@ export function RequestFacts({
           </div>
         </div>
       )}
-      {approvers && <Votes {...approvers} />}
     </>
   );
 }
@@ -68,18 +67,4 @@ function Suspicion({
 
 function names(list: readonly string[]): ComponentChildren {
   return list.map((name, index) => [index > 0 && ', ', <strong class="mono">{name}</strong>]);
-}
-
-function Votes({ roles, count, votes }: NonNullable<RequestView['approvers']>): VNode {
-  return (
-    <p class="row" role="group" aria-label="Votes">
-      <span class="badge wait">
-        {votes.length} of {count} approved
-      </span>
-      <span class="muted">
-        {votes.length > 0 && `By ${votes.join(', ')}. `}
-        Approvers need the role {roles.join(' or ')}.
-      </span>
-    </p>
-  );
 }

@@ -33,6 +33,7 @@ test('the second of two people runs the call, with the locals of their request',
   expect(await decide('ben', id)).toEqual({
     status: 'approved',
     by: ['aiko', 'ben'],
+    arguments: '{"order":"A-1","amount":90000}',
     isLate: false,
   });
   expect(effects).toEqual(['refund A-1 90000 at ben']);
@@ -77,13 +78,14 @@ test('an edit is checked, and its new request starts the votes again', async () 
   expect(effects).toEqual([]);
 });
 
-test("an edit that needs only its editor's vote says that it ran", async () => {
+test("an edit that needs only its editor's vote says what ran", async () => {
   const { call, decide, effects } = await openOffice();
   const id = await call('issue_refund');
   const edit = { arguments: { order: 'A-2', amount: 100 } };
   expect(await decide('aiko', id, edit)).toEqual({
     status: 'approved',
     by: ['aiko'],
+    arguments: JSON.stringify(edit.arguments),
     isLate: false,
   });
   expect(effects).toEqual(['refund A-2 100']);
@@ -150,4 +152,5 @@ test("hundreds of users' own confirmations don't hide a request that waits for t
     more: 6,
     requests: { 0: { id }, length: 200 },
   });
+  expect(await read('root', 'inbox&pages=2')).toMatchObject({ more: 0, requests: { length: 206 } });
 });

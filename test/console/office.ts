@@ -9,7 +9,7 @@ import {
 } from 'decotool';
 import { createConsole, type ConsoleOptions } from 'decotool/console';
 import { onTestFinished } from 'vitest';
-import type { DecisionView, InboxView, OutcomeView } from '../../src/console/page/protocol.js';
+import type { DecisionView, InboxView, OutcomesView } from '../../src/console/page/protocol.js';
 
 export const SECRET = 'postgres://shop:hunter2@db';
 export const PEOPLE = {
@@ -159,7 +159,7 @@ export async function openOffice(
     read,
     call,
     inbox: async (name: Name) => (await read<InboxView>(name, 'inbox')).requests,
-    outcomes: (name: Name) => read<OutcomeView[]>(name, 'outcomes'),
+    outcomes: async (name: Name) => (await read<OutcomesView>(name, 'outcomes')).outcomes,
     decide: (name: Name, id: string, answer: object = {}) =>
       read<DecisionView>(name, 'decide', { id, approve: true, ...answer }),
   };

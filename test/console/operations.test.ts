@@ -86,7 +86,7 @@ test("a verdict on a key's earlier try doesn't settle its later one", async () =
 });
 
 test('a masked argument is on no route', async () => {
-  const { tools, send, outcomes, inbox } = await openOffice();
+  const { tools, send, outcomes, inbox, decide } = await openOffice();
   const common = {
     description: 'Takes a password.',
     parameters: { type: 'object', properties: { password: { type: 'string' } } },
@@ -106,8 +106,10 @@ test('a masked argument is on no route', async () => {
   ]);
   for (const name of ['asks', 'drops', 'steps']) await tools.call(name, { password: 'hunter3' });
   expect([(await inbox('root')).length, (await outcomes('root')).length]).toEqual([1, 2]);
+  const id = (await inbox('root'))[0]!.id;
   for (const route of ['inbox', 'outcomes', 'audit', 'audit.csv'])
     expect(await (await send('root', route)).text(), route).not.toContain('hunter3');
+  expect(await decide('root', id)).toMatchObject({ arguments: '{"password":"[masked]"}' });
 });
 
 test('the audit log is filtered by subject, person, tool and time', async () => {
@@ -157,6 +159,9 @@ test.each([
   ['＝1', `"'＝1"`],
   [' \n=1', `" \n'=1"`],
   ['a;=1', `"a;'=1"`],
+  ['a; ＝1', `"a; '＝1"`],
+  ['a\n=1', `"a\n'=1"`],
+  ['a\t+1', `"a\t'+1"`],
   ['注文,"b"\nc', `"注文,""b""\nc"`],
 ])('the export keeps %j as text', async (text, cell) => {
   const { tools, send, inbox, decide } = await openOffice();

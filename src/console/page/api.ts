@@ -58,19 +58,21 @@ export interface Polled<View> {
   /** Why the latest refresh failed. */
   problem: string | undefined;
   refresh: () => void;
+  /** Makes a list a page longer. */
+  showMore: () => void;
 }
 
 /** Keeps a view fresh while the page is visible. */
 export function usePolled<View>(route: string, everyMs: number): Polled<View> {
   const [state, setState] = useState<{ view?: View; problem?: string }>({});
-  const latest = useRef({ turn: 0, timer: 0 }).current;
+  const latest = useRef({ turn: 0, timer: 0, pages: 1 }).current;
   function stop(): number {
     clearTimeout(latest.timer);
     return ++latest.turn;
   }
   async function load(): Promise<void> {
     const turn = stop();
-    const next = await get<View>(route).then(
+    const next = await get<View>(route, { pages: `${latest.pages}` }).then(
       (view) => ({ view, problem: undefined }),
       (error: unknown) => ({ problem: reasonOf(error) }),
     );
@@ -88,5 +90,9 @@ export function usePolled<View>(route: string, everyMs: number): Polled<View> {
       document.removeEventListener('visibilitychange', refresh);
     };
   }, [everyMs]);
-  return { view: state.view, problem: state.problem, refresh };
+  function showMore(): void {
+    latest.pages++;
+    refresh();
+  }
+  return { view: state.view, problem: state.problem, refresh, showMore };
 }

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Button, Check, Placeholder } from '../../ui/parts.js';
-import { get } from './api.js';
+import { get, type Polled } from './api.js';
+import { More } from './more.js';
 import type { InboxItem, InboxView, SchemaView } from './protocol.js';
 import { RequestCard } from './request-card.js';
 import { DenyDialog, EditDialog, type Reply } from './request-dialogs.js';
@@ -9,8 +10,9 @@ import { useRequests } from './requests.js';
 
 type Opened = SchemaView & { dialog: 'deny' | 'edit'; item: InboxItem };
 
-export function Inbox({ view, refresh }: { view: InboxView; refresh: () => void }): VNode {
-  const { requests, decide, clear } = useRequests(view, refresh);
+export function Inbox({ polled }: { polled: Polled<InboxView> }): VNode {
+  const view = polled.view!;
+  const { requests, decide, clear } = useRequests(view, polled.refresh);
   const [picked, setPicked] = useState<string[]>([]);
   const [opened, setOpened] = useState<Opened>();
   const approvable = requests.filter(({ mayApprove }) => mayApprove).map(({ item }) => item.id);
@@ -79,7 +81,7 @@ export function Inbox({ view, refresh }: { view: InboxView; refresh: () => void 
           />
         );
       })}
-      {view.more > 0 && <p class="muted">{view.more} more will appear as these are decided.</p>}
+      <More polled={polled} />
       {opened?.dialog === 'deny' && <DenyDialog {...dialogProps!} />}
       {opened?.dialog === 'edit' && <EditDialog {...dialogProps!} schema={opened.schema} />}
     </>

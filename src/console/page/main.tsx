@@ -6,7 +6,7 @@ import { usePolled, type Polled } from './api.js';
 import { Audit } from './audit.js';
 import { Inbox } from './inbox.js';
 import { Outcomes } from './outcomes.js';
-import type { InboxView, OutcomeView } from './protocol.js';
+import type { InboxView, OutcomesView } from './protocol.js';
 import { Switches } from './switches.js';
 import { nameOf } from './words.js';
 
@@ -36,7 +36,7 @@ function Console(): VNode {
 function OperatorPage({ inbox }: { inbox: Polled<InboxView> }): VNode {
   const { id, maySwitch } = inbox.view!.me;
   const { hash } = location;
-  const outcomes = usePolled<OutcomeView[]>(
+  const outcomes = usePolled<OutcomesView>(
     'outcomes',
     OUTCOMES_MS[hash === '#settle' ? 'shown' : 'hidden'],
   );
@@ -44,7 +44,7 @@ function OperatorPage({ inbox }: { inbox: Polled<InboxView> }): VNode {
     {
       hash: '#settle',
       name: 'To settle',
-      count: outcomes.view?.length ?? 0,
+      count: outcomes.view ? outcomes.view.outcomes.length + outcomes.view.more : 0,
       content: <Outcomes polled={outcomes} mayReconcile={maySwitch} />,
     },
     { hash: '#audit', name: 'Audit log', content: hash === '#audit' && <Audit /> },
@@ -63,13 +63,8 @@ function Page(props: {
   others: Section[];
   problem: string | undefined;
 }): VNode {
-  const view = props.inbox.view!;
-  const { me, requests, more } = view;
-  const count =
-    more +
-    requests.filter(({ may, approvers }) => may === 'decide' && !approvers?.votes.includes(me.id))
-      .length;
-  const content = <Inbox view={view} refresh={props.inbox.refresh} />;
+  const { me, toDecide: count } = props.inbox.view!;
+  const content = <Inbox polled={props.inbox} />;
   const sections = [{ hash: '#inbox', name: 'Inbox', count, content }, ...props.others];
   const current = sections.find(({ hash }) => hash === location.hash) ?? sections[0]!;
   useEffect(() => {

@@ -31,8 +31,8 @@ const KINDS: Record<
   step: {
     badge: 'Step unknown',
     advice: 'Look the step up in the other system. Did it take effect?',
-    yes: ['It happened', 'The step counts as done, and the task can go on from there.'],
-    no: ['It didn’t happen', 'The step runs again when the task goes on.'],
+    yes: ['It happened', 'The step counts as done.'],
+    no: ['It didn’t happen', 'The step will be run again.'],
   },
   'partly done': {
     badge: 'Partly done',
@@ -55,6 +55,7 @@ const STEPS: Record<StepView['status'], [string, Tone]> = {
   waiting: ['Waiting', 'plain'],
   undone: ['Undone', 'plain'],
 };
+const BY_WORKER = ' The task goes on only when the application’s worker picks it up.';
 const GONE: Said = { text: 'It has been settled elsewhere, or is running again.', tone: 'plain' };
 
 export function OutcomeCard({
@@ -68,7 +69,8 @@ export function OutcomeCard({
   const { badge, advice, yes, no } = KINDS[kind];
   const [verdict, setVerdict] = useState<boolean>();
   const [ending, setEnding] = useState<Said>();
-  const [label, effect] = verdict ? yes : no;
+  const [label, meaning] = verdict ? yes : no;
+  const effect = meaning + (job && yes !== KEEP ? BY_WORKER : '');
   const title = inWords(tool) + (kind === 'step' && step !== tool ? `: ${visible(step!)}` : '');
 
   async function settle({ reason, result }: Record<string, string>): Promise<string | undefined> {

@@ -3,14 +3,18 @@ import { useState } from 'preact/hooks';
 import { Button, Placeholder } from '../../ui/parts.js';
 import { post, whyNotDone, type Polled } from './api.js';
 import { useKeptRows } from './kept-rows.js';
+import { More } from './more.js';
 import { OutcomeCard } from './outcome-card.js';
-import type { OutcomeView } from './protocol.js';
+import type { OutcomesView } from './protocol.js';
 
 const ASKING = 'Asking…';
 
-export function Outcomes(props: { polled: Polled<OutcomeView[]>; mayReconcile: boolean }): VNode {
+export function Outcomes(props: { polled: Polled<OutcomesView>; mayReconcile: boolean }): VNode {
   const { view, refresh } = props.polled;
-  const [rows, clear] = useKeptRows(view ?? [], ({ id, startedAt }) => `${id} ${startedAt}`);
+  const [rows, clear] = useKeptRows(
+    view?.outcomes ?? [],
+    ({ id, startedAt }) => `${id} ${startedAt}`,
+  );
   const [report, setReport] = useState('');
   const over = rows.filter(({ latest }) => !latest);
 
@@ -51,6 +55,7 @@ export function Outcomes(props: { polled: Polled<OutcomeView[]>; mayReconcile: b
       {rows.map((row) => (
         <OutcomeCard key={row.key} row={row} refresh={refresh} />
       ))}
+      <More polled={props.polled} />
     </>
   );
 }

@@ -11,6 +11,8 @@ export interface InboxView {
   requests: InboxItem[];
   /** How many more are waiting. */
   more: number;
+  /** How many of them all wait for the viewer's answer. */
+  toDecide: number;
   /** The server's time, since a phone's clock may be wrong. */
   now: number;
 }
@@ -31,6 +33,8 @@ export interface Fate {
   /** Who has approved it, or who denied it. */
   by: string[];
   reason?: string | undefined;
+  /** What was approved, as JSON. After an edit, it isn't what was asked for. */
+  arguments?: string | undefined;
   /** Why an approved call didn't succeed, or hasn't yet. */
   failure?: { code: string; message: string } | undefined;
 }
@@ -44,6 +48,11 @@ export interface DecisionView extends Fate {
 
 export interface SchemaView {
   schema?: Schema | undefined;
+}
+
+export interface OutcomesView {
+  outcomes: OutcomeView[];
+  more: number;
 }
 
 export interface OutcomeView {

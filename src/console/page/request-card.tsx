@@ -49,7 +49,9 @@ export function RequestCard(props: Props): VNode {
     <Card
       label={`${title} for ${nameOf(item.asker)}`}
       status={statusOf(request, me)}
-      ending={typeof fate === 'string' ? UNEXPLAINED[fate] : fate && endingOf(fate, me)}
+      ending={
+        typeof fate === 'string' ? UNEXPLAINED[fate] : fate && endingOf(fate, item.arguments, me)
+      }
       buttons={
         <>
           <Button {...when(mayApprove, () => onOpen('edit'))}>Edit</Button>
@@ -82,7 +84,7 @@ export function RequestCard(props: Props): VNode {
           {!fate && timeLeft(item.expiresAt - now)}
         </time>
       </header>
-      <RequestFacts request={{ ...item, approvers: undefined }} Values={Values} />
+      <RequestFacts request={item} Values={Values} />
     </Card>
   );
 }

@@ -13,6 +13,8 @@ import { endingOf } from './words.js';
 interface Learnt {
   isBusy?: boolean;
   problem?: string | undefined;
+  /** Whether the last answer approved. */
+  wasApproval?: boolean;
   fate?: DecisionView | 'erased';
 }
 
@@ -56,7 +58,7 @@ export function useRequests(view: InboxView, refresh: () => void): Requests {
   async function decide(ids: string[], reply: Reply): Promise<string | undefined> {
     let problem: string | undefined;
     const idle = ids.filter((id) => !learnt.get(id)?.isBusy);
-    for (const id of idle) learn(id, { isBusy: true });
+    for (const id of idle) learn(id, { isBusy: true, wasApproval: reply.approve });
     for (const id of idle) {
       const news = await post<DecisionView>('decide', { id, ...reply }).then(
         (fate) => ({ fate, problem: fate.problem }),
@@ -70,14 +72,15 @@ export function useRequests(view: InboxView, refresh: () => void): Requests {
         problem: reply.arguments ? undefined : problem,
         ...(fate && { fate }),
       });
-      if (fate && fate.status !== 'pending') announce(endingOf(fate, me).text);
+      const asked = rows.find(({ key }) => key === id)!.first.arguments;
+      if (fate && fate.status !== 'pending') announce(endingOf(fate, asked, me).text);
       else announce(problem ?? 'Your approval is counted.');
     }
     refresh();
     return problem;
   }
 
-  const requests = rows.map((row) => toRequest(row, learnt.get(row.key) ?? {}, me));
+  const requests = rows.map((row) => toRequest(row, learnt.get(row.key) ?? {}, view));
   return {
     requests,
     decide,
@@ -89,17 +92,25 @@ function isOpen(fate: Learnt['fate'], statuses: Fate['status'][]): boolean {
   return !fate || (fate !== 'erased' && statuses.includes(fate.status));
 }
 
-function toRequest({ first: item, latest }: Row<InboxItem>, learnt: Learnt, me: string): Request {
-  const { isBusy = false, problem } = learnt;
+function toRequest(
+  { first: item, latest }: Row<InboxItem>,
+  learnt: Learnt,
+  { me, more }: InboxView,
+): Request {
+  const { isBusy = false } = learnt;
   const pending =
     typeof learnt.fate === 'object' && learnt.fate.status === 'pending' && learnt.fate;
   const votes = latest?.approvers?.votes ?? [];
   // An answer is newer than the list, until the list is refreshed.
   const newest = pending && pending.by.length > votes.length ? pending.by : votes;
-  const fate = pending ? undefined : (learnt.fate ?? (latest || isBusy ? undefined : 'unknown'));
+  // A request that has left a full list may only have been pushed off its end.
+  const hasLeft = !latest && !isBusy && more === 0;
+  const fate = pending ? undefined : (learnt.fate ?? (hasLeft ? 'unknown' : undefined));
   const needs = (latest ?? item).approvers?.count ?? 1;
   // With enough votes and no result, as after a change of the rule, approving again runs the call.
-  const hasVoted = newest.includes(me) && newest.length < needs;
+  const hasVoted = newest.includes(me.id) && newest.length < needs;
   const mayApprove = item.may === 'decide' && !isBusy && !fate && !hasVoted;
+  // An approval whose reply was lost has turned out to count.
+  const problem = hasVoted && learnt.wasApproval ? undefined : learnt.problem;
   return { item, votes: newest, needs, isBusy, problem, fate, mayApprove };
 }

@@ -1,3 +1,4 @@
+import { sameJson } from '../../ui/json-text.js';
 import { count } from '../../ui/wording.js';
 import type { DecisionView, Person } from './protocol.js';
 
@@ -45,16 +46,26 @@ export function timeLeft(ms: number): string {
   return `${hours < 48 ? count(hours, 'hour') : count(Math.floor(hours / 24), 'day')} left`;
 }
 
-/** What has become of a request that no longer waits. */
-export function endingOf(fate: DecisionView, me: string): Said {
-  const { text, tone } = whatHappened(fate, me);
+/** What has become of a request that no longer waits. `asked` is the JSON of the arguments on its card. */
+export function endingOf(fate: DecisionView, asked: string, me: string): Said {
+  const { text, tone } = whatHappened(fate, asked, me);
   return fate.isLate
     ? { text: `Your answer came too late and changed nothing. ${text}`, tone: 'wait' }
     : { text, tone };
 }
 
-function whatHappened({ status, by, reason, failure }: DecisionView, me: string): Said {
+function changesIn(approved: string, asked: string): string {
+  const [now, before] = [approved, asked].map((text) => new Map(Object.entries(JSON.parse(text))));
+  const changes = [...new Set([...before!.keys(), ...now!.keys()])]
+    .filter((key) => !sameJson(now!.get(key), before!.get(key)))
+    .map((key) => `${inWords(key)}: ${visible(JSON.stringify(now!.get(key)) ?? 'removed')}`);
+  return changes.length > 0 ? ` with changes (${changes.join(', ')})` : '';
+}
+
+function whatHappened(fate: DecisionView, asked: string, me: string): Said {
+  const { status, by, reason, failure } = fate;
   const who = by.length > 0 ? ` by ${namesOf(by, me)}` : '';
+  const approved = `Approved${who}${changesIn(fate.arguments ?? asked, asked)}`;
   const say = (tone: Tone, text: string): Said => ({ tone, text });
   if (status === 'expired') return say('plain', 'It expired before it was decided.');
   if (status === 'denied')
@@ -64,14 +75,14 @@ function whatHappened({ status, by, reason, failure }: DecisionView, me: string)
     );
   if (status === 'replaced')
     return say('wait', 'Its details changed, so nothing ran. A new request is waiting below.');
-  if (status === 'running') return say('wait', `Approved${who}. There is no result yet.`);
-  if (!failure) return say('good', `Approved${who}, and carried out.`);
+  if (status === 'running') return say('wait', `${approved}. There is no result yet.`);
+  if (!failure) return say('good', `${approved}, and carried out.`);
   if (UNDER_WAY.includes(failure.code))
-    return say('good', `Approved${who}. It has started, and isn’t finished yet.`);
+    return say('good', `${approved}. It has started, and isn’t finished yet.`);
   if (IN_DOUBT.includes(failure.code))
     return say(
       'bad',
-      `Approved${who}, but it broke off, and may have taken effect. Tell an operator.`,
+      `${approved}, but it broke off, and may have taken effect. Tell an operator.`,
     );
-  return say('bad', `Approved${who}, but it didn’t succeed. ${visible(failure.message)}`);
+  return say('bad', `${approved}, but it didn’t succeed. ${visible(failure.message)}`);
 }

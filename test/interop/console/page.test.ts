@@ -108,6 +108,30 @@ test('approving several shows each one’s own outcome, and what really happened
   expect(effects).toEqual(['refund A-1 100']);
 });
 
+test('a request that was edited says what ran, to the editor and to a colleague', async () => {
+  const { open, call, effects } = await served();
+  await call('send_voucher', { note: 'Sorry' });
+  const [editor, colleague] = await Promise.all([open('root'), open('ops')]);
+  await card(colleague, 'A-1').waitFor();
+  await freeze(colleague, 'inbox');
+  await button(editor, 'Edit').click();
+  await editor.getByRole('dialog').getByLabel('amount', { exact: true }).fill('40');
+  await button(editor, 'Approve changes').click();
+  await shows(card(editor, 'A-1'), 'Approved by you with changes (Amount: 40), and carried out.');
+  await button(colleague, 'Approve').click();
+  await shows(card(colleague, 'A-1'), 'nothing. Approved by root with changes (Amount: 40)');
+  expect(effects).toHaveLength(1);
+});
+
+test('staff reach the end of a list that is longer than a page', async () => {
+  const { open, call } = await served();
+  for (let order = 0; order < 201; order++) await call('charge_card', { order: `C-${order}` });
+  const page = await open('ops', '#settle');
+  await page.getByText('Show more (1 not shown)').click();
+  await page.locator('article').nth(200).waitFor();
+  expect(await page.getByText('Show more').count()).toBe(0);
+});
+
 test('the keyboard alone approves, denies and edits, and keeps its place', async () => {
   const { open, refunds, effects } = await served();
   await refunds(100, 'A-1', 'A-2', 'A-3');
@@ -214,7 +238,7 @@ test('an operator settles a step, and is told when another was settled first', a
   await button(card(page, 'A-1'), 'It happened').click();
   await page.getByLabel('What it returned').fill('pay_7');
   await button(page, 'Settle').click();
-  await shows(card(page, 'A-1'), 'Settled.');
+  await shows(card(page, 'A-1'), 'The task goes on only when the application’s worker picks it');
   await tools.resumeJob((await tools.listJobs())[0]!.id);
   expect(effects).toEqual(['book A-1 "pay_7"']);
 
@@ -259,10 +283,13 @@ test('an operator pages and filters the log, exports what was found, and turns a
 test('an answer whose reply is lost ends up showing the truth, and a lapsed sign-in is said', async () => {
   const { open, refunds } = await served();
   await refunds(100, 'A-1');
+  await refunds(90_000, 'A-2');
   const page = await open('aiko');
   await page.route(/console=decide/, (route) => route.fetch().then(() => route.abort()));
-  await button(page, 'Approve').click();
+  await button(card(page, 'A-1'), 'Approve').click();
   await shows(card(page, 'A-1'), 'Approved by you, and carried out.');
+  await button(card(page, 'A-2'), 'Approve').click();
+  await shows(card(page, 'A-2'), '1 of 2 approvals from finance: you.');
   expect(await page.getByRole('link').allInnerTexts()).toEqual([expect.stringContaining('Inbox')]);
   await page.context().clearCookies();
   await refresh(page);
