@@ -34,6 +34,8 @@ const chat = createChatHandler(agent, {
   // Customers confirm their own returns, and can waive their own refund budget.
   // A tool that names its `approvers` is always left to staff.
   askUser: true,
+  // The page shrinks photos. This leaves room for a client that doesn't.
+  maxBodyBytes: 16 * 2 ** 20,
 });
 
 const staff = createConsole(tools, {

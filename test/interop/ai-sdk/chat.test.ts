@@ -86,11 +86,15 @@ test("only the client's last message is taken, with its files", async () => {
   expect((await load()).messages[0]!.parts).toEqual(files);
 });
 
-test("a phone's photo fits the default limit", async () => {
+test("a phone's photo is over the default limit, and fits a larger one", async () => {
   const { agent } = await agentWith(replying('Nice.'));
-  const chat = await (await serving(agent)).load();
-  const url = `data:image/jpeg;base64,${Buffer.alloc(6_000_000).toString('base64')}`;
-  await chat.sendMessage({ files: [{ type: 'file', mediaType: 'image/jpeg', url }] });
+  const url = `data:image/jpeg;base64,${Buffer.alloc(3_300_000).toString('base64')}`;
+  const photo = { type: 'file', mediaType: 'image/jpeg', url } as const;
+  const { post } = await serving(agent);
+  expect((await post({ messages: [{ ...said(''), parts: [photo] }] })).status).toBe(413);
+
+  const chat = await (await serving(agent, { maxBodyBytes: 16 * 2 ** 20 })).load();
+  await chat.sendMessage({ files: [photo] });
   expect([chat.error, chat.shown]).toEqual([undefined, ['Nice.']]);
 });
 

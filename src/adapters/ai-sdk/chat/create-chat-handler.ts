@@ -20,11 +20,7 @@ export interface ChatHandlerOptions extends EndpointOptions {
   askUser?: boolean | undefined;
   /** Name globs. Other tools aren't shown to the model, and can't be called. */
   only?: readonly string[] | undefined;
-  /** A larger request body is refused with 413. Default: 16 MiB, which holds a 12 MB photo. */
-  maxBodyBytes?: number | undefined;
 }
-
-const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
 /** An endpoint for `useChat`, to mount at any path. Its functions may be passed around on their own. */
 export interface ChatHandler {
@@ -57,8 +53,8 @@ export function createChatHandler(agent: Agent, options: ChatHandlerOptions = {}
     throw new ConfigError('createChatHandler: pass an agent, as `new Agent({ … })` gives.');
   }
   checkOptions(options, [...ENDPOINT_KEYS, 'askUser', 'only'], 'createChatHandler');
-  const { only, maxBodyBytes = MAX_BODY_BYTES } = options;
-  const gate = new Gate({ ...options, maxBodyBytes }, 'createChatHandler', refuse);
+  const gate = new Gate(options, 'createChatHandler', refuse);
+  const { only } = options;
   const askUser = options.askUser === true;
   // A bad option fails here, rather than in a user's first request.
   agent.tools.describeTools({ principal: options.principal, only });
