@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { recall } from '../../ui/memory.js';
 import { announce, Button } from '../../ui/parts.js';
-import { useSteadyList } from '../../ui/steady-list.js';
+import { useSteadyList } from './steady-list.js';
 import { count, dateAndTime } from '../../ui/wording.js';
 import { byId } from './navigation.js';
 import { QuestionCard } from './question-card.js';

@@ -3,7 +3,7 @@ import { useLayoutEffect } from 'preact/hooks';
 import { useRedraw } from '../../ui/memory.js';
 import { Button, Icon } from '../../ui/parts.js';
 import { guardPresses } from '../../ui/presses.js';
-import { ThemeButton } from '../../ui/theme.js';
+import { ThemeButton } from './theme.js';
 import { CallPanel } from './call-panel.js';
 import { CallerFields } from './caller-fields.js';
 import { send } from './calls.js';

@@ -4,7 +4,7 @@ import { type Draft, draftText, FormEditor } from '../../ui/argument-editor.js';
 import { CodeBlock } from '../../ui/code-block.js';
 import { useMemory } from '../../ui/memory.js';
 import { Button } from '../../ui/parts.js';
-import { keptHeight } from '../../ui/steady-list.js';
+import { keptHeight } from './steady-list.js';
 import type { Issue } from '../../ui/views.js';
 import { reasonOf } from '../../ui/wording.js';
 import { ask, NoAnswer } from './api.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { ApprovalCard } from '../../ui/approval-card.js';
+import { ApprovalCard } from './approval-card.js';
 import { useMemory } from '../../ui/memory.js';
 import type { Answer } from '../../ui/views.js';
 import { ended, start } from './calls.js';

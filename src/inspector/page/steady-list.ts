@@ -1,7 +1,7 @@
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { useRedraw } from './memory.js';
-import { DOUBLE_CLICK_MS } from './presses.js';
+import { useRedraw } from '../../ui/memory.js';
+import { DOUBLE_CLICK_MS } from '../../ui/presses.js';
 
 export interface SteadyList<Item> {
   /** In the order of their arrival. A row that isn't `isListed` has left `items`. */

@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { focusSoon } from './keyboard.js';
-import { useMemory } from './memory.js';
-import { Button } from './parts.js';
-import { RequestFacts } from './request-facts.js';
+import { focusSoon } from '../../ui/keyboard.js';
+import { useMemory } from '../../ui/memory.js';
+import { Button } from '../../ui/parts.js';
+import { RequestFacts } from '../../ui/request-facts.js';
 import { keptHeight } from './steady-list.js';
-import type { Answer, RequestView } from './views.js';
+import type { Answer, RequestView } from '../../ui/views.js';
 
 interface Props {
   request: RequestView;

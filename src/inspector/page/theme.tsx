@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { useRedraw } from './memory.js';
-import { Icon } from './parts.js';
+import { useRedraw } from '../../ui/memory.js';
+import { Icon } from '../../ui/parts.js';
 
 const system = matchMedia('(prefers-color-scheme: dark)');
 
