@@ -9,7 +9,7 @@ export function nodeCrypto(): typeof Crypto {
 
 /** SHA-256, in hex. */
 export function digest(text: string): string {
-  return nodeCrypto().createHash('sha256').update(text).digest('hex');
+  return nodeCrypto().hash('sha256', text);
 }
 
 /** A digest in the form of a UUID, which is what services expect of a key. */

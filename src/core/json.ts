@@ -27,7 +27,7 @@ export function copyJson(value: unknown, depth = 0): Json | undefined {
   // `+ 0` makes a zero of a negative one.
   if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : null;
   if (depth < 20 && typeof value === 'object' && !('toJSON' in value)) {
-    if (Array.isArray(value)) return Array.from(value, (item) => copyJson(item, depth + 1) ?? null);
+    if (Array.isArray(value)) return [...value].map((item) => copyJson(item, depth + 1) ?? null);
     if (Object.getPrototypeOf(value) === Object.prototype && !Object.hasOwn(value, '__proto__')) {
       const copy: Record<string, Json> = {};
       for (const key of Object.keys(value)) {

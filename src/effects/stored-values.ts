@@ -72,7 +72,11 @@ export function restoreResult(
 
 /** The same for equal arguments, whatever the order of their keys. */
 export function fingerprint(tool: string, args: unknown): string {
-  return digest(canonicalJson([tool, jsonOf(args)]));
+  return digest(textOf(tool, args));
+}
+
+function textOf(tool: string, args: unknown): string {
+  return canonicalJson([tool, jsonOf(args)]);
 }
 
 /** Tells whether two calls ask for the same thing. */
@@ -88,10 +92,12 @@ export function fingerprintsOf(call: {
   args: object;
   arguments: unknown;
 }): Fingerprints {
-  return {
-    fingerprint: fingerprint(call.name, call.args),
-    inputFingerprint: inputFingerprint(call),
-  };
+  const [args, input] = [
+    textOf(call.name, call.args),
+    textOf(call.name, parsedIfJson(call.arguments)),
+  ];
+  const print = digest(args);
+  return { fingerprint: print, inputFingerprint: input === args ? print : digest(input) };
 }
 
 export function inputFingerprint(call: { name: string; arguments: unknown }): string {

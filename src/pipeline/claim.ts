@@ -1,4 +1,5 @@
 // A `once` call's claim, and the deadline in it that reconciling counts from.
+import { copyJson } from '../core/json.js';
 import { jsonOf } from '../core/serialise.js';
 import type { Charged } from '../effects/ledger.js';
 import type { Lineage } from '../effects/lineage.js';
@@ -26,7 +27,7 @@ export function claimFor(call: StageCall, charged: Charged): ClaimRecord {
     ...(preview !== undefined && { preview }),
     ...marksOf(call),
     ...(charged.charges.length > 0 && { charged }),
-    ...(call.batch.lineage && { lineage: jsonOf(call.batch.lineage) as unknown as Lineage }),
+    ...(call.batch.lineage && { lineage: copyJson(call.batch.lineage) as unknown as Lineage }),
   };
 }
 

@@ -119,7 +119,8 @@ export class MemoryStore implements Store {
     const byKey = this.#index.get(kind)!;
     const groups = byKey.get(key)!;
     groups.delete(name);
-    if (groups.size > 0) return;
+    // Every `once` key has the empty one, and V8 slows down on a key that keeps leaving a large Map.
+    if (groups.size > 0 || key === '') return;
     byKey.delete(key);
     this.#sorted.get(kind)?.delete(key);
   }
