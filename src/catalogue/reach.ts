@@ -12,8 +12,9 @@ export function filterThrough(
 ): NameFilter | undefined {
   if (!calls) return filter;
   const own = filterFor(calls.only);
-  // Through another such tool, a model would get past this one's `only`.
-  const barred = new Set(all.filter(({ spec }) => spec.calls).map(({ spec }) => spec.name));
+  // Another such tool would lead past this one's `only`, and only a direct call can end a run.
+  const direct = all.filter(({ spec, policy }) => spec.calls ?? policy.ends);
+  const barred = new Set(direct.map(({ spec }) => spec.name));
   return (name) => !barred.has(name) && (own?.(name) ?? true) && (filter?.(name) ?? true);
 }
 

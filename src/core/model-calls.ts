@@ -2,7 +2,7 @@ import type { ToolInfo } from './policy.js';
 
 /** What a model may call through a tool with `byModel`, and how the model is told of it. */
 export interface ModelCalls {
-  /** Name globs, on top of the caller's `only`. No tool with `calls` can be reached. Default: all. */
+  /** Name globs, on top of the caller's `only`. No tool with `calls` or `ends` can be reached. Default: all. */
   only?: readonly string[] | undefined;
   /** How many steps a job may have, in place of `limits.jobSteps`. */
   limit?: number | undefined;

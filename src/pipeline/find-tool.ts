@@ -64,12 +64,14 @@ function unwrapped(call: Call, scope: CallOptions): Call {
 }
 
 export function unknownTool(call: Call): ToolResult {
-  const { runtime, filter } = call.batch;
+  const { runtime, filter, above } = call.batch;
   const { listed, hasDeferred } = usableNames(runtime.registry.all(), call.principal, filter);
   const near = nearest(call.name.slice(call.name.lastIndexOf('.') + 1), listed, 5).join(', ');
   const advice = [
     near && `Call a listed tool by its exact name. The nearest are: ${near}.`,
     hasDeferred && `Find a tool that isn't listed with ${SEARCH_TOOLS}.`,
+    above?.tool?.spec.calls &&
+      `If you have this tool, call it directly, and not through ${above.name}.`,
   ];
   return failed(call, {
     code: 'UNKNOWN_TOOL',
