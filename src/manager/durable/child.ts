@@ -50,7 +50,8 @@ export function childWork(
     const outcome = await log.inTurn(() => child.advance(isNew));
     const { result } = outcome;
     if (!result.success) return outcome;
-    const isText = typeof result.data === 'string' || isToolOutput(result.data);
+    // Blank text is written as JSON, since content is never empty.
+    const isText = typeof result.data === 'string' ? result.data.trim() : isToolOutput(result.data);
     const parsed = isText ? undefined : tryParseJson(result.content);
     const data = parsed === undefined ? result.content : parsed;
     // The step's record needs only one copy.
