@@ -7,8 +7,6 @@ import { runScript, type ScriptResult } from './run-script.js';
 import { describeTools, instructions } from './signatures.js';
 import { Sandbox } from './threads.js';
 
-export type { ScriptResult };
-
 /** The options of `codeMode`. */
 export interface CodeModeOptions {
   /** Name globs of the tools that a script may call. Default: all that its caller may use. */

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { bundledEngine } from '../core/bundled-files.js';
-import { checkPeers, explainMissingPeer } from '../core/optional-peer.js';
+import { checkPeers } from '../core/optional-peer.js';
 import { ConfigError } from '../index.js';
 import type { Engine } from './messages.js';
 
@@ -33,6 +33,10 @@ function installedEngine(): Engine {
       wasm: readFileSync(resolve('quickjs-wasi/quickjs.wasm')),
     };
   } catch (error) {
-    throw explainMissingPeer('decotool/code', 'quickjs-wasi', error);
+    throw new ConfigError(
+      "decotool/code needs a package that isn't installed. Run: npm install quickjs-wasi\n" +
+        'A bundle needs it installed beside the bundle, unless the plugin decotool/unplugin has put it inside.',
+      { cause: error },
+    );
   }
 }

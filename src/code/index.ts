@@ -1,2 +1,3 @@
-export { codeMode, type CodeModeOptions, type ScriptResult } from './code-mode.js';
+export { codeMode, type CodeModeOptions } from './code-mode.js';
 export type { ScriptLimits } from './messages.js';
+export type { ScriptResult } from './run-script.js';

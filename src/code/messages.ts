@@ -34,6 +34,8 @@ export interface Turn {
   readonly script: number;
   readonly start: Start | undefined;
   readonly deliveries: readonly Delivery[];
+  /** How long the turn may take. */
+  readonly budgetMs: number;
 }
 
 export interface Failure {
@@ -47,25 +49,17 @@ export type Call = readonly [call: number, tool: string, json: string];
 /** What a script did in a turn. */
 export interface Report {
   readonly calls: Call[];
-  /** Its running time so far. */
   readonly spentMs: number;
   readonly end: { readonly json: string; readonly logs: string[] } | Failure | undefined;
 }
 
-const LIMITS: Record<keyof ScriptLimits, (limit: number) => [what: string, fix: string]> = {
-  cpuMs: (limit) => [
-    `ran for more than ${limit} ms`,
-    "Look for an endless loop or a slow regular expression. The clock stands still, so a script can't wait for a time.",
-  ],
-  memoryBytes: (limit) => [`needed more than ${limit} bytes of memory`, 'Hold less data at once.'],
-  calls: (limit) => [`made more than ${limit} calls`, 'Split the work among several scripts.'],
-  resultBytes: (limit) => [
-    `returned or logged more than ${limit} bytes`,
-    'Return and log only what you need to read.',
-  ],
-};
+export function exceeded(message: string, suggestion: string): Failure {
+  return { code: 'LIMIT_EXCEEDED', message, suggestion };
+}
 
-export function overLimit(name: keyof ScriptLimits, limits: ScriptLimits): Failure {
-  const [what, suggestion] = LIMITS[name](limits[name]);
-  return { code: 'LIMIT_EXCEEDED', message: `The script ${what} (\`${name}\`).`, suggestion };
+export function overTime({ cpuMs }: ScriptLimits): Failure {
+  return exceeded(
+    `The script ran for more than ${cpuMs} ms (\`cpuMs\`).`,
+    "Look for an endless loop or a slow regular expression. The clock stands still, so a script can't wait for a time.",
+  );
 }

@@ -1,7 +1,11 @@
 // The method of `run_script`: each call that the script makes is a child of its job.
+import { setImmediate } from 'node:timers/promises';
 import { ToolError, type DurableContext } from '../index.js';
 import type { Call, Delivery } from './messages.js';
 import type { Sandbox } from './threads.js';
+
+/** The host does other work between calls with more characters than this. */
+const LARGE_ARGUMENTS = 4096;
 
 /** The `data` of `run_script`. */
 export interface ScriptResult {
@@ -28,9 +32,14 @@ export async function runScript(sandbox: Sandbox, context: DurableContext): Prom
   };
 
   for (;;) {
-    const { calls, end } = await context.busy(sandbox.run(arrived.splice(0)));
-    // A replay must reach them even if the script has failed. None starts after a failure.
-    calls.forEach(makeCall);
+    const turn = sandbox.run(arrived.splice(0), context.isReplaying());
+    const { calls, end } = await context.busy(turn);
+    for (const call of calls) {
+      // No call starts once the script has failed, but a replay must reach those that did.
+      if (end && !context.isReplaying()) break;
+      if (call[2].length > LARGE_ARGUMENTS) await context.busy(setImmediate());
+      makeCall(call);
+    }
     if (end && 'json' in end) return { value: JSON.parse(end.json), logs: end.logs };
     if (end) throw new ToolError(end.code, end.message, end);
     if (arrived.length === 0) await new Promise<void>((resolve) => (wake = resolve));

@@ -3,55 +3,71 @@
 //
 // A script's memory stays in the thread of its last turn. If that thread is ended, or another script
 // holds it up, the script is run again elsewhere from the results that it has had.
+import { clearInterval, setImmediate, setInterval } from 'node:timers';
 import { Worker } from 'node:worker_threads';
-import {
-  overLimit,
-  type Delivery,
-  type Engine,
-  type Report,
-  type Start,
-  type Turn,
-} from './messages.js';
+import type { Delivery, Engine, Report, Start, Turn } from './messages.js';
+import { overTime } from './messages.js';
 import { SOURCE } from './thread-source.js';
 
 const MOST_THREADS = 4;
+const LOOK_MS = 100;
 /** A turn that takes longer holds its thread up. */
-const SLOW_MS = 250;
+const SLOW_MS = 200;
 /** QuickJS can't interrupt a slow built-in, so the thread is ended this long after the limit. */
-const GRACE_MS = 500;
+const GRACE_MS = 400;
 const IDLE_MS = 30_000;
+/** A replayed turn has ended in time before, perhaps on a machine this many times as fast. */
+const REPLAY_ALLOWANCE = 20;
 
-interface Request {
-  readonly sandbox: Sandbox;
-  readonly resolve: (report: Report) => void;
+interface Running {
+  readonly script: number;
+  readonly resolve: (report: Report | undefined) => void;
   readonly reject: (error: unknown) => void;
+  endsAfterMs: number;
 }
 
 const threads = new Set<Thread>();
-let queue: Request[] = [];
+/** The scripts that wait for a thread. */
+const waiting: (() => void)[] = [];
 let scripts = 0;
 
 /** One script, for one pass over its job. */
 export class Sandbox {
-  readonly id: number = scripts++;
-  readonly history: Delivery[] = [];
-  /** The thread that holds its memory, and how far it has come there. */
-  home: { thread: Thread; delivered: number; spentMs: number } | undefined;
-  isClosed = false;
+  readonly #id = scripts++;
+  readonly #history: Delivery[] = [];
+  #home: Thread | undefined;
+  #spentMs = 0;
   #calls = 0;
+  #isClosed = false;
 
   constructor(
-    readonly engine: Engine,
-    readonly start: Start,
+    private readonly engine: Engine,
+    private readonly start: Start,
   ) {}
 
-  /** Gives the script results, one at a time. It never settles once the sandbox is closed. */
-  async run(deliveries: readonly Delivery[]): Promise<Report> {
-    for (const delivery of deliveries) this.history.push(delivery);
-    const report = await new Promise<Report>((resolve, reject) => {
-      if (!this.isClosed) queue.push({ sandbox: this, resolve, reject });
-      dispatch();
+  /** Gives the script results, one at a time. A replayed turn isn't counted against `cpuMs`. */
+  async run(news: readonly Delivery[], isReplay: boolean): Promise<Report> {
+    for (const delivery of news) this.#history.push(delivery);
+    let thread: Thread | undefined;
+    while (!this.#isClosed && !(thread = threadFor(this.#home, this.engine)))
+      await new Promise<void>((resolve) => waiting.push(resolve));
+    if (!thread) return new Promise(() => {});
+
+    const isNew = thread !== this.#home;
+    if (isNew) {
+      this.#home?.drop(this.#id);
+      [this.#home, this.#spentMs] = [thread, 0];
+    }
+    const { limits } = this.start;
+    const report = await thread.take({
+      script: this.#id,
+      start: isNew ? this.start : undefined,
+      deliveries: isNew ? this.#history : news,
+      budgetMs: isReplay ? REPLAY_ALLOWANCE * limits.cpuMs : limits.cpuMs - this.#spentMs,
     });
+    if (!report) return { calls: [], spentMs: 0, end: overTime(limits) };
+    if (report.end) this.#home = undefined;
+    if (!isReplay) this.#spentMs += report.spentMs;
     // A script that has moved makes its earlier calls again.
     const calls = report.calls.filter(([call]) => call >= this.#calls);
     this.#calls += calls.length;
@@ -59,33 +75,29 @@ export class Sandbox {
   }
 
   close(): void {
-    this.isClosed = true;
-    queue = queue.filter(({ sandbox }) => sandbox !== this);
-    this.home?.thread.drop(this);
+    this.#isClosed = true;
+    this.#home?.drop(this.#id);
   }
 }
 
-function dispatch(): void {
-  queue = queue.filter((request) => {
-    const thread = threadFor(request.sandbox);
-    thread?.take(request);
-    return !thread;
-  });
-}
-
-function threadFor({ home, engine }: Sandbox): Thread | undefined {
-  if (home && !home.thread.isSlow) return home.thread.request ? undefined : home.thread;
-  for (const thread of threads) if (!thread.request) return thread;
+function threadFor(home: Thread | undefined, engine: Engine): Thread | undefined {
+  if (home && threads.has(home) && !home.isSlow) return home.isFree ? home : undefined;
+  for (const thread of threads) if (thread.isFree) return thread;
   return threads.size < MOST_THREADS ? new Thread(engine) : undefined;
 }
 
+function wakeWaiting(): void {
+  for (const wake of waiting.splice(0)) wake();
+}
+
 class Thread {
-  request: Request | undefined;
   isSlow = false;
   readonly #worker: Worker;
-  readonly #residents = new Set<Sandbox>();
-  #isReady = false;
-  #timer: NodeJS.Timeout | undefined;
+  #turn: Running | undefined;
+  /** When its last turn began or ended. The time that it takes to start is no turn's. */
+  #since: number | undefined;
+  /** If the host was held up, a report that has come meanwhile is read first. */
+  readonly #timer = setInterval(() => setImmediate(() => this.#look()), LOOK_MS).unref();
 
   constructor(engine: Engine) {
     this.#worker = new Worker(SOURCE, {
@@ -98,87 +110,53 @@ class Thread {
     });
     threads.add(this);
     this.#worker.on('message', (message: Report | 'ready') => {
-      if (!threads.has(this)) return;
-      if (message !== 'ready') return this.#finish(message);
-      this.#isReady = true;
-      this.#watch();
+      this.#since = performance.now();
+      if (message !== 'ready') this.#finish(message);
     });
-    this.#worker.on('error', (error) => this.#end()?.reject(error));
+    this.#worker.on('error', (error) => {
+      this.#turn?.reject(error);
+      this.#end();
+    });
   }
 
-  take(request: Request): void {
-    const { sandbox } = (this.request = request);
-    const isNew = sandbox.home?.thread !== this;
-    if (isNew) {
-      sandbox.home?.thread.drop(sandbox);
-      sandbox.home = { thread: this, delivered: 0, spentMs: 0 };
-      this.#residents.add(sandbox);
-    }
-    const deliveries = sandbox.history.slice(sandbox.home!.delivered);
-    sandbox.home!.delivered = sandbox.history.length;
+  get isFree(): boolean {
+    return !this.#turn;
+  }
+
+  /** There is no report if the turn took too long, and the thread was ended. */
+  take(turn: Turn): Promise<Report | undefined> {
+    this.#since &&= performance.now();
     this.#worker.ref();
-    this.#post({ script: sandbox.id, start: isNew ? sandbox.start : undefined, deliveries });
-    if (this.#isReady) this.#watch();
-  }
-
-  drop(sandbox: Sandbox): void {
-    this.#forget(sandbox);
-    if (this.isSlow && this.request?.sandbox === sandbox) this.#end();
-    else this.#post(sandbox.id);
-  }
-
-  #post(message: Turn | number): void {
-    this.#worker.postMessage(message);
-  }
-
-  #forget(sandbox: Sandbox): void {
-    this.#residents.delete(sandbox);
-    sandbox.home = undefined;
-  }
-
-  #watch(): void {
-    const request = this.request!;
-    const { sandbox } = request;
-    const { limits } = sandbox.start;
-    this.#after(SLOW_MS, () => {
-      if (sandbox.isClosed) return void this.#end();
-      this.isSlow = true;
-      const spentMs = sandbox.home!.spentMs;
-      this.#after(limits.cpuMs - spentMs + GRACE_MS - SLOW_MS, () =>
-        this.#end()?.resolve({ calls: [], spentMs, end: overLimit('cpuMs', limits) }),
-      );
-      dispatch();
+    this.#worker.postMessage(turn);
+    return new Promise((resolve, reject) => {
+      this.#turn = { script: turn.script, endsAfterMs: turn.budgetMs + GRACE_MS, resolve, reject };
     });
   }
 
-  #finish(report: Report): void {
-    const { sandbox, resolve } = this.request!;
-    this.request = undefined;
-    this.isSlow = false;
+  /** Frees a script's memory, and cuts its turn short. */
+  drop(script: number): void {
+    if (this.#turn?.script === script) this.#turn.endsAfterMs = SLOW_MS;
+    this.#worker.postMessage(script);
+  }
+
+  #look(): void {
+    const ms = performance.now() - (this.#since ?? Infinity);
+    if (ms > (this.#turn?.endsAfterMs ?? IDLE_MS)) return this.#end();
+    this.isSlow = !!this.#turn && ms > SLOW_MS;
+    if (this.isSlow) wakeWaiting();
+  }
+
+  #finish(report?: Report): void {
+    wakeWaiting();
+    this.#turn?.resolve(report);
+    [this.#turn, this.isSlow] = [undefined, false];
     this.#worker.unref();
-    this.#after(IDLE_MS, () => this.#end());
-    if (report.end) this.#forget(sandbox);
-    else if (sandbox.home) sandbox.home.spentMs = report.spentMs;
-    if (!sandbox.isClosed) resolve(report);
-    dispatch();
   }
 
-  /** Replaces the thread's one timer. If the host was held up, a report that has come meanwhile wins. */
-  #after(ms: number, act: () => unknown): void {
-    clearTimeout(this.#timer);
-    const timer = setTimeout(() => setImmediate(() => this.#timer === timer && act()), ms);
-    this.#timer = timer.unref();
-  }
-
-  /** Ends the thread, and returns the request that it was serving. */
-  #end(): Request | undefined {
-    const { request } = this;
-    clearTimeout(this.#timer);
-    this.#timer = this.request = undefined;
-    for (const sandbox of this.#residents) this.#forget(sandbox);
+  #end(): void {
+    clearInterval(this.#timer);
     threads.delete(this);
     void this.#worker.terminate();
-    dispatch();
-    return request;
+    this.#finish();
   }
 }

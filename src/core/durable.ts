@@ -104,6 +104,8 @@ export interface DurableContext extends CallContext {
    * `work` settles, the job doesn't pause or time out. Nothing is remembered, so every pass does the work.
    */
   readonly busy: <Value>(work: Promise<Value>) => Promise<Value>;
+  /** Whether an earlier pass made steps that this one has yet to reach. It must not decide which steps are made. */
+  readonly isReplaying: () => boolean;
   /** When the job started. It is the same in every pass. */
   readonly startedAt: Date;
 }

@@ -1,7 +1,7 @@
 // Scripts that run away, and the threads that hold them.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { Agent } from 'decotool';
+import { Agent, MemoryStore } from 'decotool';
 import { codeMode } from 'decotool/code';
 import { expect, onTestFinished, test } from 'vitest';
 import { replying } from '../jobs/kit.js';
@@ -11,6 +11,7 @@ import { errorOf, refunds, scripting, valueOf } from './kit.js';
 const threads = () => (process.report.getReport() as { workers: object[] }).workers.length;
 /** A built-in that QuickJS doesn't interrupt. */
 const STUCK = 'Array.prototype.indexOf.call({ length: 2 ** 50 }, 1); 7n ** 900000n; for (;;);';
+const deep = (levels: number) => `let a = []; for (let i = 0; i < ${levels}; i++) a = [a];`;
 
 test.each([
   ['an endless loop', 'for (;;) try { for (;;); } catch {}', /cpuMs/],
@@ -54,7 +55,7 @@ test.each([
     "await tools.echo({ s: 'x'.repeat(2e5) }).catch(() => {})",
     /echo returned/,
   ],
-  ['a deep result', 'let a = []; for (let i = 0; i < 300; i++) a = [a]; a', /nested/],
+  ['a deep result', `${deep(300)} a`, /nested/],
 ])('%s exceeds a limit', async (_, code, message) => {
   const tools = await scripting([], { limits: { memoryBytes: 4 << 20, resultBytes: 100_000 } });
   expect(errorOf(await tools.script(code))).toMatchObject({
@@ -68,6 +69,8 @@ test.each([
   ['deep recursion', 'const f = () => f() + 1;\nf()', /^Line 1: RangeError/],
   ['deeply nested code', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, /RangeError|stack/],
   ['deeply nested JSON', "JSON.parse('['.repeat(1e6))", /RangeError|stack/],
+  ['a very deep result', `${deep(2e4)} a`, /can't be written as JSON/],
+  ['deep arguments', `${deep(600)} await tools.echo({ a })`, /nest deeper/],
   ['a cyclic result', 'const a = {}; a.a = a; a', /can't be written as JSON.*circular/],
   ['cyclic arguments', 'const a = {}; a.a = a; await tools.echo(a)', /^Line 1: .*circular/],
   ["an error that can't be read", 'throw new Proxy({}, { get() { throw 1 } })', /./],
@@ -78,6 +81,36 @@ test.each([
     message: expect.stringMatching(message),
   });
   expect(valueOf(await tools.script('1'))).toBe(1);
+});
+
+test.each([
+  ['time', 'for (;;);', /Line 2: .*cpuMs/],
+  ['time in a built-in', STUCK, /cpuMs/],
+  ['memory', 'new ArrayBuffer(1e9)', /Line 2: .*memoryBytes/],
+])('a script that runs out of %s after a write is partly done', async (_, code, message) => {
+  const tools = await scripting([refunds().refund], { limits: { cpuMs: 300 } });
+  const error = errorOf(await tools.script(`await tools.refund({ id: 1 });\n${code}`));
+  expect(error).toMatchObject({ code: 'PARTLY_DONE', message: expect.stringMatching(message) });
+  expect(error.message).toContain('refund: {"id":1}');
+});
+
+test('a replay that is slower than the limit still reaches its calls', async () => {
+  const { paid, refund } = refunds({ approval: true });
+  const manager = { store: new MemoryStore() };
+  const code = 'for (let i = 0; i < 3e6; i++); await tools.refund({ id: 1 }); return 1';
+  const startedAt = performance.now();
+  await (await scripting([refund], { manager })).script(code);
+  // A lower limit stands for a slower machine.
+  const cpuMs = Math.ceil((performance.now() - startedAt) / 2);
+  const slower = await scripting([refund], { manager, limits: { cpuMs } });
+  await slower.decide((await slower.pendingApprovals())[0]!.id, { approve: true });
+  expect([valueOf(await slower.script(code)), paid]).toEqual([1, [1]]);
+});
+
+test('calls may send more together than one may return', async () => {
+  const tools = await scripting([tool('size', ({ s }) => s.length)]);
+  const code = "Promise.all(Array(10).fill('x'.repeat(9e5)).map((s) => tools.size({ s })))";
+  expect(valueOf(await tools.script(code))).toEqual(Array(10).fill(9e5));
 });
 
 test('nothing that a script does reaches the host or the next script', async () => {

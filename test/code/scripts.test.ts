@@ -32,6 +32,9 @@ test.each([
   `async function ({ tools }) { return ${CALL}; }`,
   `export default async function main() { return ${CALL}; }`,
   `export default async () => ${CALL};`,
+  `export default async function (tools) { return ${CALL}; }`,
+  `{ const n = 1; const tools = { n }; return tools; }`,
+  `let n = 0; do n++; while (!n)\n;({ n })`,
   `export async function main() { return ${CALL}; }`,
   `(async () => { return ${CALL}; })();`,
   CALL,
@@ -65,6 +68,7 @@ test.each([
     'const o = { throw: 1, t: { throw() {} } }; o.t.throw(); await tools.refund({ id: o.throw })',
     [1],
   ],
+  ['for (const id of []) await tools.echo();\nconst unused = () => tools.refund({ id: 2 })', []],
   [`const id = 1 /*\n${FENCE}js\n*/; await tools.refund({ id })`, [1]],
 ])('forgiving never changes which calls %j makes', async (code, expected) => {
   const { paid, refund } = refunds();
@@ -105,23 +109,40 @@ test('a failed call is an exception with a code and a message', async () => {
   ]);
 });
 
+test('a logged failure shows its code', async () => {
+  const result = await (
+    await scripting([refuse])
+  ).script('await tools.refuse().catch(console.error)');
+  expect(result.content).toContain('NO_STOCK');
+});
+
+test('a tool that ends a run is left for the model to call directly', async () => {
+  const { paid, refund } = refunds({ ends: 'completed' });
+  const tools = await scripting([refund]);
+  expect(tools.listTools()[0]!.function.description).not.toContain('refund');
+  const { suggestion } = errorOf(await tools.script('await tools.refund({ id: 1 })'));
+  expect([suggestion, paid]).toEqual([expect.stringContaining('call it directly'), []]);
+});
+
 test('a script gets each result whole, as the model would read it', async () => {
-  const results = ['12', null, false, new Date(0), 'x'.repeat(200_000), toolOutput('Hi.')];
+  const results = ['12', null, false, new Date(0), 'x'.repeat(200_000), toolOutput('Hi.'), ''];
   const tools = await scripting([tool('get', ({ at }) => results[at])]);
   const code = `const all = [];
-    for (let at = 0; at < 6; at++) all.push(await tools.get({ at }));
+    for (let at = 0; at < 7; at++) all.push(await tools.get({ at }));
     return all.with(4, all[4].length);`;
-  const expected = ['12', null, false, '1970-01-01T00:00:00.000Z', 200_000, 'Hi.'];
+  const expected = ['12', null, false, '1970-01-01T00:00:00.000Z', 200_000, 'Hi.', ''];
   expect(valueOf(await tools.script(code))).toEqual(expected);
 });
 
 test.each([
   '\n[1, 2].forEach(async (id) => { await tools.refund({ id }); });',
   "\ntools.refund({ id: 1 }); return 'Done.';",
+  '\ntools.refund({ id: 1 });',
+  "await Promise.race([tools.slow(), tools.echo()]);\ntools.refund({ id: 1 }); return 'Done.';",
   "\nPromise.all([tools.refund({ id: 1 })]); return 'Done.';",
 ])('%j fails for its unawaited calls, which never start', async (code) => {
   const { paid, refund } = refunds();
-  const error = errorOf(await (await scripting([refund])).script(code));
+  const error = errorOf(await (await scripting([refund, slow])).script(code));
   expect(error.code).toBe('SCRIPT_ERROR');
   expect(error.message).toMatch(/^Line 2: The script ended without awaiting .*refund/);
   expect(paid).toEqual([]);

@@ -6,67 +6,31 @@ interface Token {
   readonly type: string;
   readonly value: string;
   readonly at: number;
+  /** The value of the token before it. */
+  readonly before: string;
   readonly startsLine: boolean;
+  readonly isInBrackets: boolean;
 }
 
 type Edit = [at: number, length: number, text: string];
 
 /** QuickJS notes the line of each name that it reads. */
-const MARK = 'void tools;';
-const DECLARES = /^(const|let|var|class)$/;
-const NO_EXPRESSION = /^(if|for|while|do|switch|try|return|throw|break|continue|import|;)$/;
-/** After these, an expression or a statement has yet to come. */
-const LEADS =
-  /^(await|new|typeof|void|delete|in|of|instanceof|else|do|async|const|let|var|function|class|extends|export|default)$/;
-const CONTINUES = /^(else|catch|finally|in|instanceof)$/;
+const MARK = 'void __throwing;';
+const NAMELESS = /^(\s*(?:export default )?(?:async )?function) ?\(/;
+const DECLARES = /^(const|let|var|function|class)$/;
+const ACTS = /^(if|for|while|switch|try|console)$/;
 
-/** `asMeant` also returns what the script ends with. If that doesn't compile, `asWritten` runs. */
-export function forgive(code: string): { asMeant: string; asWritten: string } {
-  const named = withoutFence(code).replace(/^(\s*(?:async\s+)?function)\s*\(/, '$1 __main(');
-  const asWritten = transform(named, {
-    transforms: ['typescript'],
-    disableESTransforms: true,
-  }).code;
-  const tokens = tokenize(asWritten);
-  const edits = lineMarks(tokens);
-  const statements = statementsOf(tokens).filter(([first]) => first!.value !== ';');
-  const imports = statements.find(
-    ([first, next]) => first!.value === 'import' && next?.value !== '(',
+/** The engine is the parser: `compiles` says whether it takes a text as a function's body. */
+export function forgive(given: string, compiles: (body: string) => boolean): string {
+  const named = withoutFence(given).replace(NAMELESS, '$1 __main(');
+  const code = withoutModules(
+    transform(named, { transforms: ['typescript'], disableESTransforms: true }).code,
   );
-  if (imports) {
-    const line = asWritten.slice(0, imports[0]!.at).split('\n').length;
-    throw Object.assign(new SyntaxError("a script can't import"), { loc: { line } });
-  }
-  for (const statement of statements)
-    while (statement.length > 1 && /^(export|default)$/.test(statement[0]!.value)) {
-      const { at, value } = statement.shift()!;
-      edits.push([at, value.length, '']);
-    }
-
-  const last = statements.at(-1);
-  const name = last && (uncalledFunction(statements, tokens) ?? variableOf(last));
-  if (name) edits.push([asWritten.length, 0, `\n;return ${name}`]);
-  else if (last && !isDeclaration(last) && !NO_EXPRESSION.test(last[0]!.value))
-    edits.push([last[0]!.at, 0, `;${MARK}return `]);
-
-  let [asMeant, from] = ['', 0];
-  for (const [at, length, text] of edits.sort(([a], [b]) => a - b)) {
-    asMeant += asWritten.slice(from, at) + text;
-    from = at + length;
-  }
-  return { asMeant: asMeant + asWritten.slice(from), asWritten };
-}
-
-/** Without these, a thrown string has no line, and a failed destructuring has an earlier one. */
-function lineMarks(tokens: readonly Token[]): Edit[] {
-  return tokens.flatMap(({ value, at, startsLine }, index): Edit[] => {
-    const [before, after] = [tokens[index - 1]?.value ?? ';', tokens[index + 1]?.value ?? ':'];
-    if (/^\??\.$/.test(before) || /^(new|[(:=])$/.test(after)) return [];
-    if (value === 'throw') return [[at, value.length, 'throw __throwing(),']];
-    const declares = value === 'const' || value === 'let';
-    const standsAlone = /^[;{}]$/.test(before) || (declares && startsLine && before !== '(');
-    return (declares || value === 'return') && standsAlone ? [[at, 0, MARK]] : [];
-  });
+  const tokens = tokenize(code);
+  const marks = lineMarks(tokens);
+  const ending = missingReturn(code, tokens, compiles);
+  const meant = [[...marks, ...ending], ending, marks];
+  return meant.map((edits) => edited(code, edits)).find(compiles) ?? code;
 }
 
 /** Takes the code out of a Markdown fence, and out of any prose around that. */
@@ -78,13 +42,76 @@ function withoutFence(code: string): string {
   return code.slice(0, open.index).replace(/[^\n]/g, '') + rest.slice(0, close?.index);
 }
 
+function withoutModules(code: string): string {
+  const top = tokenize(code).filter(({ isInBrackets, before }) => !isInBrackets && before !== '.');
+  const imports = top.find(({ value }, at) => value === 'import' && top[at + 1]?.value !== '(');
+  if (imports) {
+    const line = code.slice(0, imports.at).split('\n').length;
+    throw Object.assign(new SyntaxError("a script can't import"), { loc: { line } });
+  }
+  const exports = top.filter(({ value }) => value === 'export' || value === 'default');
+  return edited(
+    code,
+    exports.map(({ at, value }) => [at, value.length, '']),
+  );
+}
+
+/** Without these, a thrown string has no line, and a loop or a destructuring has an earlier one. */
+function lineMarks(tokens: readonly Token[]): Edit[] {
+  return tokens.flatMap(({ value, at, before, startsLine }, index): Edit[] => {
+    if (/^(for|while)$/.test(value))
+      return /^([;{]|}for)/.test(before + value) ? [[at, 0, MARK]] : [];
+    if (/^\??\.$/.test(before) || /^(new|[(:=])$/.test(tokens[index + 1]?.value ?? ':')) return [];
+    if (value === 'throw') return [[at, value.length, 'throw __throwing(),']];
+    const declares = value === 'const' || value === 'let';
+    const standsAlone = /^[;{}]$/.test(before) || (declares && startsLine && before !== '(');
+    return (declares || value === 'return') && standsAlone ? [[at, 0, MARK]] : [];
+  });
+}
+
+/** Returns the last expression or variable, or the one function of a script that only declares. */
+function missingReturn(code: string, tokens: Token[], compiles: (body: string) => boolean): Edit[] {
+  const top = tokens.filter(({ isInBrackets }) => !isInBrackets);
+  const start = top.findLastIndex(({ type, value, at, before, startsLine }) => {
+    if (/^[;)\]}]$/.test(value) || type === 'TemplateTail') return false;
+    if (before === ';') return true;
+    if (startsLine && (value === '{' || /Identifier|Literal/.test(type)))
+      return compiles(code.slice(0, at));
+    // A keyword can follow on the same line only if the brace has ended a statement.
+    return before === '}' && compiles(`${code.slice(0, code.lastIndexOf('}', at))}} debugger`);
+  });
+  const last = top
+    .slice(start)
+    .map(({ value }) => value)
+    .join(' ');
+  // A call that stands alone is one that the script didn't await.
+  if (start < 0 || /^return\b|^tools (\. \S+|\[ \]) \( \)[ ;]*$/.test(last)) return [];
+  if (!/^(const|let|var|(async )?function|class) /.test(last))
+    return [[top[start]!.at, 0, `;${MARK}return `]];
+  const variable = /^(?:const|let|var) ([\w$]+) = (?!.*(=>|function|,))/.exec(last)?.[1];
+  const name = variable ?? unusedName(top, tokens);
+  return name ? [[code.length, 0, `\n;return ${name}`]] : [];
+}
+
+function unusedName(top: readonly Token[], tokens: readonly Token[]): string | undefined {
+  if (top.some(({ value }) => ACTS.test(value))) return undefined;
+  const names = top.filter(({ value, before }) => DECLARES.test(before) && /^\w/.test(value));
+  const uses = tokens.filter(({ before }) => before !== '.' && !DECLARES.test(before));
+  const used = new Set(uses.map(({ value }) => value));
+  const unused = names.map(({ value }) => value).filter((name) => !used.has(name));
+  return unused.length === 1 ? unused[0] : unused.find((name) => name === 'main');
+}
+
 function tokenize(code: string): Token[] {
   const tokens: Token[] = [];
-  let [at, startsLine] = [0, true];
+  let [at, depth, startsLine] = [0, 0, true];
   for (const { type, value } of jsTokens(code)) {
     if (/WhiteSpace|LineTerminator|Comment/.test(type)) startsLine ||= value.includes('\n');
     else {
-      tokens.push({ type, value, at, startsLine });
+      if (/^[)\]}]$/.test(value) || type === 'TemplateTail') depth--;
+      const before = tokens.at(-1)?.value ?? ';';
+      tokens.push({ type, value, at, before, startsLine, isInBrackets: depth > 0 });
+      if (/^[([{]$/.test(value) || type === 'TemplateHead') depth++;
       startsLine = false;
     }
     at += value.length;
@@ -92,87 +119,11 @@ function tokenize(code: string): Token[] {
   return tokens;
 }
 
-/** The statements at the top level, each without what is inside its brackets. */
-function statementsOf(tokens: readonly Token[]): Token[][] {
-  const statements: Token[][] = [];
-  let depth = 0;
-  for (const token of tokens) {
-    const { type, value } = token;
-    if (/^[)\]}]$/.test(value) || /^Template(Middle|Tail)$/.test(type)) depth--;
-    if (depth === 0) {
-      const current = statements.at(-1);
-      if (!current || startsStatement(token, current)) statements.push([token]);
-      else current.push(token);
-    }
-    if (/^[([{]$/.test(value) || /^Template(Head|Middle)$/.test(type)) depth++;
+function edited(code: string, edits: Edit[]): string {
+  let [result, from] = ['', 0];
+  for (const [at, length, text] of edits.sort(([a], [b]) => a - b)) {
+    result += code.slice(from, at) + text;
+    from = at + length;
   }
-  return statements;
-}
-
-function startsStatement(token: Token, before: readonly Token[]): boolean {
-  const [first, last] = [before[0]!.value, before.at(-1)!];
-  if (CONTINUES.test(token.value) || /^[)\]}]$/.test(token.value)) return false;
-  if (/^Template(Middle|Tail)$/.test(token.type)) return false;
-  if (first === 'do' && token.value === 'while') return false;
-  if (last.value === ';') return true;
-  const hasBlock = /^(if|for|while|switch|try|\{)$/.test(first) || !!functionOf(before);
-  if (last.value === '}' && hasBlock) return true;
-  // Otherwise only the end of a line can end it, between two things that no operator joins.
-  const endsHeader =
-    last.value === ')' && first !== 'do' && /^(if|for|while)$/.test(before.at(-3)?.value ?? '');
-  const mayEnd =
-    last.type === 'Punctuator' ? /^([)\]}]|\+\+|--)$/.test(last.value) : !LEADS.test(last.value);
-  const isObject = token.value === '{' && last.value !== ')';
-  const mayStart = isObject || /Identifier|Literal/.test(token.type);
-  return (
-    token.startsLine &&
-    mayEnd &&
-    mayStart &&
-    !endsHeader &&
-    !/^for await \( \)$/.test(textOf(before, 5))
-  );
-}
-
-function textOf(statement: readonly Token[], tokens: number): string {
-  return statement
-    .slice(0, tokens)
-    .map(({ value }) => value)
-    .join(' ');
-}
-
-function functionOf(statement: readonly Token[]): string | undefined {
-  return /^(?:export )?(?:default )?(?:async )?function ([\w$]+)/.exec(textOf(statement, 5))?.[1];
-}
-
-function variableOf(statement: readonly Token[]): string | undefined {
-  const name = /^(?:const|let|var) ([\w$]+) =/.exec(textOf(statement, 3))?.[1];
-  return isFunction(statement) ? undefined : name;
-}
-
-function isFunction(statement: readonly Token[]): boolean {
-  return (
-    !!functionOf(statement) ||
-    /^\w+ \S+ = (async )?(function|(\( \)|\S+) =>)/.test(textOf(statement, 7))
-  );
-}
-
-function isDeclaration(statement: readonly Token[]): boolean {
-  return !!functionOf(statement) || DECLARES.test(statement[0]!.value);
-}
-
-/** The one function that nothing uses, in a script that only declares things. */
-function uncalledFunction(statements: Token[][], tokens: readonly Token[]): string | undefined {
-  if (!statements.every(isDeclaration)) return undefined;
-  const starts = new Map(statements.map((one) => [one[0], isFunction(one)]));
-  let inFunction = false;
-  for (const token of tokens) {
-    inFunction = starts.get(token) ?? inFunction;
-    if (!inFunction && /^(await|tools)$/.test(token.value)) return undefined;
-  }
-  const uses = new Map<string, number>();
-  for (const [index, { value }] of tokens.entries())
-    if (tokens[index - 1]?.value !== '.') uses.set(value, (uses.get(value) ?? 0) + 1);
-  const names = statements.filter(isFunction).map((one) => functionOf(one) ?? one[1]!.value);
-  const unused = names.filter((name) => uses.get(name) === 1);
-  return unused.length === 1 ? unused[0] : unused.find((name) => name === 'main');
+  return result + code.slice(from);
 }

@@ -1,17 +1,10 @@
 // What runs inside QuickJS, before any script. It is sent there as text, so it imports nothing.
 // A script can spoil all of this, and so harm only itself: machine.ts keeps the limits.
 
-/** The only ways out. They take text, and return `true` once the script has ended. */
-export interface Host {
-  call: (tool: string, json: string) => unknown;
-  log: (line: string) => unknown;
-  succeed: (json: string) => void;
-  fail: (kind: Mistake, text: string, stack: string, advice: string) => void;
-}
+export type Way = 'call' | 'log' | 'succeed' | 'fail';
 
-export type Mistake = 'thrown' | 'call' | 'unawaited' | 'result' | 'stuck';
-
-export function guest({ call, log, succeed, fail }: Host): object {
+/** `host` is the only way out. It takes text, and returns `true` once the script has ended. */
+export function guest(host: (way: Way, ...texts: string[]) => unknown): object {
   interface Pending {
     tool: string;
     /** It is made as the call is, for its line. */
@@ -35,7 +28,8 @@ export function guest({ call, log, succeed, fail }: Host): object {
   }
 
   function show(value: unknown): string {
-    if (typeof value !== 'object' || value instanceof Error) return String(value as Error);
+    const isOwnError = value instanceof Error && !failedCalls.has(value);
+    if (typeof value !== 'object' || isOwnError) return String(value as Error);
     try {
       return stringify(value, plain);
     } catch {
@@ -43,53 +37,44 @@ export function guest({ call, log, succeed, fail }: Host): object {
     }
   }
 
-  /** QuickJS looks for an interrupt only every so many operations, which may be slow ones. */
-  function haltIf(hasEnded: unknown): void {
-    if (hasEnded) for (;;);
+  /** It halts by itself, since QuickJS looks for an interrupt only every so many operations. */
+  function send(way: 'call' | 'log', ...texts: string[]): void {
+    if (host(way, ...texts)) for (;;);
   }
 
   const caller = (tool: string) => (args?: unknown) => {
     const error = new Error();
-    haltIf(call(tool, stringify(args ?? {}, plain) ?? 'null'));
+    send('call', tool, stringify(args ?? {}, plain) ?? 'null');
     return new Promise((resolve, reject) => pending.set(calls++, { tool, error, resolve, reject }));
   };
-  const isTool = (name: unknown) =>
+  const isTool = (name: unknown): name is string =>
     typeof name === 'string' && name !== 'then' && name !== 'toJSON';
-  const tools = new Proxy(
-    {},
-    { get: (_, name) => (isTool(name) ? caller(name as string) : undefined) },
-  );
+  const tools = new Proxy({}, { get: (_, name) => (isTool(name) ? caller(name) : undefined) });
 
-  // The losers of a race were awaited, as were the others of a `Promise.all` that failed.
-  let losers = 0;
+  // A script has awaited the losers of a race, and the others of a `Promise.all` that failed.
+  let awaited = 0;
+  const excuse = () => void (awaited = calls);
   for (const name of ['all', 'any', 'race'] as const) {
-    const combine = Promise[name].bind(Promise) as (all: unknown[]) => Promise<unknown>;
-    Promise[name] = ((items: Iterable<unknown>) => {
-      const members = [...items].map((item) => Promise.resolve(item));
-      let [open, isOver] = [members.length, false];
-      const settled = () => (isOver ? losers-- : open--);
-      for (const member of members) member.then(settled, settled);
-      return combine(members).finally(() => {
-        isOver = true;
-        losers += open;
-      });
-    }) as never;
+    const combine = Promise[name].bind(Promise) as (all: unknown) => Promise<unknown>;
+    Promise[name] = ((items: unknown) =>
+      name === 'all'
+        ? combine(items).catch((error) => (excuse(), Promise.reject(error)))
+        : combine(items).finally(excuse)) as never;
   }
 
-  const print = (...values: unknown[]) => haltIf(log(values.map(show).join(' ')));
-  const levels = ['log', 'info', 'warn', 'error', 'debug', 'table', 'dir'];
+  const print = (...values: unknown[]) => send('log', values.map(show).join(' '));
   Object.assign(globalThis, {
     tools,
-    console: Object.fromEntries(levels.map((level) => [level, print])),
+    console: new Proxy({}, { get: () => print }),
     /** forgive.ts puts this in a `throw`, since only an `Error` knows its line. */
     __throwing: () => (lastThrow = new Error().stack!),
   });
 
-  function failWith(kind: Mistake, error: unknown): void {
+  function failWith(error: unknown): unknown {
     const { stack = lastThrow, code, message, suggestion = '' } = Object(error);
     const tool = failedCalls.get(error as object);
-    if (!tool) return fail(kind, show(error), String(stack), '');
-    fail('call', `${tool} failed with ${code}: ${message}`, String(stack), String(suggestion));
+    if (!tool) return host('fail', show(error), String(stack));
+    return host('fail', `${tool} failed with ${code}: ${message}`, `${stack}`, `${suggestion}`);
   }
 
   return {
@@ -101,11 +86,9 @@ export function guest({ call, log, succeed, fail }: Host): object {
         return (next >>> 0) / 2 ** 32;
       };
       // A whole function may take `tools`, or `{ tools }`.
-      const given = new Proxy(tools, {
-        get: (_, key) => (key === 'tools' ? tools : Reflect.get(tools, key)),
-      });
+      const given = Object.create(tools, { tools: { value: tools } });
       body()
-        .then((value) => (typeof value === 'function' ? value(given) : value))
+        .then((value) => (typeof value === 'function' && calls === 0 ? value(given) : value))
         .then(
           (value) => (end = { value }),
           (error) => (end = { error }),
@@ -121,22 +104,19 @@ export function guest({ call, log, succeed, fail }: Host): object {
     },
 
     /** Says how the script has ended, if it has. `unheard` is an error that nothing has caught. */
-    check(...unheard: unknown[]): void {
-      if (end && 'error' in end) return failWith('thrown', end.error);
-      if (pending.size > 0 && (!end || losers > 0)) return;
-      if (unheard.length > 0) return failWith('thrown', unheard[0]);
-      if (!end) return fail('stuck', '', '', '');
-      for (const { tool, error } of pending.values())
-        return fail(
-          'unawaited',
-          pending.size > 1 ? `${pending.size} calls, first ${tool}` : tool,
-          error.stack!,
-          '',
-        );
+    check(...unheard: unknown[]): unknown {
+      if (end && 'error' in end) return failWith(end.error);
+      const stray = end ? [...pending].filter(([id]) => id >= awaited) : [];
+      const count = stray.length > 1 ? `${stray.length} calls, first ` : '';
+      for (const [, { tool, error }] of stray)
+        return host('fail', `The script ended without awaiting ${count}${tool}.`, error.stack!);
+      if (pending.size > 0) return undefined;
+      if (unheard.length > 0) return failWith(unheard[0]);
+      if (!end) return host('fail', 'The script waits for a promise that nothing will settle.');
       try {
-        succeed(stringify(end.value, plain) ?? 'null');
+        return host('succeed', stringify(end.value, plain) ?? 'null');
       } catch (error) {
-        failWith('result', error);
+        return host('fail', `What the script returned can't be written as JSON: ${show(error)}.`);
       }
     },
   };

@@ -11,11 +11,11 @@ void loadMachines(workerData as Engine).then((newMachine) => {
 
   async function serve(message: Turn | number): Promise<void> {
     if (typeof message === 'number') return void machines.delete(message);
-    const { script, start, deliveries } = message;
+    const { script, start } = message;
     const bytes = start?.limits.memoryBytes;
     if (bytes)
       machines.set(script, await (spare?.bytes === bytes ? spare.machine : newMachine(bytes)));
-    const report = machines.get(script)!.run(start, deliveries);
+    const report = machines.get(script)!.run(message);
     if (report.end) machines.delete(script);
     port.postMessage(report);
     // The next script's machine is made while the host is busy with this report.

@@ -1,6 +1,7 @@
 // The `step`, `call`, `ask` and `sleep` that a durable method is given.
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 import { checkOptions } from '../../core/check-options.js';
+import type { CallContext } from '../../core/context.js';
 import type {
   AskOptions,
   ChildSettings,
@@ -36,7 +37,7 @@ export function asUndo<T>(log: StepLog, undo: Replay, run: () => T): T {
   return scopes.run({ log, undo }, run);
 }
 
-type Fields = Pick<DurableContext, 'step' | 'call' | 'ask' | 'sleep' | 'busy' | 'startedAt'>;
+type Fields = Omit<DurableContext, keyof CallContext>;
 
 export function durableFields(log: StepLog, method: Replay): Fields {
   const add = (name: unknown, make: (where: string) => Work): Promise<unknown> => {
@@ -131,5 +132,6 @@ export function durableFields(log: StepLog, method: Replay): Fields {
   };
 
   const startedAt = new Date(log.call.job.record.startedAt);
-  return { step, call, ask, sleep, busy, startedAt } as Fields;
+  const isReplaying = (): boolean => method.isBehind;
+  return { step, call, ask, sleep, busy, isReplaying, startedAt } as Fields;
 }

@@ -53,6 +53,11 @@ export class Replay {
     });
   }
 
+  /** Whether the function has yet to reach a recorded step. */
+  get isBehind(): boolean {
+    return this.#unreached.size > 0;
+  }
+
   add(work: Work): Promise<unknown> {
     const id = stepId(this.#log.call.job.id, { ...work, undoing: this.#undoing });
     if (this.reached.has(id))
