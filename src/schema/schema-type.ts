@@ -119,9 +119,8 @@ function withRules(field: JsonSchema): string {
   const rules = RULES.filter((rule) => field[rule] !== undefined).map(
     (rule) => `@${rule} ${JSON.stringify(field[rule])}`,
   );
-  return [field.description ?? [], field.type === 'integer' ? '@integer' : [], rules]
-    .flat()
-    .join(' ');
+  const description = typeof field.description === 'string' ? field.description : [];
+  return [description, field.type === 'integer' ? '@integer' : [], rules].flat().join(' ');
 }
 
 export function keyFor(name: string): string {

@@ -20,17 +20,24 @@ const NAMELESS = /^(\s*(?:export default )?(?:async )?function) ?\(/;
 const DECLARES = /^(const|let|var|function|class)$/;
 const ACTS = /^(if|for|while|switch|try|console)$/;
 
-/** The engine is the parser: `compiles` says whether it takes a text as a function's body. */
-export function forgive(given: string, compiles: (body: string) => boolean): string {
+/** The engine is the parser: `compile` makes a function of a body, or throws. */
+export function forgive<Compiled>(given: string, compile: (body: string) => Compiled): Compiled {
+  const attempt = (body: string): Compiled | undefined => {
+    try {
+      return compile(body);
+    } catch {
+      return undefined;
+    }
+  };
   const named = withoutFence(given).replace(NAMELESS, '$1 __main(');
   const code = withoutModules(
     transform(named, { transforms: ['typescript'], disableESTransforms: true }).code,
   );
   const tokens = tokenize(code);
   const marks = lineMarks(tokens);
-  const ending = missingReturn(code, tokens, compiles);
-  const meant = [[...marks, ...ending], ending, marks];
-  return meant.map((edits) => edited(code, edits)).find(compiles) ?? code;
+  const ending = missingReturn(code, tokens, attempt);
+  const withEdits = (...edits: Edit[][]) => attempt(edited(code, edits.flat()));
+  return withEdits(marks, ending) ?? withEdits(ending) ?? withEdits(marks) ?? compile(code);
 }
 
 /** Takes the code out of a Markdown fence, and out of any prose around that. */
@@ -70,7 +77,7 @@ function lineMarks(tokens: readonly Token[]): Edit[] {
 }
 
 /** Returns the last expression or variable, or the one function of a script that only declares. */
-function missingReturn(code: string, tokens: Token[], compiles: (body: string) => boolean): Edit[] {
+function missingReturn(code: string, tokens: Token[], compiles: (body: string) => unknown): Edit[] {
   const top = tokens.filter(({ isInBrackets }) => !isInBrackets);
   const start = top.findLastIndex(({ type, value, at, before, startsLine }) => {
     if (/^[;)\]}]$/.test(value) || type === 'TemplateTail') return false;

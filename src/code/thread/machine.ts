@@ -8,6 +8,8 @@ import { explain, FILE, lineIn, located, overLimit, type Limit } from './explain
 import { forgive } from './forgive.js';
 import { guest, type Way } from './guest.js';
 
+type Restore = (options: Partial<QuickJSOptions>) => Promise<QuickJS>;
+
 const MOST_LOG_LINES = 10_000;
 /** The host's code recurses into a result. */
 const DEEPEST = 200;
@@ -22,12 +24,12 @@ export async function loadMachines(
   const first = await QuickJS.create({ ...base, wasi: clock(() => 0) });
   const host = first.newFunction('host', () => first.undefined);
   const setUp = first.evalCode(`(${String(guest)})`, 'guest');
-  first.global.setProp('guest', first.callFunction(setUp, first.undefined, host));
+  const api = first.exportHandle(first.callFunction(setUp, first.undefined, host));
   const snapshot = first.snapshot();
   // The parser's first run is slow, and that is no script's time.
   forgive('const a = await tools.b({ c: 1 }); a', () => true);
   return (memoryLimit) =>
-    new Machine().open((options) =>
+    new Machine().open(api, (options) =>
       QuickJS.restore(snapshot, { ...base, ...options, memoryLimit }),
     );
 }
@@ -57,7 +59,7 @@ export class Machine {
   #deadline = Infinity;
   #end: Report['end'];
 
-  async open(restore: (options: Partial<QuickJSOptions>) => Promise<QuickJS>): Promise<this> {
+  async open(token: number, restore: Restore): Promise<this> {
     const vm = (this.#vm = await restore({
       wasi: clock(() => this.#start?.now ?? 0),
       interruptHandler: () => !!this.#end || performance.now() > this.#deadline,
@@ -72,10 +74,9 @@ export class Machine {
       if (!this.#end) this.#host[name as Way](text, ...(more as [string, string]));
       return this.#end ? vm.true : vm.undefined;
     });
-    const api = vm.global.getProp('guest');
+    const api = vm.importHandle(token);
     const [start, deliver, check] = ['start', 'deliver', 'check'].map((name) => api.getProp(name));
     this.#guest = { start: start!, deliver: deliver!, check: check! };
-    vm.evalCode('delete globalThis.guest');
     return this;
   }
 
@@ -100,16 +101,7 @@ export class Machine {
 
   #begin({ code, seed }: Start): void {
     const vm = this.#vm;
-    const compile = (body: string) => vm.evalCode(`(async function () {${body}\n})`, FILE);
-    const compiles = (text: string): boolean => {
-      try {
-        compile(text).dispose();
-        return true;
-      } catch {
-        return false;
-      }
-    };
-    const body = compile(forgive(code, compiles));
+    const body = forgive(code, (text) => vm.evalCode(`(async function () {${text}\n})`, FILE));
     const hash = createHash('sha256').update(seed).digest();
     const words = [0, 4, 8, 12].map((at) => vm.newNumber(hash.readInt32LE(at)));
     this.#enter(this.#guest.start, body, ...words);
