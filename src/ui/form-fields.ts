@@ -40,17 +40,17 @@ const DEEPEST = 8;
 const PLAIN_KEY = /^[\p{L}_$][\p{L}\p{N}_$-]*$/u;
 
 export function rootField(name: string, root: Schema, value: unknown, picks: Picks): Field {
-  const field = fieldOf(name, root, value, { root, picks, depth: 0, path: '', required: true });
-  const { additionalProperties, properties } = field.schema;
-  const isEmpty = field.control === 'json' && !(additionalProperties ?? !properties);
-  return isEmpty ? { ...field, control: 'none', value: {} } : field;
+  return fieldOf(name, root, value, { root, picks, depth: 0, path: '', required: true });
 }
 
 function fieldOf(name: string, raw: unknown, value: unknown, at: Position): Field {
   const { schema, nullable, variants } = shapeOf(raw, at.root);
   const { path, required } = at;
   const key = `${path} ${at.depth}`;
-  const isGroup = variants.length > 0 || hasProperties(schema) || isList(schema);
+  // An object with no fields is typed as JSON, unless it takes no keys. A tool's `properties: {}` takes none.
+  const takesKeys = schema.additionalProperties ?? !(at.depth === 0 && schema.properties);
+  const isObjectOfFields = hasProperties(schema) || !(takesKeys || schema.patternProperties);
+  const isGroup = variants.length > 0 || isObjectOfFields || isList(schema);
   const inside = { ...at, depth: at.depth + 1, required: true };
 
   function content(): Content {
@@ -79,7 +79,7 @@ function fieldOf(name: string, raw: unknown, value: unknown, at: Position): Fiel
 
 function object(schema: Schema, value: unknown, at: Position): Content {
   const given = new Map(isObject(value) ? Object.entries(value) : []);
-  const children = Object.entries(schema.properties as Schema).map(([name, property]) => {
+  const children = Object.entries((schema.properties ?? {}) as Schema).map(([name, property]) => {
     const required = listOf(schema.required).includes(name);
     const step = PLAIN_KEY.test(name) ? `${at.path && '.'}${name}` : `[${JSON.stringify(name)}]`;
     return fieldOf(name, property, given.get(name), { ...at, path: at.path + step, required });

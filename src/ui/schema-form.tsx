@@ -29,7 +29,8 @@ export function SchemaForm(props: Omit<Props, 'marks'> & { issues: Issue[] | und
       if (marked && isWithin(path, marked.path)) own.forEach((issue) => open.delete(issue));
     props.onChange(value, path, repick);
   };
-  if (field.control === 'none') return <p class="muted">There is nothing to fill in.</p>;
+  const isEmpty = ['none', 'object'].includes(field.control) && field.children.length === 0;
+  if (isEmpty) return <p class="muted">There is nothing to fill in.</p>;
   const Root = field.control === 'object' ? Group : Labelled;
   return <Root field={field} marks={marks} onChange={onChange} />;
 }

@@ -20,7 +20,7 @@ import {
 const DESK = `import { Tool, Toolset } from 'decotool';
 @Toolset()
 export class Desk {
-  @Tool('Give the arguments back.') echo(text: string, size?: number, box?: { a: string; b?: string }) { return { text, box }; }
+  @Tool('Give the arguments back.') echo(text: string, size?: number, box?: { a: string; b?: string; lid?: { c?: string } }) { return { text, box }; }
   @Tool('Give the list back.') mixed(items: (string | number)[]) { return items; }
 }`;
 
@@ -242,13 +242,14 @@ describe('after a save', () => {
   test('a field that the tool has lost is no longer sent, at any depth', async () => {
     await button('echo').click();
     await field('Include box').check();
-    await run('echo', { text: 'x', size: '2', a: 'A', b: 'B' });
-    save('toolsets/desk.ts', DESK.replace('size?: number, ', '').replace('; b?: string', ''));
+    await field('Include lid').check();
+    await run('echo', { text: 'x', size: '2', a: 'A', b: 'B', c: 'C' });
+    save('toolsets/desk.ts', DESK.replace(/size\?: number, |; b\?: string|c\?: string/g, ''));
     await field('size').waitFor({ state: 'detached' });
     await run('echo');
     expect(JSON.parse(await field('Arguments sent').innerText())).toEqual({
       text: 'x',
-      box: { a: 'A' },
+      box: { a: 'A', lid: {} },
     });
   });
 
