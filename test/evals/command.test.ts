@@ -110,6 +110,18 @@ test('a task says who asks, and how approvals are answered', async () => {
   });
 });
 
+test('a call whose arguments are refused counts as repaired only if its name was', async () => {
+  const result = await evaluate(
+    `task('refused', ['add|{by:"x"};functions.pay|{cents:"x"}'], ({ calls }) => calls.every(({ result }) => result.repairs))`,
+    '-k1',
+  );
+  expect(result.passed).toBe(1);
+  expect(result.tools).toMatchObject([
+    { name: 'add', repaired: 0, failed: 1 },
+    { name: 'pay', repaired: 1, failed: 1 },
+  ]);
+});
+
 const MIXED = `
   task('steady', ['add|{"by":"1"}'], () => true),
   task('flaky', ['add|{"by":-1};add|{"by":-2};add|{};made_up'], () => (globalThis.turn = !globalThis.turn)),

@@ -1,9 +1,11 @@
+import type { ToolResult } from '../../index.js';
 import type { EvalCall } from '../../testing/define-eval.js';
 import type { Outcome } from './run-trial.js';
 
 export const RESULT_VERSION = 1;
 /** Stands for every name that a model made up. A real tool's name has no space. */
 const UNKNOWN_TOOL = '(unknown tool)';
+const REFUSALS = ['INVALID_JSON', 'VALIDATION_ERROR', 'LIMIT_EXCEEDED'];
 
 /** What `--json` prints and `--against` reads. */
 export interface EvalResult {
@@ -95,7 +97,7 @@ function toolFigures(calls: readonly EvalCall[]): ToolFigures[] {
     const tool = tools.get(name) ?? { name, calls: 0, repaired: 0, failed: 0, errors: [] };
     tools.set(name, tool);
     tool.calls++;
-    if (result.repairs?.length) tool.repaired++;
+    if (wasRepaired(result)) tool.repaired++;
     if (!error) continue;
     tool.failed++;
     const known = tool.errors.find(({ code }) => code === error.code);
@@ -104,6 +106,12 @@ function toolFigures(calls: readonly EvalCall[]): ToolFigures[] {
   }
   for (const { errors } of tools.values()) errors.sort((one, other) => other.count - one.count);
   return [...tools.values()].sort((one, other) => (one.name < other.name ? -1 : 1));
+}
+
+/** Repairs to arguments that were then refused came to nothing, so they don't count. */
+function wasRepaired(result: ToolResult): boolean {
+  const isRefused = !result.success && REFUSALS.includes(result.error.code);
+  return (result.repairs ?? []).some((line) => !isRefused || line.startsWith('Read the tool name'));
 }
 
 function total<Key extends string>(items: readonly Record<Key, number>[], key: Key): number {
