@@ -1,15 +1,16 @@
 import { relative } from 'node:path';
 import { jsonOf } from '../core/serialise.js';
-import { clip } from '../core/text.js';
+import { clip, counted } from '../core/text.js';
 import type { ToolFormat, ToolInfo, ToolManager } from '../index.js';
 import { inlineReferences } from '../schema/dialects/inline-references.js';
 import { whyNotStrict } from '../schema/dialects/strict.js';
-import type { ListingView, PolicyView, ToolView } from './page/protocol.js';
+import { duration } from '../ui/wording.js';
+import type { ListingView, ToolView } from './page/protocol.js';
 
 const LONGEST_META = 200;
 
 /** `file:line` from the working directory, or the declaration's name where the file isn't known. */
-export function placeOf({ location, origin }: Pick<ToolInfo, 'location' | 'origin'>): string {
+function placeOf({ location, origin }: Pick<ToolInfo, 'location' | 'origin'>): string {
   return location ? `${relative('.', location.file)}:${location.line}` : origin;
 }
 
@@ -23,45 +24,50 @@ export function toolView(tool: ToolInfo): ToolView {
     description: tool.description,
     toolset: tool.toolset,
     place: placeOf(tool),
-    policy: policyView(tool),
-    stateKey: tool.state?.key,
+    effect: tool.policy.effect,
+    roles: tool.policy.roles ?? [],
+    approverRoles: tool.policy.approvers?.roles,
+    policy: policyInWords(tool),
     schema: inlineReferences(tool.parameters),
     returns: tool.returns,
   };
 }
 
-function policyView({ policy, meta }: ToolInfo): PolicyView {
-  const { effect, timeoutMs, retry, roles, approval, approvers } = policy;
-  const count = approvers?.count ?? 1;
-  return {
-    effect,
-    timeoutMs,
-    retries: retry?.retries ?? 0,
-    roles,
-    approval: typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never',
-    approvers: approvers && {
-      roles: approvers.roles,
-      count: typeof count === 'number' ? count : undefined,
-    },
-    mask: policy.mask,
-    source: policy.source,
-    afterUntrusted: policy.afterUntrusted,
-    once: Boolean(policy.once),
-    lock: Boolean(policy.lock),
-    check: Boolean(policy.check),
-    reconcile: Boolean(policy.reconcile),
-    budgets: policy.budgets.map(({ name, limit, windowMs, amount, over = 'refuse' }) => ({
-      name,
-      limit,
-      windowMs,
-      countsCalls: !amount,
-      over,
-    })),
-    defer: policy.defer,
-    ends: policy.ends,
-    meta:
-      Object.keys(meta).length > 0 ? clip(JSON.stringify(jsonOf(meta)), LONGEST_META) : undefined,
-  };
+/** Policies that are off unless declared are listed only where they are on. */
+function policyInWords({ policy, meta, state, returns }: ToolInfo): ToolView['policy'] {
+  const { timeoutMs, retry, approval, approvers, afterUntrusted } = policy;
+  const votes = typeof approvers?.count === 'function' ? 'some' : (approvers?.count ?? 1);
+  const facts = [
+    ['Effect', policy.effect],
+    ['Timeout', Number.isFinite(timeoutMs) ? duration(timeoutMs) : 'none'],
+    ['Retry', retry?.retries ? counted(retry.retries, 'time') : 'off'],
+    ['Roles', policy.roles?.join(' or ') ?? 'anyone'],
+    ['Approval', typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never'],
+    ['Approvers', approvers && `${votes} of ${approvers.roles.join(' or ')}`],
+    ['Mask', policy.mask?.join(', ')],
+    ['Source', policy.source],
+    [
+      'After untrusted text',
+      typeof afterUntrusted === 'object'
+        ? `asks unless the user wrote ${afterUntrusted.trusted.join(', ')}`
+        : afterUntrusted,
+    ],
+    ['Check', policy.check && 'before it runs'],
+    ['Once', policy.once && 'per key'],
+    ['Reconcile', policy.reconcile && 'if unknown'],
+    ['Lock', policy.lock && 'per key'],
+    ...policy.budgets.map(({ name, limit, windowMs, amount, over }) => {
+      const most = amount ? limit.toLocaleString('en') : counted(limit, 'call');
+      const then = over === 'approval' ? 'asks' : 'refuses';
+      return ['Budget', `${name}: ${most} in ${duration(windowMs)}, then ${then}`];
+    }),
+    ['Result', returns && 'checked'],
+    ['Listing', policy.defer && 'deferred'],
+    ['Ends the run', policy.ends],
+    ['State', state?.key],
+    ['Meta', Object.keys(meta).length > 0 && clip(JSON.stringify(jsonOf(meta)), LONGEST_META)],
+  ];
+  return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
 }
 
 export function listingView(

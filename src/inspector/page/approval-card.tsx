@@ -4,31 +4,20 @@ import { focusSoon } from '../../ui/keyboard.js';
 import { useMemory } from '../../ui/memory.js';
 import { Button } from '../../ui/parts.js';
 import { RequestFacts } from '../../ui/request-facts.js';
-import { keptHeight } from './steady-list.js';
+import { type CardProps, keptHeight } from './steady-list.js';
 import type { Answer, RequestView } from '../../ui/views.js';
 
-interface Props {
+interface Props extends CardProps {
   request: RequestView;
-  /** What goes beside the title, such as who asked and the time left. */
-  about: ComponentChildren;
   /** What goes above the buttons, such as why an answer was refused. */
   children?: ComponentChildren;
-  isPending: boolean;
-  /** While paused, it ignores clicks: they were aimed at whatever was in its place before. */
-  isPaused: boolean;
   /** Sends an answer, and never rejects. It returns what happened, or `undefined` to ask again. */
   decide: (answer: Answer) => Promise<string | undefined>;
 }
 
 /** One request for approval. Once it is answered it keeps its size, so that no other takes its place. */
-export function ApprovalCard({
-  request,
-  about,
-  children,
-  isPending,
-  isPaused,
-  decide,
-}: Props): VNode {
+export function ApprovalCard(props: Props): VNode {
+  const { request, about, children, isPending, isPaused, decide } = props;
   const { id, tool, arguments: asked } = request;
   const card = useRef<HTMLDivElement>(null);
   const [reason, setReason] = useMemory(`reason ${id}`, '');

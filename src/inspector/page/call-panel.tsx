@@ -54,6 +54,12 @@ function Call({ call }: { call: CallView }): VNode {
   const { id, outcome, attempts, step } = call;
   const { label, tone } = verdict(call);
   const facts = [who(call.caller), call.decision, outcome && duration(outcome.durationMs)];
+  const isTheirs = call.decision?.endsWith('someone else');
+  const again = (
+    <Button class="quiet" onClick={() => editAgain(call)}>
+      Edit again
+    </Button>
+  );
   return (
     <>
       <div class="row">
@@ -81,24 +87,11 @@ function Call({ call }: { call: CallView }): VNode {
       {outcome && call.state && <StateChange state={call.state} />}
       {attempts.length > 1 && (
         <Part title={count(attempts.length, 'attempt')}>
-          <ol>
-            {attempts.map((ms) => (
-              <li>began at {duration(ms)}</li>
-            ))}
-          </ol>
+          Began at {attempts.map(duration).join(', ')}
         </Part>
       )}
       {!step && (
-        <Part
-          title={
-            call.decision?.endsWith('someone else') ? 'Arguments as they decided' : 'Arguments sent'
-          }
-          aside={
-            <Button class="quiet" onClick={() => editAgain(call)}>
-              Edit again
-            </Button>
-          }
-        >
+        <Part title={isTheirs ? 'Arguments as they decided' : 'Arguments sent'} aside={again}>
           <CodeBlock text={call.arguments} label="Arguments sent" />
         </Part>
       )}

@@ -20,7 +20,7 @@ const typed = (name: keyof Caller): string =>
 
 /** Whom the page calls as. */
 export function CallerFields(): VNode {
-  const roles = new Set(state.tools.flatMap(({ policy }) => policy.roles ?? []));
+  const roles = new Set(state.tools.flatMap((tool) => tool.roles));
   return (
     <div class="caller" role="group" aria-label="Call as">
       {FIELDS.map(([name, label, placeholder]) => (

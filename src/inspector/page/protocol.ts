@@ -9,44 +9,16 @@ export interface Caller {
   roles: string[];
 }
 
-export interface BudgetView {
-  name: string;
-  limit: number;
-  windowMs: number;
-  /** Whether each call costs 1. */
-  countsCalls: boolean;
-  over: 'refuse' | 'approval';
-}
-
-export interface PolicyView {
-  effect: string;
-  timeoutMs: number;
-  retries: number;
-  roles: readonly string[] | undefined;
-  approval: 'never' | 'sometimes' | 'always';
-  /** The count is missing where a callback works it out. */
-  approvers: { roles: readonly string[]; count: number | undefined } | undefined;
-  mask: readonly string[] | undefined;
-  source: 'untrusted' | undefined;
-  afterUntrusted: 'approval' | 'refuse' | 'allow' | { trusted: readonly string[] } | undefined;
-  once: boolean;
-  lock: boolean;
-  check: boolean;
-  reconcile: boolean;
-  budgets: BudgetView[];
-  defer: boolean;
-  ends: string | undefined;
-  /** As JSON, if there is any. */
-  meta: string | undefined;
-}
-
 export interface ToolView {
   name: string;
   description: string;
   toolset: string | undefined;
   place: string;
-  policy: PolicyView;
-  stateKey: string | undefined;
+  effect: string;
+  roles: readonly string[];
+  approverRoles: readonly string[] | undefined;
+  /** Its policies, in words. */
+  policy: [name: string, value: string][];
   schema: Schema;
   returns: Schema | undefined;
 }

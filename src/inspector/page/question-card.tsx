@@ -4,7 +4,7 @@ import { type Draft, draftText, FormEditor } from '../../ui/argument-editor.js';
 import { CodeBlock } from '../../ui/code-block.js';
 import { useMemory } from '../../ui/memory.js';
 import { Button } from '../../ui/parts.js';
-import { keptHeight } from './steady-list.js';
+import { type CardProps, keptHeight } from './steady-list.js';
 import type { Issue } from '../../ui/views.js';
 import { reasonOf } from '../../ui/wording.js';
 import { ask, NoAnswer } from './api.js';
@@ -12,12 +12,7 @@ import { choose } from './calls.js';
 import type { OutcomeView, QuestionView } from './protocol.js';
 import { state } from './state.js';
 
-interface Props {
-  question: QuestionView;
-  about: VNode;
-  isPending: boolean;
-  isPaused: boolean;
-}
+type Props = CardProps & { question: QuestionView };
 
 /** How the latest answer from this card has fared. */
 interface Sent {

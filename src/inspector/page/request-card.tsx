@@ -1,25 +1,19 @@
 import type { VNode } from 'preact';
 import { ApprovalCard } from './approval-card.js';
 import { useMemory } from '../../ui/memory.js';
+import type { CardProps } from './steady-list.js';
 import type { Answer } from '../../ui/views.js';
 import { ended, start } from './calls.js';
 import type { ApprovalView } from './protocol.js';
 import { state } from './state.js';
 import { listIn } from './wording.js';
 
-interface Props {
-  request: ApprovalView;
-  about: VNode;
-  isPending: boolean;
-  isPaused: boolean;
-}
-
 /** An approval's card. Where only staff may decide, the developer says whom to decide as. */
-export function RequestCard(props: Props): VNode {
+export function RequestCard(props: CardProps & { request: ApprovalView }): VNode {
   const { id, tool, approvers, caller } = props.request;
-  const rule = approvers ?? state.tools.find(({ name }) => name === tool)?.policy.approvers;
+  const rule = approvers?.roles ?? state.tools.find(({ name }) => name === tool)?.approverRoles;
   const [user, setUser] = useMemory('approver', 'staff');
-  const [roles, setRoles] = useMemory(`approver roles ${id}`, rule?.roles.join(', ') ?? '');
+  const [roles, setRoles] = useMemory(`approver roles ${id}`, rule?.join(', ') ?? '');
   const [tenant, setTenant] = useMemory(`approver tenant ${id}`, caller.tenant);
 
   async function decide(answer: Answer): Promise<string | undefined> {

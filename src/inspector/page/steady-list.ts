@@ -1,7 +1,16 @@
-import type { RefObject } from 'preact';
+import type { ComponentChildren, RefObject } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { useRedraw } from '../../ui/memory.js';
 import { DOUBLE_CLICK_MS } from '../../ui/presses.js';
+
+/** What a card in such a list is told. */
+export interface CardProps {
+  /** What goes beside the title, such as who asked and the time left. */
+  about: ComponentChildren;
+  isPending: boolean;
+  /** While paused, it ignores clicks: they were aimed at whatever was in its place before. */
+  isPaused: boolean;
+}
 
 export interface SteadyList<Item> {
   /** In the order of their arrival. A row that isn't `isListed` has left `items`. */

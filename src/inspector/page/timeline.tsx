@@ -65,11 +65,11 @@ function Cells({ call, longest }: { call: CallView; longest: number }): VNode {
   return (
     <>
       <span class="muted when">{clock(call.startedAt)}</span>
-      <span class="mono what">{titleOf(call)}</span>
+      <span class="mono">{titleOf(call)}</span>
       <span class="how">
         <span class={`badge ${tone}`}>{label}</span>
       </span>
-      <span class="muted who">{[call.decision, who(call.caller)].filter(Boolean).join(' · ')}</span>
+      <span class="muted">{[call.decision, who(call.caller)].filter(Boolean).join(' · ')}</span>
       <span class="mono muted with">{oneLine(call.arguments)}</span>
       <span class="muted work">{workOf(call)}</span>
       <span class="bar" aria-hidden="true">

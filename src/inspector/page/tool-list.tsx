@@ -15,6 +15,21 @@ export function ToolList(): VNode {
     .sort((a, b) => a.rank - b.rank)
     .map(({ tool }) => tool);
   const chosen = shown.find(({ name }) => openPane() === 'tool' && name === state.wantedTool);
+  const groups = Map.groupBy(shown, ({ toolset }) => toolset ?? 'Other tools');
+  const entry = ({ name, effect }: ToolView): VNode => (
+    <li key={name}>
+      <Button
+        data-key={`tool ${name}`}
+        aria-label={name}
+        aria-current={name === chosen?.name}
+        tabIndex={name === (chosen ?? shown[0])?.name ? 0 : -1}
+        onClick={() => chooseTool(name)}
+      >
+        <span class="mono">{name}</span>
+        {switchOf(name) ? <small class="off">disabled</small> : <small>{effect}</small>}
+      </Button>
+    </li>
+  );
   return (
     <>
       <input
@@ -28,33 +43,12 @@ export function ToolList(): VNode {
         onKeyDown={pickFirst}
       />
       <div id="tools" onKeyDown={moveByArrows}>
-        {[...Map.groupBy(shown, ({ toolset }) => toolset ?? 'Other tools')].map(
-          ([title, tools]) => (
-            <Fragment key={title}>
-              <h2>{title}</h2>
-              <ul aria-label={title}>
-                {tools.map((tool) => (
-                  <li key={tool.name}>
-                    <Button
-                      data-key={`tool ${tool.name}`}
-                      aria-label={tool.name}
-                      aria-current={tool === chosen}
-                      tabIndex={tool === (chosen ?? shown[0]) ? 0 : -1}
-                      onClick={() => chooseTool(tool.name)}
-                    >
-                      <span class="mono">{tool.name}</span>
-                      {switchOf(tool.name) ? (
-                        <small class="off">disabled</small>
-                      ) : (
-                        <small>{tool.policy.effect}</small>
-                      )}
-                    </Button>
-                  </li>
-                ))}
-              </ul>
-            </Fragment>
-          ),
-        )}
+        {[...groups].map(([title, tools]) => (
+          <Fragment key={title}>
+            <h2>{title}</h2>
+            <ul aria-label={title}>{tools.map(entry)}</ul>
+          </Fragment>
+        ))}
         {filter !== '' && shown.length === 0 && <p class="muted">No tool matches.</p>}
       </div>
     </>

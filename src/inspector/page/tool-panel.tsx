@@ -14,7 +14,6 @@ import { readCaller, setCaller } from './caller-fields.js';
 import { chosenCall, start } from './calls.js';
 import { ListingPanel } from './listing-panel.js';
 import { chooseTool, open } from './navigation.js';
-import { PolicyList } from './policy-list.js';
 import type { CallView, ToolView } from './protocol.js';
 import { state, switchOf } from './state.js';
 
@@ -62,7 +61,14 @@ function Tool({ tool }: { tool: ToolView }): VNode {
         </p>
       )}
       <p class="description">{tool.description}</p>
-      <PolicyList tool={tool} />
+      <dl class="policy" aria-label="Policy">
+        {tool.policy.map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
       <div class="tabs" role="tablist" aria-label="View" onKeyDown={moveByArrows}>
         {TABS.map((name) => (
           <Button
