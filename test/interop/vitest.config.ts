@@ -2,7 +2,20 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['**/*.test.ts'],
+    projects: [
+      {
+        extends: true,
+        test: { name: 'interop', include: ['**/*.test.ts'], exclude: ['inspector/**'] },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'inspector',
+          include: ['inspector/*.test.ts'],
+          globalSetup: 'inspector/install-once.ts',
+        },
+      },
+    ],
     exclude: ['**/node_modules/**', '**/fixtures/**'],
     // Each file starts services or a browser of its own, and spends much of its time waiting.
     maxWorkers: 2,

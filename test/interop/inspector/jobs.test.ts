@@ -5,8 +5,9 @@ import {
   dev,
   doubleClick,
   field,
-  load,
+  openFresh,
   page,
+  pass,
   read,
   run,
   runScript,
@@ -22,9 +23,9 @@ const steps = async (tool: string) =>
 const act = (tool: string, name: string) => job(tool).getByRole('button', { name }).click();
 
 test('a question keeps what was typed through a refusal and a refresh, and a double click answers once', async () => {
+  await openFresh(DELIVERIES);
   const sent: string[] = [];
   page.on('request', (request) => sent.push(new URL(request.url()).pathname));
-  await load(DELIVERIES);
   await run('deliver');
   await shows('Question of deliver', 'When shall <b>we</b> deliver?');
   await shows('Data', '"<i>Monday</i>"');
@@ -43,7 +44,7 @@ test('a question keeps what was typed through a refusal and a refresh, and a dou
 });
 
 test("an answer that lost a race says so, and another process's job goes on only when asked", async () => {
-  await load(DELIVERIES);
+  await openFresh(DELIVERIES);
   runScript(ELSEWHERE, 'deliver');
   await day().fill('Friday');
   await page.route('**/api/answer', async (route) => {
@@ -66,7 +67,7 @@ test("an answer that lost a race says so, and another process's job goes on only
 });
 
 test("a background job's steps show as they run, and a sleeping job is cancelled and undone", async () => {
-  await load(DELIVERIES);
+  await openFresh(DELIVERIES);
   await run('pack');
   await button('Show jobs').click();
   await expect.poll(() => steps('pack'), { timeout: 60_000 }).toEqual(['running <b>wrap</b>']);
@@ -83,7 +84,7 @@ test("a background job's steps show as they run, and a sleeping job is cancelled
 });
 
 test('unknown and partly done jobs say so, and a job whose tool is missing is left alone', async () => {
-  await load(DELIVERIES);
+  await openFresh(DELIVERIES);
   for (const tool of ['lose', 'botch', 'foreign']) runScript(ELSEWHERE, tool);
   await button('Jobs').click();
   await shows('Job of botch', 'PARTLY_DONE');
@@ -96,12 +97,12 @@ test('unknown and partly done jobs say so, and a job whose tool is missing is le
 });
 
 test('a chat pauses for the form, and shows the late results of background work and of a sleep', async () => {
+  await openFresh(DELIVERIES);
   const say = async (message: string) => {
     await field('Message').fill(message);
-    await page.waitForTimeout(600);
+    await pass(600);
     await button('Send').click();
   };
-  await load(DELIVERIES);
   await button('Chat').click();
   await say('deliver');
   await shows('Messages', 'It is waiting for an answer.');

@@ -1,17 +1,18 @@
 // The page says what is true, and keeps it in view. These tests share one inspector.
 import { readFileSync } from 'node:fs';
 import type { Locator } from 'playwright-core';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import {
   button,
   dev,
   field,
+  openShared,
   page,
+  pass,
   resultOf,
   run,
   runScript,
   save,
-  shareInspector,
   shows,
   tab,
   timeline,
@@ -24,13 +25,14 @@ export class Desk {
   @Tool('Give the list back.') mixed(items: (string | number)[]) { return items; }
 }`;
 
-shareInspector({
+const OFFICE = {
   'config/decotool.config.mjs': readFileSync(
     new URL('fixtures/office.config.mjs', import.meta.url),
     'utf8',
   ),
   'toolsets/desk.ts': DESK,
-});
+};
+beforeEach(() => openShared(OFFICE));
 
 const isInView = (target: Locator) =>
   target.evaluate((element) => {
@@ -153,7 +155,7 @@ test('chat shows an approved call, and the call behind it, as running while each
 
 test('a reconcile report goes when a new outcome is unknown, even under the same key', async () => {
   await run('wire', { cents: '7' });
-  await page.waitForTimeout(600);
+  await pass(600);
   await button('Reconcile').click();
   await shows('Unknown outcomes', '0 happened, 1 freed');
   await run('wire', { cents: '7' });

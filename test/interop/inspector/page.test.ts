@@ -5,6 +5,8 @@ import {
   button,
   dev,
   field,
+  openFresh,
+  openShared,
   page,
   resultOf,
   run,
@@ -14,16 +16,19 @@ import {
   timeline,
 } from './open-page.js';
 
-const SHAPES = `import { Tool, Toolset } from 'decotool';
+const SHAPES = {
+  'toolsets/shapes.ts': `import { Tool, Toolset } from 'decotool';
 interface Tree { name: string; children?: Tree[] }
 type Payment = { kind: 'card'; digits: string } | { kind: 'bank'; account: number };
 @Toolset()
 export class Shapes {
   @Tool('Give the arguments back.')
   shapes(pay: Payment, tree: Tree, counts: Record<string, number>) { return { pay, tree, counts }; }
-}`;
+}`,
+};
 
 test('a call shows what the model reads, and the state before and after', async () => {
+  await openFresh();
   expect(await run('borrow', { title: 'Emma' })).toBe('1 of Emma for 14 days; 1 on the card.');
   expect(JSON.parse(await field('State before').innerText())).toEqual({ titles: [] });
   await run('borrow', { title: 'Ulysses' });
@@ -31,11 +36,13 @@ test('a call shows what the model reads, and the state before and after', async 
 });
 
 test('a validation error shows what to change, and leaves the state alone', async () => {
+  await openShared(SHAPES);
   expect(await run('borrow', { title: 'Emma', copies: '9' })).toMatch(/VALIDATION_ERROR.*copies/);
   await shows('Result', 'Unchanged');
 });
 
 test('raw JSON goes as typed, and its repairs are listed', async () => {
+  await openShared(SHAPES);
   await tab('JSON').click();
   const typed = '{"title": "Emma", "copies": "2"}';
   expect(await run('borrow', { 'Arguments as JSON': typed })).toContain('2 of Emma');
@@ -47,6 +54,7 @@ test('raw JSON goes as typed, and its repairs are listed', async () => {
 });
 
 test('the form builds lists, nested objects, choices and nulls, and leaves out the rest', async () => {
+  await openShared(SHAPES);
   await button('order').click();
   for (const title of ['Emma', 'Ulysses']) {
     await button('Add to books').click();
@@ -65,7 +73,7 @@ test('the form builds lists, nested objects, choices and nulls, and leaves out t
 });
 
 test('the form follows unions, recursion and maps, and carries their values to and from JSON', async () => {
-  save('toolsets/shapes.ts', SHAPES);
+  await openShared(SHAPES);
   const value = {
     pay: { kind: 'bank', account: 7 },
     tree: { name: 'a', children: [{ name: 'b' }] },
@@ -84,6 +92,7 @@ test('the form follows unions, recursion and maps, and carries their values to a
 });
 
 test("the policy is shown, and the schema in each provider's format", async () => {
+  await openShared(SHAPES);
   await shows('Policy', 'Loans');
   await tab('Schema').click();
   await field('Strict').check();
@@ -101,6 +110,7 @@ test("the policy is shown, and the schema in each provider's format", async () =
 });
 
 test('a call runs as the chosen session, user and role', async () => {
+  await openShared(SHAPES);
   expect(await run('whoami')).toContain('FORBIDDEN');
   expect(await run('whoami', { Session: 'desk', User: 'u1', Roles: 'librarian' })).toBe(
     'u1 in desk',
@@ -108,6 +118,7 @@ test('a call runs as the chosen session, user and role', async () => {
 });
 
 test('an approval can be denied with a reason, or approved', async () => {
+  await openFresh();
   await run('borrow', { title: 'Emma' });
   expect(await run('write_off')).toContain('APPROVAL_REQUIRED');
   await field('Reason').fill('It turned up');
@@ -119,6 +130,7 @@ test('an approval can be denied with a reason, or approved', async () => {
 });
 
 test('the timeline counts attempts, shows progress, and lets a call be cancelled', async () => {
+  await openShared(SHAPES);
   await run('catalogue');
   expect(await timeline().first().innerText()).toMatch(/catalogue\s+OK.*3 attempts\s+[\d.]+ m?s/s);
   await button('wait').click();
@@ -126,11 +138,12 @@ test('the timeline counts attempts, shows progress, and lets a call be cancelled
   await shows('Result', 'Still waiting');
   await button('Cancel').click();
   await shows('The model reads', 'CANCELLED');
-  await timeline().last().click();
+  await timeline().nth(1).click();
   await shows('The model reads', 'Reached.');
 });
 
 test('a saved edit reloads the tools, and keeps the state and what was typed', async () => {
+  await openFresh();
   await run('borrow', { title: 'Emma' });
   const edited = LIBRARY['toolsets/loans.ts']
     .replace('Lend a', 'Hand a')
@@ -141,6 +154,7 @@ test('a saved edit reloads the tools, and keeps the state and what was typed', a
 });
 
 test('a broken edit shows its error, and the last good tools keep working', async () => {
+  await openFresh();
   const alert = page.getByRole('alert').filter({ hasText: 'terms.ts:1' });
   save('lib/terms.ts', 'export const LOAN_DAYS = ;');
   await alert.waitFor();
@@ -151,6 +165,7 @@ test('a broken edit shows its error, and the last good tools keep working', asyn
 });
 
 test('HTML in a result, a description or the state stays text', async () => {
+  await openShared(SHAPES);
   await run('borrow', { title: '<b>Emma</b>' });
   await shows('State after', '<b>Emma</b>');
   expect(await run('blurb')).toBe('<img src="x" onerror="document.title=1"><b>bold</b>');
@@ -159,6 +174,7 @@ test('HTML in a result, a description or the state stays text', async () => {
 });
 
 test('a tool can be found, filled in, run and approved by keyboard alone', async () => {
+  await openFresh();
   const { keyboard } = page;
   const press = async (...keys: string[]) => {
     for (const key of keys) await keyboard.press(key);
@@ -174,6 +190,7 @@ test('a tool can be found, filled in, run and approved by keyboard alone', async
 });
 
 test('it follows the dark theme, fits a phone, and names every control', async () => {
+  await openShared(SHAPES);
   const background = () =>
     page.evaluate('getComputedStyle(document.documentElement).backgroundColor');
   const light = await background();
@@ -192,6 +209,7 @@ test('it follows the dark theme, fits a phone, and names every control', async (
 });
 
 test('the page says so when the server has stopped', async () => {
+  await openFresh();
   dev.child.kill('SIGINT');
   await once(dev.child, 'close');
   await page.getByRole('alert').filter({ hasText: 'decotool dev' }).waitFor();
@@ -199,6 +217,7 @@ test('the page says so when the server has stopped', async () => {
 });
 
 test('the Console link leads through a stand-in sign-in to the console of these tools', async () => {
+  await openShared(SHAPES);
   const opening = page.context().waitForEvent('page');
   await page.getByRole('link', { name: 'Console' }).click();
   const staff = await opening;

@@ -5,6 +5,8 @@ import {
   dev,
   field,
   load,
+  openFresh,
+  openShared,
   page,
   read,
   resultOf,
@@ -15,7 +17,8 @@ import {
   timeline,
 } from './open-page.js';
 
-const GALLERY = `import { Tool, toolOutput, Toolset } from 'decotool';
+const GALLERY = {
+  'toolsets/gallery.ts': `import { Tool, toolOutput, Toolset } from 'decotool';
 const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30"/>';
 @Toolset()
 export class Gallery {
@@ -25,12 +28,14 @@ export class Gallery {
   @Tool({ description: 'Measure a cover.', returns: true, ends: 'completed', meta: { team: 'art' } })
   measure(): { width: number } { return { width: 40 }; }
   @Tool('Give too much.') everything() { return 'word '.repeat(100_000); }
-}`;
+}`,
+};
 
 const rows = async () =>
   (await timeline().allInnerTexts()).reverse().map((text) => text.replace(/\s+/g, ' '));
 
 test('a validation error is listed by field, and marks the field until it is changed', async () => {
+  await openShared(GALLERY);
   await button('order').click();
   await button('Add to books').click();
   await page.keyboard.type('Emma');
@@ -45,7 +50,7 @@ test('a validation error is listed by field, and marks the field until it is cha
 });
 
 test('a repair, a cut, an image and a missing role are each made plain', async () => {
-  await load({ 'toolsets/gallery.ts': GALLERY });
+  await openShared(GALLERY);
   await run('whoami', { Roles: 'reader' });
   await shows('Failure', 'It needs the role librarian, and the caller has reader.');
   await run('everything');
@@ -58,7 +63,7 @@ test('a repair, a cut, an image and a missing role are each made plain', async (
 });
 
 test("a tool's result schema and its newer policies are shown", async () => {
-  await load({ 'toolsets/gallery.ts': GALLERY });
+  await openShared(GALLERY);
   await button('measure').click();
   await tab('Schema').click();
   await shows('Returns', '"width"');
@@ -68,6 +73,7 @@ test("a tool's result schema and its newer policies are shown", async () => {
 });
 
 test('a new approval comes into view, however many wait', async () => {
+  await openFresh();
   for (const session of ['a', 'b', 'c', 'd', 'e']) await dev.call('write_off', {}, { session });
   await button('5 approvals pending').waitFor();
   const list = (await field('Pending approvals and questions').boundingBox())!;
@@ -76,7 +82,7 @@ test('a new approval comes into view, however many wait', async () => {
 });
 
 test('a preview stays text, is asked about again when it changes, and can be edited', async () => {
-  await load({ ...BANK, 'payee.txt': '<b>Ann</b>\u202e' });
+  await openFresh({ ...BANK, 'payee.txt': '<b>Ann</b>\u202e' });
   await run('pay', { cents: '5000' });
   await shows('Policy', 'pay: 1,000 in 24 h, then asks');
   await shows('Preview', '<b>Ann</b>\\u202e');
@@ -97,7 +103,7 @@ test('a preview stays text, is asked about again when it changes, and can be edi
 });
 
 test('an unknown outcome is listed, and Reconcile settles it', async () => {
-  await load({ ...BANK, 'bank.txt': '7' });
+  await openFresh({ ...BANK, 'bank.txt': '7' });
   expect(await run('wire', { cents: '7' })).toContain('OUTCOME_UNKNOWN');
   await shows('Unknown outcomes', 'wire 7');
   await button('Reconcile').click();
@@ -106,6 +112,7 @@ test('an unknown outcome is listed, and Reconcile settles it', async () => {
 });
 
 test("a chat's steps, calls, approvals and tokens go to the timeline", async () => {
+  await openFresh();
   await button('Chat').click();
   await shows('Messages', 'No model is configured');
   await load(BANK);

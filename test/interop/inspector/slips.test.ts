@@ -8,8 +8,10 @@ import {
   dev,
   doubleClick,
   field,
-  load,
+  openFresh,
+  openShared,
   page,
+  pass,
   pointAt,
   press,
   resultOf,
@@ -40,7 +42,7 @@ export class Desk {
     return new Promise(() => {});
   }
 }`;
-const withDesk = () => load({ 'toolsets/desk.ts': DESK });
+const WITH_DESK = { 'toolsets/desk.ts': DESK };
 const isFocused = (name: string) => field(name).and(page.locator(':focus')).waitFor();
 
 test.each([
@@ -48,12 +50,12 @@ test.each([
   ['Deny', 250],
   ['Approve', 1500],
 ])('a double click on %s, %i ms apart, decides one of two approvals', async (answer, gapMs) => {
-  await withDesk();
+  await openFresh(WITH_DESK);
   for (const fine of ['A', 'B']) await dev.call('refund', { fine });
   await button('2 approvals pending').waitFor();
   await pointAt(button(answer).first());
   await press();
-  await page.waitForTimeout(gapMs);
+  await pass(gapMs);
   await press({ clickCount: gapMs < 500 ? 2 : 1 });
   expect(await calledSoFar()).toHaveLength(3);
   expect((await dev.status()).approvals).toMatchObject([
@@ -63,14 +65,15 @@ test.each([
 });
 
 test('a double click on Run, and a held Enter or Ctrl+Enter, each make one call', async () => {
+  await openFresh();
   await field('title').fill('Emma');
   await doubleClick(button('Run'));
   for (const keys of [['Enter'], ['Control', 'Enter']]) {
-    await page.waitForTimeout(600);
+    await pass(600);
     await field('title').focus();
     for (const key of keys) await page.keyboard.down(key);
     for (const waitMs of [600, 30, 30, 600]) {
-      await page.waitForTimeout(waitMs);
+      await pass(waitMs);
       await page.keyboard.down('Enter');
     }
     for (const key of keys) await page.keyboard.up(key);
@@ -79,7 +82,7 @@ test('a double click on Run, and a held Enter or Ctrl+Enter, each make one call'
 });
 
 test('a held click on a row or on Cancel works while progress arrives', async () => {
-  await withDesk();
+  await openFresh(WITH_DESK);
   await run('blurb');
   await button('count').click();
   await button('Run').click();
@@ -97,7 +100,7 @@ test('a held click on a row or on Cancel works while progress arrives', async ()
 });
 
 test('an approved call shows its progress, and can be cancelled', async () => {
-  await withDesk();
+  await openShared(WITH_DESK);
   await run('count_when_asked');
   await button('Approve').click();
   await shows('Result', 'Counting: 3');
@@ -106,7 +109,7 @@ test('an approved call shows its progress, and can be cancelled', async () => {
 });
 
 test('Enter in the filter picks the tool of that name, not one that mentions it', async () => {
-  await withDesk();
+  await openShared(WITH_DESK);
   for (const [typed, name] of [
     ['refund', 'refund'],
     ['COUNT', 'count'],
@@ -119,6 +122,7 @@ test('Enter in the filter picks the tool of that name, not one that mentions it'
 });
 
 test("Edit again repeats the same call: its caller, and text that the form can't hold", async () => {
+  await openFresh();
   const typed = "{title: 'Emma', copies: '2'}";
   await tab('JSON').click();
   await run('borrow', { Session: 'desk', User: 'u1', 'Arguments as JSON': typed });
@@ -139,7 +143,7 @@ test("Edit again repeats the same call: its caller, and text that the form can't
 });
 
 test('a refresh and a save keep the draft, the tab, the kind of a union and the caret', async () => {
-  await withDesk();
+  await openFresh(WITH_DESK);
   await button('pay').click();
   await field('Kind of by').selectOption({ index: 1 });
   await field('note').pressSequentially('Late fee');
@@ -161,7 +165,7 @@ test('a refresh and a save keep the draft, the tab, the kind of a union and the 
 });
 
 test('the tool gets what was entered, and Indent changes no number', async () => {
-  await withDesk();
+  await openShared(WITH_DESK);
   await button('echo').click();
   await field('text').focus();
   await page.keyboard.insertText('one\ntwo\nthree');
@@ -184,6 +188,7 @@ test('the tool gets what was entered, and Indent changes no number', async () =>
 });
 
 test('in a narrow window, a Run that gets no answer shows an error in view', async () => {
+  await openFresh();
   await page.setViewportSize({ width: 700, height: 600 });
   await run('borrow', { title: 'Emma', User: 'u1' });
   expect(await timeline().first().innerText()).toMatch(/u1 · default[^]*Emma/);
@@ -198,6 +203,7 @@ test('in a narrow window, a Run that gets no answer shows an error in view', asy
 });
 
 test('a load that hangs, and a tool that is renamed while its approval waits, get a notice', async () => {
+  await openFresh();
   await run('write_off');
   save(LOANS, `${LIBRARY[LOANS]}\nawait new Promise(() => {});`);
   await page.getByRole('alert').filter({ hasText: 'still loading' }).waitFor();
@@ -210,6 +216,7 @@ test('a load that hangs, and a tool that is renamed while its approval waits, ge
 });
 
 test('a file that blocks the process while it loads gets a notice, until it lets go', async () => {
+  await openFresh();
   const notice = page.getByRole('alert').filter({ hasText: 'isn’t answering' });
   const block = `import { existsSync } from 'node:fs';
     while (!existsSync('go')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);`;
