@@ -7,6 +7,8 @@ const LONGEST_STATE = 200_000;
 /** A state of this many lines is shown whole. */
 const SHORT = 20;
 const CONTEXT = 2;
+/** A long stretch of changes shows only its start, so that it doesn't bury the next. */
+const LONGEST_STRETCH = 40;
 const MOST_LINES = 1000;
 const LONGEST_LINE = 240;
 
@@ -36,7 +38,8 @@ function excerpt(lines: string[], others: string[], stretches: [Span, Span][]): 
   const counterparts = new Map<number, string>();
   const isShown = lines.map((_, at) => at < SHORT && (lines.length <= SHORT || !stretches.length));
   for (const [own, other] of stretches) {
-    isShown.fill(true, Math.max(0, own.from - CONTEXT), own.to + CONTEXT);
+    const end = Math.min(own.to, own.from + LONGEST_STRETCH) + CONTEXT;
+    isShown.fill(true, Math.max(0, own.from - CONTEXT), end);
     for (let at = own.from, twin = other.from; at < own.to; at++, twin++)
       counterparts.set(at, twin < other.to ? others[twin]! : '');
   }
@@ -46,19 +49,19 @@ function excerpt(lines: string[], others: string[], stretches: [Span, Span][]): 
   }
 
   const shown: StateLine[] = [];
-  for (let at = 0, end; at < lines.length; at = end) {
-    const isFull = shown.length >= MOST_LINES;
-    end = isShown[at] && !isFull ? at + 1 : isFull ? -1 : isShown.indexOf(true, at);
-    if (end < 0) end = lines.length;
-    const counterpart = counterparts.get(at);
-    if (isFull)
-      shown.push({ kind: 'gap', text: `… ${end - at} more lines, with any changes in them` });
-    else if (end > at + 1) shown.push({ kind: 'gap', text: `… ${end - at} unchanged lines` });
-    else
-      shown.push({
-        kind: counterpart === undefined ? 'same' : 'changed',
-        text: near(lines[at]!, counterpart),
-      });
+  for (let at = 0; at < lines.length;) {
+    const next = shown.length < MOST_LINES ? isShown.indexOf(true, at) : -1;
+    const hidden = lines.slice(at, next < 0 ? undefined : next);
+    if (hidden.length > 1) {
+      const changed = hidden.filter((_, offset) => counterparts.has(at + offset)).length;
+      const what = changed > 0 ? `more lines, ${changed} of them changed` : 'unchanged lines';
+      shown.push({ kind: 'gap', text: `… ${hidden.length} ${what}` });
+      at += hidden.length;
+    } else {
+      const kind = counterparts.has(at) ? 'changed' : 'same';
+      shown.push({ kind, text: near(lines[at]!, counterparts.get(at)) });
+      at++;
+    }
   }
   return shown;
 }
