@@ -1,23 +1,18 @@
-import type { ComponentChildren, VNode } from 'preact';
+import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { focusSoon } from '../../ui/keyboard.js';
 import { useMemory } from '../../ui/memory.js';
 import { Button } from '../../ui/parts.js';
 import { RequestFacts } from '../../ui/request-facts.js';
+import { useApprover } from './approver.js';
+import { ended, start } from './calls.js';
+import type { ApprovalView } from './protocol.js';
 import { type CardProps, keptHeight } from './steady-list.js';
-import type { Answer, RequestView } from '../../ui/views.js';
-
-interface Props extends CardProps {
-  request: RequestView;
-  /** What goes above the buttons, such as why an answer was refused. */
-  children?: ComponentChildren;
-  /** Sends an answer, and never rejects. It returns what happened, or `undefined` to ask again. */
-  decide: (answer: Answer) => Promise<string | undefined>;
-}
 
 /** One request for approval. Once it is answered it keeps its size, so that no other takes its place. */
-export function ApprovalCard(props: Props): VNode {
-  const { request, about, children, isPending, isPaused, decide } = props;
+export function ApprovalCard(props: CardProps & { request: ApprovalView }): VNode {
+  const { request, about, isPending, isPaused } = props;
+  const [as, approverFields] = useApprover(request, isPending);
   const { id, tool, arguments: asked } = request;
   const card = useRef<HTMLDivElement>(null);
   const [reason, setReason] = useMemory(`reason ${id}`, '');
@@ -32,7 +27,10 @@ export function ApprovalCard(props: Props): VNode {
     card.current?.focus({ preventScroll: true });
     setAnswer(approve ? 'running…' : 'denying…');
     const isEdited = approve && isEditing && edit !== asked;
-    setAnswer(await decide({ id, approve, reason, arguments: isEdited ? edit : undefined }));
+    const sent = { id, approve, reason, as, arguments: isEdited ? edit : undefined };
+    const started = await start('decide', sent);
+    const decision = started === undefined ? undefined : (await ended(started)).decision;
+    setAnswer(decision === 'still pending' || decision === 'voted' ? undefined : decision);
   }
   function toggleEdit(): void {
     setEditing(!isEditing);
@@ -71,7 +69,7 @@ export function ApprovalCard(props: Props): VNode {
       {isEditing && (
         <p class="note wait">An edit is validated and checked again. It never waives a budget.</p>
       )}
-      {children}
+      {approverFields}
       <div class="row answer">
         <input
           placeholder="Reason (optional)"
@@ -107,7 +105,7 @@ export function ApprovalCard(props: Props): VNode {
   );
 }
 
-function Votes({ roles, count, votes }: NonNullable<RequestView['approvers']>): VNode {
+function Votes({ roles, count, votes }: NonNullable<ApprovalView['approvers']>): VNode {
   return (
     <p class="row" role="group" aria-label="Votes">
       <span class="badge wait">

@@ -4,9 +4,9 @@ import { recall } from '../../ui/memory.js';
 import { announce, Button } from '../../ui/parts.js';
 import { useSteadyList } from './steady-list.js';
 import { count, dateAndTime } from '../../ui/wording.js';
+import { ApprovalCard } from './approval-card.js';
 import { byId } from './navigation.js';
 import { QuestionCard } from './question-card.js';
-import { RequestCard } from './request-card.js';
 import { state } from './state.js';
 import { who } from './wording.js';
 
@@ -45,7 +45,7 @@ export function Cards(): VNode {
         return 'question' in item ? (
           <QuestionCard key={item.id} question={item} {...props} />
         ) : (
-          <RequestCard key={item.id} request={item} {...props} />
+          <ApprovalCard key={item.id} request={item} {...props} />
         );
       })}
     </section>
