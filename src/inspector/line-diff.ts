@@ -7,7 +7,7 @@ export interface Span {
 }
 
 /** The search takes time that grows with the square of the lines added and removed. */
-const MOST_EDITS = 2500;
+const MOST_EDITS = 1000;
 
 /** The stretches in which two texts differ, in order. */
 export function changedStretches(a: string[], b: string[]): [Span, Span][] {
@@ -26,15 +26,27 @@ export function changedStretches(a: string[], b: string[]): [Span, Span][] {
   return stretches;
 }
 
-/** Texts of one length are compared line by line. Others differ between their common start and end. */
+/** In one pass: what differs between the lines that each text has once, such as those of ids. */
 function roughly(a: string[], b: string[]): [Span, Span][] {
-  if (a.length === b.length)
-    return a.flatMap((line, at) => (line === b[at] ? [] : [[span(at, 1), span(at, 1)]]));
-  const shorter = Math.min(a.length, b.length);
-  let [start, end] = [0, 0];
-  while (start < shorter && a[start] === b[start]) start++;
-  while (start + end < shorter && a.at(-1 - end) === b.at(-1 - end)) end++;
-  return [[span(start, a.length - end - start), span(start, b.length - end - start)]];
+  const [inA, inB] = [onlyPlaces(a), onlyPlaces(b)];
+  const stretches: [Span, Span][] = [];
+  for (let at = 0, x = 0, y = 0; at <= a.length; at++) {
+    const twin = inB.get(a[at]) ?? -1;
+    if (inA.get(a[at]) !== at || twin < y) continue;
+    let [endX, endY] = [at, twin];
+    while (x < endX && y < endY && a[x] === b[y]) [x, y] = [x + 1, y + 1];
+    while (x < endX && y < endY && a[endX - 1] === b[endY - 1]) [endX, endY] = [endX - 1, endY - 1];
+    if (x < endX || y < endY) stretches.push([span(x, endX - x), span(y, endY - y)]);
+    [x, y] = [at + 1, twin + 1];
+  }
+  return stretches;
+}
+
+/** Where each line is, or -1 if it repeats. `undefined` stands for the end. */
+function onlyPlaces(lines: string[]): Map<string | undefined, number> {
+  const places = new Map<string | undefined, number>([[undefined, lines.length]]);
+  lines.forEach((line, at) => places.set(line, places.has(line) ? -1 : at));
+  return places;
 }
 
 function span(from: number, length: number): Span {

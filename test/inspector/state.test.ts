@@ -8,7 +8,7 @@ class Table { rows = rows(4000, 'old'); note = 'none'; }
 @Toolset()
 export class Tables {
   @Tool('Insert rows.') insert(count: number, @State() table: Table) {
-    table.rows.splice(100, 0, ...rows(count, 'new'));
+    table.rows.splice(100, 0, ...rows(count, count + 'th'));
     table.note = 'inserted ' + count;
   }
   @Tool('Mark every row.') mark(@State() table: Table) {
@@ -25,10 +25,12 @@ test('a large change to a long state hides no other, and marks no line that stay
       side.filter(({ kind }) => kind === 'changed').map(({ text }) => text.trim()),
     );
 
-  const [before, after] = await marked('insert', { count: 300 });
-  expect(before).toEqual(['"note": "none"']);
-  expect(after!.at(-1)).toBe('"note": "inserted 300"');
-  expect(after!.length).toBeLessThan(100);
+  for (const count of [100, 2000]) {
+    const [before, after] = await marked('insert', { count });
+    expect(before).toEqual([expect.stringContaining('"note"')]);
+    expect(after).toContain(`"id": "${count}th0",`);
+    expect(after!.at(-1)).toBe(`"note": "inserted ${count}"`);
+    expect(after!.length).toBeLessThan(100);
+  }
   expect(new Set((await marked('mark'))[1])).toEqual(new Set(['"seen": true']));
-  expect((await marked('insert', { count: 2000 }))[1]).toContain('"id": "new0",');
 });
