@@ -1,3 +1,4 @@
+import { latestApproval } from '../core/result.js';
 import type { Principal, ToolManager } from '../index.js';
 import type { Answer } from '../ui/views.js';
 import { isGone } from '../views/is-gone.js';
@@ -27,8 +28,9 @@ export async function answerApproval(
   const { id, approve, arguments: args } = answer;
   if (args?.trim() === '')
     throw new Refusal(400, 'The edit is empty. Give all the arguments, or undo it.');
-  const approval = await live.use((manager) => manager.findApproval(id));
-  if (approval?.status !== 'pending') throw new Refusal(409, tooLate(approval));
+  const approval = await live.use((manager) => latestApproval(manager, id));
+  if (approval?.status !== 'pending' || approval.id !== id)
+    throw new Refusal(409, tooLate(approval));
   if (approve && isGone(live.current.manager, approval.tool)) {
     throw new Refusal(
       409,

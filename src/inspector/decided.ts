@@ -25,10 +25,13 @@ export async function decidedView(
 ): Promise<Partial<CallView>> {
   const { asked, decision, outcome, wasDispatched } = attempt;
   const now = await latestApproval(manager, asked.id);
-  if (!now || now.status === 'pending') {
-    if (now && now.id !== asked.id) return { decision: 'asked again' };
-    return { decision: outcome.code === 'APPROVAL_REQUIRED' ? 'voted' : 'still pending' };
+  if (now?.status === 'pending' && now.id !== asked.id) {
+    const shown = { arguments: visibleJson(now.args, 2) };
+    if (wasDispatched) return { ...shown, decision: 'asked again' };
+    return { ...shown, decision: 'replaced by someone else', note: LOST };
   }
+  if (!now || now.status === 'pending')
+    return { decision: outcome.code === 'APPROVAL_REQUIRED' ? 'voted' : 'still pending' };
   const isOwnDenial =
     !decision.approve &&
     now.reason === decision.reason &&
@@ -50,11 +53,13 @@ export async function decidedView(
   };
 }
 
-/** Why an answer has come too late. */
+/** Why an answer has come too late. `approval` is the last of the requests that replaced the one answered. */
 export function tooLate(approval: ApprovalState | undefined): string {
   if (!approval || approval.status === 'expired')
     return 'That approval has expired, or was decided and then deleted.';
   const { status, by = 'someone', args } = approval;
+  if (status === 'pending')
+    return `Someone else’s answer replaced that request, so yours wasn’t used. The new one waits, with these arguments:\n${visibleJson(args, 2)}`;
   const shown = status === 'approved' ? `, with these arguments:\n${visibleJson(args, 2)}` : '.';
   return `That approval has been decided, so your answer wasn’t used. It was ${status} by ${by}${shown}`;
 }

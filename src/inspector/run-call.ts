@@ -1,3 +1,4 @@
+import { latestApproval, ownApproval } from '../core/result.js';
 import type {
   Approval,
   CallOptions,
@@ -63,7 +64,11 @@ export function startDecision(
     tool,
     text: decision.args ?? JSON.stringify(args, undefined, 2),
     scope: { session, principal },
-    run: (options) => manager.decide(id, { ...decision, ...options }),
+    async run(options) {
+      const result = await manager.decide(id, { ...decision, ...options });
+      // Someone else's edit may have replaced the request with one that has run since.
+      return (ownApproval(result) && (await latestApproval(manager, id))?.result) || result;
+    },
     after: (outcome, wasDispatched) =>
       decidedView(manager, { asked: approval, decision, outcome, wasDispatched }),
   });

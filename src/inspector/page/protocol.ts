@@ -141,7 +141,12 @@ export interface CallView {
   caller: Caller;
   step?: { number: number; usage?: UsageView };
   /** What became of the approval that this call answers. */
-  decision?: Verdict | `${Verdict} by someone else` | 'voted' | 'asked again' | 'still pending';
+  decision?:
+    | Verdict
+    | `${Verdict | 'replaced'} by someone else`
+    | 'voted'
+    | 'asked again'
+    | 'still pending';
   /** Set where the row is no new call, but something done to a job. */
   jobAction?: JobAction | undefined;
   /** What happens next, where that isn't plain from the result. */
