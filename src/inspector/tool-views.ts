@@ -4,7 +4,6 @@ import { clip, counted } from '../core/text.js';
 import type { ToolFormat, ToolInfo, ToolManager } from '../index.js';
 import { inlineReferences } from '../schema/dialects/inline-references.js';
 import { whyNotStrict } from '../schema/dialects/strict.js';
-import { duration } from '../ui/wording.js';
 import type { ListingView, ToolView } from './page/protocol.js';
 
 const LONGEST_META = 200;
@@ -39,7 +38,7 @@ function policyInWords({ policy, meta, state, returns }: ToolInfo): ToolView['po
   const votes = typeof approvers?.count === 'function' ? 'some' : (approvers?.count ?? 1);
   const facts = [
     ['Effect', policy.effect],
-    ['Timeout', Number.isFinite(timeoutMs) ? duration(timeoutMs) : 'none'],
+    ['Timeout', Number.isFinite(timeoutMs) ? timeoutMs : 'none'],
     ['Retry', retry?.retries ? counted(retry.retries, 'time') : 'off'],
     ['Roles', policy.roles?.join(' or ') ?? 'anyone'],
     ['Approval', typeof approval === 'function' ? 'sometimes' : approval ? 'always' : 'never'],
@@ -59,7 +58,7 @@ function policyInWords({ policy, meta, state, returns }: ToolInfo): ToolView['po
     ...policy.budgets.map(({ name, limit, windowMs, amount, over }) => {
       const most = amount ? limit.toLocaleString('en') : counted(limit, 'call');
       const then = over === 'approval' ? 'asks' : 'refuses';
-      return ['Budget', `${name}: ${most} in ${duration(windowMs)}, then ${then}`];
+      return ['Budget', `${name}: ${most} in `, windowMs, `, then ${then}`];
     }),
     ['Result', returns && 'checked'],
     ['Listing', policy.defer && 'deferred'],
@@ -67,7 +66,7 @@ function policyInWords({ policy, meta, state, returns }: ToolInfo): ToolView['po
     ['State', state?.key],
     ['Meta', Object.keys(meta).length > 0 && clip(JSON.stringify(jsonOf(meta)), LONGEST_META)],
   ];
-  return facts.filter((fact): fact is [string, string] => Boolean(fact[1]));
+  return facts.filter((fact): fact is ToolView['policy'][number] => Boolean(fact[1]));
 }
 
 export function listingView(

@@ -17,8 +17,8 @@ export interface ToolView {
   effect: string;
   roles: readonly string[];
   approverRoles: readonly string[] | undefined;
-  /** Its policies, in words. */
-  policy: [name: string, value: string][];
+  /** Its policies, in words. A number is a duration, in milliseconds. */
+  policy: [name: string, ...words: (string | number)[]][];
   schema: Schema;
   returns: Schema | undefined;
 }

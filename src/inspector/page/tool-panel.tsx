@@ -10,6 +10,7 @@ import {
 import { moveByArrows } from '../../ui/keyboard.js';
 import { recall, remember, useMemory } from '../../ui/memory.js';
 import { Button, Placeholder } from '../../ui/parts.js';
+import { duration } from '../../ui/wording.js';
 import { readCaller, setCaller } from './caller-fields.js';
 import { chosenCall, start } from './calls.js';
 import { ListingPanel } from './listing-panel.js';
@@ -62,10 +63,10 @@ function Tool({ tool }: { tool: ToolView }): VNode {
       )}
       <p class="description">{tool.description}</p>
       <dl class="policy" aria-label="Policy">
-        {tool.policy.map(([name, value]) => (
+        {tool.policy.map(([name, ...words]) => (
           <div>
             <dt>{name}</dt>
-            <dd>{value}</dd>
+            <dd>{words.map((part) => (typeof part === 'number' ? duration(part) : part))}</dd>
           </div>
         ))}
       </dl>
