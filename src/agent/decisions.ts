@@ -2,8 +2,8 @@
 import {
   awaitedApproval,
   awaitedIds,
-  isForStaff,
   jobUnderWay,
+  ownApproval,
   type ToolFailure,
   type ToolResult,
 } from '../core/result.js';
@@ -18,7 +18,7 @@ import { rememberDenial } from './denials.js';
 import { isAnswer } from './final-answer.js';
 import { cancelCall, innerRun, keepResult, takeResult } from './job-calls.js';
 import { isLeftBehind } from './left-behind.js';
-import { leftToStaff } from './left-requests.js';
+import { isWithStaff, leftToStaff, relistRequests, staffRequestsOf } from './left-requests.js';
 import { resuming, runAsParent, runThoseInTurn, toolOf, waitsItsTurn } from './run-calls.js';
 import type { RunContext } from './run-context.js';
 import { openStep, type Turn } from './turn.js';
@@ -78,7 +78,7 @@ async function goingOn(context: RunContext, turn: Turn, index: number): Promise<
   });
 }
 
-/** Denies what is still pending and cancels the jobs, for this reason. If someone has decided already, their result stands. */
+/** Denies what is still pending and cancels the jobs, for this reason. If someone has decided already, their result stands. What is with staff is left behind. */
 export async function withdrawApprovals(
   run: RunContext,
   turn: Turn,
@@ -86,19 +86,23 @@ export async function withdrawApprovals(
 ): Promise<void> {
   // It follows a cancellation, so it can't heed that signal.
   const context = run.signal.aborted ? { ...run, signal: new AbortController().signal } : run;
-  await takeDecided(context, turn, reason);
   const step = openStep(turn);
+  // These come first: after a crash, nothing might hold them back any more.
+  for (const [index, call] of step?.reply.calls.entries() ?? [])
+    if (waitsItsTurn(step!.results[index]))
+      await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME), true);
+  await takeDecided(context, turn, reason);
   for (const [index, call] of step?.reply.calls.entries() ?? []) {
     const result = step!.results[index];
-    if (waitsItsTurn(result))
-      await context.conversation.setResult(turn, index, failed(call, TURN_NEVER_CAME), true);
     const paused = pausedJob(context, result);
     if (paused) await cancelCall(context, turn, index, paused.jobId, reason);
     if (result || !toolOf(context, call)?.job) continue;
     // A sub-agent that was cut short only loses its approvals, so that `resume` can go on with it.
     const { jobId, isOpen } = (await committedOutcome(context, turn, index)) ?? {};
     const inner = await innerRun(context, turn, index, jobId);
-    if (inner && !isLeftBehind(context, jobId)) await inner.agent.stop(inner.scope, reason);
+    const goesOn =
+      isLeftBehind(context, jobId) || (await staffRequestsOf(context, jobId, result)).length > 0;
+    if (inner && !goesOn) await inner.agent.stop(inner.scope, reason);
     else if (isOpen) await cancelCall(context, turn, index, jobId, reason);
   }
 }
@@ -143,6 +147,11 @@ async function takeDecided(
   const waiting = new Map<string, { outcome: Outcome; places: number[] }>();
   for (const [index, stored] of step.results.entries()) {
     const first = !pausedJob(context, stored) && awaitedApproval(stored);
+    // It is left whatever has become of it, so no decision can race with this, and nobody waits for its call.
+    if (first && withdrawal && (await isWithStaff(context, first))) {
+      await keepResult(context, turn, index, leftToStaff(stored!), false);
+      continue;
+    }
     const latest = first && (await latestDecision(context, first, withdrawal));
     if (!latest) continue;
     waiting.set(latest.id, {
@@ -150,9 +159,11 @@ async function takeDecided(
       places: [...(waiting.get(latest.id)?.places ?? []), index],
     });
   }
+  if (waiting.size > 0) await relistRequests(context);
   for (const [id, { outcome, places }] of waiting) {
     const decided = outcome.result;
     const isHarmless = didNothing(outcome);
+    const source = { decided: ownApproval(decided) === id ? undefined : id };
     if (!withdrawal)
       await rememberDenial(context, turn, decided, [...awaitedIds(step.results[places[0]!]), id]);
     // The first call gets the success, and gets it last, so that a crash here can't give it twice.
@@ -163,7 +174,7 @@ async function takeDecided(
         !isFirst && (decided.success || outcome.jobId || pausedJob(context, decided));
       const result = isRepeat
         ? failed({ id: toolCallId, name }, SHARED_RUN)
-        : leftToStaff(context, { ...decided, toolCallId, name });
+        : { ...decided, toolCallId, name };
       if (isFirst && toolOf(context, step.reply.calls[index]!)?.job) {
         const { conversation, runtime } = context;
         const links = outcome.jobId
@@ -172,8 +183,8 @@ async function takeDecided(
         if (links.length > 0) await conversation.write(links);
         if (withdrawal && outcome.isOpen)
           await cancelCall(context, turn, index, outcome.jobId, withdrawal);
-        else await takeResult(context, turn, index, result, outcome, isHarmless);
-      } else await keepResult(context, turn, index, result, isHarmless);
+        else await takeResult(context, turn, index, result, { ...outcome, ...source }, isHarmless);
+      } else await keepResult(context, turn, index, result, isHarmless, isFirst ? source : {});
       if (!withdrawal) context.emit({ type: 'result', result });
     }
   }
@@ -189,7 +200,6 @@ async function latestDecision(
   const outcome = await decisionOf(runtime, id, { signal, locals, withdrawal });
   if (outcome?.interruption) throw outcome.interruption.cause;
   const next = !pausedJob(context, outcome?.result) && awaitedApproval(outcome?.result);
-  if (next && isForStaff(next) && !context.isInner) return { id: next, outcome: outcome! };
   if (next)
     return (await latestDecision(context, next, withdrawal)) ?? { id: next, outcome: outcome! };
   return outcome && { id, outcome };

@@ -1,7 +1,7 @@
 // A conversation as a person reads it. It takes no lock, so it doesn't wait for a run.
 import { checkOptions } from '../core/check-options.js';
 import { ConfigError } from '../core/errors.js';
-import { awaitedIds, awaitedQuestions, isForStaff, jobUnderWay } from '../core/result.js';
+import { awaitedIds, awaitedQuestions, jobUnderWay } from '../core/result.js';
 import type { Store } from '../store/store.js';
 import { closingMessage, openingMessages, replyMessage, resultMessage } from './messages.js';
 import { idLeftToStaff } from './left-requests.js';
@@ -21,7 +21,7 @@ export type StoredMessage = ModelMessage & {
   approvalIds?: string[];
   /** The same, for questions. */
   questionIds?: string[];
-  /** On a result that says `IN_PROGRESS` or waits for staff, and on the late results that follow from it, their `PendingJob`'s id. */
+  /** On a result that says `IN_PROGRESS` or was left to staff, and on the late results that follow from it, their `PendingJob`'s id. */
   jobId?: string;
   /** On a late result, and on the message before it, which repeats its call. */
   late?: true;
@@ -98,7 +98,7 @@ function storedMessages(turn: Turn): StoredMessage[] {
     add(`${index}.${number}`, shown, late && { late: true });
     for (const [position, call] of reply.toolCalls.entries()) {
       const result = step.results[position];
-      const approvalIds = awaitedIds(result).filter((id) => !isForStaff(id));
+      const approvalIds = awaitedIds(result);
       const questionIds = awaitedQuestions(result);
       const jobId = late?.[position] ?? jobUnderWay(result) ?? idLeftToStaff(result);
       const isHeld = result?.success === false && result.error.waitsItsTurn;

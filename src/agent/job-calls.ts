@@ -4,14 +4,13 @@ import { withSafeJson } from '../core/serialise.js';
 import { principalOf } from '../effects/approval-records.js';
 import { delivering, readJob, type Cancellation } from '../jobs/job-records.js';
 import { readLink } from '../jobs/legacy.js';
-import type { Facts } from '../jobs/outcome.js';
 import { cancel } from '../manager/jobs.js';
 import { delegateOf, leftUnfinished, type InnerScope } from '../pipeline/delegate.js';
 import { jobWaits } from '../pipeline/job-outcomes.js';
 import { callKey } from './call-parent.js';
 import { denialsInJob, remember } from './denials.js';
-import { leftAfter, outlivesRun } from './left-behind.js';
-import { leftToStaff } from './left-requests.js';
+import { leftAfter, outlivesRun, type Source } from './left-behind.js';
+import { leftToStaff, staffRequestsOf } from './left-requests.js';
 import type { RunContext } from './run-context.js';
 import type { SubAgent } from './sub-agent.js';
 import type { Turn } from './turn.js';
@@ -24,7 +23,7 @@ export async function takeResult(
   turn: Turn,
   index: number,
   result: ToolResult,
-  { jobId, isOpen }: Partial<Facts> = {},
+  { jobId, isOpen, decided }: Source = {},
   isHarmless = false,
 ): Promise<void> {
   const { conversation } = context;
@@ -42,7 +41,7 @@ export async function takeResult(
   );
   // A sub-agent's call is as harmless as its own calls, once no more of them can follow.
   const harmless = review ? review.isHarmless && !isOpen : isHarmless;
-  await keepResult(context, turn, index, result, harmless, { jobId, isOpen });
+  await keepResult(context, turn, index, result, harmless, { jobId, isOpen, decided });
 }
 
 /** Stores any call's result, and in the same write lists what the run goes on without. */
@@ -50,17 +49,16 @@ export function keepResult(
   context: RunContext,
   turn: Turn,
   index: number,
-  given: ToolResult,
+  result: ToolResult,
   isHarmless: boolean,
-  facts: Partial<Facts> = {},
+  facts: Source = {},
 ): Promise<void> {
-  const result = leftToStaff(context, given);
   const left = leftAfter(context, turn.steps.at(-1)!.reply.calls[index]!, result, facts);
   const delivery = facts.jobId && !facts.isOpen ? [delivering(facts.jobId)] : [];
   return context.conversation.setResult(turn, index, result, isHarmless && !left, delivery, left);
 }
 
-/** Cancels a call's job, unless that outlives the run, and stores what came of it. A sub-agent that 0.2.0 started has no `jobId`. */
+/** Cancels a call's job, unless that outlives the run or waits for staff, and stores what came of it. A sub-agent that 0.2.0 started has no `jobId`. */
 export async function cancelCall(
   context: RunContext,
   turn: Turn,
@@ -71,6 +69,13 @@ export async function cancelCall(
   const { runtime, locals } = context;
   const call = turn.steps.at(-1)!.reply.calls[index]!;
   const job = jobId === undefined ? undefined : await readJob(runtime.store, jobId);
+  const shown = turn.steps.at(-1)!.results[index];
+  // Staff may just have decided. The job is left then too, so that it carries out their decision.
+  const approvalIds = job ? await staffRequestsOf(context, job.id, shown) : [];
+  if (job && approvalIds.length > 0) {
+    const left = jobWaits(call, job.id, { approvalIds });
+    return takeResult(context, turn, index, leftToStaff(left.result), left);
+  }
   if (job && outlivesRun(context, job)) {
     const left = jobWaits(call, job.id, {});
     return takeResult(context, turn, index, left.result, left);

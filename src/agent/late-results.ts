@@ -1,7 +1,7 @@
 // A job that a run has left behind reports in a step of its own: the call again, and its result.
 // So the result has the form and the authority of any other, and is stored with its delivery.
 import { hasRole } from '../catalogue/access.js';
-import { isForStaff, type ToolResult } from '../core/result.js';
+import type { ToolResult } from '../core/result.js';
 import { findRequest, type FoundRequest } from '../effects/approval-records.js';
 import { delivering, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { newsIn, restoreOutcome, type Facts } from '../jobs/outcome.js';
@@ -13,12 +13,12 @@ import type { RecordChange } from '../store/store.js';
 import { abortable } from './abortable.js';
 import { rememberDenial } from './denials.js';
 import { advanceLeftJobs, hasNews } from './left-behind.js';
-import { followRequests, leftToStaff, resultOfRequest } from './left-requests.js';
+import { followRequests, resultOfRequest } from './left-requests.js';
 import { mintId } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { RunContext } from './run-context.js';
 import type { Arrival } from './stored/conversation.js';
-import type { LeftJob } from './stored/left-jobs.js';
+import { isRequest, type LeftJob } from './stored/left-jobs.js';
 import { hasEnded } from './turn-end.js';
 import type { Opening, Step, Turn } from './turn.js';
 
@@ -67,7 +67,7 @@ export async function beginLateTurn(
   );
   // The user hasn't asked again, so a repeat of a call that staff have denied asks nobody.
   for (const [index, id] of arrival.step.reply.late!.entries())
-    if (isForStaff(id)) await rememberDenial(context, turn, arrival.step.results[index]!, [id]);
+    await rememberDenial(context, turn, arrival.step.results[index]!, [id]);
   announce(context, arrival.step);
   return turn;
 }
@@ -87,7 +87,8 @@ async function gather(context: RunContext): Promise<Gathered> {
   const more: RecordChange[] = [];
   let refusal: Gathered['refusal'];
   for (const entry of await followRequests(runtime.store, conversation.left)) {
-    if (isForStaff(entry.jobId)) {
+    const job = isRequest(entry) ? undefined : await readJob(runtime.store, entry.jobId);
+    if (!job) {
       const found = await findRequest(runtime.store, entry.jobId);
       const call = { ...entry.call, id: mintId() };
       const result = found ? await decided(context, entry, found, call) : jobErased(call).result;
@@ -102,25 +103,22 @@ async function gather(context: RunContext): Promise<Gathered> {
       if (jobId) more.push(delivering(jobId));
       continue;
     }
-    const job = await readJob(runtime.store, entry.jobId);
     if (!hasNews(entry, job)) {
       left.push(entry);
       continue;
     }
     const call = { ...entry.call, id: mintId() };
-    const told = job
-      ? await abortable(signal, () => throughMiddleware(context, job, call.id))
-      : jobErased(call).result;
+    const told = await abortable(signal, () => throughMiddleware(context, job, call.id));
     if ('call' in told) {
       refusal = told;
       left.push(entry);
       continue;
     }
     calls.push(call);
-    results.push(leftToStaff(context, told));
+    results.push(told);
     late.push(entry.jobId);
-    if (job && isOpen(job)) left.push({ ...entry, told: newsIn(job.outcome!) });
-    else if (job) more.push(delivering(job.id));
+    if (isOpen(job)) left.push({ ...entry, told: newsIn(job.outcome!) });
+    else more.push(delivering(job.id));
   }
   const step = { reply: { text: '', calls, at: Date.now(), writes: [], late }, results };
   return { arrival: calls.length > 0 ? { step, left, more } : undefined, refusal };

@@ -17,21 +17,26 @@ import { legalCall } from './mend-calls.js';
 import type { ModelToolCall } from './model.js';
 import type { PendingJob } from './run.js';
 import type { RunContext } from './run-context.js';
-import { readLeftJobs, type LeftJob } from './stored/left-jobs.js';
-import { waitsIn } from './waits.js';
+import { isRequest, readLeftJobs, type LeftJob } from './stored/left-jobs.js';
 
 export function isLeftBehind({ conversation }: RunContext, jobId: string | undefined): boolean {
   return conversation.left.some((entry) => entry.jobId === jobId);
 }
 
-/** Whether giving up a run leaves this job alone. It does unless the run cut it short, or is paused on it and no staff are asked. */
+/** Whether giving up a run leaves this job alone. It does unless the run cut it short, or is paused on it. */
 export function outlivesRun(context: RunContext, job: JobRecord): boolean {
   if (context.isInner) return false;
   if (isLeftBehind(context, job.id)) return true;
   if (!isOpen(job)) return false;
   if (context.runtime.registry.get(job.tool)?.policy.background) return true;
   if (job.phase !== 'waiting') return false;
-  return newsIn(job.outcome!).length === 0 || !!job.outcome!.approvalIds?.some(isForStaff);
+  return newsIn(job.outcome!).length === 0;
+}
+
+/** The job or the request that a call's result is from. */
+export interface Source extends Partial<Facts> {
+  /** The request whose outcome it is. A repeat of a call that was left behind shares that request. */
+  readonly decided?: string | undefined;
 }
 
 /** The list once a call has this result, or undefined if that changes nothing. */
@@ -39,18 +44,24 @@ export function leftAfter(
   context: RunContext,
   call: ModelToolCall,
   result: ToolResult,
-  facts: Partial<Facts>,
+  source: Source,
 ): LeftJob[] | undefined {
+  const { left } = context.conversation;
   const withStaff = idLeftToStaff(result);
-  const jobId = facts.jobId ?? withStaff;
-  const goesOn = facts.jobId ? facts.isOpen : !!withStaff;
-  const isLeft = isLeftBehind(context, jobId) || (goesOn && (withStaff ?? jobUnderWay(result)));
-  if (!jobId || context.isInner || !isLeft) return undefined;
-  const others = context.conversation.left.filter((entry) => entry.jobId !== jobId);
-  const isUnknown = !result.success && result.error.code === 'OUTCOME_UNKNOWN';
-  const told = newsIn({ ...waitsIn(result), ...(isUnknown && { status: 'unknown' }) });
-  const { origin } = context.conversation.left.find((entry) => entry.jobId === jobId) ?? {};
-  return goesOn ? [...others, { jobId, origin, call: legalCall(call, result), told }] : others;
+  const listed = left.find((entry) => entry.jobId === (source.jobId ?? withStaff));
+  const others = left.filter((entry) => entry !== listed && entry.jobId !== source.decided);
+  const jobId = source.jobId ?? withStaff;
+  const goesOn = source.jobId ? source.isOpen : !!withStaff;
+  if (context.isInner) return undefined;
+  if (!jobId || !goesOn || !(listed ?? withStaff ?? jobUnderWay(result)))
+    return others.length < left.length ? others : undefined;
+  const error = result.success ? undefined : result.error;
+  const told = newsIn({
+    ...error,
+    ...(error?.code === 'OUTCOME_UNKNOWN' && { status: 'unknown' }),
+  });
+  const entry = { jobId, origin: listed?.origin, call: legalCall(call, result), told };
+  return [...others, source.jobId ? entry : { ...entry, isRequest: true }];
 }
 
 /** A job whose record has been erased has news too. */
@@ -102,7 +113,8 @@ async function reviewJobs(store: Store, left: readonly LeftJob[]): Promise<Revie
     (await followRequests(store, left)).map(async (entry) => {
       const { tool, waits, hasNews: isNews } = await standingOf(store, entry);
       const { wakeAt } = waits;
-      const approvalIds = waits.approvalIds?.filter(isForStaff) ?? [];
+      const approvalIds =
+        waits.approvalIds?.filter((id) => isRequest(entry) || isForStaff(id)) ?? [];
       const job: PendingJob = {
         id: entry.jobId,
         tool: tool ?? entry.call.name,
@@ -124,7 +136,7 @@ export async function standingOf(
   store: Store,
   entry: LeftJob,
 ): Promise<Omit<Review, 'jobs'> & { tool: string | undefined }> {
-  if (!isForStaff(entry.jobId)) {
+  if (!isRequest(entry)) {
     const job = await readJob(store, entry.jobId);
     const waits = job?.phase === 'waiting' ? job.outcome! : {};
     return { tool: job?.tool, waits, hasNews: hasNews(entry, job) };

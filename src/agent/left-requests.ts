@@ -1,32 +1,50 @@
-// A run goes on without a request that only staff can decide. It is listed among the jobs that were
-// left behind, under its approval's id, until it has a result or has started a job.
-import {
-  awaitedIds,
-  awaitedQuestions,
-  isForStaff,
-  ownApproval,
-  type ToolResult,
-} from '../core/result.js';
-import { withSafeJson } from '../core/serialise.js';
+// A run that is given up leaves alone a request that only staff can decide. The request is listed among
+// the jobs that were left behind, under its own id, until it has a result or has started a job.
+import { awaitedIds, isForStaff, ownApproval, type ToolResult } from '../core/result.js';
 import {
   decisionId,
   finalResult,
   findRequest,
   type FoundRequest,
 } from '../effects/approval-records.js';
+import { readJob } from '../jobs/job-records.js';
 import type { Facts } from '../jobs/outcome.js';
+import { findApproval, pendingApprovals } from '../manager/approvals.js';
 import { decisionOf } from '../manager/decide.js';
 import { ifFree } from '../store/locks.js';
 import type { Store } from '../store/store.js';
 import type { RunContext } from './run-context.js';
-import type { LeftJob } from './stored/left-jobs.js';
+import { isRequest, type LeftJob } from './stored/left-jobs.js';
 
-/** Marks a result that waits for staff alone, so that it doesn't pause the run. A sub-agent's run does pause. */
-export function leftToStaff({ isInner }: RunContext, result: ToolResult): ToolResult {
-  const ids = awaitedIds(result);
-  const isStaffs = ids.length > 0 && ids.every(isForStaff) && !awaitedQuestions(result).length;
-  if (isInner || result.success || !isStaffs) return result;
-  return withSafeJson({ ...result, error: { ...result.error, waitsForStaff: true } });
+/** Whether staff decide this request, or one that it has led to. A sub-agent's run keeps none: its caller does. */
+export async function isWithStaff(context: RunContext, id: string): Promise<boolean> {
+  if (context.isInner) return false;
+  if (isForStaff(id)) return true;
+  const found = await findApproval(context.runtime, id);
+  const next = ownApproval(found?.result);
+  return !!found?.approvers || (next !== undefined && isWithStaff(context, next));
+}
+
+/** The requests for staff that a call's job waits for at any depth, or waited for when it gave `result`. */
+export async function staffRequestsOf(
+  context: RunContext,
+  jobId: string | undefined,
+  result: ToolResult | undefined,
+): Promise<string[]> {
+  const { runtime, scope, isInner } = context;
+  if (isInner || jobId === undefined) return [];
+  // A job that was cut short may have asked, and have no record of that yet.
+  const pending = await pendingApprovals(runtime, scope);
+  const ids = pending.flatMap((one) => (one.jobId === jobId && one.approvers ? one.id : []));
+  const { approvalIds = [] } = (await readJob(runtime.store, jobId))?.outcome ?? {};
+  for (const id of [...approvalIds, ...awaitedIds(result)])
+    if (!ids.includes(id) && (await isWithStaff(context, id))) ids.push(id);
+  return ids;
+}
+
+/** Marks a result that waits for staff, so that it no longer pauses the run. */
+export function leftToStaff(result: ToolResult): ToolResult {
+  return result.success ? result : { ...result, error: { ...result.error, waitsForStaff: true } };
 }
 
 /** The id under which a marked result is listed. */
@@ -45,11 +63,13 @@ export async function followRequests(
   left: readonly LeftJob[],
 ): Promise<readonly LeftJob[]> {
   const follow = async (entry: LeftJob): Promise<LeftJob> => {
-    const found = isForStaff(entry.jobId) ? await findRequest(store, entry.jobId) : undefined;
+    const found = isRequest(entry) ? await findRequest(store, entry.jobId) : undefined;
     const result = resultOfRequest(found);
     const { jobId, isOpen } = (found?.decision?.facts ?? {}) as Partial<Facts>;
-    const next = result && ((isOpen && jobId) || ownApproval(result));
-    return next ? follow({ ...entry, jobId: next, origin: entry.origin ?? entry.jobId }) : entry;
+    const origin = entry.origin ?? entry.jobId;
+    if (result && isOpen && jobId) return { ...entry, jobId, origin, isRequest: undefined };
+    const next = ownApproval(result);
+    return next ? follow({ ...entry, jobId: next, origin, isRequest: true }) : entry;
   };
   const followed = await Promise.all(left.map(follow));
   if (followed.every((entry, index) => entry === left[index])) return left;
@@ -63,8 +83,8 @@ export async function followRequests(
 export async function advanceRequests(context: RunContext): Promise<void> {
   const { conversation, runtime, locals } = context;
   const { store } = runtime;
-  for (const { jobId: id } of await followRequests(store, conversation.left)) {
-    const found = isForStaff(id) ? await findRequest(store, id) : undefined;
+  for (const { jobId: id } of (await followRequests(store, conversation.left)).filter(isRequest)) {
+    const found = await findRequest(store, id);
     if (!found || resultOfRequest(found)) continue;
     const isDue = found.decision
       ? runtime.registry.get(found.request.tool)
@@ -72,6 +92,11 @@ export async function advanceRequests(context: RunContext): Promise<void> {
     if (isDue && (await ifFree(store, decisionId(found.group, id), async () => true)))
       await runtime.activity.track(() => decisionOf(runtime, id, { locals }));
   }
-  const left = await followRequests(store, conversation.left);
+  await relistRequests(context);
+}
+
+/** Stores what `followRequests` finds. */
+export async function relistRequests({ conversation, runtime }: RunContext): Promise<void> {
+  const left = await followRequests(runtime.store, conversation.left);
   if (left !== conversation.left) await conversation.setLeft(left);
 }

@@ -7,6 +7,7 @@ import { whyEscalate } from './escalation.js';
 import { answerIn } from './final-answer.js';
 import { takeLateResults } from './late-results.js';
 import { reviewLeftJobs } from './left-behind.js';
+import { idLeftToStaff } from './left-requests.js';
 import { isModelError } from './model-error.js';
 import { planStep } from './prepare-step.js';
 import { refusalInError, refusesContent } from './refusal.js';
@@ -70,7 +71,7 @@ export class Loop {
     this.#turn = turn;
   }
 
-  /** Goes on until the run ends or pauses. If it is cancelled, no approval is left pending. */
+  /** Goes on until the run ends or pauses. If it is cancelled, only requests for staff stay pending. */
   async finish(): Promise<AgentRun> {
     try {
       return await this.finishOrLeave();
@@ -147,6 +148,9 @@ export class Loop {
     const text = finalText(this.#turn);
     if (text !== undefined) return this.#report({ status: 'completed', text });
     const last = openStep(this.#turn);
+    // A scheduler's run that a later message has ended still has its late result to bring.
+    if (last?.results.some(idLeftToStaff) && this.#turn !== this.#context.conversation.turns.at(-1))
+      return this.#report({ status: 'completed', text: last.reply.text });
     const ended = last && (await this.#afterCalls(last));
     if (ended) return ended;
     this.#context.signal.throwIfAborted();
@@ -227,6 +231,7 @@ export class Loop {
   ): Promise<AgentRun> {
     const left = await reviewLeftJobs(this.#context);
     const open = await openAmong(this.#context, left.waits);
+    const forUser = open.approvals.filter(({ approvers }) => !approvers);
     const questions = distinct(paused?.questions, open.questions);
     // A paused run hears the news only when it goes on.
     const isDue = !open.isAllOpen || (left.hasNews && !paused);
@@ -235,7 +240,7 @@ export class Loop {
       ...outcome,
       session: this.#context.scope.session,
       results: resultsOf(this.#turn),
-      approvals: distinct(paused?.approvals, open.approvals),
+      approvals: distinct(paused?.approvals, forUser),
       ...(questions.length > 0 && { questions }),
       ...(left.jobs.length > 0 && { pendingJobs: left.jobs }),
       ...(wakeAt !== undefined && { wakeAt }),

@@ -1,9 +1,11 @@
 // Taking back a session's last turn, so that its message can be answered again.
+import { awaitedIds } from '../core/result.js';
 import { abandonCalls } from './decisions.js';
+import { isWithStaff } from './left-requests.js';
 import { RepeatedMessageError } from './run.js';
 import { withSource, type RunContext } from './run-context.js';
 import type { RunStart } from './stored/run-mark.js';
-import type { Opening, Turn } from './turn.js';
+import { openStep, type Opening, type Turn } from './turn.js';
 import { callsWithEffects } from './turn-effects.js';
 
 const REGENERATED =
@@ -21,6 +23,8 @@ export async function restartTurn(
     throw refusal(last.isLate ? "a task's result has come since" : "it isn't the latest");
   if (turn.escalation?.reason === 'tool') throw refusal('it handed the chat over to a person');
   await refuseEffects(context, turn);
+  for (const id of openStep(turn)?.results.flatMap(awaitedIds) ?? [])
+    if (await isWithStaff(context, id)) throw refusal('it has asked staff to approve a call');
   await abandonCalls(context, turn, REGENERATED);
   // Someone may have approved a call just before it was withdrawn.
   await refuseEffects(context, turn);

@@ -1,6 +1,6 @@
 // Runs the calls of a turn's last step.
 import { isWrite, type RegisteredTool } from '../catalogue/policy.js';
-import { jobUnderWay, waitsForPerson, type ToolFailure, type ToolResult } from '../core/result.js';
+import { jobUnderWay, waitsForPerson, type ToolResult } from '../core/result.js';
 import { readJob } from '../jobs/job-records.js';
 import type { Earlier, Parent } from '../jobs/parent.js';
 import { stopDelegated } from '../manager/jobs.js';
@@ -10,23 +10,16 @@ import type { Dispatched } from '../pipeline/dispatch.js';
 import { openCall } from '../pipeline/find-tool.js';
 import { jobWaits } from '../pipeline/job-outcomes.js';
 import { isGuarded } from '../pipeline/marks.js';
-import { failed } from '../pipeline/results.js';
 import { committedOutcome, parentOf, replyKey } from './call-parent.js';
 import { sameArguments } from './escalation.js';
 import { isAnswer, outputMissing, takeAnswer } from './final-answer.js';
 import { keepResult, takeResult } from './job-calls.js';
 import { isLeftBehind } from './left-behind.js';
-import { idLeftToStaff, leftToStaff } from './left-requests.js';
 import type { ModelToolCall } from './model.js';
 import { onlyFor } from './prepare-step.js';
 import type { RunContext } from './run-context.js';
+import { isRequest } from './stored/left-jobs.js';
 import type { Step, Turn } from './turn.js';
-
-const BEHIND_STAFF: ToolFailure = {
-  code: 'CANCELLED',
-  message: "This call didn't run: it comes after one that waits for staff to approve it.",
-  suggestion: "Make it again once that call's result has come, if it is still wanted.",
-};
 
 /** The tool that a call means, whoever may use it. */
 export function toolOf(
@@ -88,7 +81,7 @@ function repeatedTask(context: RunContext, call: ModelToolCall): Earlier | undef
   const left = context.conversation.left.find(
     (one) => one.call.name === call.name && sameArguments(one.call.arguments, call.arguments),
   );
-  if (!left || toolOf(context, call)?.job !== 'delegated') return undefined;
+  if (!left || isRequest(left) || toolOf(context, call)?.job !== 'delegated') return undefined;
   return { outcome: jobWaits(call, left.jobId, {}), mayRun: true };
 }
 
@@ -120,27 +113,11 @@ async function retryKeyWaits(
   }
 }
 
-/** The run goes on without a request for staff, so a call that mustn't overtake it is left for the model to make later. */
-async function dropThoseBehindStaff(
-  context: RunContext,
-  turn: Turn,
-  results: Step['results'],
-): Promise<void> {
-  const first = results.findIndex(idLeftToStaff);
-  for (const [index, held] of results.entries()) {
-    if (first < 0 || index < first || !waitsItsTurn(held)) continue;
-    const result = failed({ id: held!.toolCallId, name: held!.name }, BEHIND_STAFF);
-    await context.conversation.setResult(turn, index, result, true);
-    context.emit({ type: 'result', result });
-  }
-}
-
 /** Runs the calls that were held back, once no call before them waits for a person. */
 export async function runThoseInTurn(context: RunContext, turn: Turn): Promise<void> {
   const results = turn.steps.at(-1)?.results ?? [];
   await retryKeyWaits(context, turn, results);
   for (let first = -1; !context.signal.aborted;) {
-    await dropThoseBehindStaff(context, turn, results);
     const blocked = results.findIndex(waitsForPerson);
     const due = [...results.keys()].filter(
       (index) => waitsItsTurn(results[index]) && index > first && (blocked < 0 || index < blocked),
@@ -168,8 +145,7 @@ export async function runAsParent(
   const { runtime, scope, locals, signal, emit } = context;
   const { calls, only } = turn.steps.at(-1)!.reply;
   const store = async (index: number, dispatched: Dispatched): Promise<void> => {
-    const { outcome, isHarmless = false } = dispatched;
-    const result = leftToStaff(context, dispatched.result);
+    const { result, outcome, isHarmless = false } = dispatched;
     if (outcome?.jobId || toolOf(context, calls[index]!)?.job) {
       // A job that was cut short stays open, so that `resume` can go on with it.
       if (signal.aborted && !result.success && (outcome?.isOpen ?? true)) return;

@@ -65,7 +65,7 @@ export interface AgentRun<Output = any> {
   session: string;
   /** Every result since the user's message, in call order. An error from before a pause or a crash has no `cause`. */
   results: ToolResult[];
-  /** What a paused run waits for, and what the `pendingJobs` wait for. */
+  /** What a paused run waits for, and what the `pendingJobs` need the user for. Never offer the user one that has `approvers`. */
   approvals: Approval[];
   /** The same, for questions. Give each answer to `tools.answer`, and then resume. It is absent if there are none. */
   questions?: Question[];

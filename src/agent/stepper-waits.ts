@@ -1,21 +1,26 @@
 // What a scheduler needs between the steps of its runs. Those are a message's run and the runs that its
 // late results began, and they answer for the jobs that their own calls left behind.
-import { isForStaff, waitsForPerson, type ToolResult } from '../core/result.js';
+import { waitsForPerson, type ToolResult } from '../core/result.js';
 import { sessionGroup } from '../core/scope.js';
+import { findRequest } from '../effects/approval-records.js';
 import { groupOf, isOpen, readJob, type JobRecord } from '../jobs/job-records.js';
 import { allWaits, type Waits } from '../jobs/outcome.js';
 import { toQuestion, type Question } from '../jobs/question-records.js';
 import { staysAsItIs } from '../manager/background.js';
-import { decisionOf } from '../manager/decide.js';
 import { internalsOf } from '../manager/internals.js';
-import { locateRequest } from '../manager/owners.js';
 import { locateQuestion } from '../manager/questions.js';
 import { settingsOf, type Agent } from './agent.js';
 import { beginLateTurn } from './late-results.js';
 import { advanceLeftJobs, hasNews, standingOf } from './left-behind.js';
-import { followRequests, idLeftToStaff, resultOfRequest } from './left-requests.js';
+import {
+  followRequests,
+  idLeftToStaff,
+  resultOfRequest,
+  staffRequestsOf,
+} from './left-requests.js';
 import type { RunOptions } from './run.js';
 import { withConversation, type RunContext } from './run-context.js';
+import { isRequest } from './stored/left-jobs.js';
 import { openStep } from './turn.js';
 import { openAmong, waitsIn } from './waits.js';
 
@@ -84,23 +89,14 @@ export function hasWaitEnded(
     if (!(await openAmong(context, asked)).isAllOpen) return true;
     if (watched.length > 0) await advanceLeftJobs(context);
     for (const { id, isUnknown } of watched) {
-      if (isForStaff(id)) {
-        if (await isOver(context, id)) return true;
-        continue;
-      }
       const job = await readJob(context.runtime.store, id);
+      const request = job ? undefined : await findRequest(context.runtime.store, id);
+      if (request && !resultOfRequest(request)) continue;
       if (!job || !isOpen(job) || (job.phase === 'unknown') !== isUnknown) return true;
       if (await isResting(context, job)) return true;
     }
     return false;
   });
-}
-
-/** A job takes its child's decision in by itself. Any other request is over only once it has a result. */
-async function isOver(context: RunContext, id: string): Promise<boolean> {
-  const found = (await locateRequest(context.runtime, id))?.found;
-  if (found && !found.request.lineage) return !!resultOfRequest(found);
-  return !(await openAmong(context, { approvalIds: [id] })).isAllOpen;
 }
 
 /** As `tools.answer`, but it gives `undefined` unless the question was asked in this session. */
@@ -116,25 +112,21 @@ export async function answerInSession(
   return tools.answer(id, value, { principal, locals: options.locals });
 }
 
-/** Cancels the jobs and requests that these runs have started and left behind. The model hears of it in the session's next request. */
+/** Cancels the jobs that these runs have started and left behind, unless they wait for staff. The model hears of it in the session's next request. */
 export async function cancelJobs(
   agent: Agent,
   runIds: readonly string[],
   options: Options,
 ): Promise<void> {
-  const own = await withConversation(settingsOf(agent), options.session, options, (context) =>
-    ownJobs(context, runIds),
-  );
+  const ids: string[] = [];
+  await withConversation(settingsOf(agent), options.session, options, async (context) => {
+    for (const { id, job, isStartedHere } of await ownJobs(context, runIds)) {
+      if (!job || !isOpen(job) || !isStartedHere) continue;
+      if ((await staffRequestsOf(context, id, undefined)).length === 0) ids.push(id);
+    }
+  });
   const cancelling = { reason: 'The run that started it was cancelled.', locals: options.locals };
-  const { runtime } = internalsOf(agent.tools);
-  for (const { id, isStartedHere } of own)
-    if (isForStaff(id) && isStartedHere)
-      await decisionOf(runtime, id, { withdrawal: cancelling.reason, locals: options.locals });
-  await Promise.all(
-    own
-      .flatMap(({ job, isStartedHere }) => (job && isOpen(job) && isStartedHere ? job.id : []))
-      .map((id) => agent.tools.cancelJob(id, cancelling)),
-  );
+  await Promise.all(ids.map((id) => agent.tools.cancelJob(id, cancelling)));
 }
 
 /** The jobs that these runs' calls have left behind, and whose results the model has yet to get. */
@@ -153,11 +145,9 @@ async function ownJobs(
       [id, origin].includes(result.error.jobId ?? idLeftToStaff(result)!);
     const step = steps.find(({ results }) => results.some(isItsResult));
     if (!step) continue;
-    if (isForStaff(id)) {
-      const asked = (await locateRequest(runtime, origin))?.found.request;
-      const isStartedHere = !!asked && asked.requestedAt >= step.reply.at;
+    if (isRequest(entry)) {
       const { hasNews: isNews } = await standingOf(runtime.store, entry);
-      own.push({ id, job: undefined, hasNews: isNews, isStartedHere });
+      own.push({ id, job: undefined, hasNews: isNews, isStartedHere: false });
       continue;
     }
     const job = await readJob(runtime.store, id);
@@ -174,22 +164,19 @@ async function waitsOf(context: RunContext, runIds: readonly string[]): Promise<
   const resting: Waits[] = [];
   const watched: WatchedJob[] = [];
   for (const { id, job, hasNews: isNews } of await ownJobs(context, runIds)) {
-    if (isForStaff(id) && !isNews) watched.push({ id, isUnknown: false });
+    if (!job && !isNews) watched.push({ id, isUnknown: false });
     if (!job || !isOpen(job)) continue;
     if (await isResting(context, job)) resting.push({ ...job.outcome, wakeAt: job.dueAt });
     else watched.push({ id: job.id, isUnknown: job.phase === 'unknown' });
   }
   const waits = allWaits([...paused, ...resting]);
   const { approvals, questions, isAllOpen } = await openAmong(context, waits);
-  const hasOpenJobs = resting.length + watched.length > 0;
-  // A scheduler shows its approvals to the user, so those for staff are only watched.
-  for (const id of waits.approvalIds!.filter(isForStaff)) watched.push({ id, isUnknown: false });
   return {
     approvalIds: approvals.map(({ id }) => id),
     questions,
     wakeAt: isAllOpen ? waits.wakeAt : Date.now(),
     watched,
-    hasOpenJobs,
+    hasOpenJobs: resting.length + watched.length > 0,
     isPaused: paused.length > 0 && isAllOpen,
   };
 }

@@ -2,7 +2,6 @@
 import {
   awaitedIds,
   awaitedQuestions,
-  isForStaff,
   jobUnderWay,
   waitsForPerson,
   type ToolFailure,
@@ -17,7 +16,6 @@ import { locateQuestion } from '../manager/questions.js';
 import type { RunContext } from './run-context.js';
 
 export interface OpenWaits {
-  /** Those for staff are left out, except in a sub-agent's run, whose caller waits for them. */
   readonly approvals: Approval[];
   readonly questions: Question[];
   /** False where some of what was waited for is settled, or has expired. */
@@ -50,7 +48,7 @@ export function waitsIn(result: ToolResult | undefined): Waits {
 
 /** Looks the ids up, in whichever session they were asked. */
 export async function openAmong(
-  { runtime, isInner }: RunContext,
+  { runtime }: RunContext,
   { approvalIds, questionIds }: Waits,
 ): Promise<OpenWaits> {
   const [requests, asked] = await Promise.all([
@@ -66,9 +64,5 @@ export async function openAmong(
     one && isPending(one.found) ? toQuestion(one.found) : [],
   );
   const isAllOpen = approvals.length === requests.length && questions.length === asked.length;
-  return {
-    approvals: approvals.filter(({ id }) => isInner || !isForStaff(id)),
-    questions,
-    isAllOpen,
-  };
+  return { approvals, questions, isAllOpen };
 }

@@ -19,7 +19,7 @@ export interface ToolFailure {
   jobId?: string;
   /** In an agent's paused run, set where the call has no approval of its own, and runs after one that has. */
   waitsItsTurn?: true;
-  /** In an agent's run, set where only `approvers` can decide. The run goes on, and the result comes late. */
+  /** Set where an agent's run was given up while the call waited for its `approvers`. The result comes late. */
   waitsForStaff?: true;
 }
 

@@ -24,7 +24,7 @@ export async function standingOf(
   const ids = isForStaff(jobId) && !late ? [jobId] : approvalIds;
   if (message.role !== 'tool' || !(ids.length > 0 || questionIds)) return undefined;
   const states = await Promise.all(ids.map((id) => latestApproval(manager, id)));
-  // The run doesn't wait for staff.
+  // The run no longer waits for a request that it has left to staff.
   if (states.some((state) => state?.status === 'pending'))
     return ids === approvalIds ? 'pending' : undefined;
   const isRunning = states.some((state) => state?.status === 'approved' && !state.result);

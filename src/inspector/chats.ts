@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { messageOf } from '../core/errors.js';
 import { DEFAULT_SESSION, sessionGroup } from '../core/scope.js';
 import { Agent, type AgentRun, type Job, type Scope } from '../index.js';
-import { findLeftWork } from '../views/left-work.js';
+import { findLeftWork, workToWatch } from '../views/left-work.js';
 import type { CallLog } from './call-log.js';
 import { messageView, standingOf } from './chat-messages.js';
 import { ChatRun } from './chat-run.js';
@@ -110,14 +110,14 @@ export class Chats {
     await Promise.all([...this.#chats.keys()].map(resume));
   }
 
-  /** Stands in for a worker, for this conversation alone: it goes on when one of its jobs has ended or is due. */
-  async #follow(chat: Chat, { status, pendingJobs = [] }: AgentRun): Promise<void> {
-    // A paused run can't take in a late result.
-    while (status !== 'paused' && pendingJobs.length > 0) {
+  /** Stands in for a worker, for this conversation alone: it goes on when staff decide, or a job has ended or is due. */
+  async #follow(chat: Chat, run: AgentRun): Promise<void> {
+    const watched = workToWatch(run);
+    while (watched.length > 0) {
       await setTimeout(JOB_POLL_MS, undefined, { ref: false });
       // A store that can't be read has a notice already.
       const jobs = await this.live
-        .use((manager) => Promise.all(pendingJobs.map((job) => findLeftWork(manager, job))))
+        .use((manager) => Promise.all(watched.map((job) => findLeftWork(manager, job))))
         .catch(() => []);
       if (this.#chats.get(sessionGroup(chat.scope)) !== chat) return;
       if (jobs.some(hasEndedOrIsDue)) return this.#resume(chat);

@@ -66,7 +66,13 @@ import { storingStep } from './step-records.js';
 export interface Subject {
   readonly name: string;
   readonly tool?:
-    | { readonly policy: { readonly reconcile?: unknown; readonly durable?: true } }
+    | {
+        readonly policy: {
+          readonly reconcile?: unknown;
+          readonly durable?: true;
+          readonly approvers?: unknown;
+        };
+      }
     | undefined;
   readonly principal: Principal | undefined;
   readonly parent: Parent | undefined;
@@ -363,7 +369,7 @@ export function undecided(group: string, request: ApprovalRecord): RecordChange 
 /** A request stays pending until its method is about to start. Then the decision replaces it. */
 function decisionChanges(
   { group, decision, edit, earlier }: ApprovalParent,
-  { terms, once, batch }: Subject,
+  { terms, once, batch, tool }: Subject,
   event: Exclude<CallEvent, { type: 'collected' }>,
 ): RecordChange[] {
   const { request } = decision;
@@ -372,8 +378,8 @@ function decisionChanges(
     ...decisionId(group, request.id),
     value: (isFenced(request) ? toJobRecord : toRecord)({ ...decision, request: ran, ...more }),
   });
-  // A run goes on without a request that is for staff, and may have ended. It may also only share the request.
-  const isLate = isForStaff(request.id) && !request.lineage;
+  // A run may have gone on without a request that is for staff, and ended. It may also only share the request.
+  const isLate = (isForStaff(request.id) || !!tool?.policy.approvers) && !request.lineage;
   const waiter = waiterOf(isLate ? { run: request.run ?? group } : request);
   const lock = decisionId(group, request.id);
   const running = (isRunning: boolean): RecordChange[] =>

@@ -1,6 +1,13 @@
-import { MemoryStore, type ToolManager, type ToolManagerOptions } from 'decotool';
+import {
+  MemoryStore,
+  type Agent,
+  type Store,
+  type ToolManager,
+  type ToolManagerOptions,
+} from 'decotool';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { ANN, ASKER, BOB, FINANCE, idOf, OUTSIDERS, SCOPE } from '../effects/staff.js';
+import { faultyStore } from '../faults/faulty-store.js';
 import { calling, clerk, job } from '../jobs/kit.js';
 import { codeOf, managerOf } from '../manager/kit.js';
 import { entries, HOUR, later, mortal, work } from '../worker/kit.js';
@@ -18,6 +25,7 @@ async function approve(tools: ToolManager, edit?: object) {
   }
 }
 
+/** The run has paused, and a new message has left its request behind. */
 async function asked(script: Parameters<typeof setUp>[0], options: ToolManagerOptions = {}) {
   const store = new MemoryStore();
   const made = await setUp([calls('pay'), 'Asked.', ...script], {
@@ -25,33 +33,79 @@ async function asked(script: Parameters<typeof setUp>[0], options: ToolManagerOp
     store,
     ...options,
   });
-  return { ...made, store, first: await made.agent.run('Pay.', SCOPE) };
+  await made.agent.run('Pay.', SCOPE);
+  return { ...made, store, first: await made.agent.run('Hi.', SCOPE) };
 }
 
-const KINDS: Record<string, () => Promise<object[]>> = {
-  'a plain call': async () => [tool('go', () => 'Paid.', STAFF)],
-  'a durable tool': async () => [job('go', (_, { step }) => step('pay', () => 'Paid.'), STAFF)],
-  "a job's child": async () => [pay, calling('go', 'pay')],
-  "a sub-agent's call": async () => [await clerk({ name: 'go' }, await managerOf([pay]))],
+const paid = vi.fn(() => 'Paid.');
+afterEach(() => void paid.mockClear());
+const child = tool('pay', paid, STAFF);
+const GO = calls(['go', { task: 'Pay.' }]);
+
+const KINDS: Record<string, (store: Store) => Promise<object[]>> = {
+  'a plain call': async () => [tool('go', paid, STAFF)],
+  'a durable tool': async () => [job('go', (_, { step }) => step('pay', paid), STAFF)],
+  "a job's child": async () => [child, calling('go', 'pay')],
+  "a sub-agent's call": async (store) => [
+    await clerk({ name: 'go' }, await managerOf([child], { store })),
+  ],
 };
 
+/** Whether each outcome that the model has been given came late. */
+async function outcomes(agent: Agent): Promise<boolean[]> {
+  return (await agent.history(SCOPE))
+    .filter((one) => one.role === 'tool' && one.name === 'go' && one.success)
+    .map(({ late }) => !!late);
+}
+
 describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
-  async function begin(script: Parameters<typeof setUp>[0]) {
-    const made = await setUp([calls(['go', { task: 'Pay.' }]), 'Asked.', ...script], {
-      tools: await KINDS[kind]!(),
-    });
-    return { ...made, first: await made.agent.run('Pay.', SCOPE) };
+  async function open(script: Parameters<typeof setUp>[0], store: Store) {
+    return setUp(script, { tools: await KINDS[kind]!(store), store });
   }
 
-  it('the user is offered nothing and chats on, and a worker brings the result once', async () => {
+  async function begin(script: Parameters<typeof setUp>[0], store = new MemoryStore()) {
+    const made = await open([GO, ...script], store);
+    return { ...made, store, first: await made.agent.run('Pay.', SCOPE) };
+  }
+
+  it('the run stays paused until the last vote, and a worker goes on with the result', async () => {
+    const { agent, tools, first } = await begin(['It is paid.']);
+    expect(first).toMatchObject({
+      status: 'paused',
+      approvals: [{ approvers: FINANCE, votes: [] }],
+    });
+    expect(first.pendingJobs).toBeUndefined();
+    await tools.decide(first.approvals[0]!.id, { approve: true, as: ANN });
+    expect(await agent.resume(SCOPE)).toMatchObject({
+      status: 'paused',
+      approvals: [{ votes: ['ann'] }],
+    });
+    await approve(tools);
+    expect((await work(tools, { agent })).map(({ text }) => text)).toEqual(['It is paid.']);
+    expect(await outcomes(agent)).toEqual([false]);
+  });
+
+  it('a paused run follows an edit', async () => {
+    const { agent, tools, first } = await begin(['Paid.']);
+    const args = { task: 'Pay less.' };
+    await tools.decide(first.approvals[0]!.id, { approve: true, as: ANN, args });
+    expect(await agent.resume(SCOPE)).toMatchObject({ status: 'paused', approvals: [{ args }] });
+    await approve(tools);
+    expect(codesOf(await agent.resume(SCOPE))).toEqual(['ok']);
+  });
+
+  it('a new message leaves the request to staff, and a worker brings the result once', async () => {
     const { agent, tools, first, lastMessages } = await begin(['Hello.', 'It is paid.', 'Bye.']);
-    const [{ id }] = (await tools.pendingApprovals()) as [any];
-    expect(first).toMatchObject({ status: 'completed', approvals: [] });
-    expect(first.pendingJobs).toMatchObject([{ tool: 'go', approvalIds: [id] }]);
-    expect(lastMessages().at(-1)!.content).toContain("The user can't approve it");
+    const { id } = first.approvals[0]!;
+    expect(await agent.run('Hi.', SCOPE)).toMatchObject({
+      status: 'completed',
+      approvals: [],
+      results: [],
+      pendingJobs: [{ tool: 'go', approvalIds: [id] }],
+    });
+    expect(lastMessages().at(-2)!.content).toContain("The user can't approve it");
     expect((await agent.history(SCOPE)).filter((one) => one.approvalIds)).toEqual([]);
 
-    expect(await agent.run('Hi.', SCOPE)).toMatchObject({ approvals: [], results: [] });
     for (const [, as] of [...OUTSIDERS, ['', { ...ASKER, roles: ['finance'] }] as const])
       expect(codeOf(await tools.decide(id, { approve: true, as }))).toBe('FORBIDDEN');
     for (const as of [ANN, ANN]) await tools.decide(id, { approve: true, as });
@@ -64,26 +118,109 @@ describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
     expect(await agent.pendingJobs(SCOPE)).toEqual([]);
   });
 
-  it('an edit is followed to its result, which the next message brings', async () => {
+  it('a decision just before a new message comes with it, as a late result', async () => {
     const { agent, tools } = await begin(['Paid.']);
     await approve(tools, { task: 'Pay less.' });
     expect(codesOf(await agent.run('Well?', SCOPE))).toEqual(['ok']);
+    expect(await outcomes(agent)).toEqual([true]);
   });
 
-  it('a repeat after an edit asks nobody again, and the result comes once', async () => {
-    const { agent, tools } = await begin([calls(['go', { task: 'Pay.' }]), 'Soon.', 'Paid.']);
-    const [request] = await tools.pendingApprovals();
-    await tools.decide(request!.id, { approve: true, as: ANN, args: { task: 'Pay less.' } });
-    expect((await agent.run('Well?', SCOPE)).pendingJobs).toHaveLength(1);
-    expect(await tools.pendingApprovals()).toMatchObject([{ votes: ['ann'] }]);
+  it.for([undefined, { task: 'Pay less.' }])(
+    'a repeat pauses on the same request, and the result comes once (edit: %j)',
+    async (args) => {
+      for (const writesAgain of [false, true]) {
+        const { agent, tools, first } = await begin([GO, 'Soon.', 'Paid.', 'Bye.']);
+        await tools.decide(first.approvals[0]!.id, { approve: true, as: ANN, args });
+        expect((await agent.run('Well?', SCOPE)).status).toBe('paused');
+        if (writesAgain) expect((await agent.run('Hi.', SCOPE)).pendingJobs).toHaveLength(1);
+        expect(await tools.pendingApprovals()).toMatchObject([{ votes: ['ann'] }]);
+        await approve(tools);
+        expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
+        expect((await agent.run('Thanks.', SCOPE)).pendingJobs).toBeUndefined();
+        expect(await outcomes(agent)).toEqual([writesAgain]);
+      }
+    },
+  );
+
+  it.for(['stop', 'append'])('after %s, the result still comes late', async (how) => {
+    const { agent, tools } = await begin(['Paid.']);
+    if (how === 'stop') await agent.stop(SCOPE);
+    else await agent.append(SCOPE, [{ role: 'assistant', content: 'One moment.' }]);
     await approve(tools);
-    expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
+    await agent.resume(SCOPE);
+    expect(await outcomes(agent)).toEqual([true]);
   });
 
-  it('a stop leaves the request to staff', async () => {
-    const { agent, tools } = await begin([]);
-    await agent.stop(SCOPE);
-    expect(await tools.pendingApprovals()).toHaveLength(1);
+  it('an escalation leaves the request to staff', async () => {
+    const store = new MemoryStore();
+    const { agent, tools } = await setUp([calls(['go', { task: 'Pay.' }], 'human'), 'Paid.'], {
+      tools: [...(await KINDS[kind]!(store)), tool('human', () => 'Wait.', { ends: 'escalated' })],
+      store,
+    });
+    expect((await agent.run('Pay.', SCOPE)).status).toBe('escalated');
+    await approve(tools);
+    await work(tools, { agent });
+    expect(await outcomes(agent)).toEqual([true]);
+  });
+
+  it('a cancellation or a crash at any point withdraws no request that staff have', async () => {
+    for (const how of ['cancellation', 'crash'])
+      for (let at = 0, isHit = true; isHit; at++) {
+        const store = new MemoryStore();
+        const faulty = faultyStore(
+          store,
+          how === 'crash' ? { at, kind: 'dies after it' } : undefined,
+        );
+        const controller = new AbortController();
+        if (how === 'cancellation')
+          faulty.onOperation = () => faulty.operations.length > at && controller.abort();
+        const doomed = await open([GO], faulty.store);
+        const running = doomed.agent.run('Pay.', { ...SCOPE, signal: controller.signal });
+        await Promise.race([running.catch(() => {}), faulty.died]);
+        isHit = faulty.operations.length > at;
+        const { agent, tools } = await open(['Hello.', 'Paid.'], store);
+        const { length } = await tools.listApprovals({ approver: ANN });
+        if (length === 0) continue;
+        await agent.run('Hi.', SCOPE);
+        expect(await tools.pendingApprovals(), `${how} at ${at}`).toHaveLength(1);
+        await approve(tools);
+        await work(tools, { agent });
+        await agent.resume(SCOPE);
+        expect(await outcomes(agent), `${how} at ${at}`).toEqual([true]);
+      }
+  });
+
+  it('a decision or a crash at any point of a new message pays once, and is told once', async () => {
+    const said = Array<string>(4).fill('Well.');
+    for (const how of ['decision', 'dies after it'] as const)
+      for (let at = 0, isHit = true; isHit; at++) {
+        paid.mockClear();
+        const { agent, tools, store } = await begin(said);
+        const faulty = faultyStore(store, how === 'decision' ? undefined : { at, kind: how });
+        let deciding: Promise<unknown> | undefined;
+        const decide = () => (deciding ??= approve(tools).then(() => work(tools, { agent })));
+        if (how === 'decision')
+          faulty.onOperation = () => faulty.operations.length > at && decide();
+        const other = await open(said, faulty.store);
+        await Promise.race([other.agent.run('Hi.', SCOPE), faulty.died]);
+        isHit = faulty.operations.length > at;
+        await decide();
+        await work(tools, { agent });
+        expect([await outcomes(agent), paid.mock.calls], `${how} at ${at}`).toMatchObject([
+          { length: 1 },
+          { length: 1 },
+        ]);
+        expect(await agent.pendingJobs(SCOPE)).toEqual([]);
+      }
+  });
+
+  it('the answer cannot be regenerated, and stays paused', async () => {
+    const { agent } = await open([GO], new MemoryStore());
+    await agent.run('Pay.', { ...SCOPE, messageId: 'm' });
+    await expect(agent.run('Pay.', { ...SCOPE, messageId: 'm', regenerate: true })).rejects.toThrow(
+      "can't be regenerated",
+    );
+    expect((await agent.resume(SCOPE)).status).toBe('paused');
   });
 
   it('deleting the session withdraws the request', async () => {
@@ -92,6 +229,20 @@ describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
     expect(await tools.pendingApprovals()).toEqual([]);
   });
 });
+
+it.for(['go', 'order'])(
+  'a request of %s from before its tool had approvers is left to them too',
+  async (name) => {
+    const { agent, tools } = await setUp([calls(name), 'Hello.', 'Paid.'], {
+      tools: [tool('go', paid, { approval: true }), calling('order', 'go')],
+    });
+    await agent.run('Pay.', SCOPE);
+    tools.updateTools([tool('go', paid, STAFF)]);
+    expect(await agent.run('Hi.', SCOPE)).toMatchObject({ approvals: [], results: [] });
+    await approve(tools);
+    expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
+  },
+);
 
 it('a denial comes late with its reason, and the model cannot ask staff again by itself', async () => {
   const { agent, tools, first } = await asked([calls('pay'), 'Sorry.']);
@@ -109,31 +260,47 @@ it('a worker tells the user of a request that has expired, and leaves nothing du
 });
 
 it('a repeat shares the request, and the result comes once', async () => {
-  const { agent, tools, store } = await asked([calls('pay', 'pay'), 'Still asked.', 'Paid.']);
+  const { agent, tools, store } = await asked([calls('pay', 'pay'), 'Paid.']);
   expect((await agent.run('Again.', SCOPE)).pendingJobs).toHaveLength(1);
   await approve(tools);
-  expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok']]);
+  expect((await work(tools, { agent })).map(codesOf)).toEqual([['ok', 'ALREADY_DONE']]);
+  expect(await agent.pendingJobs(SCOPE)).toEqual([]);
   expect(await entries(store)).toEqual([]);
 });
 
-it('a later write on the same lock never overtakes the request, and the model is told so', async () => {
-  const close = vi.fn();
+describe('a later write on the same lock', () => {
   const lock = () => 'account';
-  const { agent, lastMessages } = await setUp([calls('pay', 'close', 'look', 'note'), 'Asked.'], {
-    tools: [
-      tool('pay', () => 'Paid.', { ...STAFF, lock }),
-      tool('close', close, { lock }),
-      tool('look', () => 1, { lock, effect: 'read' }),
-      tool('note', () => 1, { lock: () => 'diary' }),
-    ],
+  const close = vi.fn(() => 'Closed.');
+  afterEach(() => void close.mockClear());
+  const open = (script: Parameters<typeof setUp>[0], store: Store) =>
+    setUp(script, {
+      tools: [tool('pay', paid, { ...STAFF, lock }), tool('close', close, { lock })],
+      store,
+    });
+
+  it('waits its turn', async () => {
+    const { agent, tools } = await open([calls('pay', 'close'), 'Done.'], new MemoryStore());
+    await agent.run('Pay, and close my account.', SCOPE);
+    expect(close).not.toHaveBeenCalled();
+    await approve(tools);
+    expect(codesOf(await agent.resume(SCOPE))).toEqual(['ok', 'ok']);
   });
-  const run = await agent.run('Pay, and close my account.', SCOPE);
-  expect([run.status, codesOf(run)]).toEqual([
-    'completed',
-    ['APPROVAL_REQUIRED', 'CANCELLED', 'ok', 'ok'],
-  ]);
-  expect(JSON.stringify(lastMessages())).toContain('comes after one that waits for staff');
-  expect(close).not.toHaveBeenCalled();
+
+  it('never runs after a new message, wherever that crashes, and the model is told so', async () => {
+    for (let at = 0, isHit = true; isHit; at++) {
+      const store = new MemoryStore();
+      const { agent, lastMessages } = await open([calls('pay', 'close'), 'A.', 'B.'], store);
+      await agent.run('Pay, and close my account.', SCOPE);
+      const faulty = faultyStore(store, { at, kind: 'dies after it' });
+      const doomed = await open(['Hello.'], faulty.store);
+      await Promise.race([doomed.agent.run('Hi.', SCOPE), faulty.died]);
+      isHit = faulty.dead;
+      await agent.resume(SCOPE);
+      await agent.run('Hi.', SCOPE);
+      expect(close).not.toHaveBeenCalled();
+      expect(JSON.stringify(lastMessages())).toContain("This call didn't run");
+    }
+  });
 });
 
 it("the chat doesn't wait for an approved call that is running", async () => {
@@ -170,7 +337,7 @@ it("a new message withdraws the user's own request, and not that of staff beside
   const { agent, tools } = await setUp([calls('pay', 'mail'), 'Hello.'], { tools: [pay, mail] });
   expect(await agent.run('Go.', SCOPE)).toMatchObject({
     status: 'paused',
-    approvals: [{ tool: 'mail' }],
+    approvals: [{ tool: 'pay' }, { tool: 'mail' }],
   });
   await agent.run('Hi.', SCOPE);
   expect(await tools.pendingApprovals()).toMatchObject([{ tool: 'pay' }]);
@@ -183,7 +350,7 @@ it('a job that waits for both the user and staff outlives a new message', async 
   );
   const { agent, tools } = await setUp([calls('both'), 'Hello.', 'Done.'], { tools: [pay, both] });
   const { status, approvals, questions } = await agent.run('Go.', SCOPE);
-  expect([status, approvals]).toEqual(['paused', []]);
+  expect([status, approvals]).toMatchObject(['paused', [{ tool: 'pay' }]]);
   await agent.run('Hi.', SCOPE);
   await tools.answer(questions![0]!.id, {}, SCOPE);
   await approve(tools);

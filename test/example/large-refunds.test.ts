@@ -37,7 +37,6 @@ test('a large refund needs two people from finance, while the customer chats on 
   const model = new ScriptedModel([
     calls(['return_order', LARGE]),
     calls(['refund_large_order', LARGE]),
-    'Finance will look at it.',
     'We open at nine.',
     'Your refund has been sent.',
   ]);
@@ -47,7 +46,7 @@ test('a large refund needs two people from finance, while the customer chats on 
 
   const asked = await agent.run('Return ORD-12381.', CHAT);
   expect(asked.results.map(codeOf)).toEqual(['NEEDS_FINANCE', 'APPROVAL_REQUIRED']);
-  expect(asked).toMatchObject({ status: 'completed', approvals: [] });
+  expect(asked).toMatchObject({ status: 'paused', approvals: [{ approvers: { count: 2 } }] });
   await agent.run('When do you open?', CHAT);
 
   expect(codeOf(await vote('ann'))).toBe('APPROVAL_REQUIRED');

@@ -126,12 +126,16 @@ export class Chat {
       // Resuming for a job would also go on with a run that failed or was cancelled.
       this.#watch.follow(undefined);
       let run = await start(options);
-      while (run.status === 'paused' || run.approvals.length > 0 || run.questions) {
+      while (needsUser(run)) {
         if (!(await this.#askAbout(run, view, signal)))
           return this.#nextMessage ? 0 : this.#leaveWaiting(run);
         run = await agent.resume(options);
       }
       this.#watch.follow(run);
+      if (run.status === 'paused') {
+        for (const approval of run.approvals) view.showLeftToStaff(approval);
+        return 0;
+      }
       if (hasEnded && !view.hasAskedModel) return 0;
       if (!run.text.trim()) screen.line(['yellow', '  ! The model gave an empty reply.']);
       if (run.status === 'completed') return 0;
@@ -159,7 +163,6 @@ export class Chat {
   ): Promise<boolean> {
     const { tools, scope } = this.#parts;
     const by = scope.principal?.id ?? 'chat';
-    // A run may be paused on a request whose tool has been given `approvers` since.
     const approvals = all.filter(({ approvers }) => !approvers);
     for (const approval of approvals) {
       if (!signal.aborted) view.showApproval(approval);
@@ -169,7 +172,7 @@ export class Chat {
     }
     for (const question of questions)
       if (!(await askQuestion(this.#parts, question, signal))) return false;
-    return approvals.length + questions.length > 0;
+    return true;
   }
 
   async #readDecision(signal: AbortSignal, isPaused: boolean): Promise<Decision | undefined> {
@@ -211,6 +214,10 @@ export class Chat {
     screen.line(['yellow', `  ! ${what} ${advice}`]);
     return FAILED;
   }
+}
+
+function needsUser({ approvals, questions }: AgentRun): boolean {
+  return !!questions || approvals.some(({ approvers }) => !approvers);
 }
 
 /** Whether the session's last run is paused, or has ended and may have a late result. */

@@ -1,7 +1,7 @@
-// Tells a chat when the jobs that its last run left behind may have something to say.
+// Tells a chat when staff, or the jobs that its last run left behind, may have something to say.
 import { setTimeout } from 'node:timers/promises';
 import type { AgentRun, PendingJob, ToolManager } from '../../index.js';
-import { findLeftWork } from '../../views/left-work.js';
+import { findLeftWork, workToWatch } from '../../views/left-work.js';
 
 const POLL_MS = 250;
 /** A chat that has no more input still waits for a sleep that ends this soon. */
@@ -21,7 +21,7 @@ export class JobWatch {
   }
 
   follow(run: AgentRun | undefined): void {
-    this.jobs = run?.pendingJobs ?? [];
+    this.jobs = run ? workToWatch(run) : [];
     this.#startsBy = (run?.wakeAt ?? Infinity) <= Date.now() ? Date.now() + START_MS : 0;
   }
 

@@ -65,6 +65,10 @@ export class TurnView {
     if (notes.length > 0) this.#screen.line(['dim', '  To change the arguments, answer e <json>.']);
   }
 
+  showLeftToStaff({ tool }: Approval): void {
+    this.#screen.line(['dim', `  … ${oneLine(tool, 64)} waits for staff to approve it`]);
+  }
+
   /** Carries out a decision. The run reports its own calls' results when it resumes, if they ran. */
   async decide(tools: ToolManager, approval: Approval, decision: Decision): Promise<void> {
     const { id, tool, jobId } = approval;
@@ -91,11 +95,6 @@ export class TurnView {
     const call = this.#running.get(result.toolCallId);
     this.#running.delete(result.toolCallId);
     if (waitsForPerson(result)) return;
-    if (!result.success && result.error.waitsForStaff)
-      return this.#screen.line([
-        'dim',
-        `  … ${oneLine(result.name, 64)} waits for staff to approve it`,
-      ]);
     if (jobUnderWay(result))
       return this.#screen.line(['dim', `  … ${oneLine(result.name, 64)} is in progress`]);
     const held = this.#held.get(result.toolCallId);

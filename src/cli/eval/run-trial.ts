@@ -1,4 +1,3 @@
-import { isForStaff } from '../../core/result.js';
 import { isConfigError, messageOf } from '../../core/errors.js';
 import {
   Agent,
@@ -130,7 +129,8 @@ async function backgroundWork(
   { locals, signal }: RunOptions,
 ): Promise<boolean> {
   const atWork = pendingJobs.filter((job) => job.wakeAt === undefined || wakeAt <= Date.now());
-  for (const { id } of atWork) if (!isForStaff(id)) await tools.resumeJob(id, { locals, signal });
+  for (const { id, approvalIds } of atWork)
+    if (!approvalIds?.includes(id)) await tools.resumeJob(id, { locals, signal });
   return atWork.length > 0;
 }
 

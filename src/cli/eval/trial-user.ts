@@ -1,5 +1,5 @@
 import { ConfigError } from '../../core/errors.js';
-import { isForStaff, ownApproval } from '../../core/result.js';
+import { ownApproval } from '../../core/result.js';
 import type { Agent, AgentRun, Approval, Question, RunOptions, ToolManager } from '../../index.js';
 import type { EvalTask } from '../../testing/define-eval.js';
 
@@ -24,7 +24,7 @@ export class TrialUser {
   ): Promise<AgentRun> {
     let run = first;
     for (;;) {
-      const forStaff = await staffRequests(run, agent.tools, options);
+      const forStaff = await leftToStaff(run, agent.tools, options);
       const approvals = [...run.approvals, ...forStaff];
       if (run.status !== 'paused' && approvals.length === 0 && !run.questions) return run;
       for (const approval of approvals) await this.#decide(approval, agent.tools, options);
@@ -77,13 +77,16 @@ export class TrialUser {
   }
 }
 
-async function staffRequests(
-  { status, pendingJobs }: AgentRun,
+/** The requests of the jobs that a run has gone on without. */
+async function leftToStaff(
+  { approvals, pendingJobs = [] }: AgentRun,
   tools: ToolManager,
   { session, principal }: RunOptions,
 ): Promise<Approval[]> {
-  if (status !== 'paused' && !pendingJobs) return [];
-  return (await tools.pendingApprovals({ session, principal })).filter(({ id }) => isForStaff(id));
+  const ids = new Set(pendingJobs.flatMap(({ approvalIds = [] }) => approvalIds));
+  for (const { id } of approvals) ids.delete(id);
+  if (ids.size === 0) return [];
+  return (await tools.pendingApprovals({ session, principal })).filter(({ id }) => ids.has(id));
 }
 
 function isEndless(asked: readonly { id: string }[], next: { id: string }): boolean {

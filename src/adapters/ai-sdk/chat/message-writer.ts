@@ -63,8 +63,7 @@ export class MessageWriter {
     const error = result.success ? undefined : result.error;
     const needsPerson = waitsForPerson(result);
     if (error?.waitsItsTurn || (needsPerson && !this.#isLate)) return;
-    if (needsPerson || jobUnderWay(result) || error?.waitsForStaff)
-      return this.#call(waitingPart(called, 'in-progress'));
+    if (needsPerson || jobUnderWay(result)) return this.#call(waitingPart(called, 'in-progress'));
     this.#call(finishedPart(called, result, this.askUser ? toolCallId : undefined));
   }
 

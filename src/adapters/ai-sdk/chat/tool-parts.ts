@@ -6,7 +6,7 @@ import { isRecord } from '../../../core/types.js';
 import type { Approval, ApprovalState, ModelToolCall } from '../../../index.js';
 
 /** What the output of a call says until it has a result. */
-type Wait = 'waiting-for-approval' | 'waiting-for-answer' | 'in-progress';
+type Wait = 'waiting-for-approval' | 'waiting-for-staff' | 'waiting-for-answer' | 'in-progress';
 
 interface Called {
   type: `tool-${string}`;

@@ -149,6 +149,8 @@ export class ChatHistory {
       return [finishedPart(started, result, denialId)];
     const approvals = await this.approvalsOf(result);
     const pending = approvals.filter(({ status }) => status === 'pending');
+    if (pending.length > 0 && pending.every(({ approvers }) => approvers) && !questionIds)
+      return [waitingPart(started, 'waiting-for-staff')];
     const shown = pending.filter(({ approvers }) => this.askUser && !approvers);
     if (pending.length > 0 || waitsItsTurn) return waitingParts(started, shown);
     if (waits.questions.some(({ id }) => questionIds?.includes(id)))
