@@ -37,7 +37,7 @@ test("the last chapter's server asks staff, and tells the customer once they app
 
   const url = `http://127.0.0.1:${port}`;
   const reply = await fetch(url, { method: 'POST', body: 'Please refund the mixer.' });
-  expect(await reply.text()).toBe('I have asked our finance team.');
+  expect(await reply.text()).toBe('Our finance team is looking at it.');
   expect((await fetch(`${url}/staff`)).headers.get('content-type')).toContain('text/html');
 
   const decotool = (command: string) => `npx decotool approvals ${command} --as fay --role finance`;

@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
-import { ScratchProject } from './scratch-project.js';
+import { finish, ScratchProject } from './scratch-project.js';
 
 const CONFIG = `import { defineTool } from 'decotool';
 import { SqliteStore } from 'decotool/sqlite';
 const respond = async ({ messages }) => {
   const { role, content } = messages.findLast(({ role }) => role !== 'note');
+  if (content === 'Hi.') return { text: 'Hello.' };
   return role === 'tool' ? { text: content } : { text: '', toolCalls: [{ id: 'one', name: 'pay', arguments: '{}' }] };
 };
 export default {
@@ -40,6 +41,14 @@ test('staff decide from the terminal with --as, and nobody else does', async () 
     expect(run).toMatchObject({ status: 1, stdout: expect.stringContaining('FORBIDDEN') });
   expect((await decide('--as bob --role finance')).stdout).toContain('1 of 2 votes ["ann"]');
   expect((await decide('approve ID --as bob --role finance')).stdout).toBe('Paid by ann and bob\n');
+});
+
+test('the terminal chat says that a call waits for staff, and takes the next message', async () => {
+  const project = new ScratchProject({ 'config/decotool.config.mjs': CONFIG });
+  const { stdout, stderr, status } = await finish(project.start(['chat']), 'Pay.\nHi.\n');
+  expect(status, stderr).toBe(0);
+  expect(stdout).toMatch(/pay waits for staff to approve it[^]*Hello\.[^]*Still in progress: pay/);
+  expect(stdout).not.toContain('Approve?');
 });
 
 test("an eval's `approve` stands for all the approvers", async () => {

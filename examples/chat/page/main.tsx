@@ -1,3 +1,4 @@
+import { getToolName, isToolUIPart } from 'ai';
 import type { MouseEvent } from 'react';
 import { createRoot } from 'react-dom/client';
 import { Composer } from './composer.js';
@@ -18,6 +19,17 @@ function Support() {
   const log = useFollow();
   const last = chat.messages.at(-1);
   const { questions = [], pendingJobs = [] } = last?.metadata ?? {};
+  const withStaff = (last?.parts ?? [])
+    .filter(isToolUIPart)
+    .filter(({ output }) => Object(output).status === 'waiting-for-staff')
+    .map(getToolName);
+  const notes = new Set([
+    ...withStaff.map((tool) => `${tool} is waiting for our staff`),
+    ...pendingJobs.map(
+      ({ tool, approvalIds }) =>
+        `${tool} is ${approvalIds ? 'waiting for our staff' : 'under way'}`,
+    ),
+  ]);
 
   return (
     <main onClickCapture={ignoreSecondClick}>
@@ -49,10 +61,9 @@ function Support() {
           {chat.busy ? (
             <p className="note">Working…</p>
           ) : (
-            pendingJobs.map(({ id, tool, approvalIds }) => (
-              <p key={id} className="note">
-                {tool} is {approvalIds ? 'waiting for our staff' : 'under way'}. You can go on
-                chatting, and the result will appear here.
+            [...notes].map((note) => (
+              <p key={note} className="note">
+                {note}. You can go on chatting, and the result will appear here.
               </p>
             ))
           )}

@@ -48,6 +48,8 @@ function progressOf(part: ToolUIPart | DynamicToolUIPart, isLast: boolean, busy:
   const status = Object.keys(rest).length === 0 && said;
   // The result comes later, as a part of its own.
   if (status === 'in-progress' || status === 'started') return 'result comes separately';
+  // A newer message doesn't end this wait.
+  if (status === 'waiting-for-staff') return 'waiting for our staff';
   const wait = WAITS.get(status);
   if (wait && isLast) return wait;
   if (wait || part.state === 'approval-requested') return 'no longer waiting';

@@ -12,14 +12,15 @@ test.for(['pay', 'order'])(
     const { tools, paid, approve } = await staffShop();
     const agent = new Agent({
       tools,
-      model: replying([[name]], 'Asked.', 'Hello.', 'It is paid.'),
+      model: replying([[name]], 'Hello.', 'It is paid.'),
     });
     const { load, post } = await serving(agent, { askUser: true });
     const chat = await load();
     await chat.sendMessage({ text: 'Pay.' });
     for (const page of [chat, await load()]) {
-      expect([page.questions, page.shown.at(-1)]).toEqual([[], 'Asked.']);
-      expect(page.lastMessage!.parts[1]).toMatchObject({ output: { status: 'in-progress' } });
+      expect(page.questions).toEqual([]);
+      expect(page.lastMessage!.metadata).toMatchObject({ status: 'paused' });
+      expect(page.lastMessage!.parts[1]).toMatchObject({ output: { status: 'waiting-for-staff' } });
     }
 
     const [request] = await tools.pendingApprovals();

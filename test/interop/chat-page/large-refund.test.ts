@@ -24,7 +24,7 @@ test('a large refund needs two people on two replicas, while the customer chats 
   };
 
   await say(customer, 'Refund ORD-12381');
-  await settled(customer, 'is with our staff');
+  await settled(customer, 'refund_large_order is waiting for our staff');
   expect(await button(customer, 'Approve').count()).toBe(0);
   await button(ann, 'Approve').dblclick();
   await bob.getByText('1 of 2 approvals from finance: ann.').waitFor();

@@ -15,7 +15,7 @@ test('a request for staff has no buttons, and its result comes while the custome
     run: () => 'Waived.',
   });
   const { page, tools, agent } = await openShop(
-    [[['waive']], 'Asked.', 'Hello.', 'They agreed.'],
+    [[['waive']], 'Hello.', 'They agreed.', [['waive']], 'Agreed again.'],
     [waive],
   );
   await say(page, 'Waive my fee.');
@@ -31,6 +31,14 @@ test('a request for staff has no buttons, and its result comes while the custome
   await createWorker({ tools, agent }).runDue();
   expect((await settled(page, 'They agreed.')).at(-1)).toBe('Hello. waive: done They agreed.');
   expect(await page.getByText('waiting for our staff').count()).toBe(0);
+
+  // With no message in between, and no worker, the page itself goes on with the run.
+  await say(page, 'And the other fee.');
+  await settled(page, 'waive is waiting for our staff');
+  expect(await page.getByRole('log').getByRole('button').count()).toBe(0);
+  const [second] = await tools.pendingApprovals();
+  await tools.decide(second!.id, { approve: true, as: { id: 'bo', roles: ['finance'] } });
+  expect((await settled(page, 'Agreed again.')).at(-1)).toBe('waive: done Agreed again.');
 });
 
 test('a confirmation names the untrusted text that was read, and the value that the user never wrote', async () => {

@@ -130,7 +130,7 @@ test("a worker that shuts down during a job's step leaves the job to another, an
   expect([(await run.result()).text, effects]).toEqual(['Booked.', PLACED]);
 });
 
-/** Starts a workflow whose call waits for staff, and waits for its first reply. */
+/** Starts a workflow whose call waits for staff, and waits until it has paused. */
 async function askStaff(name: string, options: Parameters<typeof staffShop>[0] = {}) {
   const shop = await staffShop(options);
   const model = {
@@ -154,20 +154,29 @@ async function askStaff(name: string, options: Parameters<typeof staffShop>[0] =
   });
   const stopped = worker.run().then(() => connection.close());
   onTestFinished(() => (worker.shutdown(), stopped));
-  const run = await temporal.client.workflow.start(agentWorkflow, {
-    taskQueue,
-    workflowId: randomUUID(),
-    args: [{ input: 'Go.', principal: { id: 'ann' } }],
-  });
-  await expect.poll(() => run.query(repliesQuery), PATIENTLY).toHaveLength(1);
-  return { ...shop, run };
+  const send = (input: string) =>
+    temporal.client.workflow.start(agentWorkflow, {
+      taskQueue,
+      workflowId: randomUUID(),
+      args: [{ input, session: 'chat', principal: { id: 'ann' } }],
+    });
+  const run = await send('Go.');
+  await expect.poll(() => run.query(approvalsQuery), PATIENTLY).toHaveLength(1);
+  return { ...shop, run, send };
 }
 
+test('a workflow waits for staff as for any approval', async () => {
+  const { run, approve, paid } = await askStaff('pay');
+  await approve();
+  expect(await run.result()).toMatchObject({ text: 'Paid.', calls: [{ success: true }] });
+  expect(paid).toHaveLength(1);
+});
+
 test.for(['pay', 'order'])(
-  'a workflow replies while %s waits for staff, and again with its result',
+  'a new message leaves %s to staff, and the first workflow brings its result',
   async (name) => {
-    const { run, approve, paid } = await askStaff(name);
-    expect(await run.query(approvalsQuery)).toEqual([]);
+    const { run, send, approve, paid } = await askStaff(name);
+    expect(await (await send('Hi.')).result()).toMatchObject({ status: 'completed', calls: [] });
     await approve();
     expect(await run.result()).toMatchObject({
       text: 'Paid.',
@@ -177,11 +186,12 @@ test.for(['pay', 'order'])(
   },
 );
 
-test('cancelling a workflow withdraws its request for staff', async () => {
-  const { run, tools } = await askStaff('pay');
+test.for(['pay', 'order'])('cancelling a workflow leaves %s to staff', async (name) => {
+  const { run, send, approve } = await askStaff(name);
   await run.cancel();
   await expect(run.result()).rejects.toThrow(/cancel/i);
-  expect(await tools.pendingApprovals()).toEqual([]);
+  await approve();
+  expect(await (await send('Well?')).result()).toMatchObject({ text: 'Paid.' });
 });
 
 test('the workflow of a user who is gone fails, and their call never runs', async () => {
