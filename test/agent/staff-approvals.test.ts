@@ -1,14 +1,15 @@
 import {
   MemoryStore,
-  type Agent,
+  Agent,
   type Store,
   type ToolManager,
   type ToolManagerOptions,
 } from 'decotool';
+import { codeMode } from 'decotool/code';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { ANN, ASKER, BOB, FINANCE, idOf, OUTSIDERS, SCOPE } from '../effects/staff.js';
 import { faultyStore } from '../faults/faulty-store.js';
-import { calling, clerk, job } from '../jobs/kit.js';
+import { calling, clerk, job, replying } from '../jobs/kit.js';
 import { codeOf, managerOf } from '../manager/kit.js';
 import { entries, HOUR, later, mortal, work } from '../worker/kit.js';
 import { calls, codesOf, gate, setUp, tool } from './set-up.js';
@@ -228,6 +229,21 @@ describe.each(Object.keys(KINDS))('where %s waits for staff', (kind) => {
     await tools.deleteSession(SCOPE);
     expect(await tools.pendingApprovals()).toEqual([]);
   });
+});
+
+it.for(['run_script', 'boss'])('a new message cancels nothing deep inside %s', async (name) => {
+  const inner = await managerOf([await clerk({}, await managerOf([child]))]);
+  const boss = new Agent({ tools: inner, model: replying([['clerk', { task: 'Pay.' }]]) });
+  const args = name === 'boss' ? { task: 'Pay.' } : { code: 'await tools.pay()' };
+  const { agent, tools } = await setUp([calls([name, args]), 'Hello.', 'Paid.'], {
+    tools: [codeMode(), child, boss.asTool({ name: 'boss', description: 'Delegates.' })],
+  });
+  expect((await agent.run('Pay.', SCOPE)).status).toBe('paused');
+  expect((await agent.run('Hi.', SCOPE)).pendingJobs).toMatchObject([{ tool: name }]);
+  await approve(tools);
+  expect(codesOf(await agent.resume(SCOPE))).toEqual(['ok']);
+  expect(paid).toHaveBeenCalledOnce();
+  await tools.close();
 });
 
 it.for(['go', 'order'])(

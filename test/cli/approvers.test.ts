@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { finish, ScratchProject } from './scratch-project.js';
 
@@ -46,9 +47,21 @@ test('staff decide from the terminal with --as, and nobody else does', async () 
 test('the terminal chat says that a call waits for staff, and takes the next message', async () => {
   const project = new ScratchProject({ 'config/decotool.config.mjs': CONFIG });
   const { stdout, stderr, status } = await finish(project.start(['chat']), 'Pay.\nHi.\n');
-  expect(status, stderr).toBe(0);
-  expect(stdout).toMatch(/pay waits for staff to approve it[^]*Hello\.[^]*Still in progress: pay/);
-  expect(stdout).not.toContain('Approve?');
+  expect([status, stdout]).toEqual([0, 'Hello.\n']);
+  expect(stderr).toMatch(/pay waits for staff to approve it[^]*Still in progress: pay/);
+  expect(stderr).not.toContain('Approve?');
+});
+
+test('a terminal chat that is paused goes on when staff decide', async () => {
+  const project = new ScratchProject({ 'config/decotool.config.mjs': CONFIG });
+  const chat = project.start(['chat']);
+  chat.stdin.write('Pay.\n');
+  const said = once(chat.stdout, 'data');
+  await new Promise((paused) => chat.stderr.on('data', (text) => /staff/.test(text) && paused(0)));
+  const [{ id }] = JSON.parse((await project.run('approvals', '--json')).stdout);
+  await project.run('approvals', 'deny', id, '--as', 'ann', '--role', 'finance');
+  expect(String(await said)).toContain('APPROVAL_DENIED');
+  expect((await finish(chat)).status).toBe(0);
 });
 
 test("an eval's `approve` stands for all the approvers", async () => {

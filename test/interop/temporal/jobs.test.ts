@@ -10,7 +10,7 @@ import {
 } from '@temporalio/worker';
 import { Agent, defineTool, ToolManager } from 'decotool';
 import { createActivities, wakeAgent } from 'decotool/temporal';
-import { agentWorkflow, approvalsQuery, repliesQuery } from 'decotool/temporal/workflow';
+import { agentWorkflow, approvalsQuery } from 'decotool/temporal/workflow';
 import { ScriptedModel } from 'decotool/testing';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { gate } from '../../manager/kit.js';
