@@ -6,7 +6,7 @@ import { principalOf, requestId, type ApprovalRecord } from '../effects/approval
 import { aboutRequest, decided, isRepeatedVote, logging } from '../jobs/audit-events.js';
 import type { Outcome } from '../jobs/outcome.js';
 import type { ApprovalParent } from '../jobs/parent.js';
-import { undecided } from '../jobs/transition.js';
+import { undecided } from '../jobs/parent-changes.js';
 import { countFor } from '../pipeline/approvers.js';
 import type { Call, Runtime, StageCall } from '../pipeline/call.js';
 import { failed } from '../pipeline/results.js';
