@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { codeOf, tool } from '../manager/kit.js';
 import { useDatabases } from './databases.js';
-import { released, today } from './release.js';
+import { IS_FIRST, released, today } from './release.js';
 
 const DATABASES = useDatabases();
 const CHAT = { session: 'chat', principal: { id: 'ann' } };
@@ -27,8 +27,11 @@ test.for(Object.keys(DATABASES))(
     const old = await released.ToolManager.create({ store: open(released) });
     const model = new released.ScriptedModel([{ toolCalls: [{ name: 'none' }] }, 'No.', 'Hello.']);
     const oldAgent = new released.Agent({ tools: old, model, maxSteps: 1 });
-    await oldAgent.resume(CHAT);
-    await oldAgent.run('Hello.', CHAT);
+    if (IS_FIRST) await expect(oldAgent.resume(CHAT)).rejects.toThrow('Upgrade decotool');
+    else {
+      await oldAgent.resume(CHAT);
+      await oldAgent.run('Hello.', CHAT);
+    }
     expect(await send(CHAT)).toBe('APPROVAL_REQUIRED');
 
     expect(await old.unknownOutcomes()).toEqual([]);
