@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { vi } from 'vitest';
 
 export const MODEL = 'SmolLM2-135M-Instruct';
-export const CONTEXT_TOKENS = 2048;
+export const CONTEXT_TOKENS = 3072;
 
 /** Starts llama.cpp on a free loopback port. At temperature 0 it takes the likeliest token each time. */
 export async function startServer() {
