@@ -58,7 +58,9 @@ export function faultyStore(real: Store, fault?: Fault) {
     list: (...args) => operate(`list ${args[0].kind}`, () => real.list(...args)),
     // So is the write that ticks off the audit log's deliveries.
     write: (...args) =>
-      args[1].length === 0 && args[0].every(({ group }) => group.startsWith('due:entry:'))
+      !process.dead &&
+      args[1].length === 0 &&
+      args[0].every(({ group }) => group.startsWith('due:entry:'))
         ? real.write(...args)
         : operate(`write ${args[0].map(({ kind }) => kind).join()}`, () => real.write(...args)),
     prune: (age) => real.prune(age),
