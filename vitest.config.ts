@@ -6,12 +6,10 @@ const SUITES = ['public', 'package', 'release', 'live', 'local-model'];
 
 /** These need nothing, but start many processes or try every fault. `.ci/run` runs them. */
 const SLOW = [
-  'test/{cli,evals,faults,inspector}/**/*.test.ts',
+  'test/{adapters/mcp,cli,evals,example,faults,inspector}/**/*.test.ts',
   'test/{docs,exported-types,guide}.test.ts',
-  'test/adapters/mcp/{client,client-waits,peers,questions,stdio,watch}.test.ts',
   'test/agent/support-example.test.ts',
   'test/code/{bundle,limits}.test.ts',
-  'test/example/processes.test.ts',
   'test/loader/{build,bundle,commonjs,hooks,vite}.test.ts',
   'test/loader/{checked-types,checker,shared-types,two-readers,union-members}.test.ts',
   'test/schema/{library-copies,limits}.test.ts',

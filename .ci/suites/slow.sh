@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The command line, the docs' examples, and a fault at every store operation.
+# The command line, MCP, the example, the docs' examples, and a fault at every store operation.
 cd "$(dirname "$0")/../.."
 source .ci/lib.sh
 
