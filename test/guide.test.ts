@@ -1,9 +1,9 @@
 // The guide's chapters share one folder, and each replaces files that earlier ones wrote.
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { beforeAll, expect, test } from 'vitest';
 import { PAGES, readExamples } from './doc-examples.js';
 import { DocProject } from './doc-project.js';
+import { freePort } from './interop/stores/free-port.js';
 
 const chapters = PAGES.filter((page) => /^docs\/guide\/\d/.test(page)).toSorted();
 let project: DocProject;
@@ -18,14 +18,6 @@ test.for(chapters)('a reader who follows %s sees what it says', async (chapter) 
   }
   await project.checkTypes(examples);
 });
-
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
-}
 
 test("the last chapter's server asks staff, and tells the customer once they approve", async () => {
   const port = await freePort();

@@ -2,7 +2,13 @@
 import { blankEntries } from '../audit/retention.js';
 import { ConfigError } from '../core/errors.js';
 import { LATEST_DATE } from '../core/limits.js';
-import { checkScope, DEFAULT_SESSION, sessionGroup, type Principal } from '../core/scope.js';
+import {
+  checkScope,
+  DEFAULT_SESSION,
+  isSamePerson,
+  sessionGroup,
+  type Principal,
+} from '../core/scope.js';
 import type { Json } from '../core/types.js';
 import { principalOf } from '../effects/approval-records.js';
 import {
@@ -59,7 +65,9 @@ export async function erase(runtime: Runtime, user: Principal): Promise<number> 
   const entry = runtime.audit.recording({ event: 'erased', tenant: user.tenant });
   if (entry.length > 0) await saveOrThrow(runtime.store, entry, []);
 
-  const unknown = (await unknownOutcomes(runtime)).filter((one) => isUser(one.principal, user));
+  const unknown = (await unknownOutcomes(runtime)).filter((one) =>
+    isSamePerson(one.principal, user),
+  );
   const listed = new Set(unknown.map(({ jobId }) => jobId));
   const undoing = left.filter(({ id, lineage }) => !lineage?.step && !listed.has(id));
   return unknown.length + undoing.length;
@@ -155,11 +163,7 @@ async function keysUnderWay(store: Store): Promise<(KeyState & { group: string }
 }
 
 function isOwn(record: { principal: Json }, user: Principal): boolean {
-  return isUser(principalOf(record), user);
-}
-
-function isUser(principal: Principal | undefined, user: Principal): boolean {
-  return principal?.id === user.id && principal.tenant === user.tenant;
+  return isSamePerson(principalOf(record), user);
 }
 
 function checkUser(principal: Principal, where: string): void {
